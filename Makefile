@@ -1,0 +1,46 @@
+# A thin front for CMake. Targets install the packages that they need; see scripts/packages.
+PREFIX ?= /usr/local
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
+
+MAKEFLAGS += --no-print-directory
+C_FILES = $(shell find src tests bench -name '*.[ch]' -o -name '*.cpp')
+
+# $(call compile,FOLDER,OPTIONS)
+compile = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) && cmake --build $(1) -j $(JOBS)
+# Two tests at a time at most: they measure programs, which need processors to themselves.
+check = ctest --test-dir $(1) --output-on-failure --no-tests=error -j $$(($(JOBS) > 1 ? 2 : 1)) $(CTEST_FLAGS)
+
+.PHONY: all demo test test-sanitized bench install format clean
+
+all:
+	@scripts/packages build
+	@$(call compile,$(BUILD))
+
+demo: all
+	@scripts/demo $(BUILD)
+
+test:
+	@scripts/packages build test
+	@$(call compile,$(BUILD),-DRECKON_TESTS=ON)
+	$(call check,$(BUILD))
+
+test-sanitized:
+	@scripts/packages build test
+	@$(call compile,$(BUILD)/sanitized,-DRECKON_TESTS=ON -DRECKON_SANITIZE=ON)
+	$(call check,$(BUILD)/sanitized)
+
+bench: all
+	@scripts/packages bench
+	python3 bench/cpu.py $(BUILD)/reckon $(BENCH_FLAGS)
+
+install: all
+	cmake --install $(BUILD) --prefix '$(PREFIX)'
+
+format:
+	clang-format -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,30 @@
+# One library for each folder, linked to the folders that it may use.
+function(add_layer name)
+  cmake_parse_arguments(LAYER "" "" "FILES;USES" ${ARGN})
+  file(GLOB files CONFIGURE_DEPENDS ${LAYER_FILES})
+  add_library(rk_${name} STATIC ${files})
+  target_include_directories(rk_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(rk_${name} PUBLIC ${LAYER_USES})
+endfunction()
+
+string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" x86_64 is_x86_64)
+option(RECKON_RECORDERS "Build the recorders, which need x86-64" ${is_x86_64})
+
+add_layer(base FILES base/*.c USES PkgConfig::BASE m)
+add_layer(profile FILES profile/*.c USES rk_base)
+add_layer(formats FILES formats/*.c USES rk_profile PkgConfig::ZSTD)
+add_layer(analysis FILES analysis/*.c USES rk_profile)
+add_layer(views FILES views/*.c USES rk_analysis PkgConfig::JANSSON ${CSV})
+if(RECKON_RECORDERS)
+  add_layer(unwind FILES unwind/*.c USES rk_base)
+  add_layer(symbols FILES symbols/*.c
+            USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${IBERTY} ${CMAKE_DL_LIBS})
+  add_layer(record FILES record/*.c record/cpu/*.c USES rk_symbols rk_unwind Threads::Threads)
+else()
+  add_layer(record FILES record/proc.c record/find_process.c record/unavailable/*.c USES rk_profile)
+endif()
+
+file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
+add_executable(reckon ${commands})
+target_compile_definitions(reckon PRIVATE RK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(reckon PRIVATE rk_record rk_formats rk_views)

@@ -1,0 +1,86 @@
+#include "analysis/owner.h"
+
+static const char runtime_modules[] = "(^|/)(\\[vdso\\]|ld-linux[^/]*|ld-musl[^/]*|"
+                                      "(ld|lib(c|m|mvec|dl|rt|pthread|resolv|gcc_s|atomic|gomp|omp|"
+                                      "gfortran|quadmath|stdc\\+\\+|c\\+\\+|"
+                                      "c\\+\\+abi|unwind|jemalloc|tcmalloc(_minimal)?|mimalloc|["
+                                      "alt]san|ubsan|std))(-[0-9a-f.]+)?\\.so[0-9.]*)$";
+
+static const char system_sources[] =
+    "^/usr/(include|local/include|lib(32|64)?|local/lib)/|"          /* Installed headers. */
+    "/include/c\\+\\+/|/lib/gcc/|/lib/clang/|/sysroot/usr/include/|" /* Other toolchains'. */
+    "(^|/)(libstdc\\+\\+-v3|libgcc|sysdeps)/|" /* Runtimes that were linked in. */
+    "^/rustc/|^/rust/deps/|/rustlib/src/|^library/(std|core|alloc)/|"
+    "/go(-[0-9.]+)?/src/[a-z0-9]+/.*\\.(go|s)$";
+
+/* For code without debug information. */
+static const char runtime_functions[] =
+    "^([a-z ]+ )?<?(std|__gnu_cxx|__cxxabiv1|core|alloc)::|^operator "
+    "(new|delete)|^__rust|@plt$|^\\[plt\\]$";
+
+typedef struct {
+    GRegex *regex;
+    int8_t *answers; /* For each string: 0 if not asked yet, else 1 or -1. */
+} Matcher;
+
+static Matcher matcher_new(const RkProfile *profile, const char *pattern)
+{
+    return (Matcher){g_regex_new(pattern, G_REGEX_RAW, 0, NULL),
+                     g_new0(int8_t, profile->strings.texts->len)};
+}
+
+static void matcher_clear(Matcher *matcher)
+{
+    g_regex_unref(matcher->regex);
+    g_free(matcher->answers);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Matcher, matcher_clear)
+
+static bool matches(Matcher *matcher, const RkProfile *profile, RkString text)
+{
+    if (!matcher->answers[text])
+        matcher->answers[text] =
+            g_regex_match(matcher->regex, rk_profile_string(profile, text), 0, NULL) ? 1 : -1;
+    return matcher->answers[text] > 0;
+}
+
+typedef enum {
+    FRAME_OTHER, /* Neither, such as a library without source. */
+    FRAME_RUNTIME,
+    FRAME_OWN_SOURCE,
+} FrameKind;
+
+static FrameKind *classify_frames(const RkProfile *profile)
+{
+    g_auto(Matcher) modules = matcher_new(profile, runtime_modules);
+    g_auto(Matcher) sources = matcher_new(profile, system_sources);
+    g_auto(Matcher) functions = matcher_new(profile, runtime_functions);
+    FrameKind *kinds = g_new0(FrameKind, profile->frames.count);
+    for (uint32_t id = 1; id < profile->frames.count; id++) {
+        const RkFrame *frame = rk_profile_frame(profile, id);
+        const RkFunction *function = rk_profile_function(profile, frame->function);
+        const RkModule *module = rk_profile_module(profile, function->module);
+        bool is_runtime = matches(&modules, profile, module->path) ||
+                          (frame->file ? matches(&sources, profile, frame->file)
+                                       : (module->flags & RK_MODULE_HOLDS_LIBC) ||
+                                             matches(&functions, profile, function->name));
+        if (is_runtime)
+            kinds[id] = FRAME_RUNTIME;
+        else if (frame->file)
+            kinds[id] = FRAME_OWN_SOURCE;
+    }
+    return kinds;
+}
+
+uint32_t *rk_owner_stacks(const RkProfile *profile)
+{
+    g_autofree FrameKind *kinds = classify_frames(profile);
+    g_autofree uint32_t *nearest_own = g_new0(uint32_t, profile->stacks.count);
+    uint32_t *owners = g_new0(uint32_t, profile->stacks.count);
+    for (uint32_t id = 1; id < profile->stacks.count; id++) {
+        const RkStack *stack = rk_profile_stack(profile, id);
+        nearest_own[id] = kinds[stack->frame] == FRAME_OWN_SOURCE ? id : nearest_own[stack->parent];
+        owners[id] = kinds[stack->frame] == FRAME_RUNTIME && nearest_own[id] ? nearest_own[id] : id;
+    }
+    return owners;
+}

@@ -1,0 +1,48 @@
+/* The part of a profile that a view is about: one metric to order by, and the rows that pass the
+ * filters. Every other analysis starts from this. */
+#pragma once
+
+#include "profile/profile.h"
+
+/** Any of them may be NULL. */
+typedef struct {
+    const char *metric;
+    const char *focus;   /* Keep stacks with a function whose name matches. */
+    const char *ignore;  /* Drop stacks with a function whose name matches. */
+    const char *process; /* A pid or a name. */
+} RkQuery;
+
+typedef struct {
+    const RkProfile *profile;
+    uint32_t metric;
+    uint32_t width; /* The number of metrics. */
+    GArray *rows;   /* RkRow */
+    GArray *values; /* int64_t, `width` for each row. */
+    int64_t *totals;
+    GPtrArray *notes; /* The profile's, and what the selection left out. */
+} RkSelection;
+
+/** `profile` must outlive the result. */
+RkSelection *rk_select(const RkProfile *profile, const RkQuery *query, GError **error);
+void rk_selection_free(RkSelection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSelection, rk_selection_free)
+
+static inline RkRow rk_selection_row(const RkSelection *selection, guint index)
+{
+    return g_array_index(selection->rows, RkRow, index);
+}
+
+/** The values at `index` in an array that holds `width` of them for each item. */
+static inline int64_t *rk_values_at(const GArray *values, uint32_t width, size_t index)
+{
+    return &g_array_index(values, int64_t, index * width);
+}
+
+static inline void rk_values_add(int64_t *sums, const int64_t *values, uint32_t width)
+{
+    for (uint32_t i = 0; i < width; i++)
+        sums[i] += values[i];
+}
+
+/** `width` zeros for each of `count` items. It stays zero-filled as it grows. */
+GArray *rk_values_new(uint32_t width, size_t count);

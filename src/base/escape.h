@@ -1,0 +1,17 @@
+/* Names are arbitrary bytes. These make them harmless text in each place that they are shown.
+ *
+ * A byte that cannot stand for itself becomes \xNN, and so does a backslash in front of an x, which
+ * keeps distinct names distinct. */
+#pragma once
+
+/** Valid UTF-8 that may hold control characters: for JSON, which escapes those itself. */
+char *rk_escape_utf8(const char *name);
+
+/** Valid UTF-8 on one line, with nothing that a terminal would act on. */
+char *rk_escape_terminal(const char *name);
+
+/** As for a terminal, and no spreadsheet takes it for a formula. CSV quoting comes on top. */
+char *rk_escape_cell(const char *name);
+
+/** As for a terminal, and neither Markdown, HTML nor a table finds syntax in it. */
+char *rk_escape_markdown(const char *name);

@@ -1,0 +1,32 @@
+/* File descriptors that close with their scope, and files that are safe to open blindly. */
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static inline void rk_close(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+#define rk_autofd __attribute__((cleanup(rk_close)))
+
+static inline int rk_steal_fd(int *fd)
+{
+    int stolen = *fd;
+    *fd = -1;
+    return stolen;
+}
+
+/** Opens a regular file for reading, or returns -1. Paths out of debug information may name
+ * anything, and opening a FIFO or a device could block or act. */
+static inline int rk_open_regular(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}

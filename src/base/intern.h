@@ -1,0 +1,49 @@
+/* Interning: equal values get the same small id, counted from 0 in order of first appearance. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/** Fixed-size records in one array, identified by their first `key_size` bytes, which must hold no
+ * padding. Adding a record moves the array. */
+typedef struct {
+    uint8_t *records;
+    uint32_t count;
+    uint32_t record_size;
+    uint32_t key_size;
+    uint32_t slot_count; /* A power of two, and twice the capacity of `records`. */
+    uint32_t *slots;     /* Id + 1, or 0 where free. */
+} RkTable;
+
+void rk_table_init(RkTable *table, size_t record_size, size_t key_size);
+void rk_table_clear(RkTable *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkTable, rk_table_clear)
+
+/** Returns the id of the record with this key, adding a copy of `record` if there is none. */
+uint32_t rk_table_intern(RkTable *table, const void *record);
+
+/** Returns the record that starts with `key`, or NULL. */
+void *rk_table_find(const RkTable *table, const void *key);
+
+static inline void *rk_table_at(const RkTable *table, uint32_t id)
+{
+    return table->records + (size_t)id * table->record_size;
+}
+
+/** Strings of any bytes but NUL. Id 0 is the empty string, and the text never moves. */
+typedef struct {
+    GStringChunk *storage;
+    GHashTable *ids;
+    GPtrArray *texts;
+} RkStrings;
+
+void rk_strings_init(RkStrings *strings);
+void rk_strings_clear(RkStrings *strings);
+
+/** NULL counts as the empty string. */
+uint32_t rk_strings_intern(RkStrings *strings, const char *text);
+
+static inline const char *rk_strings_at(const RkStrings *strings, uint32_t id)
+{
+    return g_ptr_array_index(strings->texts, id);
+}

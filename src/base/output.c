@@ -1,0 +1,148 @@
+#include "base/output.h"
+
+#include "base/fd.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *rk_output_expand(const char *pattern, pid_t pid, GError **error)
+{
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (const char *at = pattern; *at; at++) {
+        if (*at != '%') {
+            g_string_append_c(path, *at);
+        } else if (at[1] == '%') {
+            g_string_append_c(path, *++at);
+        } else if (at[1] == 'p') {
+            g_string_append_printf(path, "%d", pid);
+            at++;
+        } else if (g_str_has_prefix(at, "%q{") && strchr(at, '}')) {
+            g_autofree char *name = g_strndup(at + 3, strcspn(at + 3, "}"));
+            if (!g_getenv(name)) {
+                g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
+                            "%s: the environment variable %s is not set", pattern, name);
+                return NULL;
+            }
+            g_string_append(path, g_getenv(name));
+            at = strchr(at, '}');
+        } else {
+            g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
+                        "%s: in an output name, %% must begin %%p, %%q{VAR} or %%%%", pattern);
+            return NULL;
+        }
+    }
+    return g_string_free(g_steal_pointer(&path), FALSE);
+}
+
+static bool cannot_write(const char *path, int code, GError **error)
+{
+    const char *cause = code == ENOENT ? "its folder does not exist" : g_strerror(code);
+    return rk_fail(error, RK_ERROR_SYSTEM, "cannot write %s: %s", path, cause);
+}
+
+static char *follow_links(const char *path)
+{
+    char *target = realpath(path, NULL);
+    return target ? target : g_strdup(path);
+}
+
+/* Returns 0 or an errno. */
+static int write_all(int fd, GBytes *content)
+{
+    size_t left;
+    const char *at = g_bytes_get_data(content, &left);
+    while (left) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, at, left));
+        if (written < 0)
+            return errno;
+        at += written;
+        left -= (size_t)written;
+    }
+    return 0;
+}
+
+/* Writes a hidden file beside `path`. Returns 0 or an errno; a failure leaves no file. */
+static int write_temporary(const char *path, GBytes *content, char **temporary)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    *temporary = g_build_filename(folder, ".reckon-XXXXXX", NULL);
+    int fd = g_mkstemp_full(*temporary, O_WRONLY | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return errno;
+    struct stat replaced;
+    if (stat(path, &replaced) == 0)
+        fchmod(fd, replaced.st_mode & ACCESSPERMS);
+    int code = write_all(fd, content);
+    if (close(fd) != 0 && !code)
+        code = errno;
+    if (code)
+        unlink(*temporary);
+    return code;
+}
+
+bool rk_output_check(const char *path, GError **error)
+{
+    struct stat status;
+    if (!*path)
+        return rk_fail(error, RK_ERROR_USAGE, "the output name is empty");
+    if (stat(path, &status) == 0) {
+        if (S_ISDIR(status.st_mode))
+            return cannot_write(path, EISDIR, error);
+        if (access(path, W_OK) != 0)
+            return cannot_write(path, errno, error);
+        if (!S_ISREG(status.st_mode))
+            return true;
+    } else if (errno != ENOENT) {
+        return cannot_write(path, errno, error);
+    }
+    g_autofree char *target = follow_links(path);
+    g_autofree char *temporary = NULL;
+    /* One byte, so that a full disk shows. */
+    g_autoptr(GBytes) probe = g_bytes_new_static("", 1);
+    int code = write_temporary(target, probe, &temporary);
+    if (code)
+        return cannot_write(path, code, error);
+    unlink(temporary);
+    return true;
+}
+
+bool rk_output_replace(const char *path, GBytes *content, GError **error)
+{
+    struct stat status;
+    int code;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        rk_autofd int fd = open(path, O_WRONLY | O_CLOEXEC);
+        code = fd < 0 ? errno : write_all(fd, content);
+    } else {
+        g_autofree char *target = follow_links(path);
+        g_autofree char *temporary = NULL;
+        code = write_temporary(target, content, &temporary);
+        if (!code && rename(temporary, target) != 0) {
+            code = errno;
+            unlink(temporary);
+        }
+    }
+    return !code || cannot_write(path, code, error);
+}
+
+char *rk_output_create(const char *stem, const char *extension, GBytes *content, GError **error)
+{
+    for (unsigned number = 1;; number++) {
+        g_autofree char *path = number == 1 ? g_strdup_printf("%s.%s", stem, extension)
+                                            : g_strdup_printf("%s.%u.%s", stem, number, extension);
+        /* Claiming the name first works on every file system, unlike link or RENAME_NOREPLACE. */
+        rk_autofd int claim = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (claim < 0 && errno == EEXIST)
+            continue;
+        if (claim < 0) {
+            cannot_write(path, errno, error);
+            return NULL;
+        }
+        if (rk_output_replace(path, content, error))
+            return g_steal_pointer(&path);
+        unlink(path);
+        return NULL;
+    }
+}

@@ -1,0 +1,24 @@
+/* Signals that are meant for the measured program but reach the recorder.
+ *
+ * The recorder must outlive them to write the profile, and the program must get each exactly once:
+ * a signal to the process group (Ctrl-C) has reached it already, one to the recorder alone has not.
+ * The two look alike, so an idle witness process in the same group tells them apart. */
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+typedef struct RkSignals RkSignals;
+
+/** Blocks the signals for the rest of the process's life; call it before starting threads.
+ * `program` is the process to pass them on to, or 0 for none. */
+RkSignals *rk_signals_new(pid_t program, GError **error);
+void rk_signals_free(RkSignals *signals);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSignals, rk_signals_free)
+
+/** Becomes readable when a signal is waiting. */
+int rk_signals_fd(const RkSignals *signals);
+
+/** Takes one waiting signal and passes it on unless the program has it already. */
+void rk_signals_relay(RkSignals *signals);

@@ -1,0 +1,62 @@
+#include "base/units.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+char *rk_format_decimal(int64_t value, unsigned scale)
+{
+    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s%0*" PRIu64, value < 0 ? "-" : "", (int)scale + 1, magnitude);
+    if (scale)
+        g_string_insert_c(text, (gssize)(text->len - scale), '.');
+    return g_string_free(text, FALSE);
+}
+
+static char *with_thousands(int64_t value, unsigned scale)
+{
+    g_autofree char *plain = rk_format_decimal(value, scale);
+    GString *text = g_string_new(plain);
+    for (gssize at = (gssize)strcspn(plain, ".") - 3; at > (value < 0); at -= 3)
+        g_string_insert_c(text, at, ',');
+    return g_string_free(text, FALSE);
+}
+
+/* Three significant digits in the largest fitting one of the NULL-terminated `units`. */
+static char *with_prefix(double amount, double step, const char *const *units)
+{
+    int steps = 0;
+    for (; fabs(amount) >= step - 0.5 && units[steps + 1]; steps++)
+        amount /= step;
+    int decimals = steps ? (fabs(amount) < 99.95) + (fabs(amount) < 9.995) : 0;
+    return g_strdup_printf("%.*f %s", decimals, amount, units[steps]);
+}
+
+char *rk_format_quantity(int64_t value, unsigned scale, const char *unit)
+{
+    static const char *const times[] = {"ns", "us", "ms", "s", NULL};
+    static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB", NULL};
+    double amount = (double)value / pow(10, scale);
+    if (value && g_str_equal(unit, RK_UNIT_NANOSECONDS))
+        return with_prefix(amount, 1000, times);
+    if (value && g_str_equal(unit, RK_UNIT_BYTES))
+        return with_prefix(amount, 1024, sizes);
+    return with_thousands(value, scale);
+}
+
+char *rk_format_duration(int64_t ns)
+{
+    return rk_format_quantity(ns, 0, RK_UNIT_NANOSECONDS);
+}
+
+char *rk_format_count(int64_t count)
+{
+    return with_thousands(count, 0);
+}
+
+double rk_percent(int64_t part, int64_t whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -1,0 +1,17 @@
+/* The commands. Each takes its own name and arguments and returns the exit status; if it sets
+ * `error`, main() prints that. */
+#pragma once
+
+#include "base/error.h"
+
+enum {
+    RK_EXIT_BAD_INPUT = 2,
+    RK_EXIT_RECORDER_FAILED = 125,
+    RK_EXIT_NOT_RUNNABLE = 126,
+    RK_EXIT_NOT_FOUND = 127,
+    RK_EXIT_SIGNAL_BASE = 128,
+};
+
+int rk_command_cpu(char **argv, GError **error);
+int rk_command_top(char **argv, GError **error);
+int rk_command_tree(char **argv, GError **error);

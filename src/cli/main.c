@@ -1,0 +1,74 @@
+/* Chooses the command, and prints the error that it returns. */
+#include "base/escape.h"
+#include "cli/commands.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const struct {
+    const char *name;
+    const char *purpose;
+    int (*run)(char **argv, GError **error);
+} commands[] = {
+    {"cpu", "record where a program spends its CPU or wall time", rk_command_cpu},
+    {"top", "rank a profile by function, line, file, module, thread or process", rk_command_top},
+    {"tree", "show a profile's call tree, top-down or bottom-up", rk_command_tree},
+};
+
+static void print_help(FILE *out)
+{
+    fputs("Usage: reckon COMMAND [OPTIONS]\n\nA profiler for native Linux programs.\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-6s%s\n", commands[i].name, commands[i].purpose);
+    fputs("\n`reckon COMMAND --help` lists a command's options.\n\n"
+          "Example:\n  reckon cpu -- ./my-program input.txt\n  reckon top --by line\n",
+          out);
+}
+
+static int dispatch(char **argv, GError **error)
+{
+    if (!argv[0]) {
+        print_help(stderr);
+        return RK_EXIT_BAD_INPUT;
+    }
+    if (g_str_equal(argv[0], "help") && argv[1])
+        return dispatch((char *[]){argv[1], (char *)"--help", NULL}, error);
+    if (g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, argv[0])) {
+        print_help(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(argv[0], "--version")) {
+        puts("reckon " RK_VERSION);
+        return EXIT_SUCCESS;
+    }
+    g_autoptr(GString) choices = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(argv[0], commands[i].name))
+            return commands[i].run(argv, error);
+        g_string_append_printf(choices, "%s%s", i ? ", " : "", commands[i].name);
+    }
+    g_set_error(error, RK_ERROR, RK_ERROR_USAGE, "unknown command '%s'; choose from: %s", argv[0],
+                choices->str);
+    return RK_EXIT_BAD_INPUT;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    g_autoptr(GError) error = NULL;
+    int status = dispatch(argv + (argc > 0), &error);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout))) {
+        g_set_error(&error, RK_ERROR, RK_ERROR_SYSTEM, "cannot write the output: %s",
+                    g_strerror(errno));
+        status = RK_EXIT_BAD_INPUT;
+    }
+    if (error) {
+        g_autofree char *message = rk_escape_terminal(error->message);
+        fprintf(stderr, "reckon: %s\n", message);
+    }
+    return status;
+}

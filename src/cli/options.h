@@ -1,0 +1,33 @@
+/* Reading a command's arguments. One table gives the parser and --help. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    const char *name;
+    char letter;            /* Or 0. */
+    const char *value_name; /* NULL for a switch. */
+    const char *help;
+    const char **value; /* Stays NULL if the option is absent; a switch sets it to "". */
+} RkOption;
+
+typedef struct {
+    const char *usage; /* Lines, each without "reckon". */
+    const char *description;
+    const char *examples;
+    bool stops_at_operand; /* What follows is another program's arguments. */
+} RkSyntax;
+
+/** `options` ends with an empty entry. Returns the operands, ending in NULL, or NULL on an error.
+ * For --help it prints the help and exits. */
+char **rk_parse_options(char **argv, const RkSyntax *syntax, const RkOption *options,
+                        GError **error);
+
+/* These leave `*result` alone if `text` is NULL. */
+bool rk_parse_choice(const char *option, const char *text, const char *const *choices, int *result,
+                     GError **error);
+bool rk_parse_integer(const char *option, const char *text, int least, int *result, GError **error);
+bool rk_parse_number(const char *option, const char *text, double least, double most,
+                     double *result, GError **error);

@@ -1,0 +1,98 @@
+#include "cli/recording.h"
+
+#include "base/output.h"
+#include "cli/commands.h"
+#include "formats/reckon.h"
+#include "views/summary.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_STEM = 64
+};
+
+static char *default_stem(const char *program, const char *recorder)
+{
+    g_autofree char *name = g_path_get_basename(program);
+    g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-._", '_');
+    const char *visible = name + strspn(name, ".-");
+    return g_strdup_printf("%.*s.%s", LONGEST_STEM, *visible ? visible : "program", recorder);
+}
+
+bool rk_destination_init(RkDestination *destination, const char *pattern, const char *program,
+                         const char *recorder, pid_t pid, GError **error)
+{
+    /* A closed pipe or a file size limit must give an error, and not end the recorder. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    destination->stem = default_stem(program, recorder);
+    if (g_strcmp0(pattern, "-") == 0)
+        return rk_fail(error, RK_ERROR_USAGE,
+                       "-o - is not possible: standard output belongs to the program; name a file");
+    if (pattern && !(destination->path = rk_output_expand(pattern, pid, error)))
+        return false;
+    g_autofree char *folder = g_get_current_dir();
+    /* Under a name that is free, since the real one will be. */
+    g_autofree char *trial = g_strdup_printf("%s/%s.%d.reckon", folder, destination->stem, pid);
+    g_autoptr(GError) cause = NULL;
+    if (rk_output_check(pattern ? destination->path : trial, &cause))
+        return true;
+    return rk_fail(error, RK_ERROR_SYSTEM, "%s; choose a writable place with -o FILE",
+                   cause->message);
+}
+
+void rk_destination_clear(RkDestination *destination)
+{
+    g_free(destination->path);
+    g_free(destination->stem);
+}
+
+/* Returns the file's name. If the chosen place fails, the profile is worth a second try. */
+static char *save(const RkProfile *profile, const RkDestination *destination, GError **error)
+{
+    g_autoptr(GBytes) content = rk_reckon_write(profile, error);
+    if (!content)
+        return NULL;
+    g_autoptr(GError) cause = NULL;
+    char *path = NULL;
+    if (!destination->path)
+        path = rk_output_create(destination->stem, "reckon", content, &cause);
+    else if (rk_output_replace(destination->path, content, &cause))
+        path = g_strdup(destination->path);
+    if (path)
+        return path;
+    /* A folder of our own, since other users can read the temporary one. */
+    g_autofree char *folder = g_dir_make_tmp("reckon-XXXXXX", NULL);
+    g_autofree char *stem = folder ? g_build_filename(folder, destination->stem, NULL) : NULL;
+    path = stem ? rk_output_create(stem, "reckon", content, NULL) : NULL;
+    if (folder && !path)
+        rmdir(folder);
+    g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "%s; %s%s", cause->message,
+                path ? "the profile is saved as " : "the profile could not be saved",
+                path ? path : "");
+    return path;
+}
+
+int rk_finish_recording(const RkProfile *profile, const RkDestination *destination, bool is_quiet,
+                        int wait_status, GError **error)
+{
+    g_autofree char *path = save(profile, destination, error);
+    RkPage page = rk_page(stderr, RK_FORMAT_TEXT);
+    if (!is_quiet)
+        rk_print_summary(&page, profile, path);
+    if (*error)
+        return RK_EXIT_RECORDER_FAILED;
+    return WIFSIGNALED(wait_status) ? RK_EXIT_SIGNAL_BASE + WTERMSIG(wait_status)
+                                    : WEXITSTATUS(wait_status);
+}
+
+int rk_recording_failure(const GError *error)
+{
+    if (g_error_matches(error, RK_ERROR, RK_ERROR_NOT_FOUND))
+        return RK_EXIT_NOT_FOUND;
+    return g_error_matches(error, RK_ERROR, RK_ERROR_NOT_RUNNABLE) ? RK_EXIT_NOT_RUNNABLE
+                                                                   : RK_EXIT_RECORDER_FAILED;
+}

@@ -1,0 +1,35 @@
+/* What the commands that show a profile share. */
+#pragma once
+
+#include "analysis/selection.h"
+#include "cli/options.h"
+#include "views/page.h"
+
+typedef struct {
+    RkQuery query;
+    const char *format;
+    const char *leaf;
+    /* Set by rk_view_open(). */
+    RkProfile *profile;
+    RkSelection *selection;
+    RkPage page;
+} RkView;
+
+/* clang-format off */
+#define RK_VIEW_OPTIONS(view)                                                                    \
+    {"metric", 0, "NAME", "the metric to show [the profile's first]", &(view).query.metric},     \
+    {"focus", 0, "REGEX", "keep only stacks with a matching function", &(view).query.focus},     \
+    {"ignore", 0, "REGEX", "drop stacks with a matching function", &(view).query.ignore},        \
+    {"process", 0, "PID|NAME", "keep only that process", &(view).query.process},                 \
+    {"leaf", 0, NULL, "leave cost in standard libraries where it is,\n"                          \
+                      "instead of on your line that called them", &(view).leaf},                 \
+    {"format", 0, "FORMAT", "text, json, csv or markdown [text]", &(view).format}
+/* clang-format on */
+
+/** Loads the profile that `operands` names, or the newest one, and selects from it. */
+bool rk_view_open(RkView *view, char **operands, GError **error);
+void rk_view_clear(RkView *view);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkView, rk_view_clear)
+
+/** Whether the output is for reading, where brevity helps, and not for a program. */
+bool rk_view_is_for_people(const RkView *view);

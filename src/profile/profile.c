@@ -1,0 +1,157 @@
+/* Building a profile. */
+#include "profile/profile.h"
+
+#include <string.h>
+
+static void init_with_none(RkTable *table, size_t record_size)
+{
+    rk_table_init(table, record_size, record_size);
+    rk_table_intern(table, g_alloca0(record_size));
+}
+
+static GArray *new_array(size_t element_size)
+{
+    return g_array_new(FALSE, TRUE, (guint)element_size);
+}
+
+RkProfile *rk_profile_new(void)
+{
+    RkProfile *profile = g_new0(RkProfile, 1);
+    rk_strings_init(&profile->strings);
+    init_with_none(&profile->modules, sizeof(RkModule));
+    init_with_none(&profile->functions, sizeof(RkFunction));
+    init_with_none(&profile->frames, sizeof(RkFrame));
+    init_with_none(&profile->stacks, sizeof(RkStack));
+    rk_table_init(&profile->rows, sizeof(RkRow), sizeof(RkRow));
+    profile->processes = g_array_set_size(new_array(sizeof(RkProcess)), 1);
+    profile->threads = g_array_set_size(new_array(sizeof(RkThread)), 1);
+    profile->metrics = new_array(sizeof(RkMetric));
+    profile->values = new_array(sizeof(int64_t));
+    profile->series = new_array(sizeof(RkMetric));
+    profile->snapshots = new_array(sizeof(RkSnapshot));
+    profile->readings = new_array(sizeof(RkReading));
+    profile->sources = new_array(sizeof(RkSource));
+    profile->line_hashes = new_array(sizeof(uint16_t));
+    profile->facts = new_array(sizeof(RkFact));
+    profile->notes = new_array(sizeof(RkString));
+    return profile;
+}
+
+void rk_profile_free(RkProfile *profile)
+{
+    RkTable *tables[] = {&profile->modules, &profile->functions, &profile->frames, &profile->stacks,
+                         &profile->rows};
+    GArray *arrays[] = {profile->processes, profile->threads, profile->metrics,
+                        profile->values,    profile->series,  profile->snapshots,
+                        profile->readings,  profile->sources, profile->line_hashes,
+                        profile->facts,     profile->notes};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        rk_table_clear(tables[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_array_unref(arrays[i]);
+    rk_strings_clear(&profile->strings);
+    g_free(profile);
+}
+
+RkString rk_profile_add_string(RkProfile *profile, const char *text)
+{
+    return rk_strings_intern(&profile->strings, text);
+}
+
+void rk_profile_add_metric(RkProfile *profile, const char *name, const char *unit, uint32_t scale,
+                           uint32_t flags)
+{
+    g_assert(profile->rows.count == 0);
+    RkMetric metric = {
+        .name = rk_profile_add_string(profile, name), .scale = scale, .flags = flags};
+    metric.unit = rk_profile_add_string(profile, unit);
+    g_array_append_val(profile->metrics, metric);
+}
+
+uint32_t rk_profile_add_module(RkProfile *profile, RkModule module)
+{
+    return rk_table_intern(&profile->modules, &module);
+}
+
+uint32_t rk_profile_add_function(RkProfile *profile, RkFunction function)
+{
+    return rk_table_intern(&profile->functions, &function);
+}
+
+uint32_t rk_profile_add_frame(RkProfile *profile, RkFrame frame)
+{
+    return rk_table_intern(&profile->frames, &frame);
+}
+
+uint32_t rk_profile_add_named_frame(RkProfile *profile, const char *name)
+{
+    RkFunction function = {.name = rk_profile_add_string(profile, name)};
+    RkFrame frame = {.function = rk_profile_add_function(profile, function)};
+    return rk_profile_add_frame(profile, frame);
+}
+
+uint32_t rk_profile_add_stack(RkProfile *profile, uint32_t parent, uint32_t frame)
+{
+    return rk_table_intern(&profile->stacks, &(RkStack){.parent = parent, .frame = frame});
+}
+
+uint32_t rk_profile_add_process(RkProfile *profile, RkProcess process)
+{
+    return g_array_append_val(profile->processes, process)->len - 1;
+}
+
+uint32_t rk_profile_add_thread(RkProfile *profile, RkThread thread)
+{
+    return g_array_append_val(profile->threads, thread)->len - 1;
+}
+
+bool rk_profile_add_cost(RkProfile *profile, RkRow row, const int64_t *values)
+{
+    size_t width = profile->metrics->len;
+    size_t id = rk_table_intern(&profile->rows, &row);
+    g_array_set_size(profile->values, (guint)(profile->rows.count * width));
+    int64_t *sums = &g_array_index(profile->values, int64_t, id * width);
+    bool overflows = false;
+    for (size_t i = 0; i < width; i++)
+        overflows |= __builtin_add_overflow(sums[i], values[i], &sums[i]);
+    return !overflows;
+}
+
+G_GNUC_PRINTF(2, 0)
+static RkString add_formatted(RkProfile *profile, const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    return rk_profile_add_string(profile, text);
+}
+
+void rk_profile_add_note(RkProfile *profile, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    RkString note = add_formatted(profile, format, arguments);
+    va_end(arguments);
+    for (guint i = 0; i < profile->notes->len; i++)
+        if (g_array_index(profile->notes, RkString, i) == note)
+            return;
+    g_array_append_val(profile->notes, note);
+}
+
+void rk_profile_add_fact(RkProfile *profile, const char *key, const char *format, ...)
+{
+    RkFact fact = {.key = rk_profile_add_string(profile, key)};
+    va_list arguments;
+    va_start(arguments, format);
+    fact.value = add_formatted(profile, format, arguments);
+    va_end(arguments);
+    g_array_append_val(profile->facts, fact);
+}
+
+const char *rk_profile_fact(const RkProfile *profile, const char *key)
+{
+    for (guint i = 0; i < profile->facts->len; i++) {
+        const RkFact *fact = &g_array_index(profile->facts, RkFact, i);
+        if (g_str_equal(rk_profile_string(profile, fact->key), key))
+            return rk_profile_string(profile, fact->value);
+    }
+    return NULL;
+}

@@ -1,0 +1,233 @@
+/* The model that every recorder and reader fills and every view shows.
+ *
+ * Everything refers to everything else by id. In the interned tables and among processes and
+ * threads, id 0 exists from the start and means "none" or "unknown"; for stacks it is the empty
+ * stack. A stack's or process's parent has a smaller id than it has. Fields of type RkString are
+ * ids in `strings`. Read the fields freely; change them through the functions. */
+#pragma once
+
+#include "base/error.h"
+#include "base/intern.h"
+
+typedef uint32_t RkString;
+
+enum {
+    RK_MAX_STACK_DEPTH = 100000,
+    RK_MAX_METRICS = 256,
+    RK_MAX_SCALE = 18,
+};
+
+/* Functions that stand for cost with no code of its own. */
+#define RK_NAME_TRUNCATED "[truncated]"
+#define RK_NAME_UNATTRIBUTED "[unattributed]"
+#define RK_NAME_KERNEL "[kernel]"
+#define RK_NAME_LOST "[lost samples]"
+
+enum {
+    /* The C library is linked in, so code without source here is probably the runtime's. */
+    RK_MODULE_HOLDS_LIBC = 1,
+};
+
+typedef struct {
+    RkString path;
+    RkString build_id; /* Lower-case hexadecimal. */
+    uint32_t flags;
+} RkModule;
+
+/** Inlined and out-of-line copies of a function in one module are one function. */
+typedef struct {
+    RkString name; /* Demangled, with parameters. */
+    uint32_t module;
+    RkString file; /* Where it is defined. */
+    uint32_t line;
+    uint64_t address; /* Its start as linked; 0 if unknown or only ever seen inlined. */
+} RkFunction;
+
+typedef struct {
+    uint32_t function;
+    RkString file;
+    uint32_t line;    /* 0 where the compiler gave the code no line. */
+    uint32_t inlined; /* 1 if inlined into the frame above. */
+    uint64_t address; /* As linked; in a caller, an address inside the call instruction. */
+} RkFrame;
+
+typedef struct {
+    uint32_t parent; /* The callers. */
+    uint32_t frame;
+} RkStack;
+
+/** One program image: an exec ends a process and starts another with the same pid. */
+typedef struct {
+    uint32_t pid;
+    uint32_t parent;
+    RkString name;
+    RkString command;
+} RkProcess;
+
+typedef struct {
+    uint32_t tid;
+    uint32_t process;
+    RkString name;
+} RkThread;
+
+enum {
+    /* Values of different processes do not add up, as with peaks: the highest process stands. */
+    RK_METRIC_PER_PROCESS = 1,
+    /* Every grouping charges the owner line, not only grouping by line. */
+    RK_METRIC_OWNED = 2,
+    /* Values are estimated from samples and carry sampling noise. */
+    RK_METRIC_SAMPLED = 4,
+};
+
+typedef struct {
+    RkString name;
+    RkString unit;
+    uint32_t scale; /* A stored value v means v × 10^-scale. */
+    uint32_t flags;
+} RkMetric;
+
+typedef struct {
+    uint32_t stack;
+    uint32_t thread;
+} RkRow;
+
+typedef struct {
+    RkString key;
+    RkString value;
+} RkFact;
+
+/** A source file as it was when measured; see profile/source.h. */
+typedef struct {
+    RkString path;
+    uint32_t line_count;
+} RkSource;
+
+typedef enum {
+    RK_SNAPSHOT_PLAIN,
+    RK_SNAPSHOT_DETAILED,
+    RK_SNAPSHOT_PEAK,
+} RkSnapshotKind;
+
+typedef struct {
+    int64_t time; /* In the unit named by the "time_unit" fact. */
+    uint32_t process;
+    uint32_t kind;
+} RkSnapshot;
+
+/** What one series read at one snapshot: all of it for stack 0, otherwise that stack's part. */
+typedef struct {
+    uint32_t snapshot;
+    uint32_t series;
+    uint32_t stack;
+    int64_t value;
+} RkReading;
+
+typedef struct {
+    RkStrings strings;
+    RkTable modules;   /* RkModule */
+    RkTable functions; /* RkFunction */
+    RkTable frames;    /* RkFrame */
+    RkTable stacks;    /* RkStack */
+    GArray *processes; /* RkProcess, in order of start */
+    GArray *threads;   /* RkThread */
+    GArray *metrics;   /* RkMetric; the first is the default */
+    RkTable rows;      /* RkRow */
+    GArray *values;    /* int64_t: for each row, one per metric */
+
+    GArray *series;    /* RkMetric: what the timeline measures */
+    GArray *snapshots; /* RkSnapshot */
+    GArray *readings;  /* RkReading */
+
+    GArray *sources;     /* RkSource */
+    GArray *line_hashes; /* uint16_t: the lines of each source in turn */
+    GArray *facts;       /* RkFact */
+    GArray *notes;       /* RkString */
+} RkProfile;
+
+RkProfile *rk_profile_new(void);
+void rk_profile_free(RkProfile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkProfile, rk_profile_free)
+
+/** Declare every metric before adding a row. */
+void rk_profile_add_metric(RkProfile *profile, const char *name, const char *unit, uint32_t scale,
+                           uint32_t flags);
+RkString rk_profile_add_string(RkProfile *profile, const char *text);
+uint32_t rk_profile_add_module(RkProfile *profile, RkModule module);
+uint32_t rk_profile_add_function(RkProfile *profile, RkFunction function);
+uint32_t rk_profile_add_frame(RkProfile *profile, RkFrame frame);
+/** A frame that has a name and nothing else. */
+uint32_t rk_profile_add_named_frame(RkProfile *profile, const char *name);
+uint32_t rk_profile_add_stack(RkProfile *profile, uint32_t parent, uint32_t frame);
+uint32_t rk_profile_add_process(RkProfile *profile, RkProcess process);
+uint32_t rk_profile_add_thread(RkProfile *profile, RkThread thread);
+
+/** Adds one value per metric to the row. Returns false if a sum overflows. */
+bool rk_profile_add_cost(RkProfile *profile, RkRow row, const int64_t *values);
+
+/** Says what was lost or estimated. A repeated note is kept once. */
+void rk_profile_add_note(RkProfile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void rk_profile_add_fact(RkProfile *profile, const char *key, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/** The first fact with this key, or NULL. */
+const char *rk_profile_fact(const RkProfile *profile, const char *key);
+
+/** Checks every id and limit, and that no sum over any rows can overflow. What it accepts is safe
+ * for all analyses. */
+bool rk_profile_validate(const RkProfile *profile, GError **error);
+
+static inline const char *rk_profile_string(const RkProfile *profile, RkString id)
+{
+    return rk_strings_at(&profile->strings, id);
+}
+
+static inline const RkModule *rk_profile_module(const RkProfile *profile, uint32_t id)
+{
+    return rk_table_at(&profile->modules, id);
+}
+
+static inline const RkFunction *rk_profile_function(const RkProfile *profile, uint32_t id)
+{
+    return rk_table_at(&profile->functions, id);
+}
+
+static inline const RkFrame *rk_profile_frame(const RkProfile *profile, uint32_t id)
+{
+    return rk_table_at(&profile->frames, id);
+}
+
+static inline const RkStack *rk_profile_stack(const RkProfile *profile, uint32_t id)
+{
+    return rk_table_at(&profile->stacks, id);
+}
+
+/** The innermost frame of a stack. */
+static inline const RkFrame *rk_profile_leaf(const RkProfile *profile, uint32_t stack)
+{
+    return rk_profile_frame(profile, rk_profile_stack(profile, stack)->frame);
+}
+
+static inline const RkProcess *rk_profile_process(const RkProfile *profile, uint32_t id)
+{
+    return &g_array_index(profile->processes, RkProcess, id);
+}
+
+static inline const RkThread *rk_profile_thread(const RkProfile *profile, uint32_t id)
+{
+    return &g_array_index(profile->threads, RkThread, id);
+}
+
+static inline const RkMetric *rk_profile_metric(const RkProfile *profile, uint32_t id)
+{
+    return &g_array_index(profile->metrics, RkMetric, id);
+}
+
+static inline const RkRow *rk_profile_row(const RkProfile *profile, uint32_t id)
+{
+    return rk_table_at(&profile->rows, id);
+}
+
+static inline const int64_t *rk_profile_values(const RkProfile *profile, uint32_t row)
+{
+    return &g_array_index(profile->values, int64_t, (size_t)row * profile->metrics->len);
+}

@@ -1,0 +1,83 @@
+#include "profile/schema.h"
+
+#include <string.h>
+
+#define COLUMN(type, field, holds)                                    \
+    {                                                                 \
+#field, offsetof(type, field), sizeof((type){0}.field), holds \
+    }
+#define STRING(type, field) COLUMN(type, field, RK_HOLDS_STRING)
+#define NUMBER(type, field) COLUMN(type, field, RK_HOLDS_NUMBER)
+#define TABLE(member, type) #member, offsetof(RkProfile, member), sizeof(type)
+#define METRIC_COLUMNS \
+    STRING(RkMetric, name), STRING(RkMetric, unit), NUMBER(RkMetric, scale), NUMBER(RkMetric, flags)
+
+const RkSchema rk_schemas[RK_TABLE_COUNT] = {
+    {TABLE(modules, RkModule), .is_interned = true, .has_none = true,
+     .columns = {STRING(RkModule, path), STRING(RkModule, build_id), NUMBER(RkModule, flags)}},
+    {TABLE(functions, RkFunction), .is_interned = true, .has_none = true,
+     .columns = {STRING(RkFunction, name), COLUMN(RkFunction, module, RK_TABLE_MODULES),
+                 STRING(RkFunction, file), NUMBER(RkFunction, line), NUMBER(RkFunction, address)}},
+    {TABLE(frames, RkFrame), .is_interned = true, .has_none = true,
+     .columns = {COLUMN(RkFrame, function, RK_TABLE_FUNCTIONS), STRING(RkFrame, file),
+                 NUMBER(RkFrame, line), NUMBER(RkFrame, inlined), NUMBER(RkFrame, address)}},
+    {TABLE(stacks, RkStack), .is_interned = true, .has_none = true,
+     .columns = {COLUMN(RkStack, parent, RK_TABLE_STACKS),
+                 COLUMN(RkStack, frame, RK_TABLE_FRAMES)}},
+    {TABLE(processes, RkProcess), .has_none = true,
+     .columns = {NUMBER(RkProcess, pid), COLUMN(RkProcess, parent, RK_TABLE_PROCESSES),
+                 STRING(RkProcess, name), STRING(RkProcess, command)}},
+    {TABLE(threads, RkThread), .has_none = true,
+     .columns = {NUMBER(RkThread, tid), COLUMN(RkThread, process, RK_TABLE_PROCESSES),
+                 STRING(RkThread, name)}},
+    {TABLE(metrics, RkMetric), .columns = {METRIC_COLUMNS}},
+    {TABLE(rows, RkRow), .is_interned = true,
+     .columns = {COLUMN(RkRow, stack, RK_TABLE_STACKS), COLUMN(RkRow, thread, RK_TABLE_THREADS)}},
+    {TABLE(values, int64_t), .columns = {{"value", 0, sizeof(int64_t), RK_HOLDS_NUMBER}}},
+    {TABLE(series, RkMetric), .columns = {METRIC_COLUMNS}},
+    {TABLE(snapshots, RkSnapshot),
+     .columns = {NUMBER(RkSnapshot, time), COLUMN(RkSnapshot, process, RK_TABLE_PROCESSES),
+                 NUMBER(RkSnapshot, kind)}},
+    {TABLE(readings, RkReading),
+     .columns = {COLUMN(RkReading, snapshot, RK_TABLE_SNAPSHOTS),
+                 COLUMN(RkReading, series, RK_TABLE_SERIES),
+                 COLUMN(RkReading, stack, RK_TABLE_STACKS), NUMBER(RkReading, value)}},
+    {TABLE(sources, RkSource), .columns = {STRING(RkSource, path), NUMBER(RkSource, line_count)}},
+    {TABLE(line_hashes, uint16_t), .columns = {{"hash", 0, sizeof(uint16_t), RK_HOLDS_NUMBER}}},
+    {TABLE(facts, RkFact), .columns = {STRING(RkFact, key), STRING(RkFact, value)}},
+    {TABLE(notes, RkString), .columns = {{"text", 0, sizeof(RkString), RK_HOLDS_STRING}}},
+};
+
+static RkTable *table_of(const RkSchema *schema, const RkProfile *profile)
+{
+    return G_STRUCT_MEMBER_P(profile, schema->member_offset);
+}
+
+static GArray *array_of(const RkSchema *schema, const RkProfile *profile)
+{
+    return G_STRUCT_MEMBER(GArray *, profile, schema->member_offset);
+}
+
+uint32_t rk_schema_count(const RkSchema *schema, const RkProfile *profile)
+{
+    return schema->is_interned ? table_of(schema, profile)->count : array_of(schema, profile)->len;
+}
+
+uint64_t rk_schema_get(const RkSchema *schema, const RkProfile *profile, uint32_t id,
+                       const RkColumn *column)
+{
+    const char *record = schema->is_interned
+                             ? rk_table_at(table_of(schema, profile), id)
+                             : array_of(schema, profile)->data + id * schema->record_size;
+    uint64_t value = 0;
+    memcpy(&value, record + column->offset, column->size);
+    return value;
+}
+
+bool rk_schema_append(const RkSchema *schema, RkProfile *profile, const void *record)
+{
+    if (!schema->is_interned)
+        return g_array_append_vals(array_of(schema, profile), record, 1) != NULL;
+    uint32_t next_id = rk_schema_count(schema, profile);
+    return rk_table_intern(table_of(schema, profile), record) == next_id;
+}

@@ -1,0 +1,57 @@
+/* The profile's tables described as data, for code that treats them all alike: validation and the
+ * .reckon file. The order of tables and of columns is part of that file's format: only append. */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef enum {
+    RK_TABLE_MODULES,
+    RK_TABLE_FUNCTIONS,
+    RK_TABLE_FRAMES,
+    RK_TABLE_STACKS,
+    RK_TABLE_PROCESSES,
+    RK_TABLE_THREADS,
+    RK_TABLE_METRICS,
+    RK_TABLE_ROWS,
+    RK_TABLE_VALUES,
+    RK_TABLE_SERIES,
+    RK_TABLE_SNAPSHOTS,
+    RK_TABLE_READINGS,
+    RK_TABLE_SOURCES,
+    RK_TABLE_LINE_HASHES,
+    RK_TABLE_FACTS,
+    RK_TABLE_NOTES,
+    RK_TABLE_COUNT,
+    /* Further things that a column can hold. */
+    RK_HOLDS_STRING,
+    RK_HOLDS_NUMBER,
+} RkTableId;
+
+typedef struct {
+    const char *name;
+    size_t offset;
+    size_t size;
+    RkTableId holds; /* The table that its ids refer to, or RK_HOLDS_*. */
+} RkColumn;
+
+enum {
+    RK_MAX_COLUMNS = 5
+};
+
+typedef struct {
+    const char *name;
+    size_t member_offset; /* Of the RkTable or GArray pointer in RkProfile. */
+    size_t record_size;
+    bool is_interned;
+    bool has_none;                        /* Record 0 is built in. */
+    RkColumn columns[RK_MAX_COLUMNS + 1]; /* Ends at the first without a name. */
+} RkSchema;
+
+extern const RkSchema rk_schemas[RK_TABLE_COUNT];
+
+uint32_t rk_schema_count(const RkSchema *schema, const RkProfile *profile);
+uint64_t rk_schema_get(const RkSchema *schema, const RkProfile *profile, uint32_t id,
+                       const RkColumn *column);
+
+/** Returns false if an interned table holds this record already. */
+bool rk_schema_append(const RkSchema *schema, RkProfile *profile, const void *record);

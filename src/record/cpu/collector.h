@@ -1,0 +1,31 @@
+/* The analyzer that builds a profile. Its memory follows the distinct stacks, not the samples. */
+#pragma once
+
+#include "profile/profile.h"
+#include "record/cpu/stream.h"
+#include "record/modules.h"
+
+typedef struct {
+    int64_t count;
+    int64_t cpu_ns;
+    int64_t wall_ns;
+} RkCpuCost;
+
+typedef struct {
+    RkCpuCost all;
+    RkCpuCost truncated;
+    RkCpuCost by_kind[RK_SAMPLE_UNATTRIBUTED + 1];
+} RkCpuTotals;
+
+typedef struct RkCollector RkCollector;
+
+/** Adds itself to `stream`. */
+RkCollector *rk_collector_new(RkStream *stream);
+void rk_collector_free(RkCollector *collector);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkCollector, rk_collector_free)
+
+const RkCpuTotals *rk_collector_totals(const RkCollector *collector);
+
+/** Symbolises what has been collected. The stream must be at rest. */
+RkProfile *rk_collector_profile(const RkCollector *collector, RkModules *modules,
+                                bool with_wall_time);

@@ -1,0 +1,127 @@
+#include "record/cpu/live_stack.h"
+
+#include "base/fd.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    MAX_WINDOW_BYTES = 16 * PAGE_BYTES,
+};
+
+typedef struct {
+    RkMemory memory; /* First, so that the unwinder's pointer leads back here. */
+    int fd;
+    size_t next_size;
+    uint8_t bytes[MAX_WINDOW_BYTES];
+} Window;
+
+/* Most stacks are shallow and each page costs time, so the window starts small and doubles. */
+static void move_window(RkMemory *memory, uint64_t address)
+{
+    Window *window = (Window *)memory;
+    /* The registers that a frame has saved lie just below its return address. */
+    uint64_t start = address - MIN(address % PAGE_BYTES, 128);
+    ssize_t size =
+        pread(window->fd, window->bytes, window->next_size - start % PAGE_BYTES, (off_t)start);
+    memory->start = start;
+    memory->size = (size_t)MAX(size, 0);
+    window->next_size = MIN(2 * window->next_size, sizeof window->bytes);
+}
+
+static void walk(RkTasks *tasks, RkTrackedProcess *process, const RkRegisters *registers)
+{
+    Window window;
+    window.memory = (RkMemory){.data = window.bytes, .move = move_window};
+    window.fd = process->memory_fd;
+    window.next_size = (size_t)2 * PAGE_BYTES;
+    process->live.missed = false;
+    rk_walk(&process->live.map, registers, &window.memory, &tasks->stack);
+}
+
+static bool is_still_mapped(const RkTrackedProcess *process, const RkRegion *region)
+{
+    const RkCodeModule *module = region->module;
+    if (!module || module->path[0] != '/')
+        return true;
+    char range[40];
+    char path[PATH_MAX];
+    snprintf(range, sizeof range, "%" PRIx64 "-%" PRIx64, region->start, region->end);
+    ssize_t length = readlinkat(process->map_files_fd, range, path, sizeof path - 1);
+    if (length < 0)
+        return false;
+    path[length] = '\0';
+    if (!g_str_equal(path, module->path)) {
+        rk_strip_deleted(path);
+        return g_str_equal(path, module->path);
+    }
+    /* A library that is rebuilt and loaded again tends to return to the same place. */
+    struct stat status;
+    return !module->file || module->file->image || stat(path, &status) != 0 ||
+           (status.st_ino == module->as_opened.st_ino &&
+            status.st_mtim.tv_nsec == module->as_opened.st_mtim.tv_nsec &&
+            status.st_mtim.tv_sec == module->as_opened.st_mtim.tv_sec);
+}
+
+static bool used_regions_are_current(const RkTrackedProcess *process)
+{
+    bool are_current = true;
+    for (guint i = 0; i < process->live.regions->len; i++) {
+        RkRegion *region = &g_array_index(process->live.regions, RkRegion, i);
+        if (region->was_used && are_current)
+            are_current = is_still_mapped(process, region);
+        region->was_used = false;
+    }
+    return are_current;
+}
+
+static void notice_exec(RkTasks *tasks, RkTrackedThread *thread)
+{
+    RkTrackedProcess *process = thread->process;
+    size_t size = 0;
+    char *content = rk_proc_read(thread->tid, "auxv", &size);
+    g_autoptr(GBytes) vector = g_bytes_new_take(content, size);
+    RkTaskState state;
+    if (!size || (process->auxiliary_vector && g_bytes_equal(vector, process->auxiliary_vector)) ||
+        !rk_proc_state(process->info->pid, NULL, &state))
+        return;
+    if (process->auxiliary_vector) {
+        /* Another thread may have taken this one's id, and brought its own CPU time along. */
+        if (process->threads->len > 1)
+            rk_tasks_forgive_past(thread);
+        rk_tasks_exec(tasks, process, state.name);
+    } else {
+        g_strlcpy(process->info->name, state.name, sizeof state.name);
+    }
+    g_bytes_unref(process->auxiliary_vector);
+    process->auxiliary_vector = g_steal_pointer(&vector);
+}
+
+static void reload(RkTasks *tasks, RkTrackedThread *thread)
+{
+    RkTrackedProcess *process = thread->process;
+    if (tasks->report.engine == RK_ENGINE_PTRACE)
+        notice_exec(tasks, thread);
+    /* The descriptor stays with the memory that the process had when it was opened. */
+    rk_close(&process->memory_fd);
+    process->memory_fd = rk_proc_open(thread->tid, "mem");
+    if (process->memory_fd < 0 && errno == EACCES)
+        tasks->report.stop_errno = errno;
+    g_autofree char *folder = g_strdup_printf("/proc/%d/map_files", thread->tid);
+    rk_close(&process->map_files_fd);
+    process->map_files_fd = open(folder, O_PATH | O_CLOEXEC);
+    rk_address_space_load(&process->live, thread->tid);
+}
+
+void rk_live_stack_walk(RkTasks *tasks, RkTrackedThread *thread, const RkRegisters *registers)
+{
+    RkTrackedProcess *process = thread->process;
+    walk(tasks, process, registers);
+    /* An incomplete stack may have run into code that is new to us. */
+    if (used_regions_are_current(process) && (tasks->stack.is_complete || !process->live.missed))
+        return;
+    reload(tasks, thread);
+    walk(tasks, process, registers);
+}

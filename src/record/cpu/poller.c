@@ -1,0 +1,177 @@
+#include "record/cpu/poller.h"
+
+#include "base/fd.h"
+#include "base/units.h"
+#include "record/cpu/live_stack.h"
+#include "record/cpu/syscalls_x86_64.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* With more threads than this, those that have long been idle are looked at less often. */
+static const guint many_threads = 32;
+static const int64_t longest_neglect_ns = 16 * RK_NS_PER_MS;
+static const int64_t longest_sleep_batch_ns = 100 * RK_NS_PER_MS;
+/* A longer gap between looks means that we were held up, and says nothing about the thread. */
+static const int64_t longest_credible_gap_ns = 50 * RK_NS_PER_MS;
+
+typedef struct {
+    int64_t syscall; /* -1 if it is blocked outside one. */
+    RkRegisters registers;
+} Sleep;
+
+/* The file reads "running", "-1 SP PC" or "NUMBER ARGUMENTS... SP PC", and wakes nobody. */
+static bool read_sleep(RkTasks *tasks, const RkTrackedThread *thread, Sleep *sleep)
+{
+    rk_autofd int fd = -1;
+    char text[256];
+    if (!rk_proc_poll(thread->tid, "syscall", &fd, text, sizeof text) &&
+        (errno == EPERM || errno == EACCES))
+        tasks->report.stop_errno = errno;
+    char *at = text;
+    *sleep = (Sleep){.syscall = strtoll(text, &at, 10)};
+    while (at != text && *at == ' ') {
+        rk_register_set(&sleep->registers, RK_RSP, sleep->registers.values[RK_RIP]);
+        rk_register_set(&sleep->registers, RK_RIP, strtoull(at + 1, &at, 16));
+    }
+    return sleep->registers.values[RK_RIP] != 0;
+}
+
+static void place_sleeper(RkTasks *tasks, RkTrackedThread *thread, const Sleep *sleep)
+{
+    /* Noticing an exec would deliver the sleep so far, before we know where it belongs. */
+    int64_t count = thread->wall.asleep_count;
+    thread->wall.asleep_count = 0;
+    rk_live_stack_walk(tasks, thread, &sleep->registers);
+    thread->wall.asleep_count = count;
+    /* What we read of its memory holds only if it has not run in the meantime. */
+    RkSchedule after;
+    if (!tasks->stack.count || !rk_proc_schedule(thread->tid, &thread->schedule_fd, &after) ||
+        after.runs != thread->poll.schedule.runs)
+        return;
+    g_array_set_size(thread->wall.places, 0);
+    g_array_append_vals(thread->wall.places, tasks->stack.places, (guint)tasks->stack.count);
+    thread->wall.is_complete = tasks->stack.is_complete;
+    thread->wall.is_placed = true;
+}
+
+static bool has_stopped_thread(const RkTrackedProcess *process)
+{
+    for (guint i = 0; i < process->threads->len; i++)
+        if (((const RkTrackedThread *)process->threads->pdata[i])->stop.is_enabled)
+            return true;
+    return false;
+}
+
+typedef struct {
+    RkTasks *tasks;
+    RkStopper *stopper;
+    int64_t now_ns;
+    bool process_is_stopped; /* Some thread of it is sampled by stopping. */
+} Round;
+
+static void look_at_sleeper(const Round *round, RkTrackedThread *thread, bool is_new_sleep)
+{
+    RkTasks *tasks = round->tasks;
+    bool may_need_hold = is_new_sleep && round->process_is_stopped && !thread->stop.is_held &&
+                         thread->process->threads->len > 1;
+    bool needs_place = tasks->options.wall && !thread->wall.is_placed;
+    Sleep sleep;
+    if (!(may_need_hold || needs_place) || !read_sleep(tasks, thread, &sleep))
+        return;
+    if (may_need_hold && rk_syscall_is_fragile(sleep.syscall))
+        rk_stopper_hold(round->stopper, thread);
+    if (needs_place)
+        place_sleeper(tasks, thread, &sleep);
+}
+
+static void count_wall_time(RkTasks *tasks, RkTrackedThread *thread, int64_t elapsed_ns,
+                            bool has_run)
+{
+    if (has_run && elapsed_ns > longest_credible_gap_ns + 2 * tasks->period_ns) {
+        rk_tasks_charge(tasks, thread,
+                        (RkSample){RK_SAMPLE_LOST, .wall_ns = elapsed_ns - tasks->period_ns});
+        elapsed_ns = tasks->period_ns;
+    }
+    if (thread->poll.is_running) {
+        thread->wall.running_ns += elapsed_ns;
+        return;
+    }
+    thread->wall.asleep_ns += elapsed_ns;
+    thread->wall.asleep_count++;
+    if (thread->wall.asleep_ns >= longest_sleep_batch_ns)
+        rk_tasks_charge_sleep(tasks, thread);
+}
+
+/* A thread that has not had the processor since its last sample would only repeat it. */
+static bool is_due(const Round *round, const RkTrackedThread *thread)
+{
+    return thread->stop.is_enabled &&
+           round->now_ns - thread->stop.resumed_ns >= round->tasks->period_ns / 4 &&
+           (thread->schedule.runs != thread->stop.at_last_sample.runs ||
+            thread->schedule.cpu_ns != thread->stop.at_last_sample.cpu_ns);
+}
+
+/* Returns false if the thread has ended. */
+static bool look_at(const Round *round, RkTrackedThread *thread)
+{
+    RkTasks *tasks = round->tasks;
+    if (!rk_proc_schedule(thread->tid, &thread->schedule_fd, &thread->schedule))
+        return false;
+    bool has_run = thread->poll.is_running || thread->schedule.runs != thread->poll.schedule.runs;
+    if (has_run) {
+        RkTaskState state;
+        if (!rk_proc_state(thread->tid, &thread->state_fd, &state) || rk_state_is_dead(&state))
+            return false;
+        if (tasks->report.engine == RK_ENGINE_PTRACE)
+            g_strlcpy(thread->info->name, state.name, sizeof thread->info->name);
+        thread->poll.is_running = state.state == 'R' || thread->stop.is_wanted;
+        thread->poll.processor = state.processor;
+        thread->poll.changed_ns = rk_now_ns();
+        if (thread->wall.is_placed)
+            rk_tasks_charge_sleep(tasks, thread);
+        thread->wall.is_placed = false;
+    }
+    if (!thread->stop.is_wanted)
+        thread->poll.schedule = thread->schedule;
+    if (!thread->poll.is_running)
+        look_at_sleeper(round, thread, has_run);
+    if (tasks->options.wall)
+        count_wall_time(tasks, thread, MAX(round->now_ns - thread->poll.polled_ns, 0), has_run);
+    thread->poll.polled_ns = round->now_ns;
+    if (thread->poll.is_running && !thread->stop.is_wanted && is_due(round, thread))
+        rk_stopper_sample(round->stopper, thread);
+    return true;
+}
+
+static bool can_wait(const Round *round, const RkTrackedThread *thread)
+{
+    int64_t idle_ns = round->now_ns - thread->poll.changed_ns;
+    return g_hash_table_size(round->tasks->threads) > many_threads && !thread->poll.is_running &&
+           round->now_ns - thread->poll.polled_ns < MIN(idle_ns / 8, longest_neglect_ns);
+}
+
+bool rk_poll_threads(RkTasks *tasks, RkStopper *stopper, int64_t now_ns)
+{
+    Round round = {.tasks = tasks, .stopper = stopper, .now_ns = now_ns};
+    g_autoptr(GPtrArray) ended = g_ptr_array_new();
+    bool is_needed = false;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, tasks->processes);
+    for (RkTrackedProcess *process; g_hash_table_iter_next(&iterator, NULL, (void **)&process);) {
+        round.process_is_stopped = has_stopped_thread(process);
+        for (guint i = 0; i < process->threads->len; i++) {
+            RkTrackedThread *thread = process->threads->pdata[i];
+            if (!round.process_is_stopped && !tasks->options.wall && !thread->stop.is_traced)
+                continue;
+            is_needed = true;
+            rk_stopper_keep_deadline(thread, now_ns);
+            if (!can_wait(&round, thread) && !look_at(&round, thread))
+                g_ptr_array_add(ended, thread);
+        }
+    }
+    /* The perf engine may have samples of theirs still to come, and retires them itself. */
+    for (guint i = 0; tasks->report.engine == RK_ENGINE_PTRACE && i < ended->len; i++)
+        rk_tasks_retire(tasks, ended->pdata[i]);
+    return is_needed;
+}

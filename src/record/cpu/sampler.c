@@ -1,0 +1,311 @@
+#include "record/cpu/sampler.h"
+
+#include "base/fd.h"
+#include "base/units.h"
+#include "record/cpu/perf_engine.h"
+#include "record/cpu/poller.h"
+#include "record/cpu/refusal.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+/* How long the end waits for a repaired transfer to finish, and then for threads to stop. */
+static const int64_t patience_ns = 500 * RK_NS_PER_MS;
+
+typedef struct {
+    int64_t total_ns;
+    int64_t kernel_ns;
+} Usage;
+
+struct RkSampler {
+    RkTasks tasks;
+    RkDiscovery *discovery;
+    RkPerfEngine *perf; /* NULL under the ptrace engine. */
+    RkStopper *stopper;
+    GThread *thread;
+    int stop_fd;
+    int done_fd;
+    int child_fd; /* SIGCHLD */
+    bool child_has_ended;
+    Usage not_the_targets; /* What the scheduler had counted before we began, or for others. */
+    Usage at_stop;         /* Of a process that we attached to. */
+};
+
+static Usage usage_from(const struct rusage *usage)
+{
+    int64_t user_ns = usage->ru_utime.tv_sec * RK_NS_PER_S + usage->ru_utime.tv_usec * RK_NS_PER_US;
+    int64_t kernel_ns =
+        usage->ru_stime.tv_sec * RK_NS_PER_S + usage->ru_stime.tv_usec * RK_NS_PER_US;
+    return (Usage){.total_ns = user_ns + kernel_ns, .kernel_ns = kernel_ns};
+}
+
+static Usage read_usage(const RkSamplerOptions *options)
+{
+    struct rusage children;
+    clockid_t clock;
+    if (options->is_held_child && getrusage(RUSAGE_CHILDREN, &children) == 0)
+        return usage_from(&children);
+    return (Usage){.total_ns =
+                       clock_getcpuclockid(options->pid, &clock) == 0 ? rk_clock_ns(clock) : 0};
+}
+
+static bool refuse(const RkSamplerOptions *options, char *explanation, GError **error)
+{
+    g_autofree char *text = explanation;
+    if (options->is_held_child)
+        return rk_fail(error, RK_ERROR_SYSTEM, "cannot sample the program: %s", text);
+    return rk_fail(error, RK_ERROR_SYSTEM, "cannot sample process %d: %s", options->pid, text);
+}
+
+static bool choose_engine(RkSampler *sampler, GError **error)
+{
+    RkTasks *tasks = &sampler->tasks;
+    const RkSamplerOptions *options = &tasks->options;
+    const RkTrackedProcess *target = rk_tasks_process(tasks, options->pid);
+    RkTrackedThread *first = target ? target->threads->pdata[0] : NULL;
+    if (!first || !rk_proc_schedule(first->tid, &first->schedule_fd, &first->schedule))
+        return refuse(options,
+                      g_strdup("it has ended, or /proc does not show its schedstat; reckon "
+                               "needs a Linux kernel with /proc mounted"),
+                      error);
+    if (options->engine != RK_ENGINE_PTRACE) {
+        sampler->perf = rk_perf_engine_new(tasks, sampler->discovery);
+        tasks->report.perf_errno = sampler->perf ? 0 : errno;
+    }
+    if (!sampler->perf && options->engine == RK_ENGINE_PERF)
+        return refuse(options, rk_explain_perf_refusal(options->pid, tasks->report.perf_errno),
+                      error);
+    tasks->report.engine = sampler->perf ? RK_ENGINE_PERF : RK_ENGINE_PTRACE;
+    if (sampler->perf)
+        return true;
+    int code = rk_stopper_probe(first->tid);
+    if (code)
+        return refuse(options, rk_explain_ptrace_refusal(first->tid, code), error);
+    tasks->report.sees_kernel = true;
+    g_autoptr(GPtrArray) threads = rk_tasks_list(tasks);
+    for (guint i = 0; i < threads->len; i++)
+        ((RkTrackedThread *)threads->pdata[i])->stop.is_enabled = true;
+    return true;
+}
+
+/* Each thread, module and perf event takes a descriptor. The child keeps the limit that it had. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+RkSampler *rk_sampler_new(const RkSamplerOptions *options, RkModules *modules,
+                          const RkStream *stream, GError **error)
+{
+    raise_descriptor_limit();
+    /* Orphans then stay our descendants: we can find them, trace them and count their time. */
+    if (options->is_held_child)
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
+    signal(SIGCHLD, SIG_DFL);
+    sigset_t child_signal;
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    pthread_sigmask(SIG_BLOCK, &child_signal, NULL);
+
+    g_autoptr(RkSampler) sampler = g_new0(RkSampler, 1);
+    sampler->stop_fd = eventfd(0, EFD_CLOEXEC);
+    sampler->done_fd = eventfd(0, EFD_CLOEXEC);
+    sampler->child_fd = signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK);
+    int code = sampler->stop_fd < 0 || sampler->done_fd < 0 || sampler->child_fd < 0 ? errno : 0;
+    rk_tasks_init(&sampler->tasks, options, modules, stream);
+    sampler->discovery = rk_discovery_new(&sampler->tasks);
+    sampler->stopper = rk_stopper_new(&sampler->tasks);
+    if (code) {
+        refuse(options, g_strdup(g_strerror(code)), error);
+        return NULL;
+    }
+    rk_discover_existing(sampler->discovery);
+    sampler->not_the_targets = read_usage(options);
+    return choose_engine(sampler, error) ? g_steal_pointer(&sampler) : NULL;
+}
+
+void rk_sampler_free(RkSampler *sampler)
+{
+    rk_sampler_stop(sampler);
+    g_clear_pointer(&sampler->perf, rk_perf_engine_free);
+    rk_stopper_free(sampler->stopper);
+    rk_discovery_free(sampler->discovery);
+    rk_tasks_clear(&sampler->tasks);
+    rk_close(&sampler->stop_fd);
+    rk_close(&sampler->done_fd);
+    rk_close(&sampler->child_fd);
+    g_free(sampler);
+}
+
+/* An orphan, a traced thread or some other child of ours has ended. */
+static void reap(RkSampler *sampler, pid_t id)
+{
+    RkTrackedThread *thread = rk_tasks_thread(&sampler->tasks, id);
+    if (thread) {
+        rk_proc_schedule(id, &thread->schedule_fd, &thread->schedule);
+        thread->stop.is_wanted = thread->stop.is_traced = thread->stop.is_held = false;
+        g_clear_pointer(&thread->stop.repair, g_free);
+    }
+    struct rusage usage;
+    if (sampler->tasks.options.is_held_child && id == sampler->tasks.options.pid) {
+        sampler->child_has_ended = true;
+    } else if (wait4(id, NULL, WNOHANG | __WALL, &usage) == id &&
+               rk_discovery_is_stranger(sampler->discovery, id)) {
+        sampler->not_the_targets.total_ns += usage_from(&usage).total_ns;
+        sampler->not_the_targets.kernel_ns += usage_from(&usage).kernel_ns;
+    }
+}
+
+static void handle_children(RkSampler *sampler)
+{
+    struct signalfd_siginfo notices[4];
+    if (read(sampler->child_fd, notices, sizeof notices) <= 0)
+        return;
+    for (;;) {
+        /* The ended child is left for the caller to wait for, and would be reported for ever. */
+        int wanted = sampler->child_has_ended ? WSTOPPED : WEXITED;
+        siginfo_t event = {0};
+        if (waitid(P_ALL, 0, &event, wanted | WNOHANG | WNOWAIT | __WALL) != 0 || !event.si_pid)
+            return;
+        if (event.si_code == CLD_TRAPPED)
+            rk_stopper_handle(sampler->stopper, event.si_pid, event.si_status);
+        else if (event.si_code == CLD_STOPPED)
+            waitid(P_PID, (id_t)event.si_pid, &event, WSTOPPED | WNOHANG);
+        else
+            reap(sampler, event.si_pid);
+    }
+}
+
+/* Returns false when told to stop. */
+static bool wait_until(RkSampler *sampler, int64_t deadline_ns)
+{
+    struct pollfd fds[] = {
+        {sampler->stop_fd, .events = POLLIN},
+        {sampler->child_fd, .events = POLLIN},
+        {sampler->perf ? rk_perf_engine_fd(sampler->perf) : -1, .events = POLLIN}};
+    struct timespec timeout = rk_ns_timespec(MAX(deadline_ns - rk_now_ns(), 0));
+    ppoll(fds, G_N_ELEMENTS(fds), &timeout, NULL);
+    if (fds[1].revents)
+        handle_children(sampler);
+    if (fds[2].revents)
+        rk_perf_engine_drain(sampler->perf, false);
+    return !fds[0].revents;
+}
+
+static bool target_has_ended(const RkSampler *sampler)
+{
+    return sampler->tasks.options.is_held_child ? sampler->child_has_ended
+                                                : g_hash_table_size(sampler->tasks.threads) == 0;
+}
+
+static void sample_until_end(RkSampler *sampler)
+{
+    RkTasks *tasks = &sampler->tasks;
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)tasks->options.pid);
+    int64_t beat_ns = rk_now_ns() + tasks->period_ns;
+    int64_t poll_ns = beat_ns;
+    int64_t drain_ns = sampler->perf ? 0 : INT64_MAX;
+    while (wait_until(sampler, MIN(poll_ns, drain_ns)) && !target_has_ended(sampler)) {
+        int64_t now_ns = rk_now_ns();
+        if (now_ns < MIN(poll_ns, drain_ns))
+            continue;
+        if (sampler->perf) {
+            rk_perf_engine_drain(sampler->perf, false);
+            drain_ns = now_ns + rk_perf_engine_interval_ns(sampler->perf);
+        } else {
+            rk_discover_new(sampler->discovery, now_ns);
+        }
+        if (now_ns < poll_ns && poll_ns != INT64_MAX)
+            continue;
+        bool needs_polls = rk_poll_threads(tasks, sampler->stopper, now_ns);
+        /* A little off the beat, so as not to fall into step with a program's own timers. */
+        beat_ns = MAX(beat_ns + tasks->period_ns, now_ns + tasks->period_ns / 2);
+        poll_ns =
+            beat_ns + (int64_t)(g_rand_double_range(random, -0.2, 0.2) * (double)tasks->period_ns);
+        if (sampler->perf && !needs_polls)
+            poll_ns = INT64_MAX;
+    }
+}
+
+static void let_go(RkSampler *sampler)
+{
+    int64_t start_ns = rk_now_ns();
+    for (int64_t waited_ns = 0; waited_ns < 2 * patience_ns &&
+                                rk_stopper_is_busy(sampler->stopper, waited_ns > patience_ns);
+         waited_ns = rk_now_ns() - start_ns) {
+        poll(&(struct pollfd){sampler->child_fd, .events = POLLIN}, 1, 10);
+        handle_children(sampler);
+    }
+}
+
+static void *run(void *data)
+{
+    RkSampler *sampler = data;
+    RkTasks *tasks = &sampler->tasks;
+    prctl(PR_SET_TIMERSLACK, 1);
+    sample_until_end(sampler);
+    let_go(sampler);
+    sampler->at_stop = read_usage(&tasks->options);
+    if (sampler->perf)
+        rk_perf_engine_drain(sampler->perf, true);
+    g_autoptr(GPtrArray) threads = rk_tasks_list(tasks);
+    for (guint i = 0; i < threads->len; i++) {
+        RkTrackedThread *thread = threads->pdata[i];
+        RkTaskState state;
+        rk_proc_schedule(thread->tid, &thread->schedule_fd, &thread->schedule);
+        tasks->report.survivor_count += thread->tid == thread->info->process->pid &&
+                                        rk_proc_state(thread->tid, NULL, &state) &&
+                                        !rk_state_is_dead(&state);
+        rk_tasks_retire(tasks, thread);
+    }
+    eventfd_write(sampler->done_fd, 1);
+    return NULL;
+}
+
+void rk_sampler_start(RkSampler *sampler)
+{
+    sampler->thread = g_thread_new("sampler", run, sampler);
+}
+
+int rk_sampler_done_fd(const RkSampler *sampler)
+{
+    return sampler->done_fd;
+}
+
+void rk_sampler_stop(RkSampler *sampler)
+{
+    if (!sampler->thread)
+        return;
+    eventfd_write(sampler->stop_fd, 1);
+    g_thread_join(g_steal_pointer(&sampler->thread));
+}
+
+RkSamplerReport rk_sampler_settle(RkSampler *sampler)
+{
+    RkTasks *tasks = &sampler->tasks;
+    bool is_child = tasks->options.is_held_child;
+    Usage used = is_child ? read_usage(&tasks->options) : sampler->at_stop;
+    tasks->report.kernel_ns = is_child ? used.kernel_ns - sampler->not_the_targets.kernel_ns : -1;
+    int64_t missing_ns = used.total_ns - sampler->not_the_targets.total_ns -
+                         (is_child ? tasks->charged_ns : tasks->charged_root_ns);
+    bool has_lost = sampler->perf && rk_perf_engine_lost_samples(sampler->perf);
+    /* Tasks that ended between two audits took their counts with them. */
+    int64_t kernel_ns =
+        tasks->report.sees_kernel || has_lost
+            ? 0
+            : CLAMP(tasks->report.kernel_ns - tasks->charged_kernel_ns, 0, MAX(missing_ns, 0));
+    rk_tasks_charge_unseen(tasks, NULL, RK_SAMPLE_KERNEL, kernel_ns);
+    rk_tasks_charge_unseen(tasks, NULL, has_lost ? RK_SAMPLE_LOST : RK_SAMPLE_UNATTRIBUTED,
+                           missing_ns - kernel_ns);
+    return tasks->report;
+}

@@ -1,0 +1,37 @@
+/* Sampling a thread by stopping it with ptrace. Everything but the probe must be called from one
+ * thread, whose end lets go of whatever is still held.
+ *
+ * A thread is traced only for the microseconds that its sample takes. The rest of the time signals,
+ * job control and debuggers work as they do without us, and it is safe to kill the recorder.
+ *
+ * The exception is a thread that waits in a fragile call while a sibling is sampled. An ignored
+ * signal that arrives for the traced sibling is not discarded, and wakes some other thread instead.
+ * Such a thread is held: it stays traced, so that its call can be restarted. */
+#pragma once
+
+#include "record/cpu/tasks.h"
+
+typedef struct RkStopper RkStopper;
+
+/** Returns 0 if the thread may be traced, else an errno. The thread is not disturbed. */
+int rk_stopper_probe(pid_t tid);
+
+RkStopper *rk_stopper_new(RkTasks *tasks);
+void rk_stopper_free(RkStopper *stopper);
+
+/** Asks a running thread to stop. The sample is taken when it has: now, or in rk_stopper_handle().
+ */
+void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread);
+
+void rk_stopper_hold(RkStopper *stopper, RkTrackedThread *thread);
+
+/** Ends a held thread's restarted wait if its time is up. */
+void rk_stopper_keep_deadline(RkTrackedThread *thread, int64_t now_ns);
+
+/** Deals with a stop that waitid() has reported and, by WNOWAIT, left in place: then a signal that
+ * is being delivered survives our death. `status` is its si_status. */
+void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status);
+
+/** Whether some thread is about to stop or has a transfer under repair. With `hurry`, such
+ * transfers are ended at their next stop. */
+bool rk_stopper_is_busy(RkStopper *stopper, bool hurry);

@@ -1,0 +1,234 @@
+#include "record/cpu/stopper.h"
+
+#include "base/units.h"
+#include "record/cpu/deep_stacks.h"
+#include "record/cpu/exec_watchdog.h"
+#include "record/cpu/live_stack.h"
+#include "record/cpu/syscalls_x86_64.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+/* A thread on another processor stops within this time, and stands idle while we go to sleep and
+ * wake up again. */
+static const int64_t longest_spin_ns = 30 * RK_NS_PER_US;
+
+/* One sample can speak for no more CPU time than this many periods, or milliseconds. */
+static const int64_t most_periods_per_sample = 30;
+
+/* A refusal may be a passing one, as from an exiting thread. */
+static const unsigned refusals_to_report = 8;
+
+struct RkStopper {
+    RkTasks *tasks;
+    RkExecWatchdog *watchdog;
+    bool is_hurried;
+};
+
+static int seize(pid_t tid)
+{
+    return ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD) == 0 ? 0 : errno;
+}
+
+static void *seize_and_end(void *tid)
+{
+    return GINT_TO_POINTER(seize(GPOINTER_TO_INT(tid)));
+}
+
+int rk_stopper_probe(pid_t tid)
+{
+    /* Detaching needs the thread stopped, but a tracer that ends lets go of it as it is. */
+    return GPOINTER_TO_INT(
+        g_thread_join(g_thread_new("probe", seize_and_end, GINT_TO_POINTER(tid))));
+}
+
+RkStopper *rk_stopper_new(RkTasks *tasks)
+{
+    RkStopper *stopper = g_new(RkStopper, 1);
+    *stopper = (RkStopper){.tasks = tasks, .watchdog = rk_exec_watchdog_new()};
+    return stopper;
+}
+
+void rk_stopper_free(RkStopper *stopper)
+{
+    rk_exec_watchdog_free(stopper->watchdog);
+    g_free(stopper);
+}
+
+static bool trace(RkStopper *stopper, RkTrackedThread *thread)
+{
+    if (thread->stop.is_traced)
+        return true;
+    const RkTrackedProcess *process = thread->process;
+    rk_exec_watchdog_watch(stopper->watchdog, process->threads->len > 1 ? process->info->pid : 0);
+    int code = seize(thread->tid);
+    rk_exec_watchdog_watch(stopper->watchdog, 0);
+    thread->stop.is_traced = !code;
+    thread->stop.refusals = code ? thread->stop.refusals + 1 : 0;
+    if (thread->stop.refusals >= refusals_to_report) {
+        stopper->tasks->report.stop_errno = code;
+        rk_deep_stacks_give_up(stopper->tasks, thread);
+    }
+    return !code;
+}
+
+static bool interrupt(const RkTrackedThread *thread)
+{
+    return ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0;
+}
+
+void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread)
+{
+    if (!trace(stopper, thread))
+        return;
+    /* It fails if the id has passed to another thread, by an exec. */
+    thread->stop.is_traced = thread->stop.is_wanted = interrupt(thread);
+    if (!thread->stop.is_wanted || thread->poll.processor == sched_getcpu())
+        return;
+    for (int64_t end_ns = rk_now_ns() + longest_spin_ns; rk_now_ns() < end_ns;) {
+        siginfo_t event = {0};
+        if (waitid(P_PID, (id_t)thread->tid, &event, WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0)
+            return;
+        if (event.si_pid) {
+            rk_stopper_handle(stopper, event.si_pid, event.si_status);
+            return;
+        }
+    }
+}
+
+void rk_stopper_hold(RkStopper *stopper, RkTrackedThread *thread)
+{
+    thread->stop.is_held = trace(stopper, thread);
+}
+
+void rk_stopper_keep_deadline(RkTrackedThread *thread, int64_t now_ns)
+{
+    if (thread->stop.repair && rk_repair_is_overdue(thread->stop.repair, now_ns))
+        interrupt(thread);
+}
+
+static RkRegisters for_unwinding(const RkThreadRegisters *r)
+{
+    return (RkRegisters){.values = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp,
+                                    r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15,
+                                    r->rip},
+                         .known = (1U << RK_REGISTER_COUNT) - 1};
+}
+
+/* Returns whether `tasks->stack` now shows the thread using the processor. */
+static bool take_stack(RkTasks *tasks, RkTrackedThread *thread, const RkThreadRegisters *registers)
+{
+    /* A thread that has been woken counts as running while it is still queueing. Charging it where
+     * it slept would move the time that it worked before onto the wait. */
+    bool had_to_be_scheduled = thread->schedule.runs != thread->poll.schedule.runs;
+    if (had_to_be_scheduled && rk_syscall_is_wait(thread->tid, registers))
+        return false;
+    RkRegisters known = for_unwinding(registers);
+    rk_live_stack_walk(tasks, thread, &known);
+    return true;
+}
+
+static void charge(RkTasks *tasks, RkTrackedThread *thread)
+{
+    int64_t used_ns = MAX(thread->schedule.cpu_ns - thread->charged_ns, 0);
+    if (used_ns > most_periods_per_sample * MAX(tasks->period_ns, RK_NS_PER_MS)) {
+        rk_tasks_charge_unseen(tasks, thread, RK_SAMPLE_LOST, used_ns - tasks->period_ns);
+        used_ns = tasks->period_ns;
+    }
+    RkSample sample = {tasks->stack.count ? RK_SAMPLE_STACK : RK_SAMPLE_UNATTRIBUTED,
+                       .stack = tasks->stack, .count = 1, .cpu_ns = used_ns,
+                       .wall_ns = thread->wall.running_ns};
+    thread->wall.running_ns = 0;
+    rk_tasks_charge(tasks, thread, sample);
+    rk_deep_stacks_note_stop(tasks, thread);
+}
+
+/* A signal for the whole process may have woken a held sibling. If this thread takes it first, the
+ * sibling's wait fails without any stop, so make sure that there is one. */
+static void protect_held_siblings(const RkTrackedThread *thread)
+{
+    const GPtrArray *siblings = thread->process->threads;
+    struct __ptrace_peeksiginfo_args query = {.flags = PTRACE_PEEKSIGINFO_SHARED, .nr = 1};
+    siginfo_t pending;
+    if (siblings->len == 1 || ptrace(PTRACE_PEEKSIGINFO, thread->tid, &query, &pending) <= 0)
+        return;
+    for (guint i = 0; i < siblings->len; i++) {
+        const RkTrackedThread *sibling = siblings->pdata[i];
+        if (sibling != thread && sibling->stop.is_held)
+            interrupt(sibling);
+    }
+}
+
+static void resume(RkTrackedThread *thread, RkStopKind kind, int signal_number)
+{
+    if (kind == RK_STOP_FINAL)
+        thread->stop.is_held = false;
+    /* A second stop for the same signal would only make the siblings interrupt each other. */
+    if (thread->stop.is_wanted)
+        protect_held_siblings(thread);
+    thread->stop.is_traced = thread->stop.repair || thread->stop.is_held;
+    enum __ptrace_request request = thread->stop.is_traced ? PTRACE_CONT : PTRACE_DETACH;
+    ptrace(thread->stop.repair ? PTRACE_SYSCALL : request, thread->tid, NULL,
+           GINT_TO_POINTER(signal_number));
+}
+
+static RkStopKind kind_of(int status)
+{
+    if (status == (SIGTRAP | 0x80))
+        return RK_STOP_SYSCALL;
+    if (status >> 8 != PTRACE_EVENT_STOP)
+        return RK_STOP_SIGNAL;
+    /* Job control is left to the kernel: a thread that we let go of stays stopped. */
+    return (status & 0xff) == SIGTRAP ? RK_STOP_INTERRUPT : RK_STOP_FINAL;
+}
+
+void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
+{
+    RkTrackedThread *thread = rk_tasks_thread(stopper->tasks, tid);
+    RkStopKind kind = kind_of(status);
+    int signal_number = kind == RK_STOP_SIGNAL ? status : 0;
+    RkThreadRegisters registers;
+    if (!thread || ptrace(PTRACE_GETREGS, tid, NULL, &registers) != 0) {
+        ptrace(PTRACE_DETACH, tid, NULL, GINT_TO_POINTER(signal_number));
+        return;
+    }
+    rk_proc_schedule(tid, &thread->schedule_fd, &thread->schedule);
+    bool has_stack = thread->stop.is_wanted && thread->stop.is_enabled &&
+                     take_stack(stopper->tasks, thread, &registers);
+
+    bool slept_since_poll =
+        !thread->poll.is_running && thread->schedule.runs <= thread->poll.schedule.runs + 1;
+    if (stopper->is_hurried && kind != RK_STOP_SYSCALL)
+        kind = RK_STOP_FINAL;
+    rk_repair_syscall(thread, &registers, kind, signal_number,
+                      slept_since_poll ? thread->poll.changed_ns : rk_now_ns());
+    if (stopper->is_hurried && thread->stop.repair)
+        interrupt(thread);
+    resume(thread, kind, signal_number);
+
+    if (thread->stop.is_wanted) {
+        thread->stop.is_wanted = false;
+        thread->stop.at_last_sample = thread->schedule;
+        thread->stop.resumed_ns = rk_now_ns();
+    }
+    if (has_stack)
+        charge(stopper->tasks, thread);
+}
+
+bool rk_stopper_is_busy(RkStopper *stopper, bool hurry)
+{
+    g_autoptr(GPtrArray) threads = rk_tasks_list(stopper->tasks);
+    bool is_busy = false;
+    for (guint i = 0; i < threads->len; i++) {
+        const RkTrackedThread *thread = threads->pdata[i];
+        bool has_transfer =
+            thread->stop.repair && rk_repair_has_borrowed_registers(thread->stop.repair);
+        if (has_transfer && hurry && !stopper->is_hurried)
+            interrupt(thread);
+        is_busy |= has_transfer || thread->stop.is_wanted;
+    }
+    stopper->is_hurried = hurry;
+    return is_busy;
+}

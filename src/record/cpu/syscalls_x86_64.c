@@ -1,0 +1,216 @@
+#include "record/cpu/syscalls_x86_64.h"
+
+#include "base/fd.h"
+#include "base/units.h"
+#include "record/cpu/transfers_x86_64.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+
+/* Results that the kernel turns into a restart before the program can see them. */
+enum {
+    FIRST_RESTART_CODE = 512,
+    RESTART_UNLESS_HANDLED = 514, /* Becomes EINTR if a signal handler runs: just what we need. */
+    LAST_RESTART_CODE = 516,
+};
+
+struct RkRepair {
+    RkThreadRegisters returned; /* What the program would see if the call ended now. */
+    bool is_in_call;            /* Between the entry and the exit stop. */
+    int64_t deadline_ns;        /* For a wait. 0 for a transfer. */
+};
+
+bool rk_syscall_is_fragile(int64_t number)
+{
+    return number == SYS_epoll_wait || number == SYS_epoll_pwait || number == SYS_epoll_pwait2 ||
+           number == SYS_rt_sigtimedwait || number == SYS_semop || number == SYS_semtimedop ||
+           number == SYS_io_getevents || number == SYS_io_uring_enter;
+}
+
+static bool was_interrupted(const RkThreadRegisters *registers)
+{
+    int64_t code = -(int64_t)registers->rax;
+    return (int64_t)registers->orig_rax >= 0 &&
+           (code == EINTR || (code >= FIRST_RESTART_CODE && code <= LAST_RESTART_CODE));
+}
+
+bool rk_syscall_is_wait(pid_t tid, const RkThreadRegisters *registers)
+{
+    switch (registers->orig_rax) {
+    case SYS_poll:
+    case SYS_ppoll:
+    case SYS_select:
+    case SYS_pselect6:
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
+    case SYS_restart_syscall:
+    case SYS_futex:
+    case SYS_wait4:
+    case SYS_waitid:
+    case SYS_vfork:
+    case SYS_accept:
+    case SYS_accept4:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_fsync:
+    case SYS_fdatasync:
+        return true;
+    case SYS_read:
+    case SYS_readv:
+        return rk_descriptor_can_block(tid, registers->rdi);
+    default:
+        return rk_syscall_is_fragile((int64_t)registers->orig_rax) || was_interrupted(registers);
+    }
+}
+
+static void set_registers(const RkTrackedThread *thread, const RkThreadRegisters *registers)
+{
+    ptrace(PTRACE_SETREGS, thread->tid, NULL, registers);
+}
+
+static void begin_repair(RkTrackedThread *thread, const RkThreadRegisters *returned,
+                         int64_t deadline_ns)
+{
+    thread->stop.repair = g_new(RkRepair, 1);
+    *thread->stop.repair = (RkRepair){.returned = *returned, .deadline_ns = deadline_ns};
+}
+
+static void end_repair(RkTrackedThread *thread)
+{
+    g_clear_pointer(&thread->stop.repair, g_free);
+}
+
+static int64_t read_timeout_ns(pid_t tid, uint64_t address)
+{
+    rk_autofd int memory = address ? rk_proc_open(tid, "mem") : -1;
+    struct timespec timeout;
+    if (memory < 0 || pread(memory, &timeout, sizeof timeout, (off_t)address) != sizeof timeout ||
+        timeout.tv_sec > INT32_MAX)
+        return 0;
+    return rk_timespec_ns(timeout);
+}
+
+/* A wait's relative timeout, or 0, and what the call returns when that has passed. */
+static int64_t timeout_of(pid_t tid, const RkThreadRegisters *registers, int64_t *result)
+{
+    *result = 0;
+    switch (registers->orig_rax) {
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+        return MAX((int32_t)registers->r10, 0) * RK_NS_PER_MS;
+    case SYS_epoll_pwait2:
+        return read_timeout_ns(tid, registers->r10);
+    case SYS_io_getevents:
+        return read_timeout_ns(tid, registers->r8);
+    case SYS_rt_sigtimedwait:
+        *result = -EAGAIN;
+        return read_timeout_ns(tid, registers->rdx);
+    case SYS_semtimedop:
+        *result = -EAGAIN;
+        return read_timeout_ns(tid, registers->r10);
+    default:
+        return 0;
+    }
+}
+
+/* A restart begins the timeout anew. That is nothing to a thread that was running a moment ago, but
+ * a held thread can be woken again and again, so we keep its deadline for it. */
+static void restart_wait(RkTrackedThread *thread, RkThreadRegisters *registers,
+                         int64_t asleep_since_ns)
+{
+    int64_t timeout_result;
+    int64_t timeout_ns = timeout_of(thread->tid, registers, &timeout_result);
+    if (thread->stop.is_held && !thread->stop.repair && timeout_ns)
+        begin_repair(thread, registers, asleep_since_ns + timeout_ns);
+    registers->rax = (uint64_t)-RESTART_UNLESS_HANDLED;
+    if (thread->stop.repair && rk_repair_is_overdue(thread->stop.repair, rk_now_ns())) {
+        registers->rax = (uint64_t)timeout_result;
+        end_repair(thread);
+    }
+    set_registers(thread, registers);
+}
+
+static void follow_wait(RkTrackedThread *thread, const RkThreadRegisters *registers)
+{
+    RkRepair *repair = thread->stop.repair;
+    repair->is_in_call = !repair->is_in_call;
+    bool is_same_call = registers->rip == repair->returned.rip &&
+                        registers->rsp == repair->returned.rsp &&
+                        registers->orig_rax == repair->returned.orig_rax;
+    if (!is_same_call || (!repair->is_in_call && (int64_t)registers->rax != -EINTR))
+        end_repair(thread);
+    else if (!repair->is_in_call) /* A restart can only be asked for from a later kind of stop. */
+        ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
+}
+
+static void end_transfer(RkTrackedThread *thread)
+{
+    set_registers(thread, &thread->stop.repair->returned);
+    end_repair(thread);
+}
+
+static void continue_transfer(RkTrackedThread *thread)
+{
+    RkThreadRegisters next;
+    if (rk_transfer_continue(thread->tid, &thread->stop.repair->returned, &next))
+        set_registers(thread, &next);
+    else
+        end_transfer(thread);
+}
+
+static void follow_transfer(RkTrackedThread *thread, const RkThreadRegisters *registers)
+{
+    RkRepair *repair = thread->stop.repair;
+    repair->is_in_call = !repair->is_in_call;
+    if (repair->is_in_call)
+        return;
+    int64_t done = (int64_t)registers->rax;
+    repair->returned.rax += (uint64_t)MAX(done, 0);
+    if (done > 0 || was_interrupted(registers))
+        continue_transfer(thread);
+    else
+        end_transfer(thread);
+}
+
+static bool is_handled(pid_t tid, int signal_number)
+{
+    return (uint64_t)rk_proc_status(tid, "SigCgt", 16) >> (signal_number - 1) & 1;
+}
+
+void rk_repair_syscall(RkTrackedThread *thread, RkThreadRegisters *registers, RkStopKind kind,
+                       int signal_number, int64_t asleep_since_ns)
+{
+    const RkRepair *repair = thread->stop.repair;
+    if (repair && rk_repair_has_borrowed_registers(repair)) {
+        if (kind == RK_STOP_SYSCALL)
+            follow_transfer(thread, registers);
+        /* A handler must find the call cut short, as its signal alone would have left it. */
+        else if (kind == RK_STOP_FINAL ||
+                 (kind == RK_STOP_SIGNAL && is_handled(thread->tid, signal_number)))
+            end_transfer(thread);
+    } else if (kind == RK_STOP_SYSCALL) {
+        if (repair)
+            follow_wait(thread, registers);
+    } else if ((int64_t)registers->rax == -EINTR && was_interrupted(registers) &&
+               registers->orig_rax != SYS_close) {
+        restart_wait(thread, registers, asleep_since_ns);
+    } else if (!repair && kind != RK_STOP_FINAL && rk_is_64_bit(registers) &&
+               rk_transfer_was_cut_short(thread->tid, registers) &&
+               !(kind == RK_STOP_SIGNAL && is_handled(thread->tid, signal_number))) {
+        begin_repair(thread, registers, 0);
+        continue_transfer(thread);
+    }
+    if (kind == RK_STOP_FINAL)
+        end_repair(thread);
+}
+
+bool rk_repair_is_overdue(const RkRepair *repair, int64_t now_ns)
+{
+    return repair->deadline_ns && now_ns >= repair->deadline_ns;
+}
+
+bool rk_repair_has_borrowed_registers(const RkRepair *repair)
+{
+    return !repair->deadline_ns;
+}

@@ -1,0 +1,44 @@
+/* What stopping a thread does to the system call that it is in, and how to undo that.
+ *
+ * The kernel restarts most calls by itself. Two kinds show the stop:
+ * - waits such as epoll_wait, which fail with EINTR, and
+ * - transfers through pipes, sockets and devices, which return having done only a part.
+ * Signals that the program ignores have the same effects on a traced thread. */
+#pragma once
+
+#include "record/cpu/tasks.h"
+
+#include <sys/user.h>
+
+typedef struct user_regs_struct RkThreadRegisters;
+
+/** A 32-bit program numbers its calls differently. */
+static inline bool rk_is_64_bit(const RkThreadRegisters *registers)
+{
+    return registers->cs == 0x33;
+}
+
+/** Whether the call fails with EINTR when the thread is merely woken. */
+bool rk_syscall_is_fragile(int64_t number);
+
+/** Whether the thread is in a call that waits, or on its way out of one. */
+bool rk_syscall_is_wait(pid_t tid, const RkThreadRegisters *registers);
+
+typedef enum {
+    RK_STOP_INTERRUPT,
+    RK_STOP_SIGNAL,
+    RK_STOP_SYSCALL, /* Only for a thread with a repair under way. */
+    RK_STOP_FINAL,   /* We are about to let go of it. */
+} RkStopKind;
+
+/** Called at every stop, and may change the thread's registers. If it leaves `stop.repair` set, the
+ * thread must be resumed with PTRACE_SYSCALL. `asleep_since_ns` is when its call had begun at the
+ * latest. */
+void rk_repair_syscall(RkTrackedThread *thread, RkThreadRegisters *registers, RkStopKind kind,
+                       int signal_number, int64_t asleep_since_ns);
+
+/** Whether a restarted wait has used up its original timeout, and must be interrupted. */
+bool rk_repair_is_overdue(const RkRepair *repair, int64_t now_ns);
+
+/** Whether the program would see wrong registers if we let go now. */
+bool rk_repair_has_borrowed_registers(const RkRepair *repair);

@@ -1,0 +1,114 @@
+/* The processes and threads being sampled, and the books that keep their CPU time right: a thread
+ * is charged, through samples of some kind, with what the scheduler says that it used. */
+#pragma once
+
+#include "record/address_space.h"
+#include "record/cpu/sampler.h"
+
+typedef struct {
+    RkProcessInfo *info;
+    GPtrArray *threads; /* RkTrackedThread */
+    bool was_charged;
+    /* As of the last perf event that was read. */
+    RkAddressSpace replayed;
+    /* As /proc shows it now; see live_stack.h. */
+    RkAddressSpace live;
+    int memory_fd;
+    int map_files_fd;
+    GBytes *auxiliary_vector; /* It differs after an exec. */
+} RkTrackedProcess;
+
+typedef struct RkRepair RkRepair;
+
+typedef struct {
+    pid_t tid;
+    RkThreadInfo *info;
+    RkTrackedProcess *process;
+    int schedule_fd;
+    int state_fd;
+    RkSchedule schedule; /* As last read. */
+    int64_t charged_ns;  /* Up to which value of schedule.cpu_ns it has been charged. */
+
+    struct {
+        pid_t event_owner;   /* Whose events it is sampled through, or 0 before the first. */
+        uint64_t processors; /* One bit for each that it was sampled on, modulo 64. */
+        int outgrown_score;
+        bool has_exited;
+    } perf;
+
+    struct {
+        RkSchedule schedule; /* At the last poll. */
+        int64_t polled_ns;
+        int64_t changed_ns; /* When it was last found to have run. */
+        bool is_running;
+        int processor;
+    } poll;
+
+    struct {
+        bool is_enabled; /* It is sampled by being stopped. */
+        bool is_traced;
+        bool is_held;   /* It stays traced between samples. */
+        bool is_wanted; /* It has been told to stop for a sample. */
+        unsigned refusals;
+        RkSchedule at_last_sample;
+        int64_t resumed_ns;
+        RkRepair *repair; /* A system call that we disturbed and are seeing to its end. */
+    } stop;
+
+    struct {
+        int64_t running_ns; /* Found running, and not yet charged to a sample. */
+        int64_t charged_queued_ns;
+        int64_t asleep_ns;
+        int64_t asleep_count;
+        GArray *places; /* Where it sleeps. */
+        bool is_complete;
+        bool is_placed; /* `places` is current. */
+    } wall;
+} RkTrackedThread;
+
+typedef struct {
+    RkSamplerOptions options;
+    int64_t period_ns;
+    RkSamplerReport report;
+    RkModules *modules;
+    const RkStream *stream;
+    GHashTable *threads;   /* tid -> RkTrackedThread */
+    GHashTable *processes; /* pid -> RkTrackedProcess */
+    uint64_t process_serial;
+    RkCallStack stack; /* Room for unwinding. */
+    int64_t charged_ns;
+    int64_t charged_root_ns;   /* The part of it in the first process. */
+    int64_t charged_kernel_ns; /* The part of it that was RK_SAMPLE_KERNEL. */
+} RkTasks;
+
+void rk_tasks_init(RkTasks *tasks, const RkSamplerOptions *options, RkModules *modules,
+                   const RkStream *stream);
+void rk_tasks_clear(RkTasks *tasks);
+
+RkTrackedThread *rk_tasks_thread(const RkTasks *tasks, pid_t tid);
+RkTrackedProcess *rk_tasks_process(const RkTasks *tasks, pid_t pid);
+
+/** The threads as an array that stays valid while others are added, or one is retired. */
+GPtrArray *rk_tasks_list(const RkTasks *tasks);
+
+/** Adds the process too if it is new. `parent` may be NULL. */
+RkTrackedThread *rk_tasks_add(RkTasks *tasks, pid_t pid, pid_t tid, const RkTrackedProcess *parent);
+
+/** For a thread that ran before we came: its past is not charged. */
+void rk_tasks_forgive_past(RkTrackedThread *thread);
+
+/** Charges what is left and frees the thread, and its process after the last. */
+void rk_tasks_retire(RkTasks *tasks, RkTrackedThread *thread);
+
+/** From now on the process is another program. */
+void rk_tasks_exec(RkTasks *tasks, RkTrackedProcess *process, const char *name);
+
+/** Delivers a sample and books it. `thread` may be NULL. */
+void rk_tasks_charge(RkTasks *tasks, RkTrackedThread *thread, RkSample sample);
+
+/** The same for CPU time without a stack, if there is any. */
+void rk_tasks_charge_unseen(RkTasks *tasks, RkTrackedThread *thread, RkSampleKind kind,
+                            int64_t cpu_ns);
+
+/** Delivers the wall time that the thread has slept since the last call. */
+void rk_tasks_charge_sleep(RkTasks *tasks, RkTrackedThread *thread);

@@ -1,0 +1,152 @@
+#include "record/cpu/transfers_x86_64.h"
+
+#include "base/fd.h"
+
+#include <limits.h>
+#include <linux/major.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <sys/xattr.h>
+
+enum {
+    SYSCALL_INSTRUCTION_SIZE = 2,
+    MAX_TRANSFER_BYTES = 0x7ffff000, /* The kernel does no more in one call. */
+};
+
+static char *descriptor_path(pid_t tid, uint64_t fd)
+{
+    return g_strdup_printf("/proc/%d/fd/%d", tid, (int)fd);
+}
+
+static struct stat descriptor_status(pid_t tid, uint64_t fd)
+{
+    g_autofree char *path = descriptor_path(tid, fd);
+    struct stat status = {0};
+    stat(path, &status);
+    return status;
+}
+
+bool rk_descriptor_can_block(pid_t tid, uint64_t fd)
+{
+    struct stat status = descriptor_status(tid, fd);
+    unsigned driver = S_ISCHR(status.st_mode) ? major(status.st_rdev) : 0;
+    return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || driver == TTY_MAJOR ||
+           driver == TTYAUX_MAJOR || driver == UNIX98_PTY_SLAVE_MAJOR;
+}
+
+/* /dev/zero, /dev/urandom and their like, which never run dry. */
+static bool is_memory_device(pid_t tid, uint64_t fd)
+{
+    enum {
+        KERNEL_LOG_MINOR = 11
+    };
+    struct stat status = descriptor_status(tid, fd);
+    return S_ISCHR(status.st_mode) && major(status.st_rdev) == MEM_MAJOR &&
+           minor(status.st_rdev) != KERNEL_LOG_MINOR;
+}
+
+static bool is_blocking(pid_t tid, uint64_t fd)
+{
+    g_autofree char *name = g_strdup_printf("fdinfo/%d", (int)fd);
+    g_autofree char *text = rk_proc_read(tid, name, NULL);
+    const char *flags = text ? strstr(text, "flags:") : NULL;
+    return flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
+}
+
+static bool is_stream_socket(pid_t tid, uint64_t fd)
+{
+    g_autofree char *path = descriptor_path(tid, fd);
+    char protocol[32] = "";
+    getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
+    return g_str_has_prefix(protocol, "TCP") || g_str_equal(protocol, "UNIX-STREAM");
+}
+
+/* Narrows a list of buffers in the thread's memory to the first piece after `done` bytes. */
+static bool next_in_list(int memory, uint64_t list, uint64_t count, uint64_t done,
+                         RkThreadRegisters *next)
+{
+    uint64_t piece[2]; /* A struct iovec. */
+    for (uint64_t i = 0; i < MIN(count, IOV_MAX); i++) {
+        if (pread(memory, piece, sizeof piece, (off_t)(list + i * sizeof piece)) != sizeof piece)
+            return false;
+        if (done < piece[1]) {
+            next->rsi = piece[0] + done;
+            next->rdx = piece[1] - done;
+            return true;
+        }
+        done -= piece[1];
+    }
+    return false;
+}
+
+static bool continue_vectored(pid_t tid, const RkThreadRegisters *returned, RkThreadRegisters *next)
+{
+    rk_autofd int memory = rk_proc_open(tid, "mem");
+    if (returned->orig_rax != SYS_sendmsg) {
+        next->rax = returned->orig_rax == SYS_writev ? SYS_write : SYS_read;
+        return next_in_list(memory, returned->rsi, returned->rdx, returned->rax, next);
+    }
+    struct msghdr message;
+    next->rax = SYS_sendto;
+    next->r10 = returned->rdx;
+    next->r8 = next->r9 = 0;
+    return pread(memory, &message, sizeof message, (off_t)returned->rsi) == sizeof message &&
+           next_in_list(memory, (uintptr_t)message.msg_iov, message.msg_iovlen, returned->rax,
+                        next);
+}
+
+bool rk_transfer_continue(pid_t tid, const RkThreadRegisters *returned, RkThreadRegisters *next)
+{
+    uint64_t done = returned->rax;
+    if (done == 0 || done >= MAX_TRANSFER_BYTES)
+        return false;
+    *next = *returned;
+    next->rax = returned->orig_rax;
+    next->orig_rax = UINT64_MAX; /* Not in a call, so that the kernel restarts nothing. */
+    next->rip -= SYSCALL_INSTRUCTION_SIZE;
+    switch (returned->orig_rax) {
+    case SYS_getrandom:
+        next->rdi += done;
+        next->rsi -= done;
+        return done < returned->rsi;
+    case SYS_read:
+    case SYS_pread64:
+    case SYS_write:
+    case SYS_sendto:
+    case SYS_recvfrom:
+        next->rsi += done;
+        next->rdx -= done;
+        return done < returned->rdx;
+    case SYS_readv:
+    case SYS_writev:
+    case SYS_sendmsg:
+        return continue_vectored(tid, returned, next);
+    default:
+        return false;
+    }
+}
+
+bool rk_transfer_was_cut_short(pid_t tid, const RkThreadRegisters *returned)
+{
+    RkThreadRegisters next;
+    if (!rk_transfer_continue(tid, returned, &next))
+        return false;
+    uint64_t fd = returned->rdi;
+    switch (next.rax) {
+    case SYS_getrandom:
+        return true;
+    case SYS_read:
+    case SYS_pread64:
+        return is_memory_device(tid, fd);
+    case SYS_write:
+        return is_memory_device(tid, fd) ||
+               (rk_descriptor_can_block(tid, fd) && is_blocking(tid, fd));
+    case SYS_sendto:
+        return !(next.r10 & MSG_DONTWAIT) && is_blocking(tid, fd);
+    default:
+        return (next.r10 & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT)) == MSG_WAITALL &&
+               is_stream_socket(tid, fd) && is_blocking(tid, fd);
+    }
+}

@@ -1,0 +1,14 @@
+/* Reads and writes that a stop has cut short, and the calls that do the rest. */
+#pragma once
+
+#include "record/cpu/syscalls_x86_64.h"
+
+/** Whether the call that has just returned did a part, where left alone it would have done all. */
+bool rk_transfer_was_cut_short(pid_t tid, const RkThreadRegisters *returned);
+
+/** Sets up `next` to make the call that carries on after the `returned->rax` bytes that are done.
+ * Returns false if nothing is left. */
+bool rk_transfer_continue(pid_t tid, const RkThreadRegisters *returned, RkThreadRegisters *next);
+
+/** Whether a descriptor of the thread is a pipe, socket or terminal. */
+bool rk_descriptor_can_block(pid_t tid, uint64_t fd);

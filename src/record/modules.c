@@ -1,0 +1,181 @@
+#include "record/modules.h"
+
+#include "base/units.h"
+#include "record/jit.h"
+#include "record/module_rules.h"
+#include "symbols/perf_map.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+
+struct RkModules {
+    GPtrArray *all;
+    GHashTable *by_identity;
+    GThreadPool *loader;
+};
+
+static void module_free(void *data)
+{
+    RkCodeModule *module = data;
+    g_clear_pointer(&module->symbols, rk_symbols_free);
+    g_clear_pointer(&module->rules, rk_rules_free);
+    g_clear_pointer(&module->file, rk_elf_free);
+    if (module->perf_map)
+        fclose(module->perf_map);
+    g_bytes_unref(module->debug_frame);
+    g_free(module->path);
+    g_free(module->build_id);
+    g_free(module);
+}
+
+bool rk_module_was_overwritten(const RkCodeModule *module)
+{
+    struct stat now;
+    return module->file && fstat(module->file->fd, &now) == 0 &&
+           (now.st_size != module->as_opened.st_size ||
+            rk_timespec_ns(now.st_mtim) != rk_timespec_ns(module->as_opened.st_mtim));
+}
+
+/* Unpacking debug information while the program runs is what makes the report prompt. */
+static void load_symbols(void *data, void *unused)
+{
+    (void)unused;
+    RkCodeModule *module = data;
+    /* So that waking up does not take the processor from the program or the sampler. */
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
+    module->symbols = rk_symbols_new(g_steal_pointer(&module->file_to_load));
+    if (rk_module_was_overwritten(module))
+        g_clear_pointer(&module->symbols, rk_symbols_free);
+}
+
+RkModules *rk_modules_new(void)
+{
+    RkModules *modules = g_new(RkModules, 1);
+    modules->all = g_ptr_array_new_with_free_func(module_free);
+    modules->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    modules->loader = NULL;
+    return modules;
+}
+
+void rk_modules_finish_loading(RkModules *modules)
+{
+    if (modules->loader)
+        g_thread_pool_free(g_steal_pointer(&modules->loader), FALSE, TRUE);
+}
+
+void rk_modules_free(RkModules *modules)
+{
+    rk_modules_finish_loading(modules);
+    g_hash_table_unref(modules->by_identity);
+    g_ptr_array_unref(modules->all);
+    g_free(modules);
+}
+
+static RkCodeModule *add_module(RkModules *modules, const char *path)
+{
+    RkCodeModule *module = g_new(RkCodeModule, 1);
+    *module = (RkCodeModule){.set = modules, .number = modules->all->len, .path = g_strdup(path)};
+    g_ptr_array_add(modules->all, module);
+    return module;
+}
+
+RkCodeModule *rk_modules_add_jit(RkModules *modules, pid_t pid)
+{
+    RkCodeModule *module = add_module(modules, "[jit]");
+    rk_jit_start(module, pid);
+    return module;
+}
+
+static bool is_anonymous(const char *path)
+{
+    return path[0] != '/' || g_str_has_prefix(path, "//anon") || g_str_equal(path, "/dev/zero") ||
+           g_str_has_prefix(path, "/anon_hugepage") || g_str_has_prefix(path, "/SYSV");
+}
+
+RkCodeModule *rk_modules_for_mapping(RkModules *modules, const RkMapping *mapping)
+{
+    bool is_vdso = g_str_equal(mapping->path, "[vdso]") && mapping->start > UINT32_MAX;
+    if (!is_vdso && is_anonymous(mapping->path))
+        return NULL;
+    g_autofree char *identity =
+        g_strdup_printf("%" PRIu64 " %s %s", mapping->inode,
+                        mapping->build_id ? mapping->build_id : "", mapping->path);
+    RkCodeModule *module = g_hash_table_lookup(modules->by_identity, identity);
+    if (module && module->file && !rk_module_was_overwritten(module))
+        return module;
+    RkElf *file = is_vdso ? rk_vdso_open() : rk_mapped_file_open(mapping);
+    /* Compilers that may not write and execute one mapping put their code into a memory file. */
+    if (!file && g_str_has_prefix(mapping->path, "/memfd:"))
+        return NULL;
+    if (!file && module && !module->file)
+        return module;
+    module = add_module(modules, mapping->path);
+    module->file = file;
+    module->build_id = g_strdup(file ? file->build_id : mapping->build_id);
+    if (file)
+        fstat(file->fd, &module->as_opened);
+    g_hash_table_insert(modules->by_identity, g_steal_pointer(&identity), module);
+    return module;
+}
+
+uint64_t rk_module_bias(const RkCodeModule *module, const RkMapping *mapping)
+{
+    uint64_t file_base = mapping->start - mapping->offset;
+    uint64_t mapped_end = mapping->end - file_base;
+    uint64_t bias = file_base;
+    GElf_Phdr segment;
+    /* Segments can share a page of the file, so the offset alone does not tell which this is. */
+    for (int i = 0; module->file && gelf_getphdr(module->file->elf, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD || segment.p_offset >= mapped_end ||
+            segment.p_offset + segment.p_filesz <= mapping->offset)
+            continue;
+        bias = file_base + segment.p_offset - segment.p_vaddr;
+        if (segment.p_flags & PF_X)
+            break;
+    }
+    return bias;
+}
+
+RkRules *rk_module_rules(RkCodeModule *module)
+{
+    if (module->rules || module->jit_pid)
+        return module->rules;
+    if (!module->file || rk_module_was_overwritten(module))
+        return module->rules = rk_rules_new(0);
+    module->rules = rk_load_rules(module->file, &module->debug_frame);
+    module->file_to_load = rk_elf_duplicate(module->file);
+    RkModules *modules = module->set;
+    if (!modules->loader)
+        modules->loader = g_thread_pool_new(load_symbols, NULL, 1, TRUE, NULL);
+    if (module->file_to_load)
+        g_thread_pool_push(modules->loader, module, NULL);
+    return module->rules;
+}
+
+void rk_module_resolve(RkCodeModule *module, RkResolution *resolution)
+{
+    if (module->jit_pid) {
+        rk_perf_map_resolve(rk_jit_open_map(module), resolution);
+        return;
+    }
+    for (guint i = 0; i < resolution->lookups->len; i++) {
+        RkLookup *lookup = &g_array_index(resolution->lookups, RkLookup, i);
+        lookup->unwind_start = rk_rules_function_start(module->rules, lookup->address);
+    }
+    if (module->symbols && !(module->file->is_mapped && rk_module_was_overwritten(module))) {
+        rk_symbols_resolve(module->symbols, resolution);
+    } else {
+        rk_resolve_without_symbols(module->path, resolution);
+        g_ptr_array_add(resolution->notes,
+                        g_strdup_printf("%s has no names: it was deleted or replaced before it "
+                                        "could be read (build id mismatch), or may not be read",
+                                        module->path));
+    }
+    if (module->file && module->file->image && module->path[0] == '/')
+        g_ptr_array_add(resolution->notes,
+                        g_strdup_printf("%s was deleted or replaced while loaded (build id "
+                                        "mismatch); its names come from the loaded image",
+                                        module->path));
+}

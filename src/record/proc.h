@@ -1,0 +1,56 @@
+/* Reading /proc. Any task may vanish at any moment, so failure is ordinary and carries no error. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum {
+    RK_TASK_NAME_SIZE = 16
+};
+
+/** Opens /proc/TID/task/TID/NAME, which is about that thread alone. */
+int rk_proc_open(pid_t tid, const char *name);
+
+/** The whole of that file with a NUL after it, or NULL. `size` may be NULL. */
+char *rk_proc_read(pid_t tid, const char *name, size_t *size);
+
+/** Reads a short file that is polled, keeping it open in `*fd`, which starts as -1. */
+bool rk_proc_poll(pid_t tid, const char *name, int *fd, char *text, size_t capacity);
+
+/** The last number on a line of the status file, or -1. */
+int64_t rk_proc_status(pid_t tid, const char *key, unsigned base);
+
+/** The numbered entries of /proc (for 0) or the threads of a process, as pid_t. */
+GArray *rk_proc_list(pid_t pid);
+
+/** The processes that any of `threads` has started or adopted, as pid_t. */
+GArray *rk_proc_children(const GArray *threads);
+
+/** A process's arguments, or NULL if it has none any more. */
+GStrv rk_proc_arguments(pid_t pid);
+
+/** What the scheduler has counted. For a thread on a processor, `cpu_ns` lags by up to a tick. */
+typedef struct {
+    int64_t cpu_ns;
+    int64_t queued_ns;
+    int64_t runs; /* How often it was given a processor. */
+} RkSchedule;
+
+bool rk_proc_schedule(pid_t tid, int *fd, RkSchedule *schedule);
+
+typedef struct {
+    char name[RK_TASK_NAME_SIZE];
+    char state;
+    int processor;
+    int64_t start_ticks; /* Since boot. */
+} RkTaskState;
+
+/** `fd` may be NULL for a single look. */
+bool rk_proc_state(pid_t tid, int *fd, RkTaskState *state);
+
+static inline bool rk_state_is_dead(const RkTaskState *state)
+{
+    return state->state == 'Z' || state->state == 'X';
+}

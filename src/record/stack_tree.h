@@ -1,0 +1,24 @@
+/* Call stacks as a recorder collects them, by address, and their translation into a profile's. */
+#pragma once
+
+#include "profile/profile.h"
+#include "record/modules.h"
+
+/** A prefix tree. Node 0 is the empty stack, and parents come before their children. */
+typedef struct {
+    RkTable places; /* RkPlace. With no module, the address is a label's text. */
+    RkTable nodes;  /* RkStack, whose `frame` is an id in `places`. */
+} RkStackTree;
+
+void rk_stack_tree_init(RkStackTree *tree);
+void rk_stack_tree_clear(RkStackTree *tree);
+
+/** An incomplete stack goes under a [truncated] root. */
+uint32_t rk_stack_tree_add(RkStackTree *tree, const RkCallStack *stack);
+
+/** A stack of one frame that has only a name, which must be a string constant. */
+uint32_t rk_stack_tree_add_label(RkStackTree *tree, const char *label);
+
+/** Adds the stacks to `profile` with functions, lines, inlined frames, notes and source hashes.
+ * Returns the profile's stack for each node, to be freed by the caller. */
+uint32_t *rk_stack_tree_symbolise(const RkStackTree *tree, RkModules *modules, RkProfile *profile);

@@ -1,0 +1,158 @@
+/* From a recorder's addresses to a profile's frames. Each distinct address is resolved once. */
+#include "record/stack_tree.h"
+
+#include "base/sorted.h"
+#include "profile/source.h"
+
+typedef struct {
+    RkCodeModule *module;
+    RkResolution *resolution;
+    uint32_t *frame_ids; /* In the profile, for each of the resolution's frames. */
+} Job;
+
+static void job_free(void *data)
+{
+    Job *job = data;
+    if (!job)
+        return;
+    rk_resolution_free(job->resolution);
+    g_free(job->frame_ids);
+    g_free(job);
+}
+
+/* One job for each module with an address in the tree, indexed by the module's number. */
+static GPtrArray *plan_jobs(const RkStackTree *tree)
+{
+    GPtrArray *jobs = g_ptr_array_new_with_free_func(job_free);
+    for (uint32_t id = 0; id < tree->places.count; id++) {
+        const RkPlace *place = rk_table_at(&tree->places, id);
+        RkCodeModule *module = place->module;
+        if (!module)
+            continue;
+        if (module->number >= jobs->len)
+            g_ptr_array_set_size(jobs, (int)module->number + 1);
+        Job *job = jobs->pdata[module->number];
+        if (!job) {
+            job = jobs->pdata[module->number] = g_new(Job, 1);
+            *job = (Job){.module = module, .resolution = rk_resolution_new()};
+        }
+        g_array_append_vals(job->resolution->lookups, &(RkLookup){.address = place->address}, 1);
+    }
+    return jobs;
+}
+
+static void run_job(void *data, void *unused)
+{
+    (void)unused;
+    Job *job = data;
+    g_array_sort(job->resolution->lookups, rk_compare_addresses);
+    rk_module_resolve(job->module, job->resolution);
+}
+
+static void run_jobs(GPtrArray *jobs)
+{
+    GThreadPool *pool =
+        g_thread_pool_new(run_job, NULL, (int)MIN(g_get_num_processors(), 8), TRUE, NULL);
+    for (guint i = 0; i < jobs->len; i++)
+        if (jobs->pdata[i])
+            g_thread_pool_push(pool, jobs->pdata[i], NULL);
+    g_thread_pool_free(pool, FALSE, TRUE);
+}
+
+static RkFunction function_of(RkProfile *profile, uint32_t module, const RkSourceFrame *frame)
+{
+    RkFunction function = {
+        .module = module, .line = frame->function_line, .address = frame->function_address};
+    function.name = rk_profile_add_string(profile, frame->function);
+    function.file = rk_profile_add_string(profile, frame->function_file);
+    return function;
+}
+
+/* All copies of a function with a known definition get one start address: the lowest. */
+static void unify_copies(RkFunction *functions, size_t count)
+{
+    g_auto(RkTable) definitions;
+    rk_table_init(&definitions, sizeof(RkFunction), offsetof(RkFunction, address));
+    for (size_t i = 0; i < count; i++) {
+        RkFunction *known = rk_table_at(&definitions, rk_table_intern(&definitions, &functions[i]));
+        if (functions[i].address && (!known->address || functions[i].address < known->address))
+            known->address = functions[i].address;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (functions[i].file)
+            functions[i] = *(RkFunction *)rk_table_find(&definitions, &functions[i]);
+}
+
+static void add_frames(Job *job, RkProfile *profile)
+{
+    const RkResolution *resolution = job->resolution;
+    const RkSourceFrame *frames = (const RkSourceFrame *)resolution->frames->data;
+    RkModule module = {.path = rk_profile_add_string(profile, job->module->path),
+                       .flags = resolution->module_flags};
+    module.build_id = rk_profile_add_string(profile, job->module->build_id);
+    uint32_t module_id = rk_profile_add_module(profile, module);
+
+    g_autofree RkFunction *functions = g_new(RkFunction, resolution->frames->len);
+    for (guint i = 0; i < resolution->frames->len; i++)
+        functions[i] = function_of(profile, module_id, &frames[i]);
+    unify_copies(functions, resolution->frames->len);
+
+    job->frame_ids = g_new(uint32_t, resolution->frames->len);
+    for (guint i = 0; i < resolution->lookups->len; i++) {
+        const RkLookup *lookup = &g_array_index(resolution->lookups, RkLookup, i);
+        for (uint32_t depth = 0; depth < lookup->frame_count; depth++) {
+            uint32_t index = lookup->first_frame + depth;
+            RkFrame frame = {.function = rk_profile_add_function(profile, functions[index]),
+                             .file = rk_profile_add_string(profile, frames[index].file),
+                             .line = frames[index].line,
+                             .inlined = depth > 0,
+                             .address = lookup->address};
+            job->frame_ids[index] = rk_profile_add_frame(profile, frame);
+        }
+    }
+    for (guint i = 0; i < resolution->notes->len; i++)
+        rk_profile_add_note(profile, "%s", (const char *)resolution->notes->pdata[i]);
+}
+
+/* The frames that one place stands for, outermost first. */
+static const uint32_t *frames_at(const GPtrArray *jobs, const RkPlace *place, uint32_t *count)
+{
+    const Job *job = jobs->pdata[((const RkCodeModule *)place->module)->number];
+    RkLookup *lookup;
+    rk_resolution_range(job->resolution, place->address, place->address, &lookup);
+    *count = lookup->frame_count;
+    return job->frame_ids + lookup->first_frame;
+}
+
+uint32_t *rk_stack_tree_symbolise(const RkStackTree *tree, RkModules *modules, RkProfile *profile)
+{
+    g_autoptr(GPtrArray) jobs = plan_jobs(tree);
+    rk_modules_finish_loading(modules);
+    run_jobs(jobs);
+    for (guint i = 0; i < jobs->len; i++)
+        if (jobs->pdata[i])
+            add_frames(jobs->pdata[i], profile);
+
+    uint32_t *stacks = g_new0(uint32_t, tree->nodes.count);
+    g_autofree uint32_t *depths = g_new0(uint32_t, tree->nodes.count);
+    for (uint32_t id = 1; id < tree->nodes.count; id++) {
+        const RkStack *node = rk_table_at(&tree->nodes, id);
+        const RkPlace *place = rk_table_at(&tree->places, node->frame);
+        uint32_t label =
+            place->module ? 0
+                          : rk_profile_add_named_frame(profile, GSIZE_TO_POINTER(place->address));
+        uint32_t count = 1;
+        const uint32_t *frames = place->module ? frames_at(jobs, place, &count) : &label;
+        stacks[id] = stacks[node->parent];
+        depths[id] = depths[node->parent] + count;
+        if (depths[id] > RK_MAX_STACK_DEPTH) {
+            stacks[id] = rk_profile_add_stack(
+                profile, 0, rk_profile_add_named_frame(profile, RK_NAME_TRUNCATED));
+            depths[id] = 1 + count;
+        }
+        for (uint32_t i = 0; i < count; i++)
+            stacks[id] = rk_profile_add_stack(profile, stacks[id], frames[i]);
+    }
+    rk_profile_hash_sources(profile);
+    return stacks;
+}

@@ -1,0 +1,13 @@
+#include "symbols/demangle.h"
+
+#include <glib.h>
+#include <libiberty/demangle.h>
+#include <string.h>
+
+char *rk_demangle(const char *symbol)
+{
+    /* A symbol table writes a version as name@VERSION, which the demangler rejects. */
+    g_autofree char *bare = g_strndup(symbol, strcspn(symbol, "@"));
+    char *name = cplus_demangle(bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
+    return name ? name : g_steal_pointer(&bare);
+}

@@ -1,0 +1,86 @@
+#include "symbols/dwarf_file.h"
+
+#include <string.h>
+
+static const char *const wanted_sections[] = {
+    ".debug_info", ".debug_abbrev", ".debug_line",     ".debug_str",         ".debug_line_str",
+    ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_str_offsets", ".debug_types",
+};
+
+/* Layout: the ELF header, the section headers, the contents, the section names. */
+static GBytes *build_image(RkSection *sections, size_t count)
+{
+    size_t header_count = count + 2;
+    g_autofree Elf64_Shdr *headers = g_new0(Elf64_Shdr, header_count);
+    size_t offset = sizeof(Elf64_Ehdr) + header_count * sizeof *headers;
+    g_autoptr(GString) names = g_string_new_len("", 1);
+    for (size_t i = 0; i < count; i++) {
+        if (!sections[i].content)
+            continue;
+        headers[i + 1] = (Elf64_Shdr){.sh_name = (Elf64_Word)names->len,
+                                      .sh_type = SHT_PROGBITS,
+                                      .sh_offset = offset,
+                                      .sh_size = g_bytes_get_size(sections[i].content)};
+        offset += headers[i + 1].sh_size;
+        g_string_append_c(g_string_append(names, sections[i].name), '\0');
+    }
+    headers[count + 1] =
+        (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_offset = offset, .sh_size = names->len};
+    Elf64_Ehdr header = {
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .e_type = ET_DYN,
+        .e_version = EV_CURRENT,
+        .e_ehsize = sizeof header,
+        .e_shoff = sizeof header,
+        .e_shentsize = sizeof *headers,
+        .e_shnum = (Elf64_Half)header_count,
+        .e_shstrndx = (Elf64_Half)(count + 1),
+    };
+
+    char *image = g_malloc(offset + names->len);
+    char *end = mempcpy(image, &header, sizeof header);
+    end = mempcpy(end, headers, header_count * sizeof *headers);
+    for (size_t i = 0; i < count; i++) {
+        if (headers[i + 1].sh_size)
+            end = mempcpy(end, g_bytes_get_data(sections[i].content, NULL), headers[i + 1].sh_size);
+        g_clear_pointer(&sections[i].content, g_bytes_unref);
+    }
+    memcpy(end, names->str, names->len);
+    return g_bytes_new_take(image, offset + names->len);
+}
+
+static RkDwarf *begin(Elf *elf, RkElf *image)
+{
+    g_autoptr(RkDwarf) dwarf = g_new(RkDwarf, 1);
+    *dwarf = (RkDwarf){.dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL), .image = image};
+    return dwarf->dwarf ? g_steal_pointer(&dwarf) : NULL;
+}
+
+RkDwarf *rk_dwarf_from_sections(RkSection *sections, size_t count)
+{
+    g_autoptr(GBytes) bytes = build_image(sections, count);
+    RkElf *image = rk_elf_from_image(bytes, "");
+    return image ? begin(image->elf, image) : NULL;
+}
+
+RkDwarf *rk_dwarf_open(const RkElf *file)
+{
+    RkSection sections[G_N_ELEMENTS(wanted_sections)];
+    bool is_compressed = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        is_compressed |= rk_elf_is_compressed(file, wanted_sections[i]);
+    if (!is_compressed)
+        return begin(file->elf, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        sections[i] =
+            (RkSection){wanted_sections[i], rk_elf_section_bytes(file, wanted_sections[i])};
+    return rk_dwarf_from_sections(sections, G_N_ELEMENTS(sections));
+}
+
+void rk_dwarf_free(RkDwarf *dwarf)
+{
+    dwarf_end(dwarf->dwarf);
+    if (dwarf->image)
+        rk_elf_free(dwarf->image);
+    g_free(dwarf);
+}

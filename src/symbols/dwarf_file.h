@@ -1,0 +1,29 @@
+/* Handing debug sections to libdw.
+ *
+ * Left to itself, libdw unpacks every compressed section, among them the variable locations that
+ * a profiler never reads, and older versions know neither zstd nor .dwp packages. For those we pick
+ * the sections ourselves and show it a small ELF image that holds nothing else. */
+#pragma once
+
+#include "symbols/elf_file.h"
+
+#include <elfutils/libdw.h>
+
+typedef struct {
+    Dwarf *dwarf;
+    RkElf *image; /* NULL where libdw reads the file itself. */
+} RkDwarf;
+
+typedef struct {
+    const char *name;
+    GBytes *content; /* NULL to leave the section out. */
+} RkSection;
+
+/** `file` must outlive the result. Returns NULL if there is no readable DWARF. */
+RkDwarf *rk_dwarf_open(const RkElf *file);
+
+/** Takes the contents over. */
+RkDwarf *rk_dwarf_from_sections(RkSection *sections, size_t count);
+
+void rk_dwarf_free(RkDwarf *dwarf);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkDwarf, rk_dwarf_free)

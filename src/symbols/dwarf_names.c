@@ -1,0 +1,217 @@
+#include "symbols/dwarf_names.h"
+
+#include "symbols/demangle.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Damaged references could form a cycle. */
+enum {
+    MAX_REFERENCE_CHAIN = 16,
+    MAX_NESTING = 256,
+};
+
+struct RkUnitNames {
+    RkResolution *resolution;
+    Dwarf_Die lines;
+    Dwarf_Die functions;
+    const char *folder;
+    bool has_scopes;       /* The language qualifies names. */
+    GHashTable *paths;     /* libdw's text -> our text, by pointer. */
+    GHashTable *symbols;   /* The defining entry -> a symbol. */
+    GHashTable *described; /* The defining entry -> RkSourceFrame. */
+};
+
+RkUnitNames *rk_unit_names_new(RkResolution *resolution, Dwarf_Die *lines, Dwarf_Die *functions)
+{
+    Dwarf_Attribute attribute;
+    int language = dwarf_srclang(functions);
+    RkUnitNames *names = g_new(RkUnitNames, 1);
+    *names = (RkUnitNames){
+        .resolution = resolution,
+        .lines = *lines,
+        .functions = *functions,
+        .folder = dwarf_formstring(dwarf_attr(lines, DW_AT_comp_dir, &attribute)),
+        .has_scopes = language != DW_LANG_C89 && language != DW_LANG_C && language != DW_LANG_C99 &&
+                      language != DW_LANG_C11 && language != DW_LANG_Mips_Assembler,
+        .paths = g_hash_table_new(NULL, NULL),
+        .symbols = g_hash_table_new(NULL, NULL),
+        .described = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    return names;
+}
+
+void rk_unit_names_free(RkUnitNames *names)
+{
+    g_hash_table_unref(names->paths);
+    g_hash_table_unref(names->symbols);
+    g_hash_table_unref(names->described);
+    g_free(names);
+}
+
+static char *clean_path(const char *folder, const char *path)
+{
+    /* Reproducible builds have a relative folder, which libdw has sometimes prepended already. */
+    bool is_whole = !folder || g_path_is_absolute(path) || g_str_has_prefix(path, folder);
+    g_autofree char *whole = is_whole ? g_strdup(path) : g_build_filename(folder, path, NULL);
+    if (!g_path_is_absolute(whole)) {
+        g_autofree char *rooted = g_canonicalize_filename(whole, "/");
+        return g_strdup(g_str_has_prefix(whole, "../") ? whole : rooted + 1);
+    }
+    /* After a link, ".." does not simply undo the previous step. */
+    char *tidy = g_canonicalize_filename(whole, NULL);
+    char *real = strstr(whole, "/../") && !g_file_test(tidy, G_FILE_TEST_EXISTS)
+                     ? realpath(whole, NULL)
+                     : NULL;
+    if (real)
+        g_free(tidy);
+    return real ? real : tidy;
+}
+
+static const char *path_in(RkUnitNames *names, const char *folder, const char *path)
+{
+    if (!path)
+        return NULL;
+    const char *clean = g_hash_table_lookup(names->paths, path);
+    if (!clean) {
+        clean = rk_resolution_keep(names->resolution, clean_path(folder, path));
+        g_hash_table_insert(names->paths, (void *)path, (void *)clean);
+    }
+    return clean;
+}
+
+const char *rk_unit_path(RkUnitNames *names, const char *path)
+{
+    return path_in(names, names->folder, path);
+}
+
+const char *rk_unit_file(RkUnitNames *names, Dwarf_Attribute *attribute)
+{
+    Dwarf_Word index;
+    Dwarf_Half version;
+    Dwarf_Die owner;
+    if (dwarf_formudata(attribute, &index) != 0 ||
+        !dwarf_cu_die(attribute->cu, &owner, &version, NULL, NULL, NULL, NULL, NULL) ||
+        (index == 0 && version < 5))
+        return NULL;
+    /* Link-time optimisation and dwz refer to other units, which number their files themselves. */
+    if (attribute->cu == names->functions.cu)
+        owner = names->lines;
+    Dwarf_Files *files;
+    Dwarf_Attribute folder;
+    if (dwarf_getsrcfiles(&owner, &files, NULL) != 0)
+        return NULL;
+    return path_in(names, dwarf_formstring(dwarf_attr(&owner, DW_AT_comp_dir, &folder)),
+                   dwarf_filesrc(files, index, NULL, NULL));
+}
+
+static bool follow(Dwarf_Die *die, unsigned reference)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die target;
+    if (!dwarf_formref_die(dwarf_attr(die, reference, &attribute), &target))
+        return false;
+    *die = target;
+    return true;
+}
+
+/* The entry that all inlined and out-of-line copies of a function refer to. */
+static Dwarf_Die definition_of(Dwarf_Die die)
+{
+    for (int i = 0; i < MAX_REFERENCE_CHAIN && follow(&die, DW_AT_abstract_origin); i++)
+        continue;
+    return die;
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static const char *linkage_name_of(Dwarf_Die *die)
+{
+    const char *name = text_of(die, DW_AT_linkage_name);
+    return name ? name : text_of(die, DW_AT_MIPS_linkage_name);
+}
+
+/* Entries lie in the order of a walk, so the last child that starts before `target` holds it. */
+static bool descend_towards(Dwarf_Die *scope, const Dwarf_Die *target)
+{
+    Dwarf_Die next;
+    if (dwarf_child(scope, &next) != 0)
+        return false;
+    do
+        *scope = next;
+    while (dwarf_siblingof(scope, &next) == 0 && next.addr <= target->addr);
+    return scope->addr != target->addr;
+}
+
+static char *qualified_name(Dwarf_Die die, const char *name)
+{
+    for (int i = 0; i < MAX_REFERENCE_CHAIN && follow(&die, DW_AT_specification); i++)
+        continue;
+    GString *text = g_string_new(NULL);
+    Dwarf_Die scope;
+    bool has_unit = dwarf_diecu(&die, &scope, NULL, NULL);
+    for (int depth = 0; has_unit && depth < MAX_NESTING && descend_towards(&scope, &die); depth++) {
+        int tag = dwarf_tag(&scope);
+        const char *scope_name = text_of(&scope, DW_AT_name);
+        if (!scope_name && tag != DW_TAG_lexical_block)
+            scope_name = tag == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}";
+        if (scope_name)
+            g_string_append_printf(text, "%s::", scope_name);
+    }
+    return g_string_free(g_string_append(text, name), FALSE);
+}
+
+void rk_unit_offer_symbol(RkUnitNames *names, Dwarf_Die *function, const char *symbol,
+                          bool is_exported)
+{
+    Dwarf_Die definition = definition_of(*function);
+    const char *linkage_name = linkage_name_of(&definition);
+    const char *name = linkage_name ? linkage_name : text_of(&definition, DW_AT_name);
+    bool is_better = g_str_has_prefix(symbol, "_Z")
+                         ? !linkage_name
+                         : is_exported && name && strspn(symbol, "_") < strspn(name, "_");
+    if (is_better)
+        g_hash_table_insert(names->symbols, definition.addr, (void *)symbol);
+}
+
+static char *name_of(RkUnitNames *names, Dwarf_Die *definition)
+{
+    const char *symbol = g_hash_table_lookup(names->symbols, definition->addr);
+    if (symbol) {
+        /* Without the .isra.0 or .cold of whichever copy lent its symbol. */
+        g_autofree char *original = g_strndup(symbol, strcspn(symbol, "."));
+        return rk_demangle(original);
+    }
+    const char *linkage_name = linkage_name_of(definition);
+    const char *name = text_of(definition, DW_AT_name);
+    if (linkage_name &&
+        (!name || g_str_has_prefix(linkage_name, "_Z") || g_str_has_prefix(linkage_name, "_R")))
+        return rk_demangle(linkage_name);
+    bool is_local = !linkage_name && !dwarf_hasattr_integrate(definition, DW_AT_external);
+    return name && names->has_scopes && (is_local || g_str_has_prefix(name, "operator"))
+               ? qualified_name(*definition, name)
+               : g_strdup(name);
+}
+
+RkSourceFrame rk_unit_describe(RkUnitNames *names, Dwarf_Die *function)
+{
+    Dwarf_Die definition = definition_of(*function);
+    RkSourceFrame *frame = g_hash_table_lookup(names->described, definition.addr);
+    if (frame)
+        return *frame;
+    frame = g_new0(RkSourceFrame, 1);
+    g_hash_table_insert(names->described, definition.addr, frame);
+    frame->function = rk_resolution_keep(names->resolution, name_of(names, &definition));
+    Dwarf_Attribute attribute;
+    frame->function_file =
+        rk_unit_file(names, dwarf_attr_integrate(&definition, DW_AT_decl_file, &attribute));
+    int line = 0;
+    dwarf_decl_line(&definition, &line);
+    frame->function_line = (uint32_t)line;
+    return *frame;
+}

@@ -1,0 +1,18 @@
+/* Resolving the addresses that fall into one compilation unit, in one walk of it. */
+#pragma once
+
+#include "symbols/dwarf_names.h"
+#include "symbols/split_dwarf.h"
+#include "symbols/symbol_table.h"
+
+typedef struct {
+    RkResolution *resolution;
+    const RkSymbolTable *symbols;
+    uint64_t code_start; /* Lower addresses belong to code that the linker discarded. */
+    Dwarf_Die lines;     /* The unit with the line table: the skeleton, if it is split. */
+    Dwarf_Die functions; /* The unit with the functions. */
+} RkUnit;
+
+/** Answers those of `lookups` (RkLookup *) that the unit knows. A function that only the
+ * line table knows, as in assembly, is left without a name. */
+void rk_unit_resolve(RkUnit *unit, const GPtrArray *lookups);

@@ -1,0 +1,9 @@
+/* Names for generated code, from the /tmp/perf-PID.map files that JIT compilers write. */
+#pragma once
+
+#include "symbols/resolution.h"
+
+#include <stdio.h>
+
+/** Answers every lookup, whose addresses are the process's own. `map` may be NULL. */
+void rk_perf_map_resolve(FILE *map, RkResolution *resolution);

@@ -1,0 +1,8 @@
+/* Names for the stubs through which a module calls into others. No symbol table lists them. */
+#pragma once
+
+#include "symbols/symbol_table.h"
+
+/** Returns "NAME@plt" and sets `*start` if `address` lies in a stub; otherwise NULL. */
+char *rk_plt_stub_name(const RkElf *module, const RkSymbolTable *symbols, uint64_t address,
+                       uint64_t *start);

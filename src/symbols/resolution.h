@@ -1,0 +1,47 @@
+/* The question that a source of symbols is asked, and its answer. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/** One function at one address. Texts belong to the resolution; unknown ones are NULL. */
+typedef struct {
+    const char *function;
+    const char *function_file; /* Where it is defined. */
+    uint32_t function_line;
+    uint64_t function_address; /* 0 if it is inlined. */
+    const char *file;          /* What it is executing. */
+    uint32_t line;
+} RkSourceFrame;
+
+typedef struct {
+    uint64_t address;      /* As linked. */
+    uint64_t unwind_start; /* Of the unwind entry that covers the address, or 0. */
+    /* The answer: the real function first, then those inlined into it, the innermost last. */
+    uint32_t first_frame;
+    uint32_t frame_count;
+} RkLookup;
+
+/** The lookups of one module. It shares nothing with others, so they can be resolved in parallel.
+ */
+typedef struct {
+    GArray *lookups; /* RkLookup, distinct and sorted by address. */
+    GArray *frames;  /* RkSourceFrame */
+    GStringChunk *texts;
+    GPtrArray *notes;
+    uint32_t module_flags; /* RK_MODULE_* */
+} RkResolution;
+
+RkResolution *rk_resolution_new(void);
+void rk_resolution_free(RkResolution *resolution);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkResolution, rk_resolution_free)
+
+/** Appends a frame to the answer. One lookup's frames must be added without interruption. */
+void rk_resolution_add_frame(RkResolution *resolution, RkLookup *lookup, RkSourceFrame frame);
+
+/** Takes `text` over, which may be NULL, and returns a copy that lasts as the resolution does. */
+const char *rk_resolution_keep(RkResolution *resolution, char *text);
+
+/** The lookups whose address is in [start, end) are those from `*first` up to the one returned. */
+RkLookup *rk_resolution_range(const RkResolution *resolution, uint64_t start, uint64_t end,
+                              RkLookup **first);

@@ -1,0 +1,24 @@
+/* Function names from ELF symbol tables, by linked address. */
+#pragma once
+
+#include "symbols/elf_file.h"
+
+typedef struct {
+    uint64_t address;
+    uint64_t size;    /* 0 for a label in assembly. */
+    const char *name; /* Mangled; it lasts as long as its RkElf does. */
+    bool is_exported;
+} RkSymbol;
+
+typedef struct RkSymbolTable RkSymbolTable;
+
+/** `debug_file` may be NULL. */
+RkSymbolTable *rk_symbol_table_new(const RkElf *module, const RkElf *debug_file);
+void rk_symbol_table_free(RkSymbolTable *table);
+
+/** The function that holds `address`, or NULL: never merely the nearest name. `unwind_start` is
+ * where the address's unwind entry starts, or 0; it tells how far a label reaches. */
+const RkSymbol *rk_symbol_table_find(const RkSymbolTable *table, uint64_t address,
+                                     uint64_t unwind_start);
+
+bool rk_symbol_table_defines(const RkSymbolTable *table, const char *name);

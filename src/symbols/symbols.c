@@ -1,0 +1,221 @@
+#include "symbols/symbols.h"
+
+#include "profile/profile.h"
+#include "symbols/debug_files.h"
+#include "symbols/demangle.h"
+#include "symbols/dwarf_unit.h"
+#include "symbols/plt.h"
+
+#include <inttypes.h>
+
+struct RkSymbols {
+    RkElf *module;
+    RkElf *debug_file; /* NULL if the module is its own, or has none. */
+    RkElf *shared_file;
+    RkDwarf *dwarf;
+    RkDwarf *shared_dwarf;
+    RkSplitFiles *split_files;
+    RkSymbolTable *table;
+    GPtrArray *notes;
+};
+
+static bool has_dwarf(const RkElf *file)
+{
+    GElf_Shdr header;
+    return rk_elf_section(file, ".debug_info", &header) != NULL;
+}
+
+static const RkElf *dwarf_file(const RkSymbols *symbols)
+{
+    return symbols->debug_file ? symbols->debug_file : symbols->module;
+}
+
+static void open_dwarf(RkSymbols *symbols)
+{
+    const RkElf *file = dwarf_file(symbols);
+    symbols->dwarf = rk_dwarf_open(file);
+    if (!symbols->dwarf) {
+        g_ptr_array_add(symbols->notes, g_strdup_printf("%s: its debug information is unreadable, "
+                                                        "so it has no source lines",
+                                                        file->path));
+        return;
+    }
+    symbols->shared_file = rk_find_shared_debug_file(file, symbols->notes);
+    symbols->shared_dwarf = symbols->shared_file ? rk_dwarf_open(symbols->shared_file) : NULL;
+    if (symbols->shared_dwarf)
+        dwarf_setalt(symbols->dwarf->dwarf, symbols->shared_dwarf->dwarf);
+}
+
+RkSymbols *rk_symbols_new(RkElf *module)
+{
+    RkSymbols *symbols = g_new0(RkSymbols, 1);
+    symbols->module = module;
+    symbols->notes = g_ptr_array_new_with_free_func(g_free);
+    if (!has_dwarf(module))
+        symbols->debug_file = rk_find_debug_file(module, symbols->notes);
+    symbols->table = rk_symbol_table_new(module, symbols->debug_file);
+    if (has_dwarf(dwarf_file(symbols)))
+        open_dwarf(symbols);
+    return symbols;
+}
+
+void rk_symbols_free(RkSymbols *symbols)
+{
+    g_clear_pointer(&symbols->split_files, rk_split_files_free);
+    g_clear_pointer(&symbols->dwarf, rk_dwarf_free);
+    g_clear_pointer(&symbols->shared_dwarf, rk_dwarf_free);
+    g_clear_pointer(&symbols->shared_file, rk_elf_free);
+    g_clear_pointer(&symbols->debug_file, rk_elf_free);
+    rk_symbol_table_free(symbols->table);
+    rk_elf_free(symbols->module);
+    g_ptr_array_unref(symbols->notes);
+    g_free(symbols);
+}
+
+/* Linkers resolve references to discarded code to 0, 1 or an offset from those. */
+static uint64_t lowest_code_address(const RkElf *module)
+{
+    uint64_t lowest = UINT64_MAX;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(module->elf, section));)
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
+            lowest = MIN(lowest, header.sh_addr);
+    return lowest == UINT64_MAX ? sizeof(Elf64_Ehdr) : lowest;
+}
+
+/* From the unit's own ranges, because clang writes no .debug_aranges. */
+static GPtrArray *unanswered_in(RkUnit *unit)
+{
+    GPtrArray *lookups = g_ptr_array_new();
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit->lines, at, &base, &start, &end)) > 0;) {
+        RkLookup *lookup;
+        RkLookup *last = rk_resolution_range(unit->resolution, start, end, &lookup);
+        for (; start >= unit->code_start && lookup < last; lookup++)
+            if (!lookup->frame_count)
+                g_ptr_array_add(lookups, lookup);
+    }
+    return lookups;
+}
+
+typedef struct {
+    unsigned unreadable_count;
+    unsigned missing_count;
+    char *first_missing;
+} Troubles;
+
+static void resolve_unit(RkSymbols *symbols, RkUnit *unit, Troubles *troubles)
+{
+    g_autoptr(GPtrArray) lookups = unanswered_in(unit);
+    if (!lookups->len)
+        return;
+    g_autofree char *split_path = rk_split_file_path(&unit->lines);
+    g_autoptr(RkDwarf) split = NULL;
+    if (split_path) {
+        if (!symbols->split_files)
+            symbols->split_files = rk_split_files_new(symbols->module->path, dwarf_file(symbols));
+        split = rk_split_files_open(symbols->split_files, &unit->lines, &unit->functions);
+        if (!split && !troubles->missing_count++)
+            troubles->first_missing = g_steal_pointer(&split_path);
+    }
+    if (!split)
+        unit->functions = unit->lines;
+    rk_unit_resolve(unit, lookups);
+    Dwarf_Lines *lines;
+    size_t line_count;
+    troubles->unreadable_count += dwarf_getsrclines(&unit->lines, &lines, &line_count) != 0;
+}
+
+static void resolve_units(RkSymbols *symbols, RkResolution *resolution)
+{
+    RkUnit unit = {.resolution = resolution,
+                   .symbols = symbols->table,
+                   .code_start = lowest_code_address(symbols->module)};
+    Troubles troubles = {0};
+    Dwarf *dwarf = symbols->dwarf->dwarf;
+    size_t header_size;
+    for (Dwarf_Off offset = 0, next; dwarf_next_unit(dwarf, offset, &next, &header_size, NULL, NULL,
+                                                     NULL, NULL, NULL, NULL) == 0;
+         offset = next) {
+        if (dwarf_offdie(dwarf, offset + header_size, &unit.lines) && dwarf_tag(&unit.lines) > 0)
+            resolve_unit(symbols, &unit, &troubles);
+        else
+            troubles.unreadable_count++;
+    }
+    const char *path = symbols->module->path;
+    if (troubles.unreadable_count)
+        g_ptr_array_add(resolution->notes,
+                        g_strdup_printf("%s lacks the source lines of %u unit(s) whose debug "
+                                        "information is unreadable",
+                                        path, troubles.unreadable_count));
+    if (troubles.missing_count)
+        g_ptr_array_add(resolution->notes,
+                        g_strdup_printf("%s lacks the inlined frames of %u unit(s): %s is missing "
+                                        "or stale, and so is %s.dwp",
+                                        path, troubles.missing_count, troubles.first_missing,
+                                        path));
+    g_free(troubles.first_missing);
+}
+
+/* The frame of the real function, added if DWARF gave none. */
+static RkSourceFrame *outer_frame(RkResolution *resolution, RkLookup *lookup)
+{
+    if (!lookup->frame_count)
+        rk_resolution_add_frame(resolution, lookup, (RkSourceFrame){0});
+    return &g_array_index(resolution->frames, RkSourceFrame, lookup->first_frame);
+}
+
+static char *name_from_tables(const RkSymbols *symbols, const RkLookup *lookup, uint64_t *start)
+{
+    char *stub = rk_plt_stub_name(symbols->module, symbols->table, lookup->address, start);
+    const RkSymbol *symbol =
+        stub ? NULL : rk_symbol_table_find(symbols->table, lookup->address, lookup->unwind_start);
+    if (!symbol)
+        return stub;
+    *start = symbol->address;
+    return rk_demangle(symbol->name);
+}
+
+static void name_from_symbols(const RkSymbols *symbols, RkResolution *resolution)
+{
+    for (guint i = 0; i < resolution->lookups->len; i++) {
+        RkLookup *lookup = &g_array_index(resolution->lookups, RkLookup, i);
+        RkSourceFrame *frame = outer_frame(resolution, lookup);
+        if (!frame->function)
+            frame->function = rk_resolution_keep(
+                resolution, name_from_tables(symbols, lookup, &frame->function_address));
+    }
+}
+
+void rk_resolve_without_symbols(const char *module_path, RkResolution *resolution)
+{
+    g_autofree char *module = g_path_get_basename(module_path);
+    for (guint i = 0; i < resolution->lookups->len; i++) {
+        RkLookup *lookup = &g_array_index(resolution->lookups, RkLookup, i);
+        RkSourceFrame *frames = outer_frame(resolution, lookup);
+        for (uint32_t inlined = 1; inlined < lookup->frame_count; inlined++)
+            if (!frames[inlined].function)
+                frames[inlined].function = "[unknown inlined function]";
+        if (frames->function)
+            continue;
+        frames->function_address = lookup->unwind_start;
+        frames->function = rk_resolution_keep(
+            resolution, lookup->unwind_start
+                            ? g_strdup_printf("%s+0x%" PRIx64, module, lookup->unwind_start)
+                            : g_strdup_printf("[unknown code in %s]", module));
+    }
+}
+
+void rk_symbols_resolve(RkSymbols *symbols, RkResolution *resolution)
+{
+    for (guint i = 0; i < symbols->notes->len; i++)
+        g_ptr_array_add(resolution->notes, g_strdup(g_ptr_array_index(symbols->notes, i)));
+    if (rk_symbol_table_defines(symbols->table, "__libc_start_main"))
+        resolution->module_flags |= RK_MODULE_HOLDS_LIBC;
+    if (symbols->dwarf)
+        resolve_units(symbols, resolution);
+    name_from_symbols(symbols, resolution);
+    rk_resolve_without_symbols(symbols->module->path, resolution);
+}

@@ -1,0 +1,19 @@
+/* From addresses in one ELF module to functions, source lines and inlined frames. */
+#pragma once
+
+#include "symbols/elf_file.h"
+#include "symbols/resolution.h"
+
+typedef struct RkSymbols RkSymbols;
+
+/** Takes `module` over, finds its debug information and unpacks it. This is the slow half, and
+ * needs no address yet: it can run on any thread while the measured program does. */
+RkSymbols *rk_symbols_new(RkElf *module);
+void rk_symbols_free(RkSymbols *symbols);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSymbols, rk_symbols_free)
+
+/** Answers every lookup with at least one named frame. */
+void rk_symbols_resolve(RkSymbols *symbols, RkResolution *resolution);
+
+/** The same for a module whose symbols cannot be read: functions are named module+0xSTART. */
+void rk_resolve_without_symbols(const char *module_path, RkResolution *resolution);

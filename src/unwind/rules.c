@@ -1,0 +1,123 @@
+#include "unwind/rules.h"
+
+#include "base/intern.h"
+#include "base/sorted.h"
+
+/* The dynamic loader's and musl's entry code have no unwind entry, and are shorter than this. */
+enum {
+    ENTRY_CODE_SIZE = 128
+};
+
+typedef struct {
+    uint64_t address;
+    RkRule rule;
+    uint32_t row; /* In `rows`, if the rule needs one. */
+} Cached;
+
+struct RkRules {
+    uint64_t entry_point;
+    GArray *sections;   /* RkCfi */
+    GPtrArray *indexes; /* Those that we built. */
+    RkTable cache;      /* Cached */
+    GArray *rows;       /* RkCfiRow */
+};
+
+RkRules *rk_rules_new(uint64_t entry_point)
+{
+    RkRules *rules = g_new(RkRules, 1);
+    rules->entry_point = entry_point;
+    rules->sections = g_array_new(FALSE, FALSE, sizeof(RkCfi));
+    rules->indexes = g_ptr_array_new_with_free_func(g_free);
+    rules->rows = g_array_new(FALSE, FALSE, sizeof(RkCfiRow));
+    rk_table_init(&rules->cache, sizeof(Cached), sizeof(uint64_t));
+    return rules;
+}
+
+void rk_rules_free(RkRules *rules)
+{
+    g_array_unref(rules->sections);
+    g_ptr_array_unref(rules->indexes);
+    g_array_unref(rules->rows);
+    rk_table_clear(&rules->cache);
+    g_free(rules);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    return RK_COMPARE(((const RkCfiIndexEntry *)a)->start, ((const RkCfiIndexEntry *)b)->start);
+}
+
+static void build_index(RkRules *rules, RkCfi *section)
+{
+    GArray *index = g_array_new(FALSE, FALSE, sizeof(RkCfiIndexEntry));
+    RkFde fde;
+    for (size_t offset = 0, next; rk_cfi_next(section, &offset, &next, &fde); offset = next) {
+        int64_t start = (int64_t)(fde.start - section->address);
+        RkCfiIndexEntry entry = {.start = (int32_t)start, .entry = (int32_t)offset};
+        /* Linkers leave the entries of discarded functions behind, at address 0. */
+        if (fde.start && fde.start < fde.end && start == entry.start)
+            g_array_append_val(index, entry);
+    }
+    g_array_sort(index, compare_starts);
+    section->index_base = section->address;
+    section->index_count = index->len;
+    void *entries = g_array_free(index, FALSE);
+    section->index = entries;
+    g_ptr_array_add(rules->indexes, entries);
+}
+
+void rk_rules_add_section(RkRules *rules, RkCfi section)
+{
+    if (!section.index_count)
+        build_index(rules, &section);
+    g_array_append_val(rules->sections, section);
+}
+
+static bool find_entry(const RkRules *rules, uint64_t address, RkFde *fde)
+{
+    for (guint i = 0; i < rules->sections->len; i++)
+        if (rk_cfi_find(&g_array_index(rules->sections, RkCfi, i), address, fde))
+            return true;
+    return false;
+}
+
+static bool needs_row(RkRule rule)
+{
+    return rule.kind == RK_RULE_GENERAL || rule.kind == RK_RULE_SIGNAL;
+}
+
+static const Cached *learn(RkRules *rules, uint64_t address)
+{
+    Cached cached = {.address = address, .rule.kind = RK_RULE_NONE, .row = rules->rows->len};
+    RkFde fde;
+    RkCfiRow row;
+    if (find_entry(rules, address, &fde) && rk_cfi_row(&fde, address, &row))
+        cached.rule = rk_rule_reduce(&row, fde.is_signal_frame);
+    else if (rules->entry_point && address - rules->entry_point < ENTRY_CODE_SIZE)
+        cached.rule.kind = RK_RULE_OUTERMOST;
+    if (needs_row(cached.rule))
+        g_array_append_val(rules->rows, row);
+    return rk_table_at(&rules->cache, rk_table_intern(&rules->cache, &cached));
+}
+
+RkRule rk_rules_at(RkRules *rules, uint64_t address, const RkCfiRow **row)
+{
+    const Cached *cached = rk_table_find(&rules->cache, &address);
+    if (!cached)
+        cached = learn(rules, address);
+    if (needs_row(cached->rule))
+        *row = &g_array_index(rules->rows, RkCfiRow, cached->row);
+    return cached->rule;
+}
+
+uint64_t rk_rules_function_start(const RkRules *rules, uint64_t address)
+{
+    RkFde fde;
+    return find_entry(rules, address, &fde) ? fde.start : 0;
+}
+
+uint64_t rk_rules_function_size(const RkRules *rules, uint64_t address)
+{
+    RkFde fde;
+    return find_entry(rules, address, &fde) ? fde.end - address : 0;
+}

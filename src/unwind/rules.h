@@ -1,0 +1,26 @@
+/* The unwind rules of one module, worked out on first use and cached by linked address. */
+#pragma once
+
+#include "unwind/rule_x86_64.h"
+
+#include <glib.h>
+
+typedef struct RkRules RkRules;
+
+/** `entry_point` is where the module starts as a program, or 0. */
+RkRules *rk_rules_new(uint64_t entry_point);
+void rk_rules_free(RkRules *rules);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkRules, rk_rules_free)
+
+/** Adds a section, whose data must outlive `rules`, and indexes it if it has no index. Sections are
+ * searched in the order in which they were added. */
+void rk_rules_add_section(RkRules *rules, RkCfi section);
+
+/** For RK_RULE_GENERAL and RK_RULE_SIGNAL it also sets `*row`, valid until the next call. */
+RkRule rk_rules_at(RkRules *rules, uint64_t address, const RkCfiRow **row);
+
+/** Where the unwind entry that covers `address` starts, or 0. */
+uint64_t rk_rules_function_start(const RkRules *rules, uint64_t address);
+
+/** The bytes from `address` to the end of that entry, or 0. */
+uint64_t rk_rules_function_size(const RkRules *rules, uint64_t address);

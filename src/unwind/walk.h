@@ -1,0 +1,31 @@
+/* From a thread's registers and stack memory to its call stack. */
+#pragma once
+
+#include "unwind/rules.h"
+
+/** A place in some module's code. */
+typedef struct {
+    void *module;
+    uint64_t address; /* As linked. */
+} RkPlace;
+
+/** The executable memory of the process being unwound. */
+typedef struct RkCodeMap {
+    /** Returns false unless `pc` is executable. `*rules` is NULL for generated code. */
+    bool (*locate)(struct RkCodeMap *map, uint64_t pc, RkPlace *place, RkRules **rules);
+    /** Reads instructions, of a module that has rules. */
+    bool (*read)(RkPlace place, void *bytes, size_t size);
+} RkCodeMap;
+
+typedef struct {
+    /* Innermost first. A caller's address lies inside its call instruction, because the return
+     * address may belong to the next line or the next function. */
+    RkPlace *places;
+    size_t capacity;
+    size_t count;
+    bool is_complete; /* It reaches the entry point of its program or thread. */
+} RkCallStack;
+
+/** Fills `stack`. Only rip and rsp must be known: a sleeping thread shows no more, and a frame
+ * pointer that is needed and unknown is searched for. */
+void rk_walk(RkCodeMap *map, const RkRegisters *registers, RkMemory *memory, RkCallStack *stack);

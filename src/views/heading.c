@@ -1,0 +1,83 @@
+#include "views/heading.h"
+
+#include "base/escape.h"
+#include "base/units.h"
+#include "views/labels.h"
+#include "views/shorten.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int64_t number_fact(const RkProfile *profile, const char *key)
+{
+    const char *text = rk_profile_fact(profile, key);
+    return text ? strtoll(text, NULL, 10) : 0;
+}
+
+static void describe_cost(GString *text, const RkSelection *selection)
+{
+    const RkProfile *profile = selection->profile;
+    g_autofree char *total = rk_label_value(selection, selection->totals[selection->metric]);
+    g_string_append_printf(text, "%s %s", total, rk_label_metric(selection));
+    bool is_whole = selection->rows->len == profile->rows.count;
+    int64_t kernel_ns = number_fact(profile, "kernel_ns");
+    if (is_whole && kernel_ns >= 10 * RK_NS_PER_MS &&
+        g_str_equal(rk_label_metric(selection), "CPU time"))
+        g_string_append_printf(
+            text, " (%.0f%% in the kernel)",
+            MIN(rk_percent(kernel_ns, selection->totals[selection->metric]), 100));
+    g_autofree char *duration = rk_format_duration(number_fact(profile, "duration_ns"));
+    if (rk_profile_fact(profile, "duration_ns"))
+        g_string_append_printf(text, " over %s", duration);
+    for (uint32_t i = 0; i < selection->width; i++) {
+        g_autofree char *count = rk_format_count(selection->totals[i]);
+        if (i != selection->metric &&
+            g_str_equal(rk_profile_string(profile, rk_profile_metric(profile, i)->name), "samples"))
+            g_string_append_printf(text, ", %s samples", count);
+    }
+    if (rk_profile_fact(profile, "achieved_hz"))
+        g_string_append_printf(text, " at %s Hz", rk_profile_fact(profile, "achieved_hz"));
+}
+
+static void describe_run(GString *text, const RkProfile *profile)
+{
+    if (rk_profile_fact(profile, "engine"))
+        g_string_append_printf(text, ", %s engine", rk_profile_fact(profile, "engine"));
+    if (rk_profile_fact(profile, "perf_refusal"))
+        g_string_append(text, " (perf events are not available here)");
+    if (rk_profile_fact(profile, "deep_stacks"))
+        g_string_append(text, " (ptrace for deep stacks)");
+    int signal_number = (int)number_fact(profile, "exit_signal");
+    if (signal_number)
+        g_string_append_printf(text, "; killed by signal %d (%s)", signal_number,
+                               strsignal(signal_number));
+    if (number_fact(profile, "exit_status"))
+        g_string_append_printf(text, "; exit status %s", rk_profile_fact(profile, "exit_status"));
+}
+
+void rk_print_heading(const RkPage *page, const RkSelection *selection)
+{
+    const char *command = rk_profile_fact(selection->profile, "command");
+    if (command) {
+        g_autofree char *brief = rk_shorten_text(command, page->width, rk_page_ellipsis(page));
+        bool is_markdown = page->format == RK_FORMAT_MARKDOWN;
+        g_autofree char *safe = is_markdown ? rk_escape_markdown(brief) : rk_escape_terminal(brief);
+        fputs(is_markdown ? "### " : "", page->out);
+        rk_page_put(page, RK_INK_STRONG, safe);
+        fputc('\n', page->out);
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    describe_cost(text, selection);
+    describe_run(text, selection->profile);
+    rk_page_paragraph(page, RK_INK_PLAIN, "", text->str);
+}
+
+void rk_print_notes(const RkPage *page, const RkSelection *selection)
+{
+    bool is_markdown = page->format == RK_FORMAT_MARKDOWN;
+    if (selection->notes->len && page->format == RK_FORMAT_TEXT)
+        fputc('\n', page->out);
+    for (guint i = 0; i < selection->notes->len; i++)
+        rk_page_paragraph(page, RK_INK_WARNING,
+                          is_markdown ? "> Note: " : "note: ", selection->notes->pdata[i]);
+}

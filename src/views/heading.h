@@ -1,0 +1,10 @@
+/* What stands above and below every view for people. */
+#pragma once
+
+#include "analysis/selection.h"
+#include "views/page.h"
+
+/** The command, the total, and how the run was measured and ended. */
+void rk_print_heading(const RkPage *page, const RkSelection *selection);
+
+void rk_print_notes(const RkPage *page, const RkSelection *selection);

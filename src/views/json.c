@@ -1,0 +1,88 @@
+#include "views/json.h"
+
+#include "base/escape.h"
+#include "views/labels.h"
+
+#include <math.h>
+
+/* With 15 digits, a decimal such as 274.321 is printed as it was read. */
+static const size_t dump_flags = JSON_REAL_PRECISION(15) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY;
+
+json_t *rk_json_text(const char *text)
+{
+    g_autofree char *valid = text ? rk_escape_utf8(text) : NULL;
+    return valid ? json_string(valid) : json_null();
+}
+
+json_t *rk_json_id(uint32_t value)
+{
+    return value ? json_integer(value) : json_null();
+}
+
+static void set(json_t *object, const RkProfile *profile, RkString key, json_t *value)
+{
+    g_autofree char *valid = rk_escape_utf8(rk_profile_string(profile, key));
+    json_object_set_new(object, valid, value);
+}
+
+json_t *rk_json_values(const RkSelection *selection, const int64_t *values)
+{
+    json_t *object = json_object();
+    for (uint32_t i = 0; i < selection->width; i++) {
+        const RkMetric *metric = rk_profile_metric(selection->profile, i);
+        set(object, selection->profile, metric->name,
+            metric->scale ? json_real((double)values[i] / pow(10, metric->scale))
+                          : json_integer(values[i]));
+    }
+    return object;
+}
+
+json_t *rk_json_place(const RkProfile *profile, const char *function, uint32_t module,
+                      RkString file, uint32_t line)
+{
+    return json_pack(
+        "{so so so so so}", "function", rk_json_text(function), "module",
+        rk_json_text(rk_label_module(profile, module)), "module_path",
+        rk_json_text(rk_label_string(profile, rk_profile_module(profile, module)->path)), "file",
+        rk_json_text(rk_label_string(profile, file)), "line", rk_json_id(line));
+}
+
+static void write_value(FILE *out, const char *before, json_t *value)
+{
+    fputs(before, out);
+    json_dumpf(value, out, dump_flags);
+    json_decref(value);
+}
+
+void rk_json_begin(FILE *out, const RkSelection *selection)
+{
+    const RkProfile *profile = selection->profile;
+    json_t *notes = json_array();
+    for (guint i = 0; i < selection->notes->len; i++)
+        json_array_append_new(notes, rk_json_text(selection->notes->pdata[i]));
+    json_t *facts = json_object();
+    for (guint i = 0; i < profile->facts->len; i++) {
+        const RkFact *fact = &g_array_index(profile->facts, RkFact, i);
+        set(facts, profile, fact->key, rk_json_text(rk_profile_string(profile, fact->value)));
+    }
+    write_value(out, "{\"metric\": ",
+                rk_json_text(rk_profile_string(
+                    profile, rk_profile_metric(profile, selection->metric)->name)));
+    write_value(out, ",\n \"totals\": ", rk_json_values(selection, selection->totals));
+    write_value(out, ",\n \"notes\": ", notes);
+    write_value(out, ",\n \"facts\": ", facts);
+    fputs(",\n \"rows\": [", out);
+}
+
+void rk_json_row(FILE *out, const RkSelection *selection, json_t *row, const int64_t *self,
+                 const int64_t *total, bool is_first)
+{
+    json_object_set_new(row, "self", rk_json_values(selection, self));
+    json_object_set_new(row, "total", rk_json_values(selection, total));
+    write_value(out, is_first ? "\n  " : ",\n  ", row);
+}
+
+void rk_json_end(FILE *out)
+{
+    fputs("\n ]}\n", out);
+}

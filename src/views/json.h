@@ -1,0 +1,29 @@
+/* The parts that JSON views share. Rows are written one at a time, one to a line. */
+#pragma once
+
+#include "analysis/selection.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/** A string for any bytes, or null for NULL. */
+json_t *rk_json_text(const char *text);
+
+/** An integer, or null for 0. */
+json_t *rk_json_id(uint32_t value);
+
+/** An object with every metric. */
+json_t *rk_json_values(const RkSelection *selection, const int64_t *values);
+
+/** An object with "function", "module", "module_path", "file" and "line". */
+json_t *rk_json_place(const RkProfile *profile, const char *function, uint32_t module,
+                      RkString file, uint32_t line);
+
+/** Writes the totals, notes and facts, and opens "rows". */
+void rk_json_begin(FILE *out, const RkSelection *selection);
+
+/** Adds "self" and "total" to `row`, writes it and releases it. */
+void rk_json_row(FILE *out, const RkSelection *selection, json_t *row, const int64_t *self,
+                 const int64_t *total, bool is_first);
+
+void rk_json_end(FILE *out);

@@ -1,0 +1,21 @@
+/* What things in a profile are called in views. Results are raw bytes, not yet escaped. */
+#pragma once
+
+#include "analysis/selection.h"
+
+/* These return text that the profile owns, or NULL where there is none. */
+const char *rk_label_string(const RkProfile *profile, RkString id);
+const char *rk_label_function(const RkProfile *profile, uint32_t function); /* Never NULL. */
+const char *rk_label_module(const RkProfile *profile, uint32_t module); /* Without its folder. */
+
+/** "FILE:LINE", relative to the current folder if it is under it; NULL without a file. */
+char *rk_label_source(const RkProfile *profile, RkString file, uint32_t line);
+
+/** "0x1a2b", or NULL for a function with no start address. */
+char *rk_label_address(const RkFunction *function);
+
+/** A value of the selected metric, with its unit. */
+char *rk_label_value(const RkSelection *selection, int64_t value);
+
+/** The selected metric in words, such as "CPU time". */
+const char *rk_label_metric(const RkSelection *selection);

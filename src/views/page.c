@@ -1,0 +1,92 @@
+#include "views/page.h"
+
+#include "base/escape.h"
+
+#include <glib.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    NARROWEST = 40,
+    WIDTH_OF_FILES = 120,
+};
+
+RkPage rk_page(FILE *out, RkViewFormat format)
+{
+    const char *columns = g_getenv("COLUMNS");
+    const char *no_colour = g_getenv("NO_COLOR");
+    struct winsize window = {0};
+    bool is_terminal = ioctl(fileno(out), TIOCGWINSZ, &window) == 0;
+    long width = columns ? strtol(columns, NULL, 10) : 0;
+    if (width <= 0)
+        width = window.ws_col;
+    if (width <= 0 || format != RK_FORMAT_TEXT)
+        width = WIDTH_OF_FILES;
+    return (RkPage){.out = out,
+                    .format = format,
+                    .width = (size_t)MAX(width, NARROWEST),
+                    .has_colour = is_terminal && format == RK_FORMAT_TEXT &&
+                                  !(no_colour && *no_colour) &&
+                                  g_strcmp0(g_getenv("TERM"), "dumb") != 0,
+                    .has_unicode = format != RK_FORMAT_TEXT || g_get_charset(NULL)};
+}
+
+void rk_page_put(const RkPage *page, RkInk ink, const char *text)
+{
+    static const char *const codes[] = {
+        [RK_INK_STRONG] = "1", [RK_INK_FAINT] = "2", [RK_INK_BAR] = "36", [RK_INK_WARNING] = "33"};
+    if (page->has_colour && codes[ink] && *text)
+        fprintf(page->out, "\033[%sm%s\033[0m", codes[ink], text);
+    else
+        fputs(text, page->out);
+}
+
+void rk_page_paragraph(const RkPage *page, RkInk ink, const char *label, const char *text)
+{
+    if (page->format == RK_FORMAT_MARKDOWN) {
+        g_autofree char *safe = rk_escape_markdown(text);
+        fprintf(page->out, "\n%s%s\n", label, safe);
+        return;
+    }
+    g_autofree char *safe = rk_escape_terminal(text);
+    g_auto(GStrv) words = g_strsplit(safe, " ", -1);
+    /* In a file, a paragraph stays one line that can be searched for. */
+    size_t width =
+        page->width == WIDTH_OF_FILES && !isatty(fileno(page->out)) ? SIZE_MAX : page->width;
+    size_t indent = strlen(label);
+    size_t used = indent;
+    rk_page_put(page, ink, label);
+    for (char **word = words; *word; word++) {
+        bool is_first = word == words;
+        if (!is_first && used + 1 + rk_text_width(*word) > width) {
+            fprintf(page->out, "\n%*s", (int)indent, "");
+            used = indent;
+        } else if (!is_first) {
+            fputc(' ', page->out);
+            used++;
+        }
+        rk_page_put(page, *label ? RK_INK_PLAIN : ink, *word);
+        used += rk_text_width(*word);
+    }
+    fputc('\n', page->out);
+}
+
+const char *rk_page_ellipsis(const RkPage *page)
+{
+    return page->has_unicode ? "…" : "...";
+}
+
+size_t rk_text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        width += character < 0x80
+                     ? 1
+                     : (size_t)(!g_unichar_iszerowidth(character) + g_unichar_iswide(character));
+    }
+    return width;
+}

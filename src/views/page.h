@@ -1,0 +1,42 @@
+/* Where a view goes, and what it may look like there. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef enum {
+    RK_FORMAT_TEXT,
+    RK_FORMAT_JSON,
+    RK_FORMAT_CSV,
+    RK_FORMAT_MARKDOWN,
+} RkViewFormat;
+
+typedef struct {
+    FILE *out;
+    RkViewFormat format;
+    size_t width; /* In terminal cells. */
+    bool has_colour;
+    bool has_unicode;
+} RkPage;
+
+/** Looks at the terminal, the locale, COLUMNS and NO_COLOR. */
+RkPage rk_page(FILE *out, RkViewFormat format);
+
+typedef enum {
+    RK_INK_PLAIN,
+    RK_INK_STRONG,
+    RK_INK_FAINT,
+    RK_INK_BAR,
+    RK_INK_WARNING,
+} RkInk;
+
+/** Writes text that is safe already. */
+void rk_page_put(const RkPage *page, RkInk ink, const char *text);
+
+/** Writes any text as one paragraph after a label, escaped, and wrapped on a terminal. */
+void rk_page_paragraph(const RkPage *page, RkInk ink, const char *label, const char *text);
+
+const char *rk_page_ellipsis(const RkPage *page);
+
+/** The cells that valid UTF-8 takes. */
+size_t rk_text_width(const char *text);
