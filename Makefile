@@ -40,7 +40,7 @@ install: all
 	cmake --install $(BUILD) --prefix '$(PREFIX)'
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 clean:
 	rm -rf $(BUILD)

@@ -156,7 +156,7 @@ def contenders_in(folder: Path, reckon: str) -> list[Contender]:
         contenders.append(Contender(f"reckon {engine}", record, [reckon, "top", str(output)], output))
     data = folder / "perf.data"
     record = ["perf", "record", "-N", "-F", "999", "--call-graph", "dwarf", "-o", str(data), "--"]
-    contenders.append(Contender("perf", record, ["perf", "report", "--stdio", "-i", str(data)], data))
+    contenders.append(Contender("perf", record, ["perf", "report", "--stdio", "--no-inline", "-i", str(data)], data))
     return [contender for contender in contenders if usable(contender)]
 
 

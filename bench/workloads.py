@@ -55,7 +55,7 @@ def c_function(index: int, numbers: random.Random) -> str:
 def cc1(folder: Path, size: float) -> list[str]:
     numbers = random.Random(1)
     source = folder / "work.c"
-    source.write_text("".join(c_function(i, numbers) for i in range(round(170 * size))))
+    source.write_text("".join(c_function(i, numbers) for i in range(round(55 * size))))
     program = subprocess.check_output(["gcc", "-print-prog-name=cc1"], text=True).strip()
     return [program, "-quiet", "-fpreprocessed", "-O2", "-g", str(source), "-o", "/dev/null"]
 

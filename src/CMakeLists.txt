@@ -18,7 +18,8 @@ add_layer(views FILES views/*.c USES rk_analysis PkgConfig::JANSSON ${CSV})
 if(RECKON_RECORDERS)
   add_layer(unwind FILES unwind/*.c USES rk_base)
   add_layer(symbols FILES symbols/*.c
-            USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${IBERTY} ${CMAKE_DL_LIBS})
+            USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${DEFLATE} ${IBERTY}
+                 ${CMAKE_DL_LIBS})
   add_layer(record FILES record/*.c record/cpu/*.c USES rk_symbols rk_unwind Threads::Threads)
 else()
   add_layer(record FILES record/proc.c record/find_process.c record/unavailable/*.c USES rk_profile)

@@ -4,14 +4,14 @@
 #include "base/units.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 struct RkSignals {
-    int fd;
+    sigset_t mask_while_waiting;
     pid_t program;
     pid_t witness;
     int witness_line;
@@ -50,20 +50,38 @@ static bool start_witness(RkSignals *signals)
     return signals->witness > 0;
 }
 
+/* A handler and not a signalfd, whose reader the kernel would wake for each SIGCHLD of a sample. */
+static volatile sig_atomic_t caught_number;
+static volatile sig_atomic_t caught_sender;
+
+static void catch_signal(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    caught_number = number;
+    caught_sender = info->si_pid;
+}
+
 RkSignals *rk_signals_new(pid_t program, GError **error)
 {
     static const int relayed[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++)
-        sigaddset(&set, relayed[i]);
-    sigprocmask(SIG_BLOCK, &set, NULL);
-
     g_autoptr(RkSignals) signals = g_new(RkSignals, 1);
     *signals = (RkSignals){.program = program, .witness_line = -1};
-    signals->fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (signals->fd < 0 || (program && !start_witness(signals))) {
-        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot watch for signals: %s",
+    struct sigaction action = {.sa_sigaction = catch_signal, .sa_flags = SA_SIGINFO};
+    sigfillset(&signals->mask_while_waiting);
+    sigdelset(&signals->mask_while_waiting, SIGTSTP);
+    sigemptyset(&action.sa_mask);
+    for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++)
+        sigaddset(&action.sa_mask, relayed[i]);
+    sigprocmask(SIG_BLOCK, &action.sa_mask, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++) {
+        struct sigaction before;
+        sigaction(relayed[i], &action, &before);
+        /* Under nohup, a hang-up must not end an attached recording. */
+        if (program || relayed[i] != SIGHUP || before.sa_handler != SIG_IGN)
+            sigdelset(&signals->mask_while_waiting, relayed[i]);
+    }
+    if (program && !start_witness(signals)) {
+        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot start a helper process: %s",
                     g_strerror(errno));
         return NULL;
     }
@@ -72,16 +90,10 @@ RkSignals *rk_signals_new(pid_t program, GError **error)
 
 void rk_signals_free(RkSignals *signals)
 {
-    rk_close(&signals->fd);
     rk_close(&signals->witness_line);
     if (signals->witness > 0)
         waitpid(signals->witness, NULL, 0);
     g_free(signals);
-}
-
-int rk_signals_fd(const RkSignals *signals)
-{
-    return signals->fd;
 }
 
 static bool witness_saw(const RkSignals *signals, int number)
@@ -91,12 +103,8 @@ static bool witness_saw(const RkSignals *signals, int number)
            read(signals->witness_line, &seen, sizeof seen) > 0 && seen;
 }
 
-void rk_signals_relay(RkSignals *signals)
+static void relay(const RkSignals *signals, int number, pid_t sender)
 {
-    struct signalfd_siginfo info;
-    if (read(signals->fd, &info, sizeof info) != sizeof info || !signals->program)
-        return;
-    int number = (int)info.ssi_signo;
     bool has_it = witness_saw(signals, number) && getpgid(signals->program) == getpgrp();
     if (has_it) {
         /* Our own copy of the group's signal, if it came second, is no new signal. */
@@ -104,7 +112,21 @@ void rk_signals_relay(RkSignals *signals)
         sigemptyset(&same);
         sigaddset(&same, number);
         sigtimedwait(&same, NULL, &(struct timespec){0});
-    } else if ((pid_t)info.ssi_pid != signals->program) {
+    } else if (sender != signals->program) {
         kill(signals->program, number);
+    }
+}
+
+void rk_signals_wait(RkSignals *signals, int fd, int64_t timeout_ns)
+{
+    for (int64_t end_ns = rk_now_ns() + timeout_ns;;) {
+        struct timespec left = rk_ns_timespec(MAX(end_ns - rk_now_ns(), 0));
+        caught_number = 0;
+        if (ppoll(&(struct pollfd){fd, .events = POLLIN}, 1, timeout_ns ? &left : NULL,
+                  &signals->mask_while_waiting) >= 0 ||
+            (caught_number && !signals->program))
+            return;
+        if (caught_number)
+            relay(signals, caught_number, caught_sender);
     }
 }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
 #include <sys/types.h>
 
 typedef struct RkSignals RkSignals;
@@ -17,8 +18,6 @@ RkSignals *rk_signals_new(pid_t program, GError **error);
 void rk_signals_free(RkSignals *signals);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSignals, rk_signals_free)
 
-/** Becomes readable when a signal is waiting. */
-int rk_signals_fd(const RkSignals *signals);
-
-/** Takes one waiting signal and passes it on unless the program has it already. */
-void rk_signals_relay(RkSignals *signals);
+/** Waits until `fd` is readable or `timeout_ns` have passed (0 for no limit), and passes signals on
+ * meanwhile. Without a program, a signal ends the wait. */
+void rk_signals_wait(RkSignals *signals, int fd, int64_t timeout_ns);

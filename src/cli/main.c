@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -57,6 +58,8 @@ static int dispatch(char **argv, GError **error)
 
 int main(int argc, char **argv)
 {
+    /* A thread's own arena reserves 64 MiB of address space and grows a page at a time. */
+    mallopt(M_ARENA_MAX, 1);
     setlocale(LC_CTYPE, "");
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     g_autoptr(GError) error = NULL;

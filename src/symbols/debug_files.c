@@ -4,8 +4,8 @@
 
 #include <dlfcn.h>
 #include <elfutils/libdwelf.h>
+#include <libdeflate.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
@@ -64,7 +64,7 @@ static bool has_checksum(const RkElf *file, uint32_t checksum)
 {
     size_t size;
     const char *content = elf_rawfile(file->elf, &size);
-    return content && crc32_z(0, (const Bytef *)content, size) == checksum;
+    return content && libdeflate_crc32(0, content, size) == checksum;
 }
 
 static GStrv link_candidates(const RkElf *module, const char *link)

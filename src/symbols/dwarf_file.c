@@ -8,19 +8,19 @@ static const char *const wanted_sections[] = {
 };
 
 /* Layout: the ELF header, the section headers, the contents, the section names. */
-static GBytes *build_image(RkSection *sections, size_t count)
+static GBytes *build_image(const RkSection *sections, size_t count)
 {
     size_t header_count = count + 2;
     g_autofree Elf64_Shdr *headers = g_new0(Elf64_Shdr, header_count);
     size_t offset = sizeof(Elf64_Ehdr) + header_count * sizeof *headers;
     g_autoptr(GString) names = g_string_new_len("", 1);
     for (size_t i = 0; i < count; i++) {
-        if (!sections[i].content)
+        if (!sections[i].stored.size)
             continue;
         headers[i + 1] = (Elf64_Shdr){.sh_name = (Elf64_Word)names->len,
                                       .sh_type = SHT_PROGBITS,
                                       .sh_offset = offset,
-                                      .sh_size = g_bytes_get_size(sections[i].content)};
+                                      .sh_size = sections[i].stored.size};
         offset += headers[i + 1].sh_size;
         g_string_append_c(g_string_append(names, sections[i].name), '\0');
     }
@@ -37,16 +37,15 @@ static GBytes *build_image(RkSection *sections, size_t count)
         .e_shstrndx = (Elf64_Half)(count + 1),
     };
 
-    char *image = g_malloc(offset + names->len);
-    char *end = mempcpy(image, &header, sizeof header);
-    end = mempcpy(end, headers, header_count * sizeof *headers);
-    for (size_t i = 0; i < count; i++) {
-        if (headers[i + 1].sh_size)
-            end = mempcpy(end, g_bytes_get_data(sections[i].content, NULL), headers[i + 1].sh_size);
-        g_clear_pointer(&sections[i].content, g_bytes_unref);
-    }
-    memcpy(end, names->str, names->len);
-    return g_bytes_new_take(image, offset + names->len);
+    g_autofree char *image = g_try_malloc(offset + names->len);
+    if (!image)
+        return NULL;
+    memcpy(mempcpy(image, &header, sizeof header), headers, header_count * sizeof *headers);
+    for (size_t i = 0; i < count; i++)
+        if (!rk_section_unpack(&sections[i].stored, image + headers[i + 1].sh_offset))
+            return NULL;
+    memcpy(image + offset, names->str, names->len);
+    return g_bytes_new_take(g_steal_pointer(&image), offset + names->len);
 }
 
 static RkDwarf *begin(Elf *elf, RkElf *image)
@@ -56,10 +55,10 @@ static RkDwarf *begin(Elf *elf, RkElf *image)
     return dwarf->dwarf ? g_steal_pointer(&dwarf) : NULL;
 }
 
-RkDwarf *rk_dwarf_from_sections(RkSection *sections, size_t count)
+RkDwarf *rk_dwarf_from_sections(const RkSection *sections, size_t count)
 {
     g_autoptr(GBytes) bytes = build_image(sections, count);
-    RkElf *image = rk_elf_from_image(bytes, "");
+    RkElf *image = bytes ? rk_elf_from_image(bytes, "") : NULL;
     return image ? begin(image->elf, image) : NULL;
 }
 
@@ -73,7 +72,7 @@ RkDwarf *rk_dwarf_open(const RkElf *file)
         return begin(file->elf, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
         sections[i] =
-            (RkSection){wanted_sections[i], rk_elf_section_bytes(file, wanted_sections[i])};
+            (RkSection){wanted_sections[i], rk_elf_packed_section(file, wanted_sections[i])};
     return rk_dwarf_from_sections(sections, G_N_ELEMENTS(sections));
 }
 

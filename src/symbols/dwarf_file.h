@@ -16,14 +16,13 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    GBytes *content; /* NULL to leave the section out. */
+    RkPackedSection stored;
 } RkSection;
 
 /** `file` must outlive the result. Returns NULL if there is no readable DWARF. */
 RkDwarf *rk_dwarf_open(const RkElf *file);
 
-/** Takes the contents over. */
-RkDwarf *rk_dwarf_from_sections(RkSection *sections, size_t count);
+RkDwarf *rk_dwarf_from_sections(const RkSection *sections, size_t count);
 
 void rk_dwarf_free(RkDwarf *dwarf);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkDwarf, rk_dwarf_free)

@@ -1,15 +1,17 @@
 #include "symbols/elf_file.h"
 
-#include "base/cursor.h"
 #include "base/fd.h"
 
 #include <elfutils/libdwelf.h>
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 /* What has been read survives the file being overwritten, where a mapping would change or fault.
  * Beyond this size the copying costs too much. */
 static const off_t largest_unmapped_size = 64 << 20;
+
+/* So that sums of claimed sizes cannot overflow. */
+static const uint64_t largest_section_size = UINT64_C(1) << 40;
 
 /* ELFCOMPRESS_ZSTD, which neither elf.h nor libelf know in Debian 12. */
 static const uint32_t compression_zstd = 2;
@@ -151,37 +153,50 @@ bool rk_elf_is_compressed(const RkElf *file, const char *name)
            ((header.sh_flags & SHF_COMPRESSED) || has_gnu_compression(file, &header));
 }
 
-static GBytes *decompress(RkCursor packed, uint32_t method, uint64_t size)
-{
-    g_autofree uint8_t *bytes = packed.failed ? NULL : g_try_malloc(size);
-    if (!bytes)
-        return NULL;
-    uLongf unpacked_size = size;
-    if (method == compression_zstd)
-        unpacked_size = ZSTD_decompress(bytes, size, packed.at, rk_cursor_left(&packed));
-    else if (uncompress(bytes, &unpacked_size, packed.at, rk_cursor_left(&packed)) != Z_OK)
-        return NULL;
-    return unpacked_size == size ? g_bytes_new_take(g_steal_pointer(&bytes), size) : NULL;
-}
-
-GBytes *rk_elf_section_bytes(const RkElf *file, const char *name)
+RkPackedSection rk_elf_packed_section(const RkElf *file, const char *name)
 {
     GElf_Shdr header;
     Elf_Scn *section = rk_elf_section(file, name, &header);
     Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
     if (!data)
-        return NULL;
-    RkCursor content = rk_cursor(data->d_buf, data->d_size);
-    if (has_gnu_compression(file, &header)) {
-        rk_cursor_take(&content, strlen("ZLIB"));
-        uint64_t size = __builtin_bswap64(rk_cursor_uint(&content, 8));
-        return decompress(content, ELFCOMPRESS_ZLIB, size);
-    }
-    if (!(header.sh_flags & SHF_COMPRESSED))
-        return g_bytes_new_static(data->d_buf, data->d_size);
+        return (RkPackedSection){0};
+    RkPackedSection packed = {.content = rk_cursor(data->d_buf, data->d_size),
+                              .size = data->d_size};
     GElf_Chdr compression;
-    rk_cursor_take(&content, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
-    return gelf_getchdr(section, &compression)
-               ? decompress(content, compression.ch_type, compression.ch_size)
+    if (has_gnu_compression(file, &header)) {
+        rk_cursor_take(&packed.content, strlen("ZLIB"));
+        packed.method = ELFCOMPRESS_ZLIB;
+        packed.size = __builtin_bswap64(rk_cursor_uint(&packed.content, 8));
+    } else if ((header.sh_flags & SHF_COMPRESSED) && gelf_getchdr(section, &compression)) {
+        rk_cursor_take(&packed.content, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
+        packed.method = compression.ch_type;
+        packed.size = compression.ch_size;
+    }
+    return packed.size <= largest_section_size ? packed : (RkPackedSection){0};
+}
+
+bool rk_section_unpack(const RkPackedSection *packed, void *bytes)
+{
+    const uint8_t *source = packed->content.at;
+    size_t source_size = rk_cursor_left(&packed->content);
+    if (!packed->method)
+        return !packed->size || memcpy(bytes, source, packed->size);
+    if (packed->method == compression_zstd)
+        return ZSTD_decompress(bytes, packed->size, source, source_size) == packed->size;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool is_done = inflater && libdeflate_zlib_decompress(inflater, source, source_size, bytes,
+                                                          packed->size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return is_done;
+}
+
+GBytes *rk_elf_section_bytes(const RkElf *file, const char *name)
+{
+    RkPackedSection packed = rk_elf_packed_section(file, name);
+    if (packed.size && !packed.method)
+        return g_bytes_new_static(packed.content.at, packed.size);
+    g_autofree void *bytes = g_try_malloc(packed.size);
+    return bytes && rk_section_unpack(&packed, bytes)
+               ? g_bytes_new_take(g_steal_pointer(&bytes), packed.size)
                : NULL;
 }

@@ -1,6 +1,8 @@
 /* One ELF file, on disk or in memory. An RkElf serves one thread at a time. */
 #pragma once
 
+#include "base/cursor.h"
+
 #include <gelf.h>
 #include <glib.h>
 #include <stdbool.h>
@@ -45,6 +47,16 @@ Elf_Data *rk_elf_data_at(const RkElf *file, uint64_t address, uint64_t size, Elf
 Elf_Scn *rk_elf_section(const RkElf *file, const char *name, GElf_Shdr *header);
 
 bool rk_elf_is_compressed(const RkElf *file, const char *name);
+
+/** A section as it is stored. */
+typedef struct {
+    RkCursor content;
+    uint32_t method; /* ELFCOMPRESS_*, or 0. */
+    uint64_t size;   /* Unpacked; 0 for a section that is absent. */
+} RkPackedSection;
+
+RkPackedSection rk_elf_packed_section(const RkElf *file, const char *name);
+bool rk_section_unpack(const RkPackedSection *packed, void *bytes);
 
 /** A section's content, decompressed, or NULL. It must not outlive `file`. */
 GBytes *rk_elf_section_bytes(const RkElf *file, const char *name);

@@ -92,12 +92,13 @@ char *rk_split_file_path(Dwarf_Die *unit)
     return g_build_filename(folder, name, NULL);
 }
 
-static GBytes *slice(GBytes *whole, uint64_t offset, uint64_t size)
+static RkPackedSection slice(GBytes *whole, uint64_t offset, uint64_t size)
 {
-    size_t whole_size = whole ? g_bytes_get_size(whole) : 0;
-    return offset < whole_size
-               ? g_bytes_new_from_bytes(whole, offset, MIN(size, whole_size - offset))
-               : NULL;
+    RkCursor rest =
+        whole ? rk_cursor(g_bytes_get_data(whole, NULL), g_bytes_get_size(whole)) : (RkCursor){0};
+    rk_cursor_take(&rest, offset);
+    size = MIN(size, rk_cursor_left(&rest));
+    return (RkPackedSection){.content = rk_cursor_slice(&rest, size), .size = size};
 }
 
 static uint32_t word_at(RkCursor table, uint64_t index)
@@ -107,10 +108,9 @@ static uint32_t word_at(RkCursor table, uint64_t index)
 }
 
 /* Narrows `sections` from the whole package to one unit; DWARF 5, section 7.3.5. */
-static bool select_unit(GBytes *index_section, uint64_t unit_id, RkSection *sections)
+static bool select_unit(const Container *package, uint64_t unit_id, RkSection *sections)
 {
-    RkCursor index =
-        rk_cursor(g_bytes_get_data(index_section, NULL), g_bytes_get_size(index_section));
+    RkCursor index = slice(package->index, 0, UINT64_MAX).content;
     rk_cursor_take(&index, 4); /* The version. */
     uint64_t column_count = rk_cursor_uint(&index, 4);
     uint64_t unit_count = rk_cursor_uint(&index, 4);
@@ -127,10 +127,9 @@ static bool select_unit(GBytes *index_section, uint64_t unit_id, RkSection *sect
     for (uint64_t column = 0; row && column < column_count; column++) {
         uint64_t cell = (row - 1) * column_count + column;
         for (size_t i = 0; i < PART_COUNT; i++) {
-            if (parts[i].column_id != word_at(columns, column))
-                continue;
-            g_autoptr(GBytes) whole = sections[i].content;
-            sections[i].content = slice(whole, word_at(offsets, cell), word_at(sizes, cell));
+            if (parts[i].column_id == word_at(columns, column))
+                sections[i].stored =
+                    slice(package->parts[i], word_at(offsets, cell), word_at(sizes, cell));
         }
     }
     return row != 0;
@@ -159,8 +158,8 @@ static RkDwarf *open_from(const RkSplitFiles *files, const Container *container,
     RkSection sections[PART_COUNT + 2];
     for (size_t i = 0; i < PART_COUNT; i++)
         sections[i] = (RkSection){parts[i].name, slice(container->parts[i], 0, UINT64_MAX)};
-    if (container->index && !select_unit(container->index, id, sections))
-        g_clear_pointer(&sections[0].content, g_bytes_unref);
+    if (container->index && !select_unit(container, id, sections))
+        return NULL;
     /* Cut so that the unit's own part comes first, where libdw looks when it has no skeleton. */
     Dwarf_Attribute attribute;
     uint64_t addresses =

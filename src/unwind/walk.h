@@ -24,6 +24,7 @@ typedef struct {
     size_t capacity;
     size_t count;
     bool is_complete; /* It reaches the entry point of its program or thread. */
+    uint64_t end;     /* The stack pointer in the outermost frame. */
 } RkCallStack;
 
 /** Fills `stack`. Only rip and rsp must be known: a sleeping thread shows no more, and a frame

@@ -37,6 +37,7 @@ static bool reach_frame(Walker *walker)
         !walker->map->locate(walker->map, pc, place, &walker->rules))
         return false;
     stack->count++;
+    stack->end = walker->registers.values[RK_RSP];
     walker->rule = walker->rules ? rk_rules_at(walker->rules, place->address, &walker->row)
                                  : (RkRule){.kind = RK_RULE_NONE};
     /* A handler returns to the very start of the signal trampoline, which no call precedes. */

@@ -8,20 +8,15 @@
 
 enum {
     PAGE_BYTES = 4096,
-    MAX_WINDOW_BYTES = 16 * PAGE_BYTES,
+    SLOW_WALKS_AFTER_SURPRISE = 16,
+    /* A child of vfork executes its program within fewer samples than this. */
+    WALKS_TO_TRUST_MEMORY = 32,
 };
-
-typedef struct {
-    RkMemory memory; /* First, so that the unwinder's pointer leads back here. */
-    int fd;
-    size_t next_size;
-    uint8_t bytes[MAX_WINDOW_BYTES];
-} Window;
 
 /* Most stacks are shallow and each page costs time, so the window starts small and doubles. */
 static void move_window(RkMemory *memory, uint64_t address)
 {
-    Window *window = (Window *)memory;
+    RkStackWindow *window = (RkStackWindow *)memory;
     /* The registers that a frame has saved lie just below its return address. */
     uint64_t start = address - MIN(address % PAGE_BYTES, 128);
     ssize_t size =
@@ -31,20 +26,36 @@ static void move_window(RkMemory *memory, uint64_t address)
     window->next_size = MIN(2 * window->next_size, sizeof window->bytes);
 }
 
-static void walk(RkTasks *tasks, RkTrackedProcess *process, const RkRegisters *registers)
+static void walk(RkTasks *tasks, RkTrackedProcess *process, const RkRegisters *registers,
+                 RkMemory *memory)
 {
-    Window window;
+    process->live.missed = false;
+    process->walks_since_reload++;
+    rk_walk(&process->live.map, registers, memory, &tasks->stack);
+}
+
+static void walk_in_place(RkTasks *tasks, RkTrackedProcess *process, const RkRegisters *registers)
+{
+    RkStackWindow window;
     window.memory = (RkMemory){.data = window.bytes, .move = move_window};
     window.fd = process->memory_fd;
     window.next_size = (size_t)2 * PAGE_BYTES;
-    process->live.missed = false;
-    rk_walk(&process->live.map, registers, &window.memory, &tasks->stack);
+    walk(tasks, process, registers, &window.memory);
+}
+
+/* Only an exec removes these, and after one nothing more can be read through `memory_fd`, unless
+ * that memory was borrowed from the parent. */
+static bool is_permanent(const RkTrackedProcess *process, const RkCodeModule *module)
+{
+    return process->walks_since_reload > WALKS_TO_TRUST_MEMORY &&
+           (g_strcmp0(module->path, process->program) == 0 ||
+            g_str_has_suffix(module->path, "/libc.so.6"));
 }
 
 static bool is_still_mapped(const RkTrackedProcess *process, const RkRegion *region)
 {
     const RkCodeModule *module = region->module;
-    if (!module || module->path[0] != '/')
+    if (!module || module->path[0] != '/' || is_permanent(process, module))
         return true;
     char range[40];
     char path[PATH_MAX];
@@ -112,16 +123,49 @@ static void reload(RkTasks *tasks, RkTrackedThread *thread)
     g_autofree char *folder = g_strdup_printf("/proc/%d/map_files", thread->tid);
     rk_close(&process->map_files_fd);
     process->map_files_fd = open(folder, O_PATH | O_CLOEXEC);
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", thread->tid);
+    g_free(process->program);
+    process->program = g_file_read_link(link, NULL);
+    process->walks_since_reload = 0;
     rk_address_space_load(&process->live, thread->tid);
 }
 
 void rk_live_stack_walk(RkTasks *tasks, RkTrackedThread *thread, const RkRegisters *registers)
 {
     RkTrackedProcess *process = thread->process;
-    walk(tasks, process, registers);
-    /* An incomplete stack may have run into code that is new to us. */
-    if (used_regions_are_current(process) && (tasks->stack.is_complete || !process->live.missed))
-        return;
-    reload(tasks, thread);
-    walk(tasks, process, registers);
+    walk_in_place(tasks, process, registers);
+    /* An incomplete stack may have run into code that is new to us, or out of the old memory. */
+    bool is_puzzling =
+        !tasks->stack.is_complete && (process->live.missed || tasks->stack.count <= 1);
+    if (!used_regions_are_current(process) || is_puzzling) {
+        reload(tasks, thread);
+        walk_in_place(tasks, process, registers);
+        thread->stop.slow_walks_left = MAX(thread->stop.slow_walks_left, SLOW_WALKS_AFTER_SURPRISE);
+    }
+    thread->stop.stack_end = tasks->stack.is_complete ? tasks->stack.end : 0;
+}
+
+bool rk_live_stack_copy(RkTrackedThread *thread, const RkRegisters *registers, RkStackWindow *copy)
+{
+    uint64_t start = registers->values[RK_RSP];
+    uint64_t size = thread->stop.stack_end - start;
+    if (thread->stop.slow_walks_left) {
+        thread->stop.slow_walks_left--;
+        return false;
+    }
+    copy->memory = (RkMemory){.start = start, .data = copy->bytes, .size = size};
+    return size && size <= sizeof copy->bytes &&
+           pread(thread->process->memory_fd, copy->bytes, size, (off_t)start) == (ssize_t)size;
+}
+
+bool rk_live_stack_walk_copy(RkTasks *tasks, RkTrackedThread *thread, const RkRegisters *registers,
+                             RkStackWindow *copy)
+{
+    walk(tasks, thread->process, registers, &copy->memory);
+    if (used_regions_are_current(thread->process) && tasks->stack.is_complete)
+        return true;
+    /* Ever longer, because voiding every sample of one kind would bend the profile. */
+    thread->stop.slow_walks_left = SLOW_WALKS_AFTER_SURPRISE << thread->stop.surprises;
+    thread->stop.surprises = MIN(thread->stop.surprises + 1, 24);
+    return false;
 }

@@ -1,8 +1,32 @@
-/* Unwinding a thread that is standing still, straight out of its memory and to any depth. */
+/* Unwinding a thread that is standing still, straight out of its memory and to any depth.
+ *
+ * Nothing announces mappings here, so each library that a stack passes through is checked against
+ * /proc. This is also how the ptrace engine notices an exec. */
 #pragma once
 
 #include "record/cpu/tasks.h"
 
-/** Fills `tasks->stack`. Nothing announces mappings here, so each one that the stack passes through
- * is checked against /proc; this is also how the ptrace engine notices an exec. */
+enum {
+    RK_STACK_WINDOW_BYTES = 64 * 1024
+};
+
+typedef struct {
+    RkMemory memory; /* First, so that the unwinder's pointer leads back here. */
+    int fd;
+    size_t next_size;
+    uint8_t bytes[RK_STACK_WINDOW_BYTES];
+} RkStackWindow;
+
+/** Fills `tasks->stack`. */
 void rk_live_stack_walk(RkTasks *tasks, RkTrackedThread *thread, const RkRegisters *registers);
+
+/* The quick way keeps a thread stopped for just one read: copy its stack up to where the last one
+ * ended, let it go, and then unwind. */
+
+/** Returns false if the quick way is not promising. */
+bool rk_live_stack_copy(RkTrackedThread *thread, const RkRegisters *registers, RkStackWindow *copy);
+
+/** Returns false if the copy fell short or a mapping has changed. The sample is then void, and the
+ * next ones take the slow way. */
+bool rk_live_stack_walk_copy(RkTasks *tasks, RkTrackedThread *thread, const RkRegisters *registers,
+                             RkStackWindow *copy);

@@ -112,6 +112,14 @@ static bool is_due(const Round *round, const RkTrackedThread *thread)
             thread->schedule.cpu_ns != thread->stop.at_last_sample.cpu_ns);
 }
 
+/* It was scheduled once, and leaving the processor would have brought its CPU time up to date. */
+static bool is_on_processor_since_sample(const RkTrackedThread *thread)
+{
+    return thread->poll.is_running && thread->stop.at_last_sample.runs &&
+           thread->schedule.runs == thread->stop.at_last_sample.runs + 1 &&
+           thread->schedule.cpu_ns == thread->stop.at_last_sample.cpu_ns;
+}
+
 /* Returns false if the thread has ended. */
 static bool look_at(const Round *round, RkTrackedThread *thread)
 {
@@ -119,7 +127,7 @@ static bool look_at(const Round *round, RkTrackedThread *thread)
     if (!rk_proc_schedule(thread->tid, &thread->schedule_fd, &thread->schedule))
         return false;
     bool has_run = thread->poll.is_running || thread->schedule.runs != thread->poll.schedule.runs;
-    if (has_run) {
+    if (has_run && !is_on_processor_since_sample(thread)) {
         RkTaskState state;
         if (!rk_proc_state(thread->tid, &thread->state_fd, &state) || rk_state_is_dead(&state))
             return false;

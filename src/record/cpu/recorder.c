@@ -5,26 +5,6 @@
 #include "record/cpu/collector.h"
 #include "record/cpu/run_notes.h"
 
-#include <poll.h>
-
-static void wait_for_end(const RkCpuRequest *request, RkSampler *sampler, RkSignals *signals)
-{
-    int64_t end_ns = rk_now_ns() + request->duration_ns;
-    for (;;) {
-        struct pollfd fds[] = {{rk_sampler_done_fd(sampler), .events = POLLIN},
-                               {rk_signals_fd(signals), .events = POLLIN}};
-        struct timespec left = rk_ns_timespec(MAX(end_ns - rk_now_ns(), 0));
-        if (ppoll(fds, G_N_ELEMENTS(fds), request->duration_ns ? &left : NULL, NULL) == 0 ||
-            fds[0].revents)
-            return;
-        /* A program that we started decides for itself what a signal means. */
-        if (fds[1].revents && !request->child)
-            return;
-        if (fds[1].revents)
-            rk_signals_relay(signals);
-    }
-}
-
 RkProfile *rk_record_cpu(const RkCpuRequest *request, int *wait_status, GError **error)
 {
     RkSamplerOptions options = {.pid = request->pid,
@@ -42,7 +22,7 @@ RkProfile *rk_record_cpu(const RkCpuRequest *request, int *wait_status, GError *
     if (!sampler || (request->child && !rk_child_release(request->child, error)))
         return NULL;
     rk_sampler_start(sampler);
-    wait_for_end(request, sampler, signals);
+    rk_signals_wait(signals, rk_sampler_done_fd(sampler), request->duration_ns);
     RkCpuRun run = {
         .request = request, .rate_hz = options.rate_hz, .duration_ns = rk_now_ns() - start_ns};
     rk_sampler_stop(sampler);

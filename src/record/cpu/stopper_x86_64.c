@@ -25,6 +25,7 @@ struct RkStopper {
     RkTasks *tasks;
     RkExecWatchdog *watchdog;
     bool is_hurried;
+    RkStackWindow copy;
 };
 
 static int seize(pid_t tid)
@@ -46,8 +47,9 @@ int rk_stopper_probe(pid_t tid)
 
 RkStopper *rk_stopper_new(RkTasks *tasks)
 {
-    RkStopper *stopper = g_new(RkStopper, 1);
-    *stopper = (RkStopper){.tasks = tasks, .watchdog = rk_exec_watchdog_new()};
+    RkStopper *stopper = g_new0(RkStopper, 1);
+    stopper->tasks = tasks;
+    stopper->watchdog = rk_exec_watchdog_new();
     return stopper;
 }
 
@@ -117,17 +119,12 @@ static RkRegisters for_unwinding(const RkThreadRegisters *r)
                          .known = (1U << RK_REGISTER_COUNT) - 1};
 }
 
-/* Returns whether `tasks->stack` now shows the thread using the processor. */
-static bool take_stack(RkTasks *tasks, RkTrackedThread *thread, const RkThreadRegisters *registers)
+/* A thread that has been woken counts as running while it is still queueing. Charging it where it
+ * slept would move the time that it worked before onto the wait. */
+static bool was_only_waking(const RkTrackedThread *thread, const RkThreadRegisters *registers)
 {
-    /* A thread that has been woken counts as running while it is still queueing. Charging it where
-     * it slept would move the time that it worked before onto the wait. */
     bool had_to_be_scheduled = thread->schedule.runs != thread->poll.schedule.runs;
-    if (had_to_be_scheduled && rk_syscall_is_wait(thread->tid, registers))
-        return false;
-    RkRegisters known = for_unwinding(registers);
-    rk_live_stack_walk(tasks, thread, &known);
-    return true;
+    return had_to_be_scheduled && rk_syscall_is_wait(thread->tid, registers);
 }
 
 static void charge(RkTasks *tasks, RkTrackedThread *thread)
@@ -195,8 +192,12 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
         return;
     }
     rk_proc_schedule(tid, &thread->schedule_fd, &thread->schedule);
-    bool has_stack = thread->stop.is_wanted && thread->stop.is_enabled &&
-                     take_stack(stopper->tasks, thread, &registers);
+    RkRegisters sampled = for_unwinding(&registers);
+    bool is_sample =
+        thread->stop.is_wanted && thread->stop.is_enabled && !was_only_waking(thread, &registers);
+    bool is_copied = is_sample && rk_live_stack_copy(thread, &sampled, &stopper->copy);
+    if (is_sample && !is_copied)
+        rk_live_stack_walk(stopper->tasks, thread, &sampled);
 
     bool slept_since_poll =
         !thread->poll.is_running && thread->schedule.runs <= thread->poll.schedule.runs + 1;
@@ -213,7 +214,8 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
         thread->stop.at_last_sample = thread->schedule;
         thread->stop.resumed_ns = rk_now_ns();
     }
-    if (has_stack)
+    if (is_copied ? rk_live_stack_walk_copy(stopper->tasks, thread, &sampled, &stopper->copy)
+                  : is_sample)
         charge(stopper->tasks, thread);
 }
 

@@ -18,6 +18,7 @@ static void process_free(void *data)
     rk_address_space_clear(&process->live);
     rk_close(&process->memory_fd);
     rk_close(&process->map_files_fd);
+    g_free(process->program);
     g_bytes_unref(process->auxiliary_vector);
     g_free(process);
 }

@@ -15,6 +15,8 @@ typedef struct {
     RkAddressSpace live;
     int memory_fd;
     int map_files_fd;
+    char *program;
+    uint64_t walks_since_reload;
     GBytes *auxiliary_vector; /* It differs after an exec. */
 } RkTrackedProcess;
 
@@ -52,6 +54,9 @@ typedef struct {
         unsigned refusals;
         RkSchedule at_last_sample;
         int64_t resumed_ns;
+        uint64_t stack_end; /* Of the last complete stack, or 0. */
+        int slow_walks_left;
+        int surprises;
         RkRepair *repair; /* A system call that we disturbed and are seeing to its end. */
     } stop;
 
