@@ -14,9 +14,8 @@ static const char system_sources[] =
     "/go(-[0-9.]+)?/src/[a-z0-9]+/.*\\.(go|s)$";
 
 /* For code without debug information. */
-static const char runtime_functions[] =
-    "^([a-z ]+ )?<?(std|__gnu_cxx|__cxxabiv1|core|alloc)::|^operator "
-    "(new|delete)|^__rust|@plt$|^\\[plt\\]$";
+static const char runtime_functions[] = "^<?(std|__gnu_cxx|__cxxabiv1|core|alloc)::|^operator "
+                                        "(new|delete)|^__rust|@plt$|^\\[plt\\]$";
 
 typedef struct {
     GRegex *regex;

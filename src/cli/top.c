@@ -12,7 +12,7 @@ enum {
 static const RkSyntax syntax = {
     .usage = "top [FILE] [OPTIONS]",
     .description =
-        "Ranks a profile. Self is the cost in a row's own code; total adds what it called.\n"
+        "Ranks a profile. Self is the cost in a row's own code; total adds its callees.\n"
         "FILE may be - for standard input; without it, the newest profile here is used.",
     .examples = "reckon top\n"
                 "reckon top python3.cpu.reckon --by line -n 10\n"

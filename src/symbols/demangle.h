@@ -1,4 +1,5 @@
 #pragma once
 
-/** A C++ or Rust symbol as source code would write it; any other symbol unchanged. */
+/** A C++ or Rust symbol as source code would write it, less the return type; any other symbol
+ * unchanged. */
 char *rk_demangle(const char *symbol);

@@ -48,10 +48,39 @@ static GBytes *build_image(const RkSection *sections, size_t count)
     return g_bytes_new_take(g_steal_pointer(&image), offset + names->len);
 }
 
-static RkDwarf *begin(Elf *elf, RkElf *image)
+bool rk_dwarf_next_unit(const RkDwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit)
+{
+    Dwarf_Off start = *offset;
+    size_t header_size;
+    *unit = (Dwarf_Die){0};
+    if (start >= dwarf->units.size)
+        return false;
+    if (dwarf_next_unit(dwarf->dwarf, start, offset, &header_size, NULL, NULL, NULL, NULL, NULL,
+                        NULL) == 0) {
+        if (!dwarf_offdie(dwarf->dwarf, start + header_size, unit) || dwarf_tag(unit) <= 0)
+            *unit = (Dwarf_Die){0};
+        return true;
+    }
+    /* libdw never gets past a damaged header, but does skip a unit of an unknown version. So we
+     * make it one, in our private copy. */
+    RkCursor header = dwarf->units.content;
+    rk_cursor_take(&header, start);
+    uint64_t length = rk_cursor_uint(&header, 4);
+    uint8_t *version = (uint8_t *)rk_cursor_take(&header, length);
+    if (version && length) {
+ memset(version, 0, length);
+ *version = UINT8_MAX;
+ }
+    *offset = dwarf->units.size - rk_cursor_left(&header);
+    return true;
+}
+
+static RkDwarf *begin(const RkElf *file, RkElf *image)
 {
     g_autoptr(RkDwarf) dwarf = g_new(RkDwarf, 1);
-    *dwarf = (RkDwarf){.dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL), .image = image};
+    *dwarf = (RkDwarf){.dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL),
+                       .image = image,
+                       .units = rk_elf_packed_section(file, ".debug_info")};
     return dwarf->dwarf ? g_steal_pointer(&dwarf) : NULL;
 }
 
@@ -59,7 +88,7 @@ RkDwarf *rk_dwarf_from_sections(const RkSection *sections, size_t count)
 {
     g_autoptr(GBytes) bytes = build_image(sections, count);
     RkElf *image = bytes ? rk_elf_from_image(bytes, "") : NULL;
-    return image ? begin(image->elf, image) : NULL;
+    return image ? begin(image, image) : NULL;
 }
 
 RkDwarf *rk_dwarf_open(const RkElf *file)
@@ -69,7 +98,7 @@ RkDwarf *rk_dwarf_open(const RkElf *file)
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
         is_compressed |= rk_elf_is_compressed(file, wanted_sections[i]);
     if (!is_compressed)
-        return begin(file->elf, NULL);
+        return begin(file, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
         sections[i] =
             (RkSection){wanted_sections[i], rk_elf_packed_section(file, wanted_sections[i])};

@@ -12,6 +12,7 @@
 typedef struct {
     Dwarf *dwarf;
     RkElf *image; /* NULL where libdw reads the file itself. */
+    RkPackedSection units;
 } RkDwarf;
 
 typedef struct {
@@ -23,6 +24,9 @@ typedef struct {
 RkDwarf *rk_dwarf_open(const RkElf *file);
 
 RkDwarf *rk_dwarf_from_sections(const RkSection *sections, size_t count);
+
+/** Steps through the units from `*offset`, which starts at 0. An unreadable one has no `cu`. */
+bool rk_dwarf_next_unit(const RkDwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit);
 
 void rk_dwarf_free(RkDwarf *dwarf);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkDwarf, rk_dwarf_free)

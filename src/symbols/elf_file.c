@@ -44,7 +44,7 @@ RkElf *rk_elf_from_fd(int fd, const char *path)
     elf_version(EV_CURRENT);
     struct stat status;
     bool is_large = fstat(fd, &status) == 0 && status.st_size > largest_unmapped_size;
-    Elf *elf = elf_begin(fd, is_large ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
+    Elf *elf = elf_begin(fd, is_large ? ELF_C_READ_MMAP_PRIVATE : ELF_C_READ, NULL);
     return adopt((RkElf){.elf = elf, .fd = fd, .is_mapped = is_large}, path);
 }
 

@@ -134,12 +134,8 @@ static void resolve_units(RkSymbols *symbols, RkResolution *resolution)
                    .symbols = symbols->table,
                    .code_start = lowest_code_address(symbols->module)};
     Troubles troubles = {0};
-    Dwarf *dwarf = symbols->dwarf->dwarf;
-    size_t header_size;
-    for (Dwarf_Off offset = 0, next; dwarf_next_unit(dwarf, offset, &next, &header_size, NULL, NULL,
-                                                     NULL, NULL, NULL, NULL) == 0;
-         offset = next) {
-        if (dwarf_offdie(dwarf, offset + header_size, &unit.lines) && dwarf_tag(&unit.lines) > 0)
+    for (Dwarf_Off offset = 0; rk_dwarf_next_unit(symbols->dwarf, &offset, &unit.lines);) {
+        if (unit.lines.cu)
             resolve_unit(symbols, &unit, &troubles);
         else
             troubles.unreadable_count++;

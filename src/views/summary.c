@@ -28,7 +28,7 @@ static void print_leaders(const RkPage *page, const RkSelection *selection, RkGr
             rk_percent(row->self[selection->metric], selection->totals[selection->metric]);
         if (count && percent < least_percent)
             break;
-        percent_on_lines += row->subject.line ? percent : 0;
+        percent_on_lines += row->subject.file ? percent : 0;
     }
     if (by != RK_BY_LINE || percent_on_lines >= least_percent_on_lines)
         rk_print_top_table(page, ranking, count);

@@ -1,0 +1,164 @@
+"""Builds the test programs, runs reckon as a user would and reads its JSON."""
+
+import atexit
+import functools
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
+NOBODY = 65534
+TIMEOUT = 120
+
+# Open to all, with a copy of reckon in it: the checkout may be closed to another user.
+SCRATCH = Path(tempfile.mkdtemp(prefix="reckon-test-")).resolve()
+SCRATCH.chmod(0o755)
+atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+RECKON = shutil.copy(os.environ["RECKON"], SCRATCH)
+IS_SANITIZED = os.environ.get("RECKON_SANITIZED") == "ON"
+
+UNPRIVILEGED = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+
+
+def run(*command, **options):
+    options.setdefault("timeout", TIMEOUT)
+    return subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        errors="surrogateescape",
+        check=False,
+        **options,
+    )
+
+
+def must(*command, **options):
+    result = run(*command, **options)
+    assert result.returncode == 0, f"{command} gave {result.returncode}:\n{result.stderr}"
+    return result.stdout
+
+
+def new_folder():
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH))
+    folder.chmod(0o777)
+    return folder
+
+
+def compile_to(output, sources, *flags, compiler="gcc"):
+    """Optimised and without frame pointers, unless the flags say otherwise."""
+    paths = [PROGRAMS / source for source in sources.split()]
+    basics = ["-O2", "-g", "-fomit-frame-pointer", "-D_GNU_SOURCE", "-pthread"]
+    must(compiler, *basics, *flags, *paths, "-o", output, cwd=output.parent)
+    return output
+
+
+@functools.cache
+def program(sources, *flags, compiler="gcc"):
+    name = Path(sources.split()[0]).stem
+    return compile_to(new_folder() / name, sources, *flags, compiler=compiler)
+
+
+def line_of(source, marker):
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if marker in line)
+
+
+@functools.cache
+def has_perf(unprivileged=False):
+    options = UNPRIVILEGED if unprivileged else {}
+    result = run(RECKON, "cpu", "--engine", "perf", "-o", "/dev/null", "true", **options)
+    return "perf_event_open is not available" not in result.stderr
+
+
+def both_engines(test):
+    @functools.wraps(test)
+    def wrapper(self):
+        for engine in ("perf", "ptrace"):
+            with self.subTest(engine=engine):
+                if engine == "perf" and not has_perf():
+                    self.skipTest("this machine refuses perf_event_open")
+                test(self, ["--engine", engine])
+
+    return wrapper
+
+
+class Profile:
+    def __init__(self, path, result=None):
+        self.path = path
+        self.result = result
+        overview = self.view("top")
+        self.metric = overview["metric"]
+        self.totals = overview["totals"]
+        self.facts = overview["facts"]
+        self.notes = "\n".join(overview["notes"])
+        self.functions = overview["rows"]
+
+    def view(self, command, *options):
+        return json.loads(must(RECKON, command, self.path, "--format", "json", *options))
+
+    def rows(self, *options):
+        return self.view("top", *options)["rows"]
+
+    def percent(self, function, cost="self", metric=None):
+        metric = metric or self.metric
+        rows = [row for row in self.functions if row["function"] == function]
+        return 100 * sum(row[cost][metric] for row in rows) / self.totals[metric]
+
+    def milliseconds(self, function, cost="self"):
+        return self.percent(function, cost) * self.totals[self.metric] / 1e8
+
+    def stacks(self, *options):
+        """Maps each stack, as a tuple of names from the root, to its cost."""
+        costs = {}
+        path = []
+        for row in self.view("tree", *options)["rows"]:
+            path[row["depth"] :] = [row["function"]]
+            if row["self"][self.metric]:
+                costs[tuple(path)] = costs.get(tuple(path), 0) + row["self"][self.metric]
+        return costs
+
+    def heaviest_stack(self, *options):
+        stacks = self.stacks(*options)
+        return max(stacks, key=stacks.get)
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = new_folder()
+        self.output = self.folder / "out.reckon"
+
+    def record(self, options, *command, status=0, launcher=(), **how):
+        result = run(*launcher, RECKON, "cpu", "-o", self.output, *options, "--", *command, **how)
+        self.assertEqual(result.returncode, status, result.stderr)
+        return Profile(self.output, result)
+
+    def start(self, *command, **how):
+        """Starts a process in a session of its own, which the end of the test ends."""
+        process = subprocess.Popen(
+            [str(word) for word in command],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            **how,
+        )
+        self.addCleanup(self.end, process)
+        return process
+
+    @staticmethod
+    def end(process):
+        if process.returncode is None:
+            os.killpg(process.pid, 9)
+        process.communicate()
+
+    def assert_fails(self, result, status, *phrases):
+        self.assertEqual(result.returncode, status, result.stderr)
+        for phrase in phrases:
+            self.assertIn(str(phrase), result.stderr)
+
+    def assert_total_is_printed_cpu_time(self, profile):
+        printed_ms = float(profile.result.stdout)
+        self.assertAlmostEqual(profile.totals["cpu_ns"] / 1e6, printed_ms, delta=printed_ms / 10)

@@ -1,0 +1,75 @@
+"""Stacks reach their entry point, and have the right frames on the way."""
+
+import sys
+from pathlib import Path
+
+from harness import UNPRIVILEGED, Case, both_engines, program
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "bench"))
+from workloads import WORKLOADS
+
+
+class Stacks(Case):
+    def assert_reaches_main(self, profile, least_percent=97):
+        with_stack = 100 - profile.percent("[kernel]", metric="samples")
+        self.assertGreater(profile.percent("main", "total", "samples"), least_percent * with_stack / 100)
+
+    def after_main(self, profile):
+        stack = profile.heaviest_stack()
+        self.assertEqual(stack[0], "_start")
+        return stack[stack.index("main") + 1 :]
+
+    @both_engines
+    def test_deep_recursion(self, engine):
+        profile = self.record(engine, program("stacks.c"), "recurse")
+        self.assertEqual(self.after_main(profile), ("recurse",) * 1000 + ("hot",))
+        self.assert_reaches_main(profile, 85)
+        self.assertLessEqual(profile.percent("recurse", "total"), 100)
+
+    @both_engines
+    def test_big_frame(self, engine):
+        profile = self.record(engine, program("stacks.c"), "big_frame")
+        self.assertEqual(self.after_main(profile), ("big_frame", "hot"))
+        self.assert_reaches_main(profile, 85)
+
+    def test_cut_stacks_are_marked_and_counted(self):
+        without_tables = ["-fno-asynchronous-unwind-tables", "-g0"]
+        profile = self.record([], program("stacks.c", *without_tables), "big_frame")
+        self.assertEqual(profile.heaviest_stack(), ("[truncated]", "hot"))
+        share = profile.percent("[truncated]", "total", "samples")
+        self.assertIn(f"({share:.1f}%) do not reach the entry point", profile.result.stderr)
+
+    def test_frame_pointers_or_debug_frame_stand_in_for_unwind_tables(self):
+        for flags in (["-g0", "-fno-omit-frame-pointer"], ["-g"]):
+            with self.subTest(flags):
+                built = program("stacks.c", "-fno-asynchronous-unwind-tables", *flags)
+                profile = self.record([], built, "realigned")
+                self.assertEqual(self.after_main(profile), ("realigned", "hot"))
+
+    @both_engines
+    def test_realigned_frame(self, engine):
+        profile = self.record(engine, program("stacks.c"), "realigned")
+        self.assertEqual(self.after_main(profile), ("realigned", "hot"))
+
+    @both_engines
+    def test_signal_handlers(self, engine):
+        for shape in ("same_stack", "alternate_stack"):
+            stack = self.after_main(self.record(engine, program("stacks.c"), shape))
+            self.assertEqual((stack[0], *stack[-2:]), ("interrupted", "handler", "hot"))
+
+    @both_engines
+    def test_vdso(self, engine):
+        profile = self.record(engine, program("stacks.c"), "read_clock")
+        self.assertIn("[vdso]", [row["module"] for row in profile.functions[:4]])
+        self.assert_reaches_main(profile)
+
+    @both_engines
+    def test_real_programs(self, engine):
+        for name, prepare in WORKLOADS.items():
+            with self.subTest(name):
+                profile = self.record(engine, *prepare(self.folder, 1.5), **UNPRIVILEGED)
+                roots = profile.view("tree", "--depth", 1, "--metric", "samples")["rows"]
+                # The first root is the program's entry point, and the loader has one of its own.
+                self.assertIn(roots[0]["module"].split(".")[0], name)
+                self.assertGreaterEqual(roots[0]["total"]["samples"], 0.98 * profile.totals["samples"])
+                self.assertLessEqual(profile.percent("[truncated]", "total", "samples"), 1)

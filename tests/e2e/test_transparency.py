@@ -1,0 +1,72 @@
+"""A measured program behaves as it does alone."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+from harness import IS_SANITIZED, RECKON, Case, Profile, both_engines, must, program, run
+
+
+def state_of(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
+class Transparency(Case):
+    @both_engines
+    def test_waits_and_a_large_fork(self, engine):
+        profile = self.record(engine, program("sleepers.c"), status=5)
+        self.assertEqual(profile.result.stdout, "child exited with 7\n")
+
+    @both_engines
+    def test_no_wait_fails_while_a_sibling_is_sampled(self, engine):
+        profile = self.record(engine, program("epoll_loop.c"), "threaded")
+        self.assertEqual(profile.functions[0]["function"], "main")
+
+    def test_ignored_signals_do_not_put_a_timeout_off(self):
+        # Were the timeout restarted at each signal, this would never end.
+        profile = self.record(["--engine", "ptrace"], program("epoll_loop.c"), "timeout", timeout=30)
+        self.assertGreaterEqual(float(profile.result.stdout), 300)
+
+    @both_engines
+    def test_large_transfers_stay_whole(self, engine):
+        for kind in ("zeros", "random", "pipe", "socket"):
+            with self.subTest(kind):
+                profile = self.record(engine, program("transfers.c"), kind)
+                self.assertGreater(profile.totals["samples"], 0)
+
+    @both_engines
+    def test_unwinding_and_loading_threads_at_the_highest_rate(self, engine):
+        stress = program("stress.cpp", compiler="g++")
+        for _ in range(25 if IS_SANITIZED else 100):
+            output = must(RECKON, "cpu", *engine, "-F", 10000, "-o", self.output, stress)
+            self.assertEqual(output, "finished\n")
+
+    @both_engines
+    def test_inherits_what_it_would_alone(self, engine):
+        report = "ls /proc/self/fd -A . ; ulimit -n; grep ^Sig[BI] /proc/self/status; env; cat"
+        launcher = ["sh", "-c", 'trap "" HUP; ulimit -Sn 333; exec "$@"', "sh"]
+        how = {"input": "typed\n", "cwd": self.folder}
+        self.output.unlink(missing_ok=True)
+        alone = run(*launcher, "sh", "-c", report, **how)
+        measured = self.record([*engine, "-q"], "sh", "-c", report, launcher=launcher, **how).result
+        self.assertEqual((measured.stdout, measured.stderr), (alone.stdout, ""))
+
+    @both_engines
+    def test_job_control(self, engine):
+        endings = program("endings.c")
+        command = ["sh", "-c", f"echo $$; exec {endings} never"]
+        recorder = self.start(RECKON, "cpu", *engine, "-o", self.output, *command)
+        pid = int(recorder.stdout.readline())
+        recorder.stdout.readline()
+        for _ in range(20):
+            for number, state in ((signal.SIGSTOP, "T"), (signal.SIGCONT, "R")):
+                os.kill(pid, number)
+                deadline = time.monotonic() + 30
+                while state_of(pid) != state:
+                    self.assertLess(time.monotonic(), deadline)
+                time.sleep(0.003)
+                self.assertEqual(state_of(pid) == "T", state == "T")
+        os.kill(pid, signal.SIGKILL)
+        self.assertEqual(recorder.wait(), 137)
+        self.assertEqual(Profile(self.output).functions[0]["function"], "work")

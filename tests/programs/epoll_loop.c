@@ -1,0 +1,70 @@
+/* epoll_loop MODE: waits with no retry while SIGCHLD, which it ignores by default, keeps arriving.
+ *   alone     3,000 rounds of 50 us of work and a 1 ms wait
+ *   threaded  the same in a second thread, while the first, which the signals go to, spins
+ *   timeout   like threaded, with one wait of 300 ms that the signals go to; it prints its length
+ */
+#include "work.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static atomic_bool is_done;
+
+NOINLINE static void work(void)
+{
+    for (double end = clock_ms(CLOCK_MONOTONIC) + 0.05; clock_ms(CLOCK_MONOTONIC) < end;)
+        SPIN(2000);
+}
+
+NOINLINE static void wait_for_events(int epoll, int timeout_ms)
+{
+    struct epoll_event event;
+    CHECK(epoll_wait(epoll, &event, 1, timeout_ms) == 0);
+}
+
+static void start_sender(pid_t target)
+{
+    if (fork() != 0)
+        return;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    usleep(100000);
+    while (kill(target, SIGCHLD) == 0)
+        usleep(3000);
+    _exit(0);
+}
+
+NOINLINE static void *event_loop(void *mode)
+{
+    int epoll = epoll_create1(0);
+    start_sender(strcmp(mode, "timeout") == 0 ? gettid() : getpid());
+    wait_for_events(epoll, 100);
+    double start = clock_ms(CLOCK_MONOTONIC);
+    if (strcmp(mode, "timeout") == 0)
+        wait_for_events(epoll, 300);
+    for (int round = 0; strcmp(mode, "timeout") != 0 && round < 3000; round++) {
+        work();
+        wait_for_events(epoll, 1);
+    }
+    printf("%f\n", clock_ms(CLOCK_MONOTONIC) - start);
+    is_done = 1;
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    CHECK(argc == 2);
+    if (strcmp(argv[1], "alone") == 0) {
+        event_loop(argv[1]);
+        return 0;
+    }
+    pthread_t waiter;
+    CHECK(pthread_create(&waiter, NULL, event_loop, argv[1]) == 0);
+    while (!is_done)
+        SPIN(1000);
+    return pthread_join(waiter, NULL);
+}

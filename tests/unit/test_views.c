@@ -1,0 +1,143 @@
+#include "testing.h"
+
+#include "base/escape.h"
+#include "base/units.h"
+#include "views/shorten.h"
+#include "views/top.h"
+#include "views/tree.h"
+
+#include <jansson.h>
+
+static void assert_text(char *actual, const char *expected)
+{
+    assert_string_equal(actual, expected);
+    g_free(actual);
+}
+
+static char *render(const RkProfile *profile, RkViewFormat format, bool is_tree, size_t width)
+{
+    char *text;
+    size_t size;
+    RkPage page = {
+        .out = open_memstream(&text, &size), .format = format, .width = width, .has_unicode = true};
+    g_autoptr(RkSelection) selection = rk_select(profile, &(RkQuery){0}, NULL);
+    g_autoptr(RkRanking) ranking = rk_rank(selection, &(RkRankOptions){.levels = RK_ALL_LEVELS});
+    g_autoptr(RkCallTree) tree = rk_call_tree(selection, &(RkTreeOptions){0});
+    if (is_tree)
+        rk_print_tree(&page, tree);
+    else
+        rk_print_top(&page, ranking, 0);
+    fclose(page.out);
+    return text;
+}
+
+static RkProfile *small_profile(void)
+{
+    RkProfile *profile = test_profile();
+    test_add_stack(profile, "main|/bin/app;walk|/bin/app;walk|/bin/app;leaf|/lib/x.so", 0, 7500);
+    test_add_stack(profile, "main|/bin/app;emit|/bin/app", 0, 2500);
+    return profile;
+}
+
+TEST(top_as_text)
+{
+    g_autoptr(RkProfile) profile = small_profile();
+    assert_text(render(profile, RK_FORMAT_TEXT, false, 80),
+                "10,000 cost\n\n"
+                " Self               cost   Total  Function  Module\n"
+                "75.0%  ██████████  7,500   75.0%  leaf      x.so\n"
+                "25.0%  ███▍        2,500   25.0%  emit      app\n"
+                " 0.0%                  0  100.0%  main      app\n"
+                " 0.0%                  0   75.0%  walk      app\n");
+}
+
+TEST(tree_as_text_folds_recursion)
+{
+    g_autoptr(RkProfile) profile = small_profile();
+    assert_text(render(profile, RK_FORMAT_TEXT, true, 80),
+                "10,000 cost\n\n"
+                " Total                cost   Self  Function   Module\n"
+                "100.0%  ██████████  10,000         main       app\n"
+                " 75.0%  ███████▌     7,500         ├ walk ×2  app\n"
+                " 75.0%  ███████▌     7,500  75.0%  │ ↳ leaf   x.so\n"
+                " 25.0%  ██▌          2,500  25.0%  └ emit     app\n");
+}
+
+TEST(top_as_csv)
+{
+    g_autoptr(RkProfile) profile = test_profile();
+    test_add_stack(profile, "=cmd(\"a\", b)|-x", 0, -5);
+    assert_text(render(profile, RK_FORMAT_CSV, false, 80),
+                "function,module,file,line,\"self_cost\",\"total_cost\"\n"
+                "\"'=cmd(\"\"a\"\", b)\",\"'-x\",\"\",\"\",\"-5\",\"-5\"\n");
+}
+
+TEST(names_stay_text)
+{
+    assert_text(rk_escape_terminal("a\033[2J\n\xc2\x9b\xff é"), "a\\x1B[2J\\x0A\\xC2\\x9B\\xFF é");
+    assert_text(rk_escape_terminal("\\xFF"), "\\x5CxFF");
+    assert_text(rk_escape_utf8("cut \xc3"), "cut \\xC3");
+    assert_text(rk_escape_markdown("</script>&|`_a_b"), "&lt;/script&gt;&amp;\\|\\`\\_a_b");
+    assert_text(rk_escape_cell(" @SUM(1)"), "' @SUM(1)");
+}
+
+TEST(any_bytes_give_valid_output_that_fits)
+{
+    for (uint32_t seed = 0; seed < 80; seed++) {
+        g_autoptr(RkProfile) profile = test_random_profile(seed);
+        RkViewFormat format = seed % 4;
+        size_t width = 60 + seed;
+        g_autofree char *text = render(profile, format, seed / 4 % 2, width);
+        assert_true(g_utf8_validate(text, -1, NULL));
+        for (const char *at = text; *at; at++)
+            assert_true(*at == '\n' || !g_ascii_iscntrl(*at) ||
+                        (format == RK_FORMAT_JSON && *at == 0x7f));
+        g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+        for (char **line = lines; format == RK_FORMAT_TEXT && *line; line++)
+            assert_in_range(rk_text_width(*line), 0, width);
+        json_t *parsed = json_loads(text, 0, NULL);
+        assert_true((parsed != NULL) == (format == RK_FORMAT_JSON));
+        json_decref(parsed);
+    }
+}
+
+TEST(templates_go_first_and_parameters_next)
+{
+    static const char name[] =
+        "std::map<int, std::vector<char> >::operator<<(std::pair<int, int>) const";
+    assert_text(rk_shorten_function(name, 80, "…"), name);
+    assert_text(rk_shorten_function(name, 70, "…"),
+                "std::map<int, std::vector<…> >::operator<<(std::pair<int, int>) const");
+    assert_text(rk_shorten_function(name, 50, "…"), "std::map<…>::operator<<(std::pair<…>) const");
+    assert_text(rk_shorten_function(name, 30, "…"), "std::map<…>::operator<<");
+    assert_text(rk_shorten_function("<Vec<u8> as Drop>::drop<Global>", 26, "…"),
+                "<Vec<…> as Drop>::drop<…>");
+    assert_text(rk_without_parameters("f()::{lambda()#1}::operator()() const"),
+                "f()::{lambda()#1}::operator()");
+    assert_text(rk_without_parameters("(below main)"), "(below main)");
+    assert_text(rk_shorten_text("\xff\xff\xff", 6, "…"), "\xff…");
+}
+
+TEST(quantities)
+{
+    assert_text(rk_format_duration(999499), "999 us");
+    assert_text(rk_format_duration(999500), "1.00 ms");
+    assert_text(rk_format_quantity(-1536, 0, RK_UNIT_BYTES), "-1.50 KiB");
+    assert_text(rk_format_quantity(-123456789, 3, RK_UNIT_COUNT), "-123,456.789");
+    assert_text(rk_format_decimal(INT64_MIN, 9), "-9223372036.854775808");
+    assert_text(rk_format_decimal(5, 3), "0.005");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(top_as_text),
+        cmocka_unit_test(tree_as_text_folds_recursion),
+        cmocka_unit_test(top_as_csv),
+        cmocka_unit_test(names_stay_text),
+        cmocka_unit_test(any_bytes_give_valid_output_that_fits),
+        cmocka_unit_test(templates_go_first_and_parameters_next),
+        cmocka_unit_test(quantities),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
