@@ -67,8 +67,8 @@ RkSignals *rk_signals_new(pid_t program, GError **error)
     g_autoptr(RkSignals) signals = g_new(RkSignals, 1);
     *signals = (RkSignals){.program = program, .witness_line = -1};
     struct sigaction action = {.sa_sigaction = catch_signal, .sa_flags = SA_SIGINFO};
+    /* All others go to the sampler's thread, which takes SIGCHLD. */
     sigfillset(&signals->mask_while_waiting);
-    sigdelset(&signals->mask_while_waiting, SIGTSTP);
     sigemptyset(&action.sa_mask);
     for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++)
         sigaddset(&action.sa_mask, relayed[i]);

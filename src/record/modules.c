@@ -157,7 +157,13 @@ RkRules *rk_module_rules(RkCodeModule *module)
 void rk_module_resolve(RkCodeModule *module, RkResolution *resolution)
 {
     if (module->jit_pid) {
-        rk_perf_map_resolve(rk_jit_open_map(module), resolution);
+        FILE *map = rk_jit_open_map(module);
+        rk_perf_map_resolve(map, resolution);
+        if (!map)
+            g_ptr_array_add(
+                resolution->notes,
+                g_strdup("generated code has no names until its compiler writes /tmp/perf-PID.map, "
+                         "as with node --perf-basic-prof or java -XX:+DumpPerfMapAtExit"));
         return;
     }
     for (guint i = 0; i < resolution->lookups->len; i++) {
@@ -173,6 +179,8 @@ void rk_module_resolve(RkCodeModule *module, RkResolution *resolution)
                                         "could be read (build id mismatch), or may not be read",
                                         module->path));
     }
+    if (module->file && gelf_getclass(module->file->elf) == ELFCLASS32)
+        g_ptr_array_add(resolution->notes, g_strdup("32-bit code is sampled without its callers"));
     if (module->file && module->file->image && module->path[0] == '/')
         g_ptr_array_add(resolution->notes,
                         g_strdup_printf("%s was deleted or replaced while loaded (build id "

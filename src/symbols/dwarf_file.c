@@ -62,15 +62,16 @@ bool rk_dwarf_next_unit(const RkDwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit
         return true;
     }
     /* libdw never gets past a damaged header, but does skip a unit of an unknown version. So we
-     * make it one, in our private copy. */
+     * make it one, in our private copy, and let libdw meet it. */
     RkCursor header = dwarf->units.content;
     rk_cursor_take(&header, start);
     uint64_t length = rk_cursor_uint(&header, 4);
     uint8_t *version = (uint8_t *)rk_cursor_take(&header, length);
     if (version && length) {
- memset(version, 0, length);
- *version = UINT8_MAX;
- }
+        memset(version, 0, length);
+        *version = UINT8_MAX;
+        dwarf_offdie(dwarf->dwarf, start, &(Dwarf_Die){0});
+    }
     *offset = dwarf->units.size - rk_cursor_left(&header);
     return true;
 }

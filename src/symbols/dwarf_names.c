@@ -174,7 +174,9 @@ void rk_unit_offer_symbol(RkUnitNames *names, Dwarf_Die *function, const char *s
     const char *name = linkage_name ? linkage_name : text_of(&definition, DW_AT_name);
     bool is_better = g_str_has_prefix(symbol, "_Z")
                          ? !linkage_name
-                         : is_exported && name && strspn(symbol, "_") < strspn(name, "_");
+                         : is_exported && name &&
+                               (strspn(symbol, "_") < strspn(name, "_") ||
+                                strncmp(symbol, name, strcspn(symbol, "@")) == 0);
     if (is_better)
         g_hash_table_insert(names->symbols, definition.addr, (void *)symbol);
 }

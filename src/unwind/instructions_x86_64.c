@@ -67,6 +67,14 @@ RkCallKind rk_call_before(const RkCodeMap *map, RkPlace return_address, uint64_t
     return RK_CALL_NONE;
 }
 
+bool rk_tests_syscall_result(const RkCodeMap *map, RkPlace place)
+{
+    static const uint8_t expected[] = {0x0f, 0x05, 0x48, 0x85, 0xc0}; /* syscall; test %rax,%rax */
+    uint8_t bytes[sizeof expected];
+    return map->read((RkPlace){place.module, place.address - 2}, bytes, sizeof bytes) &&
+           memcmp(bytes, expected, sizeof bytes) == 0;
+}
+
 /* Instruction boundaries are unknown here, which can only make the answer yes too often. */
 static bool may_jump_to(const RkCodeMap *map, RkCursor code, RkPlace here, RkPlace callee)
 {

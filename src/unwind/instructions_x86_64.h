@@ -12,6 +12,9 @@ typedef enum {
 /** The call that ends just before a supposed return address. Sets `*target` for a direct one. */
 RkCallKind rk_call_before(const RkCodeMap *map, RkPlace return_address, uint64_t *target);
 
+/** Whether `place` follows a system call and tests its result, as in glibc's clone. */
+bool rk_tests_syscall_result(const RkCodeMap *map, RkPlace place);
+
 /** Whether calling `function` can put `callee` in its place: it is `callee`, or has a tail call
  * that may go there. */
 bool rk_leads_to(const RkCodeMap *map, RkPlace function, const RkRules *rules, RkPlace callee);

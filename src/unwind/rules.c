@@ -91,10 +91,12 @@ static const Cached *learn(RkRules *rules, uint64_t address)
     Cached cached = {.address = address, .rule.kind = RK_RULE_NONE, .row = rules->rows->len};
     RkFde fde;
     RkCfiRow row;
-    if (find_entry(rules, address, &fde) && rk_cfi_row(&fde, address, &row))
+    bool has_row = find_entry(rules, address, &fde) && rk_cfi_row(&fde, address, &row);
+    if (has_row)
         cached.rule = rk_rule_reduce(&row, fde.is_signal_frame);
     else if (rules->entry_point && address - rules->entry_point < ENTRY_CODE_SIZE)
         cached.rule.kind = RK_RULE_OUTERMOST;
+    cached.rule.is_function_start = has_row && address == fde.start;
     if (needs_row(cached.rule))
         g_array_append_val(rules->rows, row);
     return rk_table_at(&rules->cache, rk_table_intern(&rules->cache, &cached));

@@ -86,6 +86,11 @@ static bool step(Walker *walker)
 
 static bool is_outermost(const Walker *walker)
 {
+    /* No call is one byte long, so such a return address was planted, as at the root of a
+     * goroutine. */
+    if (walker->rule.kind == RK_RULE_COMPACT && walker->rule.is_function_start &&
+        !walker->is_interrupted)
+        return true;
     /* The ABI ends a chain of frame pointers with 0; elsewhere a 0 in rbp means nothing. */
     return walker->rule.kind == RK_RULE_OUTERMOST ||
            (walker->rule.kind == RK_RULE_NONE && walker->used_frame_pointer &&
@@ -169,6 +174,14 @@ static bool finish_as_frameless(const Walker *walker)
     return false;
 }
 
+/* glibc describes no frame just after clone, where a new thread has an empty stack and 0 in rax. */
+static bool is_newborn(const Walker *walker)
+{
+    return walker->rules && rk_register_is_known(&walker->registers, RK_RAX) &&
+           !walker->registers.values[RK_RAX] &&
+           rk_tests_syscall_result(walker->map, walker->stack->places[0]);
+}
+
 void rk_walk(RkCodeMap *map, const RkRegisters *registers, RkMemory *memory, RkCallStack *stack)
 {
     Walker walker = {.map = map,
@@ -178,6 +191,7 @@ void rk_walk(RkCodeMap *map, const RkRegisters *registers, RkMemory *memory, RkC
                      .is_interrupted = true};
     stack->count = 0;
     stack->is_complete =
-        reach_frame(&walker) &&
-        ((walker.rule.kind == RK_RULE_NONE && finish_as_frameless(&walker)) || finish(&walker));
+        reach_frame(&walker) && ((walker.rule.kind == RK_RULE_NONE &&
+                                  (is_newborn(&walker) || finish_as_frameless(&walker))) ||
+                                 finish(&walker));
 }

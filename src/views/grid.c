@@ -13,6 +13,7 @@ enum {
     COMFORTABLE_FUNCTION_WIDTH = 32,
     COMFORTABLE_WIDTH = 18,
     LEAST_WIDTH = 6,
+    ELASTIC_WIDTH = 45,
     MARKDOWN_NAME_WIDTH = 100,
 };
 
@@ -119,6 +120,10 @@ static void fit(const RkGrid *grid, size_t *widths)
 {
     size_t natural[MAX_COLUMNS] = {0};
     measure(grid, natural);
+    if (grid->page->is_elastic) {
+        limit_widths(grid, natural, ELASTIC_WIDTH, widths);
+        return;
+    }
     size_t page_width = grid->page->width;
     for (unsigned rank = MAX_COLUMNS;
          rank && limit_widths(grid, natural, COMFORTABLE_WIDTH, widths) > page_width; rank--)

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 enum {
     NARROWEST = 40,
@@ -23,11 +22,13 @@ RkPage rk_page(FILE *out, RkViewFormat format)
     long width = columns ? strtol(columns, NULL, 10) : 0;
     if (width <= 0)
         width = window.ws_col;
-    if (width <= 0 || format != RK_FORMAT_TEXT)
+    bool is_elastic = width <= 0 || format != RK_FORMAT_TEXT;
+    if (is_elastic)
         width = WIDTH_OF_FILES;
     return (RkPage){.out = out,
                     .format = format,
                     .width = (size_t)MAX(width, NARROWEST),
+                    .is_elastic = is_elastic,
                     .has_colour = is_terminal && format == RK_FORMAT_TEXT &&
                                   !(no_colour && *no_colour) &&
                                   g_strcmp0(g_getenv("TERM"), "dumb") != 0,
@@ -53,9 +54,7 @@ void rk_page_paragraph(const RkPage *page, RkInk ink, const char *label, const c
     }
     g_autofree char *safe = rk_escape_terminal(text);
     g_auto(GStrv) words = g_strsplit(safe, " ", -1);
-    /* In a file, a paragraph stays one line that can be searched for. */
-    size_t width =
-        page->width == WIDTH_OF_FILES && !isatty(fileno(page->out)) ? SIZE_MAX : page->width;
+    size_t width = page->is_elastic ? SIZE_MAX : page->width;
     size_t indent = strlen(label);
     size_t used = indent;
     rk_page_put(page, ink, label);

@@ -14,7 +14,8 @@ typedef enum {
 typedef struct {
     FILE *out;
     RkViewFormat format;
-    size_t width; /* In terminal cells. */
+    size_t width;    /* In terminal cells. */
+    bool is_elastic; /* A file or pipe: nothing is wrapped, and no column is left out. */
     bool has_colour;
     bool has_unicode;
 } RkPage;

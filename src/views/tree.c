@@ -113,13 +113,13 @@ static void print_for_people(const RkPage *page, const RkCallTree *tree)
 {
     const RkGridColumn columns[] = {
         {"Total", RK_CELL_NUMBER, 0},
-        {"", RK_CELL_BAR, 4},
-        {rk_label_metric(tree->selection), RK_CELL_NUMBER, 3},
+        {"", RK_CELL_BAR, 1},
+        {rk_label_metric(tree->selection), RK_CELL_NUMBER, 4},
         {"Self", RK_CELL_NUMBER, 0},
         {tree->options.is_bottom_up ? "Function, then its callers" : "Function", RK_CELL_FUNCTION,
          0},
-        {"Module", RK_CELL_PATH, 2},
-        {"Source", RK_CELL_PATH, 1},
+        {"Module", RK_CELL_TEXT, 3},
+        {"Source", RK_CELL_PATH, 2},
         {"Start", RK_CELL_NUMBER, 5},
     };
     g_autoptr(RkGrid) grid = rk_grid_new(page, columns, G_N_ELEMENTS(columns));
@@ -136,9 +136,8 @@ static void print_for_people(const RkPage *page, const RkCallTree *tree)
     for (size_t i = 0; i < tree->nodes->len; i++)
         hidden_count += node_at(tree, i)->hidden_count;
     g_autofree char *count = rk_format_count(hidden_count);
-    g_autofree char *text = g_strdup_printf(
-        "%s more, under %g%%%s; --threshold 0 shows the smallest", count,
-        tree->options.threshold_percent, tree->options.max_depth ? " or beyond --depth" : "");
+    g_autofree char *text = g_strdup_printf("%s more branches; --threshold 0%s shows all", count,
+                                            tree->options.max_depth ? " --depth 0" : "");
     if (hidden_count)
         rk_page_paragraph(page, RK_INK_FAINT, "", text);
     rk_print_notes(page, tree->selection);

@@ -6,6 +6,7 @@
 #include "record/cpu/syscalls_x86_64.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 
 /* With more threads than this, those that have long been idle are looked at less often. */
@@ -86,9 +87,9 @@ static void look_at_sleeper(const Round *round, RkTrackedThread *thread, bool is
 }
 
 static void count_wall_time(RkTasks *tasks, RkTrackedThread *thread, int64_t elapsed_ns,
-                            bool has_run)
+                            bool has_changed)
 {
-    if (has_run && elapsed_ns > longest_credible_gap_ns + 2 * tasks->period_ns) {
+    if (has_changed && elapsed_ns > longest_credible_gap_ns + 2 * tasks->period_ns) {
         rk_tasks_charge(tasks, thread,
                         (RkSample){RK_SAMPLE_LOST, .wall_ns = elapsed_ns - tasks->period_ns});
         elapsed_ns = tasks->period_ns;
@@ -127,14 +128,17 @@ static bool look_at(const Round *round, RkTrackedThread *thread)
     if (!rk_proc_schedule(thread->tid, &thread->schedule_fd, &thread->schedule))
         return false;
     bool has_run = thread->poll.is_running || thread->schedule.runs != thread->poll.schedule.runs;
-    if (has_run && !is_on_processor_since_sample(thread)) {
+    bool was_running = thread->poll.is_running;
+    if (is_on_processor_since_sample(thread)) {
+        thread->poll.shares_processor = false;
+    } else if (has_run) {
         RkTaskState state;
         if (!rk_proc_state(thread->tid, &thread->state_fd, &state) || rk_state_is_dead(&state))
             return false;
         if (tasks->report.engine == RK_ENGINE_PTRACE)
             g_strlcpy(thread->info->name, state.name, sizeof thread->info->name);
         thread->poll.is_running = state.state == 'R' || thread->stop.is_wanted;
-        thread->poll.processor = state.processor;
+        thread->poll.shares_processor = state.processor == sched_getcpu();
         thread->poll.changed_ns = rk_now_ns();
         if (thread->wall.is_placed)
             rk_tasks_charge_sleep(tasks, thread);
@@ -145,10 +149,11 @@ static bool look_at(const Round *round, RkTrackedThread *thread)
     if (!thread->poll.is_running)
         look_at_sleeper(round, thread, has_run);
     if (tasks->options.wall)
-        count_wall_time(tasks, thread, MAX(round->now_ns - thread->poll.polled_ns, 0), has_run);
+        count_wall_time(tasks, thread, MAX(round->now_ns - thread->poll.polled_ns, 0),
+                        has_run && !(was_running && thread->poll.is_running));
     thread->poll.polled_ns = round->now_ns;
     if (thread->poll.is_running && !thread->stop.is_wanted && is_due(round, thread))
-        rk_stopper_sample(round->stopper, thread);
+        rk_stopper_sample(round->stopper, thread, round->now_ns);
     return true;
 }
 

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 /* A smaller share of time without a stack has its row, and needs no note beside it. */
-static const double notable_percent = 2;
+static const double notable_percent = 5;
 
 static void add_facts(RkProfile *profile, const RkCpuRun *run)
 {

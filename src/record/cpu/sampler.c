@@ -101,6 +101,8 @@ static void raise_descriptor_limit(void)
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
         limit.rlim_cur = limit.rlim_max;
         setrlimit(RLIMIT_NOFILE, &limit);
+        /* Growing the table of descriptors later, among threads, would stall us for tens of ms. */
+        close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur / 2, 8000)));
     }
 }
 

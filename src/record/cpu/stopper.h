@@ -21,7 +21,7 @@ void rk_stopper_free(RkStopper *stopper);
 
 /** Asks a running thread to stop. The sample is taken when it has: now, or in rk_stopper_handle().
  */
-void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread);
+void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread, int64_t round_ns);
 
 void rk_stopper_hold(RkStopper *stopper, RkTrackedThread *thread);
 

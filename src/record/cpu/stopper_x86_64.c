@@ -7,13 +7,15 @@
 #include "record/cpu/syscalls_x86_64.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
 /* A thread on another processor stops within this time, and stands idle while we go to sleep and
  * wake up again. */
 static const int64_t longest_spin_ns = 30 * RK_NS_PER_US;
+
+/* From taking the processor to our first look at a thread. */
+static const int64_t longest_wakeup_ns = 100 * RK_NS_PER_US;
 
 /* One sample can speak for no more CPU time than this many periods, or milliseconds. */
 static const int64_t most_periods_per_sample = 30;
@@ -81,13 +83,14 @@ static bool interrupt(const RkTrackedThread *thread)
     return ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0;
 }
 
-void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread)
+void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread, int64_t round_ns)
 {
+    thread->stop.round_ns = round_ns;
     if (!trace(stopper, thread))
         return;
     /* It fails if the id has passed to another thread, by an exec. */
     thread->stop.is_traced = thread->stop.is_wanted = interrupt(thread);
-    if (!thread->stop.is_wanted || thread->poll.processor == sched_getcpu())
+    if (!thread->stop.is_wanted || thread->poll.shares_processor)
         return;
     for (int64_t end_ns = rk_now_ns() + longest_spin_ns; rk_now_ns() < end_ns;) {
         siginfo_t event = {0};
@@ -119,12 +122,18 @@ static RkRegisters for_unwinding(const RkThreadRegisters *r)
                          .known = (1U << RK_REGISTER_COUNT) - 1};
 }
 
-/* A thread that has been woken counts as running while it is still queueing. Charging it where it
- * slept would move the time that it worked before onto the wait. */
-static bool was_only_waking(const RkTrackedThread *thread, const RkThreadRegisters *registers)
+/* A thread counts as running while it queues for a processor. If it left the processor in a system
+ * call, that is where it slept or gave way, and says nothing about where it works. Only our own
+ * waking up takes a thread off the processor at a fair moment. */
+static bool was_only_queueing(const RkTrackedThread *thread, const RkThreadRegisters *registers)
 {
-    bool had_to_be_scheduled = thread->schedule.runs != thread->poll.schedule.runs;
-    return had_to_be_scheduled && rk_syscall_is_wait(thread->tid, registers);
+    if (thread->schedule.runs == thread->poll.schedule.runs || (int64_t)registers->orig_rax < 0)
+        return false;
+    int64_t queued_since_ns =
+        rk_now_ns() - (thread->schedule.queued_ns - thread->poll.schedule.queued_ns);
+    return !thread->poll.shares_processor ||
+           queued_since_ns < thread->stop.round_ns - longest_wakeup_ns ||
+           rk_syscall_is_wait(thread->tid, registers);
 }
 
 static void charge(RkTasks *tasks, RkTrackedThread *thread)
@@ -194,7 +203,7 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
     rk_proc_schedule(tid, &thread->schedule_fd, &thread->schedule);
     RkRegisters sampled = for_unwinding(&registers);
     bool is_sample =
-        thread->stop.is_wanted && thread->stop.is_enabled && !was_only_waking(thread, &registers);
+        thread->stop.is_wanted && thread->stop.is_enabled && !was_only_queueing(thread, &registers);
     bool is_copied = is_sample && rk_live_stack_copy(thread, &sampled, &stopper->copy);
     if (is_sample && !is_copied)
         rk_live_stack_walk(stopper->tasks, thread, &sampled);

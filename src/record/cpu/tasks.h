@@ -43,7 +43,7 @@ typedef struct {
         int64_t polled_ns;
         int64_t changed_ns; /* When it was last found to have run. */
         bool is_running;
-        int processor;
+        bool shares_processor; /* With the sampler. */
     } poll;
 
     struct {
@@ -52,6 +52,7 @@ typedef struct {
         bool is_held;   /* It stays traced between samples. */
         bool is_wanted; /* It has been told to stop for a sample. */
         unsigned refusals;
+        int64_t round_ns; /* When we woke up to tell it so. */
         RkSchedule at_last_sample;
         int64_t resumed_ns;
         uint64_t stack_end; /* Of the last complete stack, or 0. */
