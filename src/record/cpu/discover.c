@@ -16,7 +16,7 @@ struct RkDiscovery {
     long newest_id;  /* On the machine, at the last look. */
     bool look_again; /* A task gets its id a moment before /proc shows it. */
     int64_t looked_ns;
-    int64_t earliest_ns;
+    int64_t cost_ns; /* Of the last look. With a great many threads, looks become rarer. */
 };
 
 static GArray *own_children(void)
@@ -119,11 +119,13 @@ static long newest_task_id(const RkDiscovery *discovery)
 
 void rk_discover_new(RkDiscovery *discovery, int64_t now_ns)
 {
-    if (now_ns < discovery->earliest_ns)
+    int64_t pause_ns = now_ns - discovery->looked_ns;
+    if (pause_ns < 5 * discovery->cost_ns)
         return;
     long newest_id = newest_task_id(discovery);
     bool has_news = newest_id != discovery->newest_id;
-    if (!has_news && !discovery->look_again && now_ns - discovery->looked_ns < longest_pause_ns)
+    if (!has_news && !discovery->look_again &&
+        pause_ns < longest_pause_ns + 100 * discovery->cost_ns)
         return;
     discovery->newest_id = newest_id;
     discovery->look_again = has_news;
@@ -140,6 +142,5 @@ void rk_discover_new(RkDiscovery *discovery, int64_t now_ns)
     }
     int64_t start_ns = rk_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     visit_all(discovery, queue, false);
-    /* With a great many threads, looking must not take more than a fifth of a processor. */
-    discovery->earliest_ns = now_ns + 5 * (rk_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+    discovery->cost_ns = rk_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 }

@@ -101,6 +101,14 @@ static void add_notes(RkProfile *profile, const RkCpuRun *run)
             totals->truncated.count, totals->all.count,
             rk_percent(totals->truncated.count, totals->all.count));
     explain_unseen_time(profile, run);
+    double skid =
+        rk_percent(run->report.stopped_in_calls_ns - run->report.kernel_ns, totals->all.cpu_ns);
+    if (run->report.kernel_ns >= 0 && skid >= notable_percent && totals->all.count >= 100)
+        rk_profile_add_note(
+            profile,
+            "system calls may have up to %.0f points that belong to the microseconds of code "
+            "before them, because a ptrace stop takes that long and a call cuts it short",
+            skid);
     if (run->report.lost_mappings)
         rk_profile_add_note(
             profile,

@@ -8,11 +8,13 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 /* How long the end waits for a repaired transfer to finish, and then for threads to stop. */
@@ -250,11 +252,29 @@ static void let_go(RkSampler *sampler)
     }
 }
 
+/* Since Linux 6.12, a thread that asks for short time slices gets the processor as it wakes. */
+static void ask_for_prompt_wakeups(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline_ns, period_ns;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0 &&
+        attributes.policy == SCHED_OTHER) {
+        attributes.slice_ns = 200 * RK_NS_PER_US;
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+    }
+    prctl(PR_SET_TIMERSLACK, 1);
+}
+
 static void *run(void *data)
 {
     RkSampler *sampler = data;
     RkTasks *tasks = &sampler->tasks;
-    prctl(PR_SET_TIMERSLACK, 1);
+    ask_for_prompt_wakeups();
     sample_until_end(sampler);
     let_go(sampler);
     sampler->at_stop = read_usage(&tasks->options);

@@ -36,9 +36,10 @@ typedef struct {
     bool sees_kernel;   /* Kernel time is charged to the calling code. */
     bool lost_mappings; /* Some samples may have met outdated mappings. */
     bool stopped_deep_threads;
-    int stop_errno;          /* Why some thread could not be stopped or read, or 0. */
-    unsigned survivor_count; /* Processes that were still running at the end. */
-    int64_t kernel_ns;       /* By the scheduler's count, or -1. */
+    int stop_errno;              /* Why some thread could not be stopped or read, or 0. */
+    unsigned survivor_count;     /* Processes that were still running at the end. */
+    int64_t kernel_ns;           /* By the scheduler's count, or -1. */
+    int64_t stopped_in_calls_ns; /* Charged to samples that stopped a thread in a system call. */
 } RkSamplerReport;
 
 typedef struct RkSampler RkSampler;

@@ -14,8 +14,8 @@
  * wake up again. */
 static const int64_t longest_spin_ns = 30 * RK_NS_PER_US;
 
-/* From taking the processor to our first look at a thread. */
-static const int64_t longest_wakeup_ns = 100 * RK_NS_PER_US;
+/* A thread that has only made room for us is back within this time. */
+static const int64_t longest_turn_ns = 300 * RK_NS_PER_US;
 
 /* One sample can speak for no more CPU time than this many periods, or milliseconds. */
 static const int64_t most_periods_per_sample = 30;
@@ -129,14 +129,13 @@ static bool was_only_queueing(const RkTrackedThread *thread, const RkThreadRegis
 {
     if (thread->schedule.runs == thread->poll.schedule.runs || (int64_t)registers->orig_rax < 0)
         return false;
-    int64_t queued_since_ns =
-        rk_now_ns() - (thread->schedule.queued_ns - thread->poll.schedule.queued_ns);
-    return !thread->poll.shares_processor ||
-           queued_since_ns < thread->stop.round_ns - longest_wakeup_ns ||
-           rk_syscall_is_wait(thread->tid, registers);
+    int64_t queued_ns = thread->schedule.queued_ns - thread->poll.schedule.queued_ns;
+    bool gave_way_to_us = thread->poll.shares_processor && queued_ns < longest_turn_ns &&
+                          rk_now_ns() - thread->stop.round_ns < longest_turn_ns;
+    return !gave_way_to_us || rk_syscall_is_wait(thread->tid, registers);
 }
 
-static void charge(RkTasks *tasks, RkTrackedThread *thread)
+static void charge(RkTasks *tasks, RkTrackedThread *thread, bool is_in_call)
 {
     int64_t used_ns = MAX(thread->schedule.cpu_ns - thread->charged_ns, 0);
     if (used_ns > most_periods_per_sample * MAX(tasks->period_ns, RK_NS_PER_MS)) {
@@ -147,6 +146,7 @@ static void charge(RkTasks *tasks, RkTrackedThread *thread)
                        .stack = tasks->stack, .count = 1, .cpu_ns = used_ns,
                        .wall_ns = thread->wall.running_ns};
     thread->wall.running_ns = 0;
+    tasks->report.stopped_in_calls_ns += is_in_call ? used_ns : 0;
     rk_tasks_charge(tasks, thread, sample);
     rk_deep_stacks_note_stop(tasks, thread);
 }
@@ -225,7 +225,7 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
     }
     if (is_copied ? rk_live_stack_walk_copy(stopper->tasks, thread, &sampled, &stopper->copy)
                   : is_sample)
-        charge(stopper->tasks, thread);
+        charge(stopper->tasks, thread, (int64_t)registers.orig_rax >= 0);
 }
 
 bool rk_stopper_is_busy(RkStopper *stopper, bool hurry)
