@@ -124,7 +124,10 @@ def print_figures(workload: str, contender: Contender, own: Figures, peer: Figur
         print_row(workload, contender.name, slowdown, cpu, report + " ", size + " ", "")
         return
     if peer:
-        quicker, smaller = peer.report_seconds / own.report_seconds, peer.file_bytes / own.file_bytes
+        quicker, smaller = (
+            peer.report_seconds / own.report_seconds,
+            peer.file_bytes / own.file_bytes,
+        )
         report = judged(f"{report}, {quicker:.0f}x quicker", quicker >= 4)
         size = judged(f"{size}, {smaller:,.0f}x smaller", smaller >= 100)
     limit = 8 if contender.name.endswith("ptrace") else 5
@@ -153,10 +156,16 @@ def contenders_in(folder: Path, reckon: str) -> list[Contender]:
     for engine in ("perf", "ptrace"):
         output = folder / f"{engine}.reckon"
         record = [reckon, "cpu", "--engine", engine, "-F", "999", "-o", str(output), "--"]
-        contenders.append(Contender(f"reckon {engine}", record, [reckon, "top", str(output)], output))
+        contenders.append(
+            Contender(f"reckon {engine}", record, [reckon, "top", str(output)], output)
+        )
     data = folder / "perf.data"
     record = ["perf", "record", "-N", "-F", "999", "--call-graph", "dwarf", "-o", str(data), "--"]
-    contenders.append(Contender("perf", record, ["perf", "report", "--stdio", "--no-inline", "-i", str(data)], data))
+    contenders.append(
+        Contender(
+            "perf", record, ["perf", "report", "--stdio", "--no-inline", "-i", str(data)], data
+        )
+    )
     return [contender for contender in contenders if usable(contender)]
 
 

@@ -68,7 +68,7 @@ static inline uint64_t rk_cursor_uint(RkCursor *cursor, size_t size)
 /** Reads a signed integer of 1 to 8 bytes. */
 static inline int64_t rk_cursor_int(RkCursor *cursor, size_t size)
 {
-    unsigned unused_bits = 64 - 8 * (unsigned)size;
+    unsigned unused_bits = (64 - 8 * (unsigned)size) % 64;
     return (int64_t)(rk_cursor_uint(cursor, size) << unused_bits) >> unused_bits;
 }
 

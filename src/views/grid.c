@@ -55,7 +55,10 @@ void rk_grid_free(RkGrid *grid)
 
 void rk_grid_add_decorated(RkGrid *grid, const char *before, char *text, const char *after)
 {
-    Cell cell = {g_strdup(before), text ? text : g_strdup(""), g_strdup(after)};
+    if (!text)
+        text = g_strdup("");
+    Cell cell = {.before = g_strdup(before), .after = g_strdup(after)};
+    cell.text = text;
     g_array_append_val(grid->cells, cell);
 }
 
@@ -92,9 +95,9 @@ static size_t decoration_width(const Cell *cell)
 
 static void measure(const RkGrid *grid, size_t *widths)
 {
-    for (guint i = 0; i < grid->cells->len; i++) {
+    for (size_t i = 0, column = 0; i < grid->cells->len; i++, column++) {
         const Cell *cell = &g_array_index(grid->cells, Cell, i);
-        size_t column = i % grid->column_count;
+        column = column < grid->column_count ? column : 0;
         size_t width = decoration_width(cell) + rk_name_width(cell->text);
         if (width)
             widths[column] =

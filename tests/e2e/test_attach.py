@@ -70,7 +70,17 @@ class Attach(Case):
     def test_killing_the_recorder_leaves_the_target_running(self):
         target = self.target()
         for delay in range(10):
-            command = ["cpu", "--engine", "ptrace", "-F", 10000, "-o", self.output, "-p", target.pid]
+            command = [
+                "cpu",
+                "--engine",
+                "ptrace",
+                "-F",
+                10000,
+                "-o",
+                self.output,
+                "-p",
+                target.pid,
+            ]
             recorder = self.start(RECKON, *command)
             time.sleep(0.03 + delay / 1000)
             self.end(recorder)

@@ -119,7 +119,9 @@ class Views(Case):
             rows = self.profile.rows("--by", by, "-n", 0)
             for metric, total in self.profile.totals.items():
                 self.assertEqual(sum(row["self"][metric] for row in rows), total)
-            self.assertLessEqual({"function", "module", "file", "line", "self", "total"}, set(rows[0]))
+            self.assertLessEqual(
+                {"function", "module", "file", "line", "self", "total"}, set(rows[0])
+            )
 
     def test_text_fits(self):
         for columns in (60, 80, 132):
@@ -131,7 +133,9 @@ class Views(Case):
     def on_a_terminal(self, **variables):
         master, terminal = pty.openpty()
         environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}
-        subprocess.run([RECKON, "top", "-n1", self.path], stdout=terminal, env=environment, check=True)
+        subprocess.run(
+            [RECKON, "top", "-n1", self.path], stdout=terminal, env=environment, check=True
+        )
         text = os.read(master, 4096)
         os.close(master)
         os.close(terminal)
@@ -145,11 +149,15 @@ class Views(Case):
     def test_tree_csv_has_vtunes_layout(self):
         rows = list(csv.DictReader(io.StringIO(must(RECKON, "tree", self.path, "--format", "csv"))))
         seconds = Decimal(self.profile.totals["cpu_ns"]) / 10**9
-        self.assertEqual((rows[0]["Function Stack"], Decimal(rows[0]["CPU Time:Total"])), ("Total", seconds))
+        self.assertEqual(
+            (rows[0]["Function Stack"], Decimal(rows[0]["CPU Time:Total"])), ("Total", seconds)
+        )
         self.assertEqual(sum(Decimal(row["CPU Time:Self"]) for row in rows), seconds)
         order = next(row for row in rows if row["Function Stack"].strip() == "shop::Ledger::order")
         symbols = must("nm", "-C", program("owner.cpp", compiler="g++"))
-        self.assertIn(f"{int(order['Start Address'], 16):016x} W {order['Function (Full)']}", symbols)
+        self.assertIn(
+            f"{int(order['Start Address'], 16):016x} W {order['Function (Full)']}", symbols
+        )
         self.assertEqual((order["Module"], Path(order["Source File"]).name), ("owner", "owner.cpp"))
 
     def test_standard_input_and_a_full_disk(self):

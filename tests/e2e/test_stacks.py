@@ -12,7 +12,9 @@ from workloads import WORKLOADS
 class Stacks(Case):
     def assert_reaches_main(self, profile, least_percent=97):
         with_stack = 100 - profile.percent("[kernel]", metric="samples")
-        self.assertGreater(profile.percent("main", "total", "samples"), least_percent * with_stack / 100)
+        self.assertGreater(
+            profile.percent("main", "total", "samples"), least_percent * with_stack / 100
+        )
 
     def after_main(self, profile):
         stack = profile.heaviest_stack()
@@ -71,5 +73,7 @@ class Stacks(Case):
                 roots = profile.view("tree", "--depth", 1, "--metric", "samples")["rows"]
                 # The first root is the program's entry point, and the loader has one of its own.
                 self.assertIn(roots[0]["module"].split(".")[0], name)
-                self.assertGreaterEqual(roots[0]["total"]["samples"], 0.98 * profile.totals["samples"])
+                self.assertGreaterEqual(
+                    roots[0]["total"]["samples"], 0.98 * profile.totals["samples"]
+                )
                 self.assertLessEqual(profile.percent("[truncated]", "total", "samples"), 1)

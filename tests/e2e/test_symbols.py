@@ -31,7 +31,9 @@ class DebugInformation(Case):
     def build(self, *flags, compiler="gcc", name="program"):
         """Through object files, which decides where split debug information goes."""
         objects = [
-            compile_to(self.folder / f"{Path(source).stem}.o", source, "-c", *flags, compiler=compiler)
+            compile_to(
+                self.folder / f"{Path(source).stem}.o", source, "-c", *flags, compiler=compiler
+            )
             for source in UNITS.split()
         ]
         must(compiler, *flags, *objects, "-o", self.folder / name)
@@ -118,7 +120,9 @@ class DebugInformation(Case):
         self.detach_debug_file(path, self.folder / "server/buildid/abcdef0123456789/debuginfo")
         environment = {**os.environ, "DEBUGINFOD_CACHE_PATH": str(self.folder / "cache")}
         self.assertEqual(self.record([], path, env=environment).percent("inner"), 0)
-        self.assert_whole(path, env={**environment, "DEBUGINFOD_URLS": f"file://{self.folder}/server"})
+        self.assert_whole(
+            path, env={**environment, "DEBUGINFOD_URLS": f"file://{self.folder}/server"}
+        )
 
     def test_dwz(self):
         paths = [self.build("-gdwarf-4", name=name) for name in ("program", "twin")]
@@ -150,7 +154,9 @@ class DebugInformation(Case):
 
     def mixed_build(self):
         first = compile_to(self.folder / "first.o", "first_unit.c", "-c", "-gdwarf-5")
-        second = compile_to(self.folder / "second.o", "second_unit.c", "-c", "-gdwarf-5", compiler="clang")
+        second = compile_to(
+            self.folder / "second.o", "second_unit.c", "-c", "-gdwarf-5", compiler="clang"
+        )
         must("gcc", first, second, "-o", self.folder / "mixed")
         return self.folder / "mixed"
 
@@ -191,7 +197,9 @@ class Languages(Case):
         for compiler, flags in (("g++", ()), ("clang++", ()), ("g++", ("-static",))):
             with self.subTest(compiler=compiler, flags=flags):
                 profile = self.record([], program("owner.cpp", *flags, compiler=compiler))
-                self.assertGreater(profile.percent("shop::Ledger::order(unsigned int)", "total"), 35)
+                self.assertGreater(
+                    profile.percent("shop::Ledger::order(unsigned int)", "total"), 35
+                )
                 rows = profile.rows("--by", "line")[:2]
                 lines = {line_of("owner.cpp", mark) for mark in ("sorting line", "wiping line")}
                 self.assertEqual({row["line"] for row in rows}, lines)
@@ -206,9 +214,15 @@ class Languages(Case):
                 must("rustc", "-O", "-g", *mangling, PROGRAMS / "names.rs", "-o", path)
                 profile = self.record([], path)
                 stack = [re.sub("[<>]", "", name) for name in profile.heaviest_stack()]
-                expected = ["names::main", "names::engine::Mixer::churn", "names::engine::Mixer::step"]
+                expected = [
+                    "names::main",
+                    "names::engine::Mixer::churn",
+                    "names::engine::Mixer::step",
+                ]
                 self.assertEqual([stack[0], *stack[-3:]], ["_start", *expected])
-                self.assertEqual(profile.rows("--by", "line")[0]["line"], line_of("names.rs", "hot line"))
+                self.assertEqual(
+                    profile.rows("--by", "line")[0]["line"], line_of("names.rs", "hot line")
+                )
 
 
 class ChangingCode(Case):
@@ -224,7 +238,9 @@ class ChangingCode(Case):
     @both_engines
     def test_libraries_at_one_address(self, engine):
         host = program("plugin_host.c")
-        self.assert_a_then_b(self.record(engine, host, self.plugin("a"), 100, "", self.plugin("b"), 300, ""))
+        self.assert_a_then_b(
+            self.record(engine, host, self.plugin("a"), 100, "", self.plugin("b"), 300, "")
+        )
 
     @both_engines
     def test_a_library_is_replaced_and_loaded_again(self, engine):
@@ -238,7 +254,9 @@ class ChangingCode(Case):
     def test_a_library_is_deleted_while_loaded(self, engine):
         for how in ({}, UNPRIVILEGED) if has_perf(unprivileged=True) else ({},):
             self.output.unlink(missing_ok=True)
-            profile = self.record(engine, program("plugin_host.c"), self.plugin("a"), 300, "-", **how)
+            profile = self.record(
+                engine, program("plugin_host.c"), self.plugin("a"), 300, "-", **how
+            )
             self.assertEqual(profile.heaviest_stack()[-3:], ("main", "run", "in_a"))
 
     def test_a_rebuild_does_not_change_a_profile(self):
@@ -254,5 +272,8 @@ class ChangingCode(Case):
         os.unlink(profile.result.stdout.strip())
         self.assertEqual(profile.heaviest_stack()[-2:], ("main", "Compiled:later one"))
         profile = self.record(engine, program("jit.c"))
-        self.assertEqual([row["function"] for row in profile.functions if row["module"] == "[jit]"], ["[unknown JIT]"])
+        self.assertEqual(
+            [row["function"] for row in profile.functions if row["module"] == "[jit]"],
+            ["[unknown JIT]"],
+        )
         self.assertGreater(profile.percent("[unknown JIT]"), 85)

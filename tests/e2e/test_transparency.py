@@ -25,7 +25,9 @@ class Transparency(Case):
 
     def test_ignored_signals_do_not_put_a_timeout_off(self):
         # Were the timeout restarted at each signal, this would never end.
-        profile = self.record(["--engine", "ptrace"], program("epoll_loop.c"), "timeout", timeout=30)
+        profile = self.record(
+            ["--engine", "ptrace"], program("epoll_loop.c"), "timeout", timeout=30
+        )
         self.assertGreaterEqual(float(profile.result.stdout), 300)
 
     @both_engines

@@ -7,9 +7,11 @@
 
 namespace shop
 {
-struct Ledger {
+class Ledger
+{
     std::vector<unsigned> entries = std::vector<unsigned>(100000);
 
+  public:
     NOINLINE void order(unsigned seed)
     {
         for (unsigned &entry : entries)

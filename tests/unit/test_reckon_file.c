@@ -138,6 +138,7 @@ TEST(whatever_passes_validation_can_be_analysed)
             rk_rank(selection, &(RkRankOptions){.by = round % 6, .levels = RK_ALL_LEVELS});
         g_autoptr(RkCallTree) tree =
             rk_call_tree(selection, &(RkTreeOptions){.is_bottom_up = round % 2});
+        assert_true(ranking->rows->len > 0);
         assert_true(g_array_index(tree->nodes, RkTreeNode, 0).total[0] == selection->totals[0]);
     }
     assert_in_range(accepted, 100, 2900);

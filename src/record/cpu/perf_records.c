@@ -88,7 +88,8 @@ static void replay_mapping(RkTasks *tasks, RkCursor record, bool has_build_id)
     g_autofree char *build_id = NULL;
     if (has_build_id) {
         size_t size = rk_cursor_uint(&identity, 4) & 0xff;
-        mapping.build_id = build_id = rk_build_id_format(identity.at, MIN(size, MAX_BUILD_ID_SIZE));
+        build_id = rk_build_id_format(identity.at, MIN(size, MAX_BUILD_ID_SIZE));
+        mapping.build_id = build_id;
     } else {
         rk_cursor_take(&identity, 8); /* The device. */
         mapping.inode = rk_cursor_uint(&identity, 8);
