@@ -62,9 +62,9 @@ static RkElf *download(const char *build_id, GPtrArray *notes)
 
 static bool has_checksum(const RkElf *file, uint32_t checksum)
 {
-    size_t size;
-    const char *content = elf_rawfile(file->elf, &size);
-    return content && libdeflate_crc32(0, content, size) == checksum;
+    g_autoptr(GMappedFile) content = g_mapped_file_new_from_fd(file->fd, FALSE, NULL);
+    return content && libdeflate_crc32(0, g_mapped_file_get_contents(content),
+                                       g_mapped_file_get_length(content)) == checksum;
 }
 
 static GStrv link_candidates(const RkElf *module, const char *link)
