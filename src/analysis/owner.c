@@ -7,15 +7,19 @@ static const char runtime_modules[] = "(^|/)(\\[vdso\\]|ld-linux[^/]*|ld-musl[^/
                                       "alt]san|ubsan|std))(-[0-9a-f.]+)?\\.so[0-9.]*)$";
 
 static const char system_sources[] =
-    "^/usr/(include|local/include|lib(32|64)?|local/lib)/|"          /* Installed headers. */
-    "/include/c\\+\\+/|/lib/gcc/|/lib/clang/|/sysroot/usr/include/|" /* Other toolchains'. */
-    "(^|/)(libstdc\\+\\+-v3|libgcc|sysdeps)/|" /* Runtimes that were linked in. */
+    /* Installed headers, and those of other toolchains. */
+    "^/usr/(include|local/include|lib(32|64)?|local/lib)/|"
+    "/include/c\\+\\+/|/lib/gcc/|/lib/clang/|/sysroot/usr/include/|"
+    /* Runtimes that were linked in with their debug information. */
+    "(^|/)libstdc\\+\\+-v3/|(gcc[^/]*|/src|\\.\\.)/libgcc/|(^|/glibc[^/]*/|\\.\\./)sysdeps/"
+    "(x86|unix|generic|ieee754)|"
     "^/rustc/|^/rust/deps/|/rustlib/src/|^library/(std|core|alloc)/|"
-    "/go(-[0-9.]+)?/src/[a-z0-9]+/.*\\.(go|s)$";
+    "^/usr/(local|share)/go[-0-9.]*/src/|/golang.org/toolchain@";
 
 /* For code without debug information. */
-static const char runtime_functions[] = "^<?(std|__gnu_cxx|__cxxabiv1|core|alloc)::|^operator "
-                                        "(new|delete)|^__rust|@plt$|^\\[plt\\]$";
+static const char runtime_functions[] =
+    "^<?(std|__gnu_cxx|__cxxabiv1|core|alloc)::|^operator (new|delete)|@plt$|^\\[plt\\]$|"
+    "^(__rust|_Unwind_|__cxa_|__gxx_|__dynamic_cast|_gfortran_)|^__[a-z]+[sdtx][ifc][234]$";
 
 typedef struct {
     GRegex *regex;
@@ -71,15 +75,25 @@ static FrameKind *classify_frames(const RkProfile *profile)
     return kinds;
 }
 
+static uint32_t module_of(const RkProfile *profile, uint32_t stack)
+{
+    return rk_profile_function(profile, rk_profile_leaf(profile, stack)->function)->module;
+}
+
 uint32_t *rk_owner_stacks(const RkProfile *profile)
 {
     g_autofree FrameKind *kinds = classify_frames(profile);
     g_autofree uint32_t *nearest_own = g_new0(uint32_t, profile->stacks.count);
+    g_autofree bool *is_runtime = g_new0(bool, profile->stacks.count);
     uint32_t *owners = g_new0(uint32_t, profile->stacks.count);
     for (uint32_t id = 1; id < profile->stacks.count; id++) {
         const RkStack *stack = rk_profile_stack(profile, id);
+        /* A runtime that was linked in has helpers with ordinary names. */
+        is_runtime[id] = kinds[stack->frame] == FRAME_RUNTIME ||
+                         (kinds[stack->frame] == FRAME_OTHER && is_runtime[stack->parent] &&
+                          module_of(profile, id) == module_of(profile, stack->parent));
         nearest_own[id] = kinds[stack->frame] == FRAME_OWN_SOURCE ? id : nearest_own[stack->parent];
-        owners[id] = kinds[stack->frame] == FRAME_RUNTIME && nearest_own[id] ? nearest_own[id] : id;
+        owners[id] = is_runtime[id] && nearest_own[id] ? nearest_own[id] : id;
     }
     return owners;
 }

@@ -43,9 +43,11 @@ static bool *match_stacks(const RkProfile *profile, const char *option, const ch
         return NULL;
     }
     g_autofree bool *functions = g_new0(bool, profile->functions.count);
-    for (uint32_t id = 1; id < profile->functions.count; id++)
-        functions[id] = g_regex_match(
-            regex, rk_profile_string(profile, rk_profile_function(profile, id)->name), 0, NULL);
+    for (uint32_t id = 1; id < profile->functions.count; id++) {
+        const char *name = rk_profile_string(profile, rk_profile_function(profile, id)->name);
+        /* A whole name, pasted with its parentheses, means itself. */
+        functions[id] = g_str_equal(name, pattern) || g_regex_match(regex, name, 0, NULL);
+    }
     bool *stacks = g_new0(bool, profile->stacks.count);
     for (uint32_t id = 1; id < profile->stacks.count; id++)
         stacks[id] = stacks[rk_profile_stack(profile, id)->parent] ||

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 char *rk_output_expand(const char *pattern, pid_t pid, GError **error)
@@ -42,10 +41,22 @@ static bool cannot_write(const char *path, int code, GError **error)
     return rk_fail(error, RK_ERROR_SYSTEM, "cannot write %s: %s", path, cause);
 }
 
+/* Also to a file that does not exist yet. */
 static char *follow_links(const char *path)
 {
-    char *target = realpath(path, NULL);
-    return target ? target : g_strdup(path);
+    enum {
+        MAX_LINKS = 40
+    };
+    char *target = g_strdup(path);
+    for (int i = 0; i < MAX_LINKS; i++) {
+        g_autofree char *link = g_file_read_link(target, NULL);
+        if (!link)
+            break;
+        g_autofree char *folder = g_path_get_dirname(target);
+        g_free(target);
+        target = g_path_is_absolute(link) ? g_strdup(link) : g_build_filename(folder, link, NULL);
+    }
+    return target;
 }
 
 /* Returns 0 or an errno. */

@@ -55,7 +55,7 @@ static void reject_option(char **argv, const RkOption *options, int code, GError
         g_set_error(error, RK_ERROR, RK_ERROR_USAGE, "--%s takes no value", known->name);
     else
         g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
-                    "unknown option '%s' for `reckon %s`; choose from: %s--help",
+                    "unknown or ambiguous option '%s' for `reckon %s`; choose from: %s--help",
                     optopt ? letter : argv[optind - 1], argv[0], choices->str);
 }
 

@@ -7,6 +7,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,6 +23,16 @@ static char *default_stem(const char *program, const char *recorder)
     return g_strdup_printf("%.*s.%s", LONGEST_STEM, *visible ? visible : "program", recorder);
 }
 
+static bool is_standard_output(const char *path)
+{
+    struct stat named;
+    struct stat output;
+    return g_str_equal(path, "-") ||
+           (stat(path, &named) == 0 && !S_ISCHR(named.st_mode) &&
+            fstat(STDOUT_FILENO, &output) == 0 && named.st_dev == output.st_dev &&
+            named.st_ino == output.st_ino);
+}
+
 bool rk_destination_init(RkDestination *destination, const char *pattern, const char *program,
                          const char *recorder, pid_t pid, GError **error)
 {
@@ -29,9 +40,11 @@ bool rk_destination_init(RkDestination *destination, const char *pattern, const 
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     destination->stem = default_stem(program, recorder);
-    if (g_strcmp0(pattern, "-") == 0)
-        return rk_fail(error, RK_ERROR_USAGE,
-                       "-o - is not possible: standard output belongs to the program; name a file");
+    if (pattern && is_standard_output(pattern))
+        return rk_fail(
+            error, RK_ERROR_USAGE,
+            "-o %s is not possible: standard output belongs to the program; name another file",
+            pattern);
     if (pattern && !(destination->path = rk_output_expand(pattern, pid, error)))
         return false;
     g_autofree char *folder = g_get_current_dir();

@@ -59,28 +59,13 @@ static void run_jobs(GPtrArray *jobs)
     g_thread_pool_free(pool, FALSE, TRUE);
 }
 
-static RkFunction function_of(RkProfile *profile, uint32_t module, const RkSourceFrame *frame)
+static uint32_t add_function(RkProfile *profile, uint32_t module, const RkSourceFrame *frame)
 {
     RkFunction function = {
         .module = module, .line = frame->function_line, .address = frame->function_address};
     function.name = rk_profile_add_string(profile, frame->function);
     function.file = rk_profile_add_string(profile, frame->function_file);
-    return function;
-}
-
-/* All copies of a function with a known definition get one start address: the lowest. */
-static void unify_copies(RkFunction *functions, size_t count)
-{
-    g_auto(RkTable) definitions;
-    rk_table_init(&definitions, sizeof(RkFunction), offsetof(RkFunction, address));
-    for (size_t i = 0; i < count; i++) {
-        RkFunction *known = rk_table_at(&definitions, rk_table_intern(&definitions, &functions[i]));
-        if (functions[i].address && (!known->address || functions[i].address < known->address))
-            known->address = functions[i].address;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (functions[i].file)
-            functions[i] = *(RkFunction *)rk_table_find(&definitions, &functions[i]);
+    return rk_profile_add_function(profile, function);
 }
 
 static void add_frames(Job *job, RkProfile *profile)
@@ -92,17 +77,12 @@ static void add_frames(Job *job, RkProfile *profile)
     module.build_id = rk_profile_add_string(profile, job->module->build_id);
     uint32_t module_id = rk_profile_add_module(profile, module);
 
-    g_autofree RkFunction *functions = g_new(RkFunction, resolution->frames->len);
-    for (guint i = 0; i < resolution->frames->len; i++)
-        functions[i] = function_of(profile, module_id, &frames[i]);
-    unify_copies(functions, resolution->frames->len);
-
     job->frame_ids = g_new(uint32_t, resolution->frames->len);
     for (guint i = 0; i < resolution->lookups->len; i++) {
         const RkLookup *lookup = &g_array_index(resolution->lookups, RkLookup, i);
         for (uint32_t depth = 0; depth < lookup->frame_count; depth++) {
             uint32_t index = lookup->first_frame + depth;
-            RkFrame frame = {.function = rk_profile_add_function(profile, functions[index]),
+            RkFrame frame = {.function = add_function(profile, module_id, &frames[index]),
                              .file = rk_profile_add_string(profile, frames[index].file),
                              .line = frames[index].line,
                              .inlined = depth > 0,

@@ -148,22 +148,36 @@ static bool descend_towards(Dwarf_Die *scope, const Dwarf_Die *target)
     return scope->addr != target->addr;
 }
 
-static char *qualified_name(Dwarf_Die die, const char *name)
+static void append_scope(GString *text, Dwarf_Die *scope)
+{
+    int tag = dwarf_tag(scope);
+    const char *name = text_of(scope, DW_AT_name);
+    int line = 0;
+    int column = 0;
+    if (name && !g_str_has_prefix(name, "<lambda") && !g_str_has_prefix(name, "__lambda"))
+        g_string_append_printf(text, "%s::", name);
+    else if (tag == DW_TAG_namespace)
+        g_string_append(text, "(anonymous namespace)::");
+    else if (tag != DW_TAG_lexical_block && dwarf_decl_line(scope, &line) == 0 &&
+             dwarf_decl_column(scope, &column) == 0)
+        g_string_append_printf(text, "{lambda at %d:%d}::", line, column);
+    else if (tag != DW_TAG_lexical_block)
+        g_string_append(text, "{lambda}::");
+}
+
+/* Appends the scopes around a definition, and returns the innermost. */
+static Dwarf_Die append_scopes(GString *text, Dwarf_Die die)
 {
     for (int i = 0; i < MAX_REFERENCE_CHAIN && follow(&die, DW_AT_specification); i++)
         continue;
-    GString *text = g_string_new(NULL);
+    Dwarf_Die innermost = die;
     Dwarf_Die scope;
     bool has_unit = dwarf_diecu(&die, &scope, NULL, NULL);
     for (int depth = 0; has_unit && depth < MAX_NESTING && descend_towards(&scope, &die); depth++) {
-        int tag = dwarf_tag(&scope);
-        const char *scope_name = text_of(&scope, DW_AT_name);
-        if (!scope_name && tag != DW_TAG_lexical_block)
-            scope_name = tag == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}";
-        if (scope_name)
-            g_string_append_printf(text, "%s::", scope_name);
+        append_scope(text, &scope);
+        innermost = scope;
     }
-    return g_string_free(g_string_append(text, name), FALSE);
+    return innermost;
 }
 
 void rk_unit_offer_symbol(RkUnitNames *names, Dwarf_Die *function, const char *symbol,
@@ -174,30 +188,56 @@ void rk_unit_offer_symbol(RkUnitNames *names, Dwarf_Die *function, const char *s
     const char *name = linkage_name ? linkage_name : text_of(&definition, DW_AT_name);
     bool is_better = g_str_has_prefix(symbol, "_Z")
                          ? !linkage_name
-                         : is_exported && name &&
+                         : is_exported && name && !names->has_scopes &&
                                (strspn(symbol, "_") < strspn(name, "_") ||
                                 strncmp(symbol, name, strcspn(symbol, "@")) == 0);
     if (is_better)
         g_hash_table_insert(names->symbols, definition.addr, (void *)symbol);
 }
 
-static char *name_of(RkUnitNames *names, Dwarf_Die *definition)
+/* Without the .isra.0 or .cold of whichever copy lent its symbol. An OpenMP region is no copy. */
+static char *demangle_original(const char *symbol)
+{
+    const char *region = strstr(symbol, "._omp_fn.");
+    size_t length = region ? (size_t)(region - symbol) + strlen("._omp_fn.") : 0;
+    g_autofree char *original = g_strndup(symbol, length + strcspn(symbol + length, "."));
+    return rk_demangle(original);
+}
+
+static char *name_of(RkUnitNames *names, Dwarf_Die *definition, bool *lacks_parameters)
 {
     const char *symbol = g_hash_table_lookup(names->symbols, definition->addr);
-    if (symbol) {
-        /* Without the .isra.0 or .cold of whichever copy lent its symbol. */
-        g_autofree char *original = g_strndup(symbol, strcspn(symbol, "."));
-        return rk_demangle(original);
-    }
+    if (symbol)
+        return demangle_original(symbol);
     const char *linkage_name = linkage_name_of(definition);
     const char *name = text_of(definition, DW_AT_name);
     if (linkage_name &&
         (!name || g_str_has_prefix(linkage_name, "_Z") || g_str_has_prefix(linkage_name, "_R")))
         return rk_demangle(linkage_name);
-    bool is_local = !linkage_name && !dwarf_hasattr_integrate(definition, DW_AT_external);
-    return name && names->has_scopes && (is_local || g_str_has_prefix(name, "operator"))
-               ? qualified_name(*definition, name)
-               : g_strdup(name);
+    *lacks_parameters = name && names->has_scopes;
+    bool is_extern_c = !linkage_name && dwarf_hasattr_integrate(definition, DW_AT_external);
+    if (!*lacks_parameters || (is_extern_c && !g_str_has_prefix(name, "operator")))
+        return g_strdup(name);
+    GString *text = g_string_new(NULL);
+    append_scopes(text, *definition);
+    return g_string_free(g_string_append(text, name), FALSE);
+}
+
+static void locate_definition(RkUnitNames *names, Dwarf_Die definition, RkSourceFrame *frame)
+{
+    /* gcc gives a lambda's place to its type alone. */
+    if (names->has_scopes && !dwarf_hasattr_integrate(&definition, DW_AT_decl_line)) {
+        g_autoptr(GString) unused = g_string_new(NULL);
+        Dwarf_Die scope = append_scopes(unused, definition);
+        if (dwarf_tag(&scope) == DW_TAG_structure_type || dwarf_tag(&scope) == DW_TAG_class_type)
+            definition = scope;
+    }
+    Dwarf_Attribute attribute;
+    frame->function_file =
+        rk_unit_file(names, dwarf_attr_integrate(&definition, DW_AT_decl_file, &attribute));
+    int line = 0;
+    dwarf_decl_line(&definition, &line);
+    frame->function_line = (uint32_t)line;
 }
 
 RkSourceFrame rk_unit_describe(RkUnitNames *names, Dwarf_Die *function)
@@ -208,12 +248,8 @@ RkSourceFrame rk_unit_describe(RkUnitNames *names, Dwarf_Die *function)
         return *frame;
     frame = g_new0(RkSourceFrame, 1);
     g_hash_table_insert(names->described, definition.addr, frame);
-    frame->function = rk_resolution_keep(names->resolution, name_of(names, &definition));
-    Dwarf_Attribute attribute;
-    frame->function_file =
-        rk_unit_file(names, dwarf_attr_integrate(&definition, DW_AT_decl_file, &attribute));
-    int line = 0;
-    dwarf_decl_line(&definition, &line);
-    frame->function_line = (uint32_t)line;
+    frame->function = rk_resolution_keep(names->resolution,
+                                         name_of(names, &definition, &frame->lacks_parameters));
+    locate_definition(names, definition, frame);
     return *frame;
 }

@@ -120,6 +120,9 @@ static void add_frames(Walk *walk, RkLookup *lookup, const Scope *scope, const c
     /* A row with line 0 merely inherits whatever file came before it. */
     frame.file = line || !frame.function_file ? file : frame.function_file;
     frame.line = line;
+    /* -g1 and -gline-tables-only do not say where a function is defined. */
+    if (!frame.function_file)
+        frame.function_file = frame.file;
     rk_resolution_add_frame(walk->unit->resolution, lookup, frame);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /** One function at one address. Texts belong to the resolution; unknown ones are NULL. */
@@ -12,6 +13,7 @@ typedef struct {
     uint64_t function_address; /* 0 if it is inlined. */
     const char *file;          /* What it is executing. */
     uint32_t line;
+    bool lacks_parameters; /* A C++ name that no mangled one stood behind. */
 } RkSourceFrame;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "symbols/debug_files.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf_unit.h"
+#include "symbols/identity.h"
 #include "symbols/plt.h"
 
 #include <inttypes.h>
@@ -214,4 +215,5 @@ void rk_symbols_resolve(RkSymbols *symbols, RkResolution *resolution)
         resolve_units(symbols, resolution);
     name_from_symbols(symbols, resolution);
     rk_resolve_without_symbols(symbols->module->path, resolution);
+    rk_unify_functions(resolution);
 }

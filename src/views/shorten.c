@@ -50,11 +50,12 @@ static char *cut(const char *name, size_t width, const char *ellipsis, unsigned 
 }
 
 /* The length of the operator's name at `at`, such as "operator<<", or 0. */
-static size_t operator_length(const char *at)
+static size_t operator_length(const char *name, const char *at)
 {
+    bool starts_word = at == name || !(g_ascii_isalnum(at[-1]) || at[-1] == '_');
     if (g_str_has_prefix(at, "->"))
         return 2;
-    return g_str_has_prefix(at, "operator")
+    return starts_word && g_str_has_prefix(at, "operator")
                ? strlen("operator") + strspn(at + strlen("operator"), "<>=-")
                : 0;
 }
@@ -66,7 +67,7 @@ static char *collapse_templates(const char *name, unsigned kept_depth, const cha
     bool has_qualifier = name[0] == '<';
     unsigned depth = 0;
     for (const char *at = name; *at;) {
-        size_t length = MAX(operator_length(at), 1);
+        size_t length = MAX(operator_length(name, at), 1);
         bool opens = length == 1 && *at == '<';
         bool closes = length == 1 && *at == '>' && depth;
         unsigned limit = kept_depth + has_qualifier;
@@ -100,6 +101,22 @@ char *rk_without_parameters(const char *name)
     return g_strdup_printf("%.*s%s", (int)(start - name), name, rest);
 }
 
+/* The longest end of `text` that starts at a separator outside brackets and fits; else NULL. */
+static char *drop_leading_parts(const char *text, const char *separator, size_t width,
+                                const char *ellipsis)
+{
+    if (rk_name_width(text) <= width)
+        return g_strdup(text);
+    int depth = 0;
+    for (const char *at = text + 1; *at; at++) {
+        depth += (strchr("<({", at[-1]) != NULL) - (strchr(">)}", at[-1]) != NULL);
+        if (!depth && g_str_has_prefix(at, separator) &&
+            rk_text_width(ellipsis) + rk_name_width(at) <= width)
+            return g_strconcat(ellipsis, at, NULL);
+    }
+    return NULL;
+}
+
 char *rk_shorten_function(const char *name, size_t width, const char *ellipsis)
 {
     g_autofree char *text = g_strdup(name);
@@ -107,14 +124,17 @@ char *rk_shorten_function(const char *name, size_t width, const char *ellipsis)
         g_free(text);
         text = collapse_templates(name, depth, ellipsis);
     }
-    g_autofree char *bare = rk_name_width(text) > width ? rk_without_parameters(text) : NULL;
-    return cut(bare ? bare : text, width, ellipsis, 30);
+    g_autofree char *bare =
+        rk_name_width(text) > width ? rk_without_parameters(text) : g_strdup(text);
+    char *inner = drop_leading_parts(bare, "::", width, ellipsis);
+    return inner ? inner : cut(bare, width, ellipsis, 30);
 }
 
 char *rk_shorten_path(const char *path, size_t width, const char *ellipsis)
 {
     const char *slash = strrchr(path, '/');
-    return cut(slash && rk_name_width(path) > width ? slash + 1 : path, width, ellipsis, 0);
+    char *end = drop_leading_parts(path, "/", width, ellipsis);
+    return end ? end : cut(slash ? slash + 1 : path, width, ellipsis, 0);
 }
 
 char *rk_shorten_text(const char *text, size_t width, const char *ellipsis)

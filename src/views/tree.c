@@ -90,7 +90,9 @@ static size_t add_row(Outline *outline, size_t first)
     } while (node_at(tree, end - 1)->child_count == 1 &&
              node_at(tree, end)->function == node->function);
 
-    g_autoptr(GString) after = g_string_new(node->is_inlined ? " (inlined)" : "");
+    g_autoptr(GString) after = g_string_new(!node->is_inlined           ? ""
+                                            : outline->page->is_elastic ? " (inlined)"
+                                                                        : " (inl)");
     if (end - first > 1)
         g_string_append_printf(after, " %s%zu", outline->page->has_unicode ? "×" : "x",
                                end - first);

@@ -33,6 +33,7 @@ class Usage(Case):
             (["top", "--focus", "("], 2, "--focus"),
             (["cpu", "--engine", "ebpf", "true"], 125, "auto, perf, ptrace"),
             (["cpu", "-F", "0", "true"], 125, "whole number from 1"),
+            (["cpu", "-o", "/dev/stdout", "true"], 125, "name another file"),
             (["cpu"], 125, "-- COMMAND"),
             (["cpu", "-p", "1", "true"], 125, "only one"),
         ):
@@ -80,7 +81,6 @@ class Output(Case):
         self.assertEqual(Profile(rescued).facts["exit_status"], "0")
 
     def test_a_link_is_written_through(self):
-        self.output.write_text("old")
         (self.folder / "link").symlink_to(self.output)
         must(RECKON, "cpu", "-o", self.folder / "link", "true")
         self.assertTrue((self.folder / "link").is_symlink())

@@ -207,6 +207,18 @@ class Languages(Case):
                 leaf = profile.rows("--by", "line", "--leaf")[0]
                 self.assertNotIn("owner.cpp", leaf["file"] or "")
 
+    def test_copies_of_a_function_are_one_row_and_lambdas_are_not(self):
+        for compiler in ("g++", "clang++"):
+            with self.subTest(compiler):
+                profile = self.record([], program("copies.cpp copies_other.cpp", compiler=compiler))
+                rows = profile.functions[:3]
+                self.assertEqual(rows[0]["function"], "mix(int)")
+                self.assertAlmostEqual(profile.percent("mix(int)", "total"), 50, delta=5)
+                lambdas = [
+                    line_of("copies.cpp", f"{which} lambda") for which in ("first", "second")
+                ]
+                self.assertEqual([row["line"] for row in rows[1:]], lambdas)
+
     def test_rust(self):
         for mangling in ([], ["-C", "symbol-mangling-version=v0"]):
             with self.subTest(mangling):

@@ -62,6 +62,15 @@ TEST(the_runtime_is_charged_to_the_nearest_own_line)
                    "malloc:0=8/8 less:2=4/4 deflate:0=2/2 next:7=1/1");
 }
 
+TEST(a_linked_in_runtime_is_known_by_its_names_and_a_lookalike_folder_is_not)
+{
+    g_autoptr(RkProfile) profile = test_profile();
+    test_add_stack(profile, "main|app|/p/m.c|1;__divti3|app", 0, 4);
+    test_add_stack(profile, "main|app|/p/m.c|2;_Unwind_Resume|app;uw_update_context|app", 0, 2);
+    test_add_stack(profile, "main|app|/p/m.c|1;hot|app|/go/src/p/sysdeps/hot.go|3", 0, 1);
+    assert_ranking(profile, (RkQuery){0}, by_line, "main:1=4/5 main:2=2/2 hot:3=1/1");
+}
+
 TEST(a_peak_is_that_of_the_highest_or_the_chosen_process)
 {
     g_autoptr(RkProfile) profile = rk_profile_new();
@@ -174,6 +183,7 @@ int main(void)
         cmocka_unit_test(three_levels_are_the_leaf_and_three_callers),
         cmocka_unit_test(filters_take_or_drop_whole_stacks),
         cmocka_unit_test(the_runtime_is_charged_to_the_nearest_own_line),
+        cmocka_unit_test(a_linked_in_runtime_is_known_by_its_names_and_a_lookalike_folder_is_not),
         cmocka_unit_test(a_peak_is_that_of_the_highest_or_the_chosen_process),
         cmocka_unit_test(rankings_agree_with_brute_force),
         cmocka_unit_test(rows_add_up_in_every_grouping),

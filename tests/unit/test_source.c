@@ -26,9 +26,21 @@ TEST(each_readable_file_is_hashed_once_by_trimmed_line)
     assert_memory_equal(profile->line_hashes->data, expected, sizeof expected);
 }
 
+TEST(a_relative_path_is_looked_for_above_its_module)
+{
+    g_autofree char *tests = g_path_get_dirname(__FILE__);
+    g_autofree char *stack = g_strdup_printf("f|%s/build/program|unit/test_source.c|1", tests);
+    g_autoptr(RkProfile) profile = test_profile();
+    test_add_stack(profile, stack, 0, 1);
+    rk_profile_hash_sources(profile);
+    assert_int_equal(profile->sources->len, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_readable_file_is_hashed_once_by_trimmed_line)};
+        cmocka_unit_test(each_readable_file_is_hashed_once_by_trimmed_line),
+        cmocka_unit_test(a_relative_path_is_looked_for_above_its_module),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

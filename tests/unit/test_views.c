@@ -112,6 +112,9 @@ TEST(templates_go_first_and_parameters_next)
     assert_text(rk_shorten_function(name, 30, "…"), "std::map<…>::operator<<");
     assert_text(rk_shorten_function("<Vec<u8> as Drop>::drop<Global>", 26, "…"),
                 "<Vec<…> as Drop>::drop<…>");
+    assert_text(rk_shorten_function("outer::my_operator<a::b>::run", 24, "…"),
+                "…::my_operator<…>::run");
+    assert_text(rk_shorten_path("/project/client/util.c:7", 20, "…"), "…/client/util.c:7");
     assert_text(rk_without_parameters("f()::{lambda()#1}::operator()() const"),
                 "f()::{lambda()#1}::operator()");
     assert_text(rk_without_parameters("(below main)"), "(below main)");

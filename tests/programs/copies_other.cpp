@@ -1,0 +1,6 @@
+#include "copies.h"
+
+void other_unit()
+{
+    mix(150);
+}
