@@ -63,7 +63,8 @@ static void catch_signal(int number, siginfo_t *info, void *context)
 
 RkSignals *rk_signals_new(pid_t program, GError **error)
 {
-    static const int relayed[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    static const int relayed[] = {SIGHUP,  SIGINT,    SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+                                  SIGALRM, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR};
     g_autoptr(RkSignals) signals = g_new(RkSignals, 1);
     *signals = (RkSignals){.program = program, .witness_line = -1};
     struct sigaction action = {.sa_sigaction = catch_signal, .sa_flags = SA_SIGINFO};
@@ -72,13 +73,16 @@ RkSignals *rk_signals_new(pid_t program, GError **error)
     sigemptyset(&action.sa_mask);
     for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++)
         sigaddset(&action.sa_mask, relayed[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(&action.sa_mask, number);
     sigprocmask(SIG_BLOCK, &action.sa_mask, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++) {
+    for (int number = 1; number <= SIGRTMAX; number++) {
         struct sigaction before;
-        sigaction(relayed[i], &action, &before);
+        if (sigismember(&action.sa_mask, number) != 1 || sigaction(number, &action, &before) != 0)
+            continue;
         /* Under nohup, a hang-up must not end an attached recording. */
-        if (program || relayed[i] != SIGHUP || before.sa_handler != SIG_IGN)
-            sigdelset(&signals->mask_while_waiting, relayed[i]);
+        if (program || number != SIGHUP || before.sa_handler != SIG_IGN)
+            sigdelset(&signals->mask_while_waiting, number);
     }
     if (program && !start_witness(signals)) {
         g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot start a helper process: %s",

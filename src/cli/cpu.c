@@ -83,7 +83,10 @@ static GStrv find_target(const Arguments *arguments, RkCpuRequest *request, GErr
                                    : rk_find_process_by_id(request->pid, error);
     if (!request->pid)
         return NULL;
-    GStrv words = rk_proc_arguments(request->pid);
+    /* The first thread may have ended, and then only the others know. */
+    g_autoptr(GArray) threads = rk_proc_list(request->pid);
+    GStrv words =
+        threads->len ? rk_proc_arguments(g_array_index(threads, pid_t, threads->len - 1)) : NULL;
     return words ? words : g_strsplit(arguments->name ? arguments->name : arguments->pid, "\n", 1);
 }
 

@@ -94,6 +94,18 @@ static bool is_anonymous(const char *path)
            g_str_has_prefix(path, "/anon_hugepage") || g_str_has_prefix(path, "/SYSV");
 }
 
+/* gcc links the sanitizer as a library; clang links it in, and starts it from .preinit_array. */
+static bool has_leak_checker(const RkElf *file)
+{
+    static const char symbol[] = "__lsan_do_leak_check";
+    GElf_Shdr header;
+    if (!strstr(file->path, "san.so") && !rk_elf_section(file, ".preinit_array", &header))
+        return false;
+    RkPackedSection names = rk_elf_packed_section(file, ".dynstr");
+    return names.size &&
+           memmem(names.content.at, rk_cursor_left(&names.content), symbol, sizeof symbol);
+}
+
 RkCodeModule *rk_modules_for_mapping(RkModules *modules, const RkMapping *mapping)
 {
     bool is_vdso = g_str_equal(mapping->path, "[vdso]") && mapping->start > UINT32_MAX;
@@ -114,8 +126,10 @@ RkCodeModule *rk_modules_for_mapping(RkModules *modules, const RkMapping *mappin
     module = add_module(modules, mapping->path);
     module->file = file;
     module->build_id = g_strdup(file ? file->build_id : mapping->build_id);
-    if (file)
+    if (file) {
         fstat(file->fd, &module->as_opened);
+        module->has_leak_checker = has_leak_checker(file);
+    }
     g_hash_table_insert(modules->by_identity, g_steal_pointer(&identity), module);
     return module;
 }

@@ -19,6 +19,7 @@ typedef struct {
     char *build_id;
     RkElf *file; /* NULL for generated code, and for a file that is gone. */
     struct stat as_opened;
+    bool has_leak_checker;
     RkRules *rules;
     GBytes *debug_frame;
 

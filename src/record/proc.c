@@ -1,6 +1,7 @@
 #include "record/proc.h"
 
 #include "base/fd.h"
+#include "base/units.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,32 +97,56 @@ bool rk_proc_schedule(pid_t tid, int *fd, RkSchedule *schedule)
     return true;
 }
 
+/* The fields of a stat file, as proc(5) numbers them. */
+enum {
+    FIELD_STATE = 3,
+    FIELD_KERNEL_TICKS = 15,
+    FIELD_CHILDREN_USER_TICKS = 16,
+    FIELD_CHILDREN_KERNEL_TICKS = 17,
+    FIELD_START_TICKS = 22,
+    FIELD_EXIT_SIGNAL = 38,
+    FIELD_PROCESSOR = 39,
+};
+
+/* Counts from the end of the name, which may hold parentheses and spaces itself. */
+static int64_t stat_field(const char *text, int number)
+{
+    const char *at = strrchr(text, ')');
+    for (int field = FIELD_STATE; at && field <= number; field++)
+        at = strchr(at + 1, ' ');
+    return at ? strtoll(at, NULL, 10) : 0;
+}
+
+RkUsage rk_proc_usage(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+    g_autofree char *text = NULL;
+    clockid_t clock;
+    if (clock_getcpuclockid(pid, &clock) != 0 || !g_file_get_contents(path, &text, NULL, NULL))
+        return (RkUsage){0};
+    int64_t tick_ns = RK_NS_PER_S / sysconf(_SC_CLK_TCK);
+    int64_t children_kernel_ticks = stat_field(text, FIELD_CHILDREN_KERNEL_TICKS);
+    return (RkUsage){
+        .total_ns = rk_clock_ns(clock) +
+                    (stat_field(text, FIELD_CHILDREN_USER_TICKS) + children_kernel_ticks) * tick_ns,
+        .kernel_ns = (stat_field(text, FIELD_KERNEL_TICKS) + children_kernel_ticks) * tick_ns};
+}
+
 bool rk_proc_state(pid_t tid, int *fd, RkTaskState *state)
 {
-    enum {
-        STATE_FIELD = 3,
-        START_FIELD = 22,
-        PROCESSOR_FIELD = 39
-    };
     rk_autofd int own_fd = -1;
     char text[1024];
     if (!rk_proc_poll(tid, "stat", fd ? fd : &own_fd, text, sizeof text))
         return false;
-    /* The name may hold parentheses and spaces itself. */
     char *name = strchr(text, '(');
     char *name_end = strrchr(text, ')');
     if (!name || !name_end || !name_end[1])
         return false;
+    *state = (RkTaskState){.state = name_end[2],
+                           .processor = (int)stat_field(text, FIELD_PROCESSOR),
+                           .exit_signal = (int)stat_field(text, FIELD_EXIT_SIGNAL),
+                           .start_ticks = stat_field(text, FIELD_START_TICKS)};
     *name_end = '\0';
-    *state = (RkTaskState){.state = name_end[2]};
     g_strlcpy(state->name, name + 1, sizeof state->name);
-    const char *at = name_end + 1;
-    for (int field = STATE_FIELD; at && field <= PROCESSOR_FIELD; field++) {
-        if (field == START_FIELD)
-            state->start_ticks = strtoll(at, NULL, 10);
-        else if (field == PROCESSOR_FIELD)
-            state->processor = (int)strtol(at, NULL, 10);
-        at = strchr(at + 1, ' ');
-    }
     return true;
 }

@@ -44,8 +44,17 @@ typedef struct {
     char name[RK_TASK_NAME_SIZE];
     char state;
     int processor;
+    int exit_signal;     /* What its parent gets when it ends. */
     int64_t start_ticks; /* Since boot. */
 } RkTaskState;
+
+typedef struct {
+    int64_t total_ns;
+    int64_t kernel_ns;
+} RkUsage;
+
+/** The CPU time of a process and of the children that it has waited for. */
+RkUsage rk_proc_usage(pid_t pid);
 
 /** `fd` may be NULL for a single look. */
 bool rk_proc_state(pid_t tid, int *fd, RkTaskState *state);

@@ -1,9 +1,10 @@
 """Attaching to a running process, and leaving it as it was."""
 
+import contextlib
 import errno
-import os
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -12,6 +13,14 @@ from harness import RECKON, UNPRIVILEGED, Case, Profile, both_engines, must, pro
 
 def cpu_ns(process):
     return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0])
+
+
+def thread_names(process):
+    names = []
+    for path in Path(f"/proc/{process.pid}/task").glob("*/comm"):
+        with contextlib.suppress(OSError):
+            names.append(path.read_text().strip())
+    return names
 
 
 class Attach(Case):
@@ -48,7 +57,7 @@ class Attach(Case):
         recorder = self.start(RECKON, "cpu", *engine, "-o", self.output, "--name", name)
         self.assertIn(f"process {target.pid}", recorder.stderr.readline())
         deadline = time.monotonic() + 30
-        while len(os.listdir(f"/proc/{recorder.pid}/task")) < 3:  # Until it has met a module.
+        while "sampler" not in thread_names(recorder):
             self.assertLess(time.monotonic(), deadline)
         time.sleep(0.2)
         recorder.send_signal(signal.SIGINT)
@@ -62,7 +71,7 @@ class Attach(Case):
         target = self.target()
         recorder = self.start(RECKON, "cpu", *engine, "-o", self.output, "-p", target.pid)
         deadline = time.monotonic() + 30
-        while len(os.listdir(f"/proc/{recorder.pid}/task")) < 3:
+        while "sampler" not in thread_names(recorder):
             self.assertLess(time.monotonic(), deadline)
         target.kill()
         self.assertEqual(recorder.wait(60), 0)
@@ -85,6 +94,24 @@ class Attach(Case):
             time.sleep(0.03 + delay / 1000)
             self.end(recorder)
             self.assert_runs_on(target)
+
+    @both_engines
+    def test_short_lived_children_are_in_the_total(self, engine):
+        loop = "read; for i in {1..600}; do /bin/true; done; times; read"
+        shell = self.start("bash", "-c", loop, stdin=subprocess.PIPE, env={"LC_ALL": "C"})
+        recorder = self.start(RECKON, "cpu", *engine, "-o", self.output, "-p", shell.pid)
+        deadline = time.monotonic() + 30
+        while "sampler" not in thread_names(recorder):
+            if recorder.poll() is not None and "ptrace_scope" in recorder.stderr.read():
+                self.skipTest("Yama forbids attaching to a shell")
+            self.assertLess(time.monotonic(), deadline)
+        print(file=shell.stdin, flush=True)
+        fields = (shell.stdout.readline() + shell.stdout.readline()).split()
+        recorder.terminate()
+        self.assertEqual(recorder.wait(60), 0)
+        printed = sum(float(field[2:-1]) for field in fields)
+        total = Profile(self.output).totals["cpu_ns"] / 1e9
+        self.assertAlmostEqual(total, printed, delta=0.03 + printed / 5)
 
     def test_several_or_no_processes_of_a_name(self):
         path = shutil.copy(program("endings.c"), self.folder / self.folder.name)

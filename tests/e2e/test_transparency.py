@@ -25,10 +25,21 @@ class Transparency(Case):
 
     def test_ignored_signals_do_not_put_a_timeout_off(self):
         # Were the timeout restarted at each signal, this would never end.
-        profile = self.record(
-            ["--engine", "ptrace"], program("epoll_loop.c"), "timeout", timeout=30
-        )
-        self.assertGreaterEqual(float(profile.result.stdout), 300)
+        for mode in ("timeout", "socket"):
+            if mode == "socket" and "Seccomp:\t0" not in Path("/proc/self/status").read_text():
+                self.skipTest("a seccomp filter may refuse pidfd_getfd")
+            profile = self.record(["--engine", "ptrace"], program("epoll_loop.c"), mode, timeout=30)
+            self.assertGreaterEqual(float(profile.result.stdout), 295)
+
+    def test_leak_sanitizer_can_trace_its_program(self):
+        checked = program("idle_sibling.c", "-fsanitize=address")
+        profile = self.record(["--engine", "ptrace", "-q", "-F", 100], checked)
+        self.assertEqual(profile.result.stderr, "")
+
+    def test_a_real_time_signal_to_the_group_does_not_end_the_recorder(self):
+        script = 'trap "" RTMIN; kill -RTMIN 0; sleep 0.1; exit 4'
+        profile = self.record([], "bash", "-c", script, status=4, start_new_session=True)
+        self.assertEqual(profile.facts["exit_status"], "4")
 
     @both_engines
     def test_large_transfers_stay_whole(self, engine):

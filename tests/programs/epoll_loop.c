@@ -1,16 +1,20 @@
 /* epoll_loop MODE: waits with no retry while SIGCHLD, which it ignores by default, keeps arriving.
  *   alone     3,000 rounds of 50 us of work and a 1 ms wait
  *   threaded  the same in a second thread, while the first, which the signals go to, spins
+ *   socket    like timeout, in a recv with SO_RCVTIMEO
  *   timeout   like threaded, with one wait of 300 ms that the signals go to; it prints its length
  */
 #include "work.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static atomic_bool is_done;
@@ -38,15 +42,28 @@ static void start_sender(pid_t target)
     _exit(0);
 }
 
+static void wait_for_data(int timeout_ms)
+{
+    int fds[2];
+    struct timeval timeout = {.tv_usec = timeout_ms * 1000L};
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, fds) == 0);
+    CHECK(setsockopt(fds[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0);
+    CHECK(recv(fds[0], &timeout, 1, 0) == -1 && errno == EAGAIN);
+}
+
 NOINLINE static void *event_loop(void *mode)
 {
     int epoll = epoll_create1(0);
-    start_sender(strcmp(mode, "timeout") == 0 ? gettid() : getpid());
+    bool is_socket = strcmp(mode, "socket") == 0;
+    bool is_one_wait = is_socket || strcmp(mode, "timeout") == 0;
+    start_sender(is_one_wait ? gettid() : getpid());
     wait_for_events(epoll, 100);
     double start = clock_ms(CLOCK_MONOTONIC);
-    if (strcmp(mode, "timeout") == 0)
+    if (is_socket)
+        wait_for_data(300);
+    else if (is_one_wait)
         wait_for_events(epoll, 300);
-    for (int round = 0; strcmp(mode, "timeout") != 0 && round < 3000; round++) {
+    for (int round = 0; !is_one_wait && round < 3000; round++) {
         work();
         wait_for_events(epoll, 1);
     }

@@ -1,5 +1,6 @@
 #include "record/cpu/perf_engine.h"
 
+#include "base/fd.h"
 #include "base/units.h"
 #include "record/cpu/deep_stacks.h"
 #include "record/cpu/perf_records.h"
@@ -164,6 +165,16 @@ static gboolean wants_stops(void *tid, void *thread, void *unused)
     return rk_deep_stacks_want_stops(thread);
 }
 
+/* The kernel takes the events away from a program with privileges, and reports that as its end. */
+static void notice_privileges(RkTasks *tasks, const RkTrackedThread *thread)
+{
+    if (thread->tid != thread->process->info->pid)
+        return;
+    rk_autofd int fd = rk_proc_open(thread->tid, "maps");
+    if (fd < 0 && errno == EACCES)
+        tasks->report.stop_errno = errno;
+}
+
 /* Compares the samples with the scheduler's count. Nothing else shows the time of the samples that
  * the kernel withholds from an unprivileged user, or drops when a buffer is full. */
 static void audit(RkPerfEngine *engine, bool has_lost)
@@ -182,6 +193,7 @@ static void audit(RkPerfEngine *engine, bool has_lost)
         /* The record of its end may be among the lost. */
         if (thread->perf.has_exited ||
             (tasks->report.lost_mappings && !rk_proc_state(thread->tid, NULL, &state))) {
+            notice_privileges(tasks, thread);
             rk_tasks_retire(tasks, thread);
         } else if (rk_deep_stacks_want_stops(thread)) {
             thread->stop.is_enabled = tasks->report.stopped_deep_threads = true;

@@ -34,14 +34,12 @@ static void unwind_copy(RkTasks *tasks, RkTrackedThread *thread, RkCursor record
 
 static int64_t take_wall_time(const RkTasks *tasks, RkTrackedThread *thread)
 {
-    int64_t wall_ns = thread->wall.running_ns;
-    if (!tasks->report.sees_kernel) {
-        /* The rest was spent in the kernel, and is kept for that row. */
-        int64_t queued_ns = MAX(thread->schedule.queued_ns - thread->wall.charged_queued_ns, 0);
-        wall_ns = MIN(wall_ns, tasks->period_ns + queued_ns);
-        thread->wall.charged_queued_ns += MAX(wall_ns - tasks->period_ns, 0);
-    }
-    thread->wall.running_ns -= wall_ns;
+    if (tasks->report.sees_kernel)
+        return rk_tasks_take_wall_time(thread, INT64_MAX);
+    /* The rest was spent in the kernel, and is kept for that row. */
+    int64_t queued_ns = MAX(thread->schedule.queued_ns - thread->wall.charged_queued_ns, 0);
+    int64_t wall_ns = rk_tasks_take_wall_time(thread, tasks->period_ns + queued_ns);
+    thread->wall.charged_queued_ns += MAX(wall_ns - tasks->period_ns, 0);
     return wall_ns;
 }
 

@@ -31,6 +31,9 @@ static bool read_sleep(RkTasks *tasks, const RkTrackedThread *thread, Sleep *sle
         tasks->report.stop_errno = errno;
     char *at = text;
     *sleep = (Sleep){.syscall = strtoll(text, &at, 10)};
+    /* vfork keeps its return address in the register of the first argument. */
+    if (sleep->syscall >= 0 && at != text)
+        rk_register_set(&sleep->registers, RK_RDI, strtoull(at, NULL, 16));
     while (at != text && *at == ' ') {
         rk_register_set(&sleep->registers, RK_RSP, sleep->registers.values[RK_RIP]);
         rk_register_set(&sleep->registers, RK_RIP, strtoull(at + 1, &at, 16));
@@ -64,6 +67,17 @@ static bool has_stopped_thread(const RkTrackedProcess *process)
     return false;
 }
 
+/* LeakSanitizer must trace every thread at the exit, and could not have one that we hold. */
+static bool checks_for_leaks(const RkTrackedProcess *process)
+{
+    for (guint i = 0; i < process->live.regions->len; i++) {
+        const RkCodeModule *module = g_array_index(process->live.regions, RkRegion, i).module;
+        if (module && module->has_leak_checker)
+            return true;
+    }
+    return false;
+}
+
 typedef struct {
     RkTasks *tasks;
     RkStopper *stopper;
@@ -74,16 +88,38 @@ typedef struct {
 static void look_at_sleeper(const Round *round, RkTrackedThread *thread, bool is_new_sleep)
 {
     RkTasks *tasks = round->tasks;
-    bool may_need_hold = is_new_sleep && round->process_is_stopped && !thread->stop.is_held &&
-                         thread->process->threads->len > 1;
+    /* Not before the first sample, which shows us its libraries. */
+    bool may_need_hold = (is_new_sleep || !thread->stop.was_considered) &&
+                         thread->process->live.regions->len && round->process_is_stopped &&
+                         !thread->stop.is_held && thread->process->threads->len > 1;
     bool needs_place = tasks->options.wall && !thread->wall.is_placed;
     Sleep sleep;
     if (!(may_need_hold || needs_place) || !read_sleep(tasks, thread, &sleep))
         return;
-    if (may_need_hold && rk_syscall_is_fragile(sleep.syscall))
+    thread->stop.was_considered |= may_need_hold;
+    if (may_need_hold &&
+        rk_syscall_is_fragile(tasks, thread, sleep.syscall, sleep.registers.values[RK_RDI]) &&
+        !checks_for_leaks(thread->process))
         rk_stopper_hold(round->stopper, thread);
     if (needs_place)
         place_sleeper(tasks, thread, &sleep);
+}
+
+/* Our looks fall together with a program's own timers, and so find a thread that works in short
+ * bursts running too often. For such a burst, the scheduler's count replaces ours. */
+static void correct_short_burst(RkTrackedThread *thread)
+{
+    enum {
+        MOST_POLLS_IN_A_BURST = 3
+    };
+    if (thread->wall.running_polls <= MOST_POLLS_IN_A_BURST) {
+        int64_t excess_ns =
+            thread->wall.counted_ns - (thread->schedule.cpu_ns - thread->wall.cpu_at_sleep_ns);
+        thread->wall.running_ns -= excess_ns;
+        thread->wall.asleep_ns += excess_ns;
+    }
+    thread->wall.counted_ns = thread->wall.running_polls = 0;
+    thread->wall.cpu_at_sleep_ns = thread->schedule.cpu_ns;
 }
 
 static void count_wall_time(RkTasks *tasks, RkTrackedThread *thread, int64_t elapsed_ns,
@@ -96,8 +132,11 @@ static void count_wall_time(RkTasks *tasks, RkTrackedThread *thread, int64_t ela
     }
     if (thread->poll.is_running) {
         thread->wall.running_ns += elapsed_ns;
+        thread->wall.counted_ns += elapsed_ns;
+        thread->wall.running_polls++;
         return;
     }
+    correct_short_burst(thread);
     thread->wall.asleep_ns += elapsed_ns;
     thread->wall.asleep_count++;
     if (thread->wall.asleep_ns >= longest_sleep_batch_ns)
@@ -107,7 +146,7 @@ static void count_wall_time(RkTasks *tasks, RkTrackedThread *thread, int64_t ela
 /* A thread that has not had the processor since its last sample would only repeat it. */
 static bool is_due(const Round *round, const RkTrackedThread *thread)
 {
-    return thread->stop.is_enabled &&
+    return thread->stop.is_enabled && !rk_tasks_process(round->tasks, thread->process->inspector) &&
            round->now_ns - thread->stop.resumed_ns >= round->tasks->period_ns / 4 &&
            (thread->schedule.runs != thread->stop.at_last_sample.runs ||
             thread->schedule.cpu_ns != thread->stop.at_last_sample.cpu_ns);

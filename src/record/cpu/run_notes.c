@@ -50,7 +50,9 @@ static void explain_no_samples(RkProfile *profile, const RkCpuRun *run)
     g_autofree char *used = used_ns ? rk_format_duration(used_ns) : g_strdup("no");
     g_autofree char *period = rk_format_duration(period_ns);
     const char *advice = "give it more work, or raise -F";
-    if (!run->request->wall && run->duration_ns > 10 * (used_ns + period_ns))
+    if (run->report.stop_errno)
+        advice = "it could not be sampled";
+    else if (!run->request->wall && run->duration_ns > 10 * (used_ns + period_ns))
         advice = "--wall shows where it waits";
     rk_profile_add_note(profile,
                         "no samples: the program used %s CPU time, and one is taken every %s; %s",
@@ -77,7 +79,7 @@ static void explain_unseen_time(RkProfile *profile, const RkCpuRun *run)
                             ", and --engine ptrace shows its callers",
                             kernel);
     double unattributed = share_of(run, &totals->by_kind[RK_SAMPLE_UNATTRIBUTED]);
-    if (totals->all.count && unattributed >= notable_percent)
+    if (totals->all.count && !run->report.stop_errno && unattributed >= notable_percent)
         rk_profile_add_note(
             profile,
             "%.1f%% of the time met no sample, as in threads and processes that end within a few "
@@ -117,7 +119,7 @@ static void add_notes(RkProfile *profile, const RkCpuRun *run)
     if (run->report.stop_errno)
         rk_profile_add_note(
             profile,
-            "some threads could not be stopped or read (%s), as when they are being debugged "
+            "some threads could not be sampled (%s), as when they are being debugged "
             "or have privileges; their stacks are missing or cut",
             g_strerror(run->report.stop_errno));
     if (run->request->child && run->report.survivor_count)

@@ -20,11 +20,6 @@
 /* How long the end waits for a repaired transfer to finish, and then for threads to stop. */
 static const int64_t patience_ns = 500 * RK_NS_PER_MS;
 
-typedef struct {
-    int64_t total_ns;
-    int64_t kernel_ns;
-} Usage;
-
 struct RkSampler {
     RkTasks tasks;
     RkDiscovery *discovery;
@@ -35,26 +30,33 @@ struct RkSampler {
     int done_fd;
     int child_fd; /* SIGCHLD */
     bool child_has_ended;
-    Usage not_the_targets; /* What the scheduler had counted before we began, or for others. */
-    Usage at_stop;         /* Of a process that we attached to. */
+    RkUsage not_the_targets; /* What the scheduler had counted before we began, or for others. */
+    RkUsage at_stop;         /* Of a process that we attached to. */
 };
 
-static Usage usage_from(const struct rusage *usage)
+static RkUsage usage_from(const struct rusage *usage)
 {
     int64_t user_ns = usage->ru_utime.tv_sec * RK_NS_PER_S + usage->ru_utime.tv_usec * RK_NS_PER_US;
     int64_t kernel_ns =
         usage->ru_stime.tv_sec * RK_NS_PER_S + usage->ru_stime.tv_usec * RK_NS_PER_US;
-    return (Usage){.total_ns = user_ns + kernel_ns, .kernel_ns = kernel_ns};
+    return (RkUsage){.total_ns = user_ns + kernel_ns, .kernel_ns = kernel_ns};
 }
 
-static Usage read_usage(const RkSamplerOptions *options)
+static RkUsage read_usage(const RkTasks *tasks)
 {
     struct rusage children;
-    clockid_t clock;
-    if (options->is_held_child && getrusage(RUSAGE_CHILDREN, &children) == 0)
+    if (tasks->options.is_held_child && getrusage(RUSAGE_CHILDREN, &children) == 0)
         return usage_from(&children);
-    return (Usage){.total_ns =
-                       clock_getcpuclockid(options->pid, &clock) == 0 ? rk_clock_ns(clock) : 0};
+    /* What a process has used passes to its parent when it ends, and so stays in this sum. */
+    RkUsage sum = {0};
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, tasks->processes);
+    for (void *pid; g_hash_table_iter_next(&iterator, &pid, NULL);) {
+        RkUsage usage = rk_proc_usage(GPOINTER_TO_INT(pid));
+        sum.total_ns += usage.total_ns;
+        sum.kernel_ns += usage.kernel_ns;
+    }
+    return sum;
 }
 
 static bool refuse(const RkSamplerOptions *options, char *explanation, GError **error)
@@ -119,7 +121,9 @@ RkSampler *rk_sampler_new(const RkSamplerOptions *options, RkModules *modules,
     sigset_t child_signal;
     sigemptyset(&child_signal);
     sigaddset(&child_signal, SIGCHLD);
-    pthread_sigmask(SIG_BLOCK, &child_signal, NULL);
+    sigset_t blocked = child_signal;
+    sigaddset(&blocked, SIGTSTP); /* See wait_until(). */
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
 
     g_autoptr(RkSampler) sampler = g_new0(RkSampler, 1);
     sampler->stop_fd = eventfd(0, EFD_CLOEXEC);
@@ -134,7 +138,7 @@ RkSampler *rk_sampler_new(const RkSamplerOptions *options, RkModules *modules,
         return NULL;
     }
     rk_discover_existing(sampler->discovery);
-    sampler->not_the_targets = read_usage(options);
+    sampler->not_the_targets = read_usage(&sampler->tasks);
     return choose_engine(sampler, error) ? g_steal_pointer(&sampler) : NULL;
 }
 
@@ -198,7 +202,12 @@ static bool wait_until(RkSampler *sampler, int64_t deadline_ns)
         {sampler->child_fd, .events = POLLIN},
         {sampler->perf ? rk_perf_engine_fd(sampler->perf) : -1, .events = POLLIN}};
     struct timespec timeout = rk_ns_timespec(MAX(deadline_ns - rk_now_ns(), 0));
-    ppoll(fds, G_N_ELEMENTS(fds), &timeout, NULL);
+    /* Ctrl-Z takes effect only while no thread of the target would be left waiting for us. */
+    sigset_t mask;
+    sigfillset(&mask);
+    if (!rk_stopper_is_busy(sampler->stopper))
+        sigdelset(&mask, SIGTSTP);
+    ppoll(fds, G_N_ELEMENTS(fds), &timeout, &mask);
     if (fds[1].revents)
         handle_children(sampler);
     if (fds[2].revents)
@@ -241,12 +250,10 @@ static void sample_until_end(RkSampler *sampler)
     }
 }
 
-static void let_go(RkSampler *sampler)
+static void wait_for_stops(RkSampler *sampler)
 {
-    int64_t start_ns = rk_now_ns();
-    for (int64_t waited_ns = 0; waited_ns < 2 * patience_ns &&
-                                rk_stopper_is_busy(sampler->stopper, waited_ns > patience_ns);
-         waited_ns = rk_now_ns() - start_ns) {
+    for (int64_t end_ns = rk_now_ns() + patience_ns;
+         rk_stopper_is_busy(sampler->stopper) && rk_now_ns() < end_ns;) {
         poll(&(struct pollfd){sampler->child_fd, .events = POLLIN}, 1, 10);
         handle_children(sampler);
     }
@@ -276,10 +283,12 @@ static void *run(void *data)
     RkTasks *tasks = &sampler->tasks;
     ask_for_prompt_wakeups();
     sample_until_end(sampler);
-    let_go(sampler);
-    sampler->at_stop = read_usage(&tasks->options);
+    wait_for_stops(sampler);
+    rk_stopper_hurry(sampler->stopper);
+    wait_for_stops(sampler);
     if (sampler->perf)
         rk_perf_engine_drain(sampler->perf, true);
+    sampler->at_stop = read_usage(tasks);
     g_autoptr(GPtrArray) threads = rk_tasks_list(tasks);
     for (guint i = 0; i < threads->len; i++) {
         RkTrackedThread *thread = threads->pdata[i];
@@ -315,11 +324,10 @@ void rk_sampler_stop(RkSampler *sampler)
 RkSamplerReport rk_sampler_settle(RkSampler *sampler)
 {
     RkTasks *tasks = &sampler->tasks;
-    bool is_child = tasks->options.is_held_child;
-    Usage used = is_child ? read_usage(&tasks->options) : sampler->at_stop;
-    tasks->report.kernel_ns = is_child ? used.kernel_ns - sampler->not_the_targets.kernel_ns : -1;
-    int64_t missing_ns = used.total_ns - sampler->not_the_targets.total_ns -
-                         (is_child ? tasks->charged_ns : tasks->charged_root_ns);
+    RkUsage used = tasks->options.is_held_child ? read_usage(tasks) : sampler->at_stop;
+    tasks->report.kernel_ns =
+        used.total_ns ? used.kernel_ns - sampler->not_the_targets.kernel_ns : -1;
+    int64_t missing_ns = used.total_ns - sampler->not_the_targets.total_ns - tasks->charged_ns;
     bool has_lost = sampler->perf && rk_perf_engine_lost_samples(sampler->perf);
     /* Tasks that ended between two audits took their counts with them. */
     int64_t kernel_ns =

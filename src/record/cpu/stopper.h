@@ -2,7 +2,7 @@
  * thread, whose end lets go of whatever is still held.
  *
  * A thread is traced only for the microseconds that its sample takes. The rest of the time signals,
- * job control and debuggers work as they do without us, and it is safe to kill the recorder.
+ * job control and debuggers work as they do without us.
  *
  * The exception is a thread that waits in a fragile call while a sibling is sampled. An ignored
  * signal that arrives for the traced sibling is not discarded, and wakes some other thread instead.
@@ -32,6 +32,8 @@ void rk_stopper_keep_deadline(RkTrackedThread *thread, int64_t now_ns);
  * is being delivered survives our death. `status` is its si_status. */
 void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status);
 
-/** Whether some thread is about to stop or has a transfer under repair. With `hurry`, such
- * transfers are ended at their next stop. */
-bool rk_stopper_is_busy(RkStopper *stopper, bool hurry);
+/** Whether some thread is about to stop or has a transfer under repair. */
+bool rk_stopper_is_busy(const RkStopper *stopper);
+
+/** Ends transfers under repair, with what they have done so far. */
+void rk_stopper_hurry(RkStopper *stopper);

@@ -144,8 +144,7 @@ static void charge(RkTasks *tasks, RkTrackedThread *thread, bool is_in_call)
     }
     RkSample sample = {tasks->stack.count ? RK_SAMPLE_STACK : RK_SAMPLE_UNATTRIBUTED,
                        .stack = tasks->stack, .count = 1, .cpu_ns = used_ns,
-                       .wall_ns = thread->wall.running_ns};
-    thread->wall.running_ns = 0;
+                       .wall_ns = rk_tasks_take_wall_time(thread, INT64_MAX)};
     tasks->report.stopped_in_calls_ns += is_in_call ? used_ns : 0;
     rk_tasks_charge(tasks, thread, sample);
     rk_deep_stacks_note_stop(tasks, thread);
@@ -212,7 +211,7 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
         !thread->poll.is_running && thread->schedule.runs <= thread->poll.schedule.runs + 1;
     if (stopper->is_hurried && kind != RK_STOP_SYSCALL)
         kind = RK_STOP_FINAL;
-    rk_repair_syscall(thread, &registers, kind, signal_number,
+    rk_repair_syscall(stopper->tasks, thread, &registers, kind, signal_number,
                       slept_since_poll ? thread->poll.changed_ns : rk_now_ns());
     if (stopper->is_hurried && thread->stop.repair)
         interrupt(thread);
@@ -228,18 +227,26 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
         charge(stopper->tasks, thread, (int64_t)registers.orig_rax >= 0);
 }
 
-bool rk_stopper_is_busy(RkStopper *stopper, bool hurry)
+static bool has_transfer(const RkTrackedThread *thread)
 {
+    return thread->stop.repair && rk_repair_has_borrowed_registers(thread->stop.repair);
+}
+
+bool rk_stopper_is_busy(const RkStopper *stopper)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, stopper->tasks->threads);
+    for (RkTrackedThread *thread; g_hash_table_iter_next(&iterator, NULL, (void **)&thread);)
+        if (thread->stop.is_wanted || has_transfer(thread))
+            return true;
+    return false;
+}
+
+void rk_stopper_hurry(RkStopper *stopper)
+{
+    stopper->is_hurried = true;
     g_autoptr(GPtrArray) threads = rk_tasks_list(stopper->tasks);
-    bool is_busy = false;
-    for (guint i = 0; i < threads->len; i++) {
-        const RkTrackedThread *thread = threads->pdata[i];
-        bool has_transfer =
-            thread->stop.repair && rk_repair_has_borrowed_registers(thread->stop.repair);
-        if (has_transfer && hurry && !stopper->is_hurried)
-            interrupt(thread);
-        is_busy |= has_transfer || thread->stop.is_wanted;
-    }
-    stopper->is_hurried = hurry;
-    return is_busy;
+    for (guint i = 0; i < threads->len; i++)
+        if (has_transfer(threads->pdata[i]))
+            interrupt(threads->pdata[i]);
 }

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 /* Results that the kernel turns into a restart before the program can see them. */
@@ -21,11 +22,51 @@ struct RkRepair {
     int64_t deadline_ns;        /* For a wait. 0 for a transfer. */
 };
 
-bool rk_syscall_is_fragile(int64_t number)
+static bool is_never_restarted(int64_t number)
 {
     return number == SYS_epoll_wait || number == SYS_epoll_pwait || number == SYS_epoll_pwait2 ||
            number == SYS_rt_sigtimedwait || number == SYS_semop || number == SYS_semtimedop ||
            number == SYS_io_getevents || number == SYS_io_uring_enter;
+}
+
+static bool is_write(int64_t number)
+{
+    return number == SYS_write || number == SYS_writev || number == SYS_sendto ||
+           number == SYS_sendmsg;
+}
+
+/* With a timeout, calls on a socket are not restarted either. 0 if there is none. */
+static int64_t socket_timeout_ns(const RkTrackedThread *thread, int64_t number, uint64_t fd)
+{
+    bool is_read = number == SYS_read || number == SYS_readv || number == SYS_recvfrom ||
+                   number == SYS_recvmsg || number == SYS_accept || number == SYS_accept4;
+    if (!is_read && !is_write(number))
+        return 0;
+    rk_autofd int process = (int)syscall(SYS_pidfd_open, thread->process->info->pid, 0);
+    /* Only a socket: closing our copy of a file could flush it. */
+    rk_autofd int copy = rk_descriptor_is_socket(thread->tid, fd)
+                             ? (int)syscall(SYS_pidfd_getfd, process, (int)fd, 0)
+                             : -1;
+    struct timeval timeout = {0};
+    if (copy >= 0)
+        getsockopt(copy, SOL_SOCKET, is_read ? SO_RCVTIMEO : SO_SNDTIMEO, &timeout,
+                   &(socklen_t){sizeof timeout});
+    return MIN(timeout.tv_sec, INT32_MAX) * RK_NS_PER_S + timeout.tv_usec * RK_NS_PER_US;
+}
+
+/* Were we killed meanwhile, the program would get a wrong count. One that we started is then killed
+ * too. One that we attached to must not be, so it gets its short count, which is at least true. */
+static bool may_block_in_repair(const RkTasks *tasks)
+{
+    return tasks->options.is_held_child;
+}
+
+bool rk_syscall_is_fragile(const RkTasks *tasks, const RkTrackedThread *thread, int64_t number,
+                           uint64_t first_argument)
+{
+    return is_never_restarted(number) || socket_timeout_ns(thread, number, first_argument) ||
+           (is_write(number) && may_block_in_repair(tasks) &&
+            rk_descriptor_can_block(thread->tid, first_argument));
 }
 
 static bool was_interrupted(const RkThreadRegisters *registers)
@@ -60,7 +101,7 @@ bool rk_syscall_is_wait(pid_t tid, const RkThreadRegisters *registers)
     case SYS_readv:
         return rk_descriptor_can_block(tid, registers->rdi);
     default:
-        return rk_syscall_is_fragile((int64_t)registers->orig_rax) || was_interrupted(registers);
+        return is_never_restarted((int64_t)registers->orig_rax) || was_interrupted(registers);
     }
 }
 
@@ -92,8 +133,10 @@ static int64_t read_timeout_ns(pid_t tid, uint64_t address)
 }
 
 /* A wait's relative timeout, or 0, and what the call returns when that has passed. */
-static int64_t timeout_of(pid_t tid, const RkThreadRegisters *registers, int64_t *result)
+static int64_t timeout_of(const RkTrackedThread *thread, const RkThreadRegisters *registers,
+                          int64_t *result)
 {
+    pid_t tid = thread->tid;
     *result = 0;
     switch (registers->orig_rax) {
     case SYS_epoll_wait:
@@ -110,7 +153,8 @@ static int64_t timeout_of(pid_t tid, const RkThreadRegisters *registers, int64_t
         *result = -EAGAIN;
         return read_timeout_ns(tid, registers->r10);
     default:
-        return 0;
+        *result = -EAGAIN;
+        return socket_timeout_ns(thread, (int64_t)registers->orig_rax, registers->rdi);
     }
 }
 
@@ -120,7 +164,7 @@ static void restart_wait(RkTrackedThread *thread, RkThreadRegisters *registers,
                          int64_t asleep_since_ns)
 {
     int64_t timeout_result;
-    int64_t timeout_ns = timeout_of(thread->tid, registers, &timeout_result);
+    int64_t timeout_ns = timeout_of(thread, registers, &timeout_result);
     if (thread->stop.is_held && !thread->stop.repair && timeout_ns)
         begin_repair(thread, registers, asleep_since_ns + timeout_ns);
     registers->rax = (uint64_t)-RESTART_UNLESS_HANDLED;
@@ -147,6 +191,7 @@ static void follow_wait(RkTrackedThread *thread, const RkThreadRegisters *regist
 static void end_transfer(RkTrackedThread *thread)
 {
     set_registers(thread, &thread->stop.repair->returned);
+    ptrace(PTRACE_SETOPTIONS, thread->tid, NULL, PTRACE_O_TRACESYSGOOD);
     end_repair(thread);
 }
 
@@ -178,8 +223,8 @@ static bool is_handled(pid_t tid, int signal_number)
     return (uint64_t)rk_proc_status(tid, "SigCgt", 16) >> (signal_number - 1) & 1;
 }
 
-void rk_repair_syscall(RkTrackedThread *thread, RkThreadRegisters *registers, RkStopKind kind,
-                       int signal_number, int64_t asleep_since_ns)
+void rk_repair_syscall(const RkTasks *tasks, RkTrackedThread *thread, RkThreadRegisters *registers,
+                       RkStopKind kind, int signal_number, int64_t asleep_since_ns)
 {
     const RkRepair *repair = thread->stop.repair;
     if (repair && rk_repair_has_borrowed_registers(repair)) {
@@ -196,8 +241,10 @@ void rk_repair_syscall(RkTrackedThread *thread, RkThreadRegisters *registers, Rk
                registers->orig_rax != SYS_close) {
         restart_wait(thread, registers, asleep_since_ns);
     } else if (!repair && kind != RK_STOP_FINAL && rk_is_64_bit(registers) &&
-               rk_transfer_was_cut_short(thread->tid, registers) &&
+               rk_transfer_was_cut_short(thread->tid, registers, may_block_in_repair(tasks)) &&
                !(kind == RK_STOP_SIGNAL && is_handled(thread->tid, signal_number))) {
+        if (may_block_in_repair(tasks))
+            ptrace(PTRACE_SETOPTIONS, thread->tid, NULL, PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL);
         begin_repair(thread, registers, 0);
         continue_transfer(thread);
     }

@@ -18,8 +18,9 @@ static inline bool rk_is_64_bit(const RkThreadRegisters *registers)
     return registers->cs == 0x33;
 }
 
-/** Whether the call fails with EINTR when the thread is merely woken. */
-bool rk_syscall_is_fragile(int64_t number);
+/** Whether waking the thread in this call would show, in a way that can be repaired. */
+bool rk_syscall_is_fragile(const RkTasks *tasks, const RkTrackedThread *thread, int64_t number,
+                           uint64_t first_argument);
 
 /** Whether the thread is in a call that waits, or on its way out of one. */
 bool rk_syscall_is_wait(pid_t tid, const RkThreadRegisters *registers);
@@ -34,8 +35,8 @@ typedef enum {
 /** Called at every stop, and may change the thread's registers. If it leaves `stop.repair` set, the
  * thread must be resumed with PTRACE_SYSCALL. `asleep_since_ns` is when its call had begun at the
  * latest. */
-void rk_repair_syscall(RkTrackedThread *thread, RkThreadRegisters *registers, RkStopKind kind,
-                       int signal_number, int64_t asleep_since_ns);
+void rk_repair_syscall(const RkTasks *tasks, RkTrackedThread *thread, RkThreadRegisters *registers,
+                       RkStopKind kind, int signal_number, int64_t asleep_since_ns);
 
 /** Whether a restarted wait has used up its original timeout, and must be interrupted. */
 bool rk_repair_is_overdue(const RkRepair *repair, int64_t now_ns);

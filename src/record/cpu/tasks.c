@@ -95,11 +95,13 @@ static RkThreadInfo *thread_info_new(pid_t tid, RkProcessInfo *process)
     return info;
 }
 
-static RkTrackedProcess *add_process(RkTasks *tasks, pid_t pid, const RkTrackedProcess *parent)
+static RkTrackedProcess *add_process(RkTasks *tasks, pid_t pid, RkTrackedProcess *parent)
 {
     RkTaskState state = {0};
-    if (!parent)
-        rk_proc_state(pid, NULL, &state);
+    /* A child whose end is not even signalled is how LeakSanitizer and crash handlers trace their
+     * own process, and a thread can have only one tracer. */
+    if (rk_proc_state(pid, NULL, &state) && parent && state.exit_signal == 0)
+        parent->inspector = pid;
     RkTrackedProcess *process = g_new(RkTrackedProcess, 1);
     *process = (RkTrackedProcess){
         .info = process_info_new(tasks, pid, parent ? parent->info : NULL,
@@ -114,7 +116,7 @@ static RkTrackedProcess *add_process(RkTasks *tasks, pid_t pid, const RkTrackedP
     return process;
 }
 
-RkTrackedThread *rk_tasks_add(RkTasks *tasks, pid_t pid, pid_t tid, const RkTrackedProcess *parent)
+RkTrackedThread *rk_tasks_add(RkTasks *tasks, pid_t pid, pid_t tid, RkTrackedProcess *parent)
 {
     RkTrackedProcess *process = rk_tasks_process(tasks, pid);
     if (!process)
@@ -138,7 +140,7 @@ RkTrackedThread *rk_tasks_add(RkTasks *tasks, pid_t pid, pid_t tid, const RkTrac
 void rk_tasks_forgive_past(RkTrackedThread *thread)
 {
     rk_proc_schedule(thread->tid, &thread->schedule_fd, &thread->schedule);
-    thread->charged_ns = thread->schedule.cpu_ns;
+    thread->charged_ns = thread->wall.cpu_at_sleep_ns = thread->schedule.cpu_ns;
     thread->wall.charged_queued_ns = thread->schedule.queued_ns;
 }
 
@@ -148,10 +150,10 @@ void rk_tasks_retire(RkTasks *tasks, RkTrackedThread *thread)
     /* Under perf the books are balanced across threads, and what remains at the very end. */
     int64_t rest_ns =
         thread->stop.is_enabled ? MAX(thread->schedule.cpu_ns - thread->charged_ns, 0) : 0;
-    if (rest_ns || thread->wall.running_ns)
+    int64_t wall_ns = rk_tasks_take_wall_time(thread, INT64_MAX);
+    if (rest_ns || wall_ns)
         rk_tasks_charge(tasks, thread,
-                        (RkSample){RK_SAMPLE_UNATTRIBUTED, .cpu_ns = rest_ns,
-                                   .wall_ns = thread->wall.running_ns});
+                        (RkSample){RK_SAMPLE_UNATTRIBUTED, .cpu_ns = rest_ns, .wall_ns = wall_ns});
     RkTrackedProcess *process = thread->process;
     g_ptr_array_remove_fast(process->threads, thread);
     g_hash_table_remove(tasks->threads, GINT_TO_POINTER(thread->tid));
@@ -198,13 +200,18 @@ void rk_tasks_charge(RkTasks *tasks, RkTrackedThread *thread, RkSample sample)
         if (!thread->process->was_charged)
             learn_command(thread->process->info);
         thread->process->was_charged = true;
-        if (thread->info->process->pid == tasks->options.pid)
-            tasks->charged_root_ns += sample.cpu_ns;
     }
     tasks->charged_ns += sample.cpu_ns;
     if (sample.kind == RK_SAMPLE_KERNEL)
         tasks->charged_kernel_ns += sample.cpu_ns;
     rk_stream_push(tasks->stream, sample);
+}
+
+int64_t rk_tasks_take_wall_time(RkTrackedThread *thread, int64_t most_ns)
+{
+    int64_t wall_ns = CLAMP(thread->wall.running_ns, 0, most_ns);
+    thread->wall.running_ns -= wall_ns;
+    return wall_ns;
 }
 
 void rk_tasks_charge_unseen(RkTasks *tasks, RkTrackedThread *thread, RkSampleKind kind,
@@ -213,16 +220,14 @@ void rk_tasks_charge_unseen(RkTasks *tasks, RkTrackedThread *thread, RkSampleKin
     if (cpu_ns <= 0)
         return;
     RkSample sample = {kind, .cpu_ns = cpu_ns};
-    if (thread) {
-        sample.wall_ns = MIN(cpu_ns, thread->wall.running_ns);
-        thread->wall.running_ns -= sample.wall_ns;
-    }
+    if (thread)
+        sample.wall_ns = rk_tasks_take_wall_time(thread, cpu_ns);
     rk_tasks_charge(tasks, thread, sample);
 }
 
 void rk_tasks_charge_sleep(RkTasks *tasks, RkTrackedThread *thread)
 {
-    if (!thread->wall.asleep_count)
+    if (!thread->wall.asleep_count || thread->wall.asleep_ns <= 0)
         return;
     RkSample sample = {RK_SAMPLE_UNATTRIBUTED, .count = thread->wall.asleep_count,
                        .wall_ns = thread->wall.asleep_ns};

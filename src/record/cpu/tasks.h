@@ -9,6 +9,7 @@ typedef struct {
     RkProcessInfo *info;
     GPtrArray *threads; /* RkTrackedThread */
     bool was_charged;
+    pid_t inspector; /* A helper of its own that may be about to trace it, or 0. */
     /* As of the last perf event that was read. */
     RkAddressSpace replayed;
     /* As /proc shows it now; see live_stack.h. */
@@ -49,8 +50,9 @@ typedef struct {
     struct {
         bool is_enabled; /* It is sampled by being stopped. */
         bool is_traced;
-        bool is_held;   /* It stays traced between samples. */
-        bool is_wanted; /* It has been told to stop for a sample. */
+        bool is_held;        /* It stays traced between samples. */
+        bool was_considered; /* For being held. */
+        bool is_wanted;      /* It has been told to stop for a sample. */
         unsigned refusals;
         int64_t round_ns; /* When we woke up to tell it so. */
         RkSchedule at_last_sample;
@@ -64,6 +66,9 @@ typedef struct {
     struct {
         int64_t running_ns; /* Found running, and not yet charged to a sample. */
         int64_t charged_queued_ns;
+        int running_polls;       /* Since it was last found asleep, */
+        int64_t counted_ns;      /* what they counted, */
+        int64_t cpu_at_sleep_ns; /* and its CPU time then. */
         int64_t asleep_ns;
         int64_t asleep_count;
         GArray *places; /* Where it sleeps. */
@@ -83,7 +88,7 @@ typedef struct {
     uint64_t process_serial;
     RkCallStack stack; /* Room for unwinding. */
     int64_t charged_ns;
-    int64_t charged_root_ns;   /* The part of it in the first process. */
+
     int64_t charged_kernel_ns; /* The part of it that was RK_SAMPLE_KERNEL. */
 } RkTasks;
 
@@ -98,7 +103,7 @@ RkTrackedProcess *rk_tasks_process(const RkTasks *tasks, pid_t pid);
 GPtrArray *rk_tasks_list(const RkTasks *tasks);
 
 /** Adds the process too if it is new. `parent` may be NULL. */
-RkTrackedThread *rk_tasks_add(RkTasks *tasks, pid_t pid, pid_t tid, const RkTrackedProcess *parent);
+RkTrackedThread *rk_tasks_add(RkTasks *tasks, pid_t pid, pid_t tid, RkTrackedProcess *parent);
 
 /** For a thread that ran before we came: its past is not charged. */
 void rk_tasks_forgive_past(RkTrackedThread *thread);
@@ -115,6 +120,9 @@ void rk_tasks_charge(RkTasks *tasks, RkTrackedThread *thread, RkSample sample);
 /** The same for CPU time without a stack, if there is any. */
 void rk_tasks_charge_unseen(RkTasks *tasks, RkTrackedThread *thread, RkSampleKind kind,
                             int64_t cpu_ns);
+
+/** Takes up to `most_ns` of the wall time that the thread was found running. */
+int64_t rk_tasks_take_wall_time(RkTrackedThread *thread, int64_t most_ns);
 
 /** Delivers the wall time that the thread has slept since the last call. */
 void rk_tasks_charge_sleep(RkTasks *tasks, RkTrackedThread *thread);

@@ -36,6 +36,11 @@ bool rk_descriptor_can_block(pid_t tid, uint64_t fd)
            driver == TTYAUX_MAJOR || driver == UNIX98_PTY_SLAVE_MAJOR;
 }
 
+bool rk_descriptor_is_socket(pid_t tid, uint64_t fd)
+{
+    return S_ISSOCK(descriptor_status(tid, fd).st_mode);
+}
+
 /* /dev/zero, /dev/urandom and their like, which never run dry. */
 static bool is_memory_device(pid_t tid, uint64_t fd)
 {
@@ -128,25 +133,21 @@ bool rk_transfer_continue(pid_t tid, const RkThreadRegisters *returned, RkThread
     }
 }
 
-bool rk_transfer_was_cut_short(pid_t tid, const RkThreadRegisters *returned)
+bool rk_transfer_was_cut_short(pid_t tid, const RkThreadRegisters *returned, bool may_block)
 {
     RkThreadRegisters next;
     if (!rk_transfer_continue(tid, returned, &next))
         return false;
     uint64_t fd = returned->rdi;
-    switch (next.rax) {
-    case SYS_getrandom:
+    if (next.rax == SYS_getrandom || is_memory_device(tid, fd))
         return true;
-    case SYS_read:
-    case SYS_pread64:
-        return is_memory_device(tid, fd);
-    case SYS_write:
-        return is_memory_device(tid, fd) ||
-               (rk_descriptor_can_block(tid, fd) && is_blocking(tid, fd));
-    case SYS_sendto:
-        return !(next.r10 & MSG_DONTWAIT) && is_blocking(tid, fd);
-    default:
-        return (next.r10 & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT)) == MSG_WAITALL &&
-               is_stream_socket(tid, fd) && is_blocking(tid, fd);
-    }
+    bool waits_for_all = false;
+    if (next.rax == SYS_write)
+        waits_for_all = rk_descriptor_can_block(tid, fd);
+    else if (next.rax == SYS_sendto)
+        waits_for_all = !(next.r10 & MSG_DONTWAIT);
+    else if (next.rax == SYS_recvfrom)
+        waits_for_all = (next.r10 & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT)) == MSG_WAITALL &&
+                        is_stream_socket(tid, fd);
+    return may_block && waits_for_all && is_blocking(tid, fd);
 }
