@@ -69,7 +69,7 @@ static void replay_name(RkTasks *tasks, RkCursor record, bool is_exec)
     for (guint i = 0; i < process->threads->len; i++)
         ((RkTrackedThread *)process->threads->pdata[i])->perf.has_exited = true;
     thread->perf.has_exited = thread->stop.is_enabled = false;
-    thread->perf.outgrown_score = 0;
+    thread->perf.cut_debt = 0;
     rk_tasks_exec(tasks, process, name);
     g_array_set_size(process->replayed.regions, 0);
 }

@@ -135,7 +135,7 @@ static bool was_only_queueing(const RkTrackedThread *thread, const RkThreadRegis
     return !gave_way_to_us || rk_syscall_is_wait(thread->tid, registers);
 }
 
-static void charge(RkTasks *tasks, RkTrackedThread *thread, bool is_in_call)
+static void charge(RkTasks *tasks, RkTrackedThread *thread, const RkThreadRegisters *registers)
 {
     int64_t used_ns = MAX(thread->schedule.cpu_ns - thread->charged_ns, 0);
     if (used_ns > most_periods_per_sample * MAX(tasks->period_ns, RK_NS_PER_MS)) {
@@ -145,9 +145,9 @@ static void charge(RkTasks *tasks, RkTrackedThread *thread, bool is_in_call)
     RkSample sample = {tasks->stack.count ? RK_SAMPLE_STACK : RK_SAMPLE_UNATTRIBUTED,
                        .stack = tasks->stack, .count = 1, .cpu_ns = used_ns,
                        .wall_ns = rk_tasks_take_wall_time(thread, INT64_MAX)};
-    tasks->report.stopped_in_calls_ns += is_in_call ? used_ns : 0;
+    tasks->report.stopped_in_calls_ns += (int64_t)registers->orig_rax >= 0 ? used_ns : 0;
     rk_tasks_charge(tasks, thread, sample);
-    rk_deep_stacks_note_stop(tasks, thread);
+    rk_deep_stacks_note_stop(tasks, thread, tasks->stack.end - registers->rsp);
 }
 
 /* A signal for the whole process may have woken a held sibling. If this thread takes it first, the
@@ -224,7 +224,7 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
     }
     if (is_copied ? rk_live_stack_walk_copy(stopper->tasks, thread, &sampled, &stopper->copy)
                   : is_sample)
-        charge(stopper->tasks, thread, (int64_t)registers.orig_rax >= 0);
+        charge(stopper->tasks, thread, &registers);
 }
 
 static bool has_transfer(const RkTrackedThread *thread)

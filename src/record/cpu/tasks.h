@@ -35,7 +35,8 @@ typedef struct {
     struct {
         pid_t event_owner;   /* Whose events it is sampled through, or 0 before the first. */
         uint64_t processors; /* One bit for each that it was sampled on, modulo 64. */
-        int outgrown_score;
+        int cut_debt;        /* See deep_stacks.c. */
+        bool may_not_be_stopped;
         bool has_exited;
     } perf;
 
