@@ -53,6 +53,19 @@ def c_function(index: int, numbers: random.Random) -> str:
 
 
 def cc1(folder: Path, size: float) -> list[str]:
+    """Real code: reckon's own files, each compiled by a cc1 of its own."""
+    sources = Path(__file__).resolve().parent.parent / "src"
+    flags = subprocess.check_output(["pkg-config", "--cflags", "glib-2.0"], text=True).split()
+    files = sorted(sources.glob("*/*.c"), key=lambda file: -file.stat().st_size)
+    names = [f"{file.parent.name}_{file.stem}.i" for file in files][: round(8 * size)]
+    for file, name in zip(files, names, strict=False):
+        preprocess = ["gcc", "-E", "-D_GNU_SOURCE", '-DRK_VERSION=""', f"-I{sources}", *flags]
+        subprocess.run([*preprocess, file, "-o", folder / name], check=True)
+    return ["env", "-C", str(folder), "gcc", "-O3", "-g", "-S", *names]
+
+
+def cc1_deep(folder: Path, size: float) -> list[str]:
+    """Generated code, on which 1% of cc1's stacks are larger than any that perf can copy."""
     numbers = random.Random(1)
     source = folder / "work.c"
     source.write_text("".join(c_function(i, numbers) for i in range(round(55 * size))))
@@ -64,4 +77,5 @@ WORKLOADS: dict[str, Callable[[Path, float], list[str]]] = {
     "python3": python3,
     "sqlite3": sqlite3,
     "cc1": cc1,
+    "cc1 deep": cc1_deep,
 }

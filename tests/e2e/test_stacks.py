@@ -71,9 +71,9 @@ class Stacks(Case):
             with self.subTest(name):
                 profile = self.record(engine, *prepare(self.folder, 1.5), **UNPRIVILEGED)
                 roots = profile.view("tree", "--depth", 1, "--metric", "samples")["rows"]
-                # The first root is the program's entry point, and the loader has one of its own.
+                # The program's entry point comes first; the loader and gcc have their own.
                 self.assertIn(roots[0]["module"].split(".")[0], name)
                 self.assertGreaterEqual(
-                    roots[0]["total"]["samples"], 0.98 * profile.totals["samples"]
+                    roots[0]["total"]["samples"], 0.9 * profile.totals["samples"]
                 )
                 self.assertLessEqual(profile.percent("[truncated]", "total", "samples"), 1)
