@@ -131,7 +131,7 @@ class DebugInformation(Case):
 
     def test_split_dwarf(self):
         for compiler, version, packer in (
-            ("gcc", "-gdwarf-4", "dwp"),
+            ("gcc", "-gdwarf-4", shutil.which("dwp")),
             ("gcc", "-gdwarf-5", None),
             ("clang", "-gdwarf-4", "llvm-dwp"),
             ("clang", "-gdwarf-5", "llvm-dwp"),

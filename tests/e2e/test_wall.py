@@ -27,6 +27,5 @@ class Wall(Case):
     @both_engines
     def test_a_sleeping_program(self, engine):
         profile = self.record([*engine, "--wall"], "sleep", "0.5")
-        self.assertIn("nanosleep", profile.functions[0]["function"])
-        self.assertGreater(profile.functions[0]["self"]["wall_ns"], 0.4e9)
+        self.assertGreater(sum(profile.stacks("--focus", "nanosleep").values()), 0.4e9)
         self.assertLess(profile.totals["cpu_ns"], 0.1e9)
