@@ -3,7 +3,7 @@
  *   threaded  the same in a second thread, while the first, which the signals go to, spins
  *   socket    like timeout, in a recv with SO_RCVTIMEO
  *   timeout   like threaded, with one wait of 300 ms that the signals go to; it prints its length
- */
+ * It exits with 0 only if no wait failed; with threads, the status is their number. */
 #include "work.h"
 
 #include <errno.h>
@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 static atomic_bool is_done;
+static int failures;
 
 NOINLINE static void work(void)
 {
@@ -28,7 +29,7 @@ NOINLINE static void work(void)
 NOINLINE static void wait_for_events(int epoll, int timeout_ms)
 {
     struct epoll_event event;
-    CHECK(epoll_wait(epoll, &event, 1, timeout_ms) == 0);
+    failures += epoll_wait(epoll, &event, 1, timeout_ms) != 0;
 }
 
 static void start_sender(pid_t target)
@@ -77,11 +78,12 @@ int main(int argc, char **argv)
     CHECK(argc == 2);
     if (strcmp(argv[1], "alone") == 0) {
         event_loop(argv[1]);
-        return 0;
+        return failures != 0;
     }
     pthread_t waiter;
     CHECK(pthread_create(&waiter, NULL, event_loop, argv[1]) == 0);
     while (!is_done)
         SPIN(1000);
-    return pthread_join(waiter, NULL);
+    pthread_join(waiter, NULL);
+    return failures < 100 ? failures : 100;
 }

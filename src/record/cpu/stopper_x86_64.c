@@ -166,6 +166,26 @@ static void protect_held_siblings(const RkTrackedThread *thread)
     }
 }
 
+/* Such a signal can also come between that look and our letting go. Its sibling loses the race for
+ * it only by being slow to get a processor, and then we are nearly always in time to see it woken.
+ */
+static void protect_woken_siblings(const RkTrackedThread *thread)
+{
+    enum {
+        MOST_LOOKS = 8
+    };
+    const GPtrArray *siblings = thread->process->threads;
+    for (guint i = 0, looks = 0; i < siblings->len && looks < MOST_LOOKS; i++) {
+        RkTrackedThread *sibling = siblings->pdata[i];
+        RkTaskState state;
+        if (sibling == thread || !sibling->stop.is_held)
+            continue;
+        looks++;
+        if (rk_proc_state(sibling->tid, &sibling->state_fd, &state) && state.state == 'R')
+            interrupt(sibling);
+    }
+}
+
 static void resume(RkTrackedThread *thread, RkStopKind kind, int signal_number)
 {
     if (kind == RK_STOP_FINAL)
@@ -177,6 +197,8 @@ static void resume(RkTrackedThread *thread, RkStopKind kind, int signal_number)
     enum __ptrace_request request = thread->stop.is_traced ? PTRACE_CONT : PTRACE_DETACH;
     ptrace(thread->stop.repair ? PTRACE_SYSCALL : request, thread->tid, NULL,
            GINT_TO_POINTER(signal_number));
+    if (thread->stop.is_wanted)
+        protect_woken_siblings(thread);
 }
 
 static RkStopKind kind_of(int status)
