@@ -7,8 +7,9 @@
 static void *wait_for_ever(void *unused)
 {
     struct epoll_event event;
-    for (int epoll = epoll_create1(0); epoll >= 0;)
-        epoll_wait(epoll, &event, 1, -1);
+    int epoll = epoll_create1(0);
+    while (epoll_wait(epoll, &event, 1, -1) < 0)
+        continue;
     return unused;
 }
 
