@@ -7,7 +7,7 @@ target_link_libraries(testing PUBLIC rk_record rk_formats rk_views PkgConfig::CM
 
 set(unit_tests analysis reckon_file source views)
 if(RECKON_RECORDERS)
-  list(APPEND unit_tests symbols unwind)
+  list(APPEND unit_tests stream symbols unwind)
   file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 endif()
 

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/units.h"
+#include "record/cpu/balance.h"
 #include "record/cpu/perf_engine.h"
 #include "record/cpu/poller.h"
 #include "record/cpu/refusal.h"
@@ -30,34 +31,8 @@ struct RkSampler {
     int done_fd;
     int child_fd; /* SIGCHLD */
     bool child_has_ended;
-    RkUsage not_the_targets; /* What the scheduler had counted before we began, or for others. */
-    RkUsage at_stop;         /* Of a process that we attached to. */
+    RkBalance balance;
 };
-
-static RkUsage usage_from(const struct rusage *usage)
-{
-    int64_t user_ns = usage->ru_utime.tv_sec * RK_NS_PER_S + usage->ru_utime.tv_usec * RK_NS_PER_US;
-    int64_t kernel_ns =
-        usage->ru_stime.tv_sec * RK_NS_PER_S + usage->ru_stime.tv_usec * RK_NS_PER_US;
-    return (RkUsage){.total_ns = user_ns + kernel_ns, .kernel_ns = kernel_ns};
-}
-
-static RkUsage read_usage(const RkTasks *tasks)
-{
-    struct rusage children;
-    if (tasks->options.is_held_child && getrusage(RUSAGE_CHILDREN, &children) == 0)
-        return usage_from(&children);
-    /* What a process has used passes to its parent when it ends, and so stays in this sum. */
-    RkUsage sum = {0};
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, tasks->processes);
-    for (void *pid; g_hash_table_iter_next(&iterator, &pid, NULL);) {
-        RkUsage usage = rk_proc_usage(GPOINTER_TO_INT(pid));
-        sum.total_ns += usage.total_ns;
-        sum.kernel_ns += usage.kernel_ns;
-    }
-    return sum;
-}
 
 static bool refuse(const RkSamplerOptions *options, char *explanation, GError **error)
 {
@@ -138,7 +113,7 @@ RkSampler *rk_sampler_new(const RkSamplerOptions *options, RkModules *modules,
         return NULL;
     }
     rk_discover_existing(sampler->discovery);
-    sampler->not_the_targets = read_usage(&sampler->tasks);
+    sampler->balance = rk_balance_open(&sampler->tasks);
     return choose_engine(sampler, error) ? g_steal_pointer(&sampler) : NULL;
 }
 
@@ -169,8 +144,7 @@ static void reap(RkSampler *sampler, pid_t id)
         sampler->child_has_ended = true;
     } else if (wait4(id, NULL, WNOHANG | __WALL, &usage) == id &&
                rk_discovery_is_stranger(sampler->discovery, id)) {
-        sampler->not_the_targets.total_ns += usage_from(&usage).total_ns;
-        sampler->not_the_targets.kernel_ns += usage_from(&usage).kernel_ns;
+        rk_balance_exclude(&sampler->balance, &usage);
     }
 }
 
@@ -288,7 +262,7 @@ static void *run(void *data)
     wait_for_stops(sampler);
     if (sampler->perf)
         rk_perf_engine_drain(sampler->perf, true);
-    sampler->at_stop = read_usage(tasks);
+    rk_balance_stop(&sampler->balance, tasks);
     g_autoptr(GPtrArray) threads = rk_tasks_list(tasks);
     for (guint i = 0; i < threads->len; i++) {
         RkTrackedThread *thread = threads->pdata[i];
@@ -323,19 +297,7 @@ void rk_sampler_stop(RkSampler *sampler)
 
 RkSamplerReport rk_sampler_settle(RkSampler *sampler)
 {
-    RkTasks *tasks = &sampler->tasks;
-    RkUsage used = tasks->options.is_held_child ? read_usage(tasks) : sampler->at_stop;
-    tasks->report.kernel_ns =
-        used.total_ns ? used.kernel_ns - sampler->not_the_targets.kernel_ns : -1;
-    int64_t missing_ns = used.total_ns - sampler->not_the_targets.total_ns - tasks->charged_ns;
-    bool has_lost = sampler->perf && rk_perf_engine_lost_samples(sampler->perf);
-    /* Tasks that ended between two audits took their counts with them. */
-    int64_t kernel_ns =
-        tasks->report.sees_kernel || has_lost
-            ? 0
-            : CLAMP(tasks->report.kernel_ns - tasks->charged_kernel_ns, 0, MAX(missing_ns, 0));
-    rk_tasks_charge_unseen(tasks, NULL, RK_SAMPLE_KERNEL, kernel_ns);
-    rk_tasks_charge_unseen(tasks, NULL, has_lost ? RK_SAMPLE_LOST : RK_SAMPLE_UNATTRIBUTED,
-                           missing_ns - kernel_ns);
-    return tasks->report;
+    rk_balance_close(&sampler->balance, &sampler->tasks,
+                     sampler->perf && rk_perf_engine_lost_samples(sampler->perf));
+    return sampler->tasks.report;
 }
