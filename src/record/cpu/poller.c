@@ -67,8 +67,7 @@ static bool has_stopped_thread(const RkTrackedProcess *process)
     return false;
 }
 
-/* LeakSanitizer must trace every thread at the exit, and could not have one that we hold. */
-static bool checks_for_leaks(const RkTrackedProcess *process)
+static bool has_leak_checker(const RkTrackedProcess *process)
 {
     for (guint i = 0; i < process->live.regions->len; i++) {
         const RkCodeModule *module = g_array_index(process->live.regions, RkRegion, i).module;
@@ -76,6 +75,15 @@ static bool checks_for_leaks(const RkTrackedProcess *process)
             return true;
     }
     return false;
+}
+
+/* LeakSanitizer must trace every thread at the exit, and could not have one that we hold. */
+static bool may_be_held(const RkTrackedThread *thread)
+{
+    RkTrackedProcess *process = thread->process;
+    /* The mappings that we know may be from before its libraries were loaded. */
+    return !has_leak_checker(process) && rk_address_space_load(&process->live, thread->tid) &&
+           !has_leak_checker(process);
 }
 
 typedef struct {
@@ -88,10 +96,9 @@ typedef struct {
 static void look_at_sleeper(const Round *round, RkTrackedThread *thread, bool is_new_sleep)
 {
     RkTasks *tasks = round->tasks;
-    /* Not before the first sample, which shows us its libraries. */
     bool may_need_hold = (is_new_sleep || !thread->stop.was_considered) &&
-                         thread->process->live.regions->len && round->process_is_stopped &&
-                         !thread->stop.is_held && thread->process->threads->len > 1;
+                         round->process_is_stopped && !thread->stop.is_held &&
+                         thread->process->threads->len > 1;
     bool needs_place = tasks->options.wall && !thread->wall.is_placed;
     Sleep sleep;
     if (!(may_need_hold || needs_place) || !read_sleep(tasks, thread, &sleep))
@@ -99,7 +106,7 @@ static void look_at_sleeper(const Round *round, RkTrackedThread *thread, bool is
     thread->stop.was_considered |= may_need_hold;
     if (may_need_hold &&
         rk_syscall_is_fragile(tasks, thread, sleep.syscall, sleep.registers.values[RK_RDI]) &&
-        !checks_for_leaks(thread->process))
+        may_be_held(thread))
         rk_stopper_hold(round->stopper, thread);
     if (needs_place)
         place_sleeper(tasks, thread, &sleep);
