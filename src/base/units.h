@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 #define RK_NS_PER_US INT64_C(1000)
@@ -15,6 +16,11 @@
 static inline int64_t rk_timespec_ns(struct timespec time)
 {
     return time.tv_sec * RK_NS_PER_S + time.tv_nsec;
+}
+
+static inline int64_t rk_timeval_ns(struct timeval time)
+{
+    return time.tv_sec * RK_NS_PER_S + time.tv_usec * RK_NS_PER_US;
 }
 
 static inline struct timespec rk_ns_timespec(int64_t ns)

@@ -29,6 +29,14 @@ class Attach(Case):
         self.assertEqual(process.stdout.readline(), "ready\n")
         return process
 
+    def wait_until_sampling(self, recorder, may_be_forbidden=False):
+        deadline = time.monotonic() + 30
+        while "sampler" not in thread_names(recorder):
+            has_ended = recorder.poll() is not None
+            if may_be_forbidden and has_ended and "ptrace_scope" in recorder.stderr.read():
+                self.skipTest("Yama forbids attaching to a shell")
+            self.assertLess(time.monotonic(), deadline)
+
     def assert_runs_on(self, process):
         before = cpu_ns(process)
         deadline = time.monotonic() + 30
@@ -56,9 +64,7 @@ class Attach(Case):
         target = self.target(shutil.copy(program("endings.c"), self.folder / name))
         recorder = self.start(RECKON, "cpu", *engine, "-o", self.output, "--name", name)
         self.assertIn(f"process {target.pid}", recorder.stderr.readline())
-        deadline = time.monotonic() + 30
-        while "sampler" not in thread_names(recorder):
-            self.assertLess(time.monotonic(), deadline)
+        self.wait_until_sampling(recorder)
         time.sleep(0.2)
         recorder.send_signal(signal.SIGINT)
         self.assertEqual(recorder.wait(60), 0)
@@ -70,9 +76,7 @@ class Attach(Case):
     def test_ends_with_its_target(self, engine):
         target = self.target()
         recorder = self.start(RECKON, "cpu", *engine, "-o", self.output, "-p", target.pid)
-        deadline = time.monotonic() + 30
-        while "sampler" not in thread_names(recorder):
-            self.assertLess(time.monotonic(), deadline)
+        self.wait_until_sampling(recorder)
         target.kill()
         self.assertEqual(recorder.wait(60), 0)
 
@@ -100,11 +104,7 @@ class Attach(Case):
         loop = "read; for i in {1..600}; do /bin/true; done; times; read"
         shell = self.start("bash", "-c", loop, stdin=subprocess.PIPE, env={"LC_ALL": "C"})
         recorder = self.start(RECKON, "cpu", *engine, "-o", self.output, "-p", shell.pid)
-        deadline = time.monotonic() + 30
-        while "sampler" not in thread_names(recorder):
-            if recorder.poll() is not None and "ptrace_scope" in recorder.stderr.read():
-                self.skipTest("Yama forbids attaching to a shell")
-            self.assertLess(time.monotonic(), deadline)
+        self.wait_until_sampling(recorder, may_be_forbidden=True)
         print(file=shell.stdin, flush=True)
         fields = (shell.stdout.readline() + shell.stdout.readline()).split()
         recorder.terminate()

@@ -4,10 +4,9 @@
 
 static RkUsage usage_from(const struct rusage *usage)
 {
-    int64_t user_ns = usage->ru_utime.tv_sec * RK_NS_PER_S + usage->ru_utime.tv_usec * RK_NS_PER_US;
-    int64_t kernel_ns =
-        usage->ru_stime.tv_sec * RK_NS_PER_S + usage->ru_stime.tv_usec * RK_NS_PER_US;
-    return (RkUsage){.total_ns = user_ns + kernel_ns, .kernel_ns = kernel_ns};
+    int64_t kernel_ns = rk_timeval_ns(usage->ru_stime);
+    return (RkUsage){.total_ns = rk_timeval_ns(usage->ru_utime) + kernel_ns,
+                     .kernel_ns = kernel_ns};
 }
 
 static RkUsage read_usage(const RkTasks *tasks)

@@ -40,18 +40,17 @@ static int64_t socket_timeout_ns(const RkTrackedThread *thread, int64_t number, 
 {
     bool is_read = number == SYS_read || number == SYS_readv || number == SYS_recvfrom ||
                    number == SYS_recvmsg || number == SYS_accept || number == SYS_accept4;
-    if (!is_read && !is_write(number))
+    /* Only a socket: closing our copy of a file could flush it. */
+    if ((!is_read && !is_write(number)) || !rk_descriptor_is_socket(thread->tid, fd))
         return 0;
     rk_autofd int process = (int)syscall(SYS_pidfd_open, thread->process->info->pid, 0);
-    /* Only a socket: closing our copy of a file could flush it. */
-    rk_autofd int copy = rk_descriptor_is_socket(thread->tid, fd)
-                             ? (int)syscall(SYS_pidfd_getfd, process, (int)fd, 0)
-                             : -1;
+    rk_autofd int copy = (int)syscall(SYS_pidfd_getfd, process, (int)fd, 0);
     struct timeval timeout = {0};
     if (copy >= 0)
         getsockopt(copy, SOL_SOCKET, is_read ? SO_RCVTIMEO : SO_SNDTIMEO, &timeout,
                    &(socklen_t){sizeof timeout});
-    return MIN(timeout.tv_sec, INT32_MAX) * RK_NS_PER_S + timeout.tv_usec * RK_NS_PER_US;
+    timeout.tv_sec = MIN(timeout.tv_sec, INT32_MAX);
+    return rk_timeval_ns(timeout);
 }
 
 /* Were we killed meanwhile, the program would get a wrong count. One that we started is then killed
@@ -163,8 +162,9 @@ static int64_t timeout_of(const RkTrackedThread *thread, const RkThreadRegisters
 static void restart_wait(RkTrackedThread *thread, RkThreadRegisters *registers,
                          int64_t asleep_since_ns)
 {
-    int64_t timeout_result;
-    int64_t timeout_ns = timeout_of(thread, registers, &timeout_result);
+    int64_t timeout_result = 0;
+    bool keeps_deadline = thread->stop.is_held || thread->stop.repair;
+    int64_t timeout_ns = keeps_deadline ? timeout_of(thread, registers, &timeout_result) : 0;
     if (thread->stop.is_held && !thread->stop.repair && timeout_ns)
         begin_repair(thread, registers, asleep_since_ns + timeout_ns);
     registers->rax = (uint64_t)-RESTART_UNLESS_HANDLED;

@@ -89,7 +89,6 @@ typedef struct {
     uint64_t process_serial;
     RkCallStack stack; /* Room for unwinding. */
     int64_t charged_ns;
-
     int64_t charged_kernel_ns; /* The part of it that was RK_SAMPLE_KERNEL. */
 } RkTasks;
 
