@@ -7,13 +7,14 @@ struct RkInput {
     FILE *file;
     size_t head_size;
     size_t head_consumed;
-    uint8_t head[4096];
+    uint8_t head[RK_INPUT_HEAD_SIZE];
 };
 
-RkInput *rk_input_open(const char *path, GError **error)
+/* `file` is NULL, with errno set, if it could not be opened. */
+static RkInput *input_new(FILE *file, GError **error)
 {
     g_autoptr(RkInput) input = g_new0(RkInput, 1);
-    input->file = g_str_equal(path, "-") ? stdin : fopen(path, "rbe");
+    input->file = file;
     if (input->file)
         input->head_size = fread(input->head, 1, sizeof input->head, input->file);
     if (!input->file || ferror(input->file)) {
@@ -21,6 +22,21 @@ RkInput *rk_input_open(const char *path, GError **error)
         return NULL;
     }
     return g_steal_pointer(&input);
+}
+
+RkInput *rk_input_open(const char *path, GError **error)
+{
+    return input_new(g_str_equal(path, "-") ? stdin : fopen(path, "rbe"), error);
+}
+
+RkInput *rk_input_from_memory(const void *data, size_t size, GError **error)
+{
+    return input_new(fmemopen((void *)data, size, "rb"), error);
+}
+
+const char *rk_input_name(const char *path)
+{
+    return g_str_equal(path, "-") ? "standard input" : path;
 }
 
 void rk_input_free(RkInput *input)

@@ -5,14 +5,23 @@
 
 #include <stdint.h>
 
+enum {
+    RK_INPUT_HEAD_SIZE = 1 << 16
+};
+
 typedef struct RkInput RkInput;
 
 /** Opens `path`, or standard input for "-". */
 RkInput *rk_input_open(const char *path, GError **error);
+/** Reads from memory, which must outlive the input. */
+RkInput *rk_input_from_memory(const void *data, size_t size, GError **error);
 void rk_input_free(RkInput *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkInput, rk_input_free)
 
-/** The first few kilobytes, or all of a shorter input. */
+/** What messages call `path`. */
+const char *rk_input_name(const char *path);
+
+/** The first RK_INPUT_HEAD_SIZE bytes, or all of a shorter input. */
 const uint8_t *rk_input_peek(const RkInput *input, size_t *size);
 
 /** Appends the next `size` bytes to `bytes`, or as many as are left. */
