@@ -1,43 +1,96 @@
 #include "formats/formats.h"
 
 #include "base/units.h"
+#include "formats/massif.h"
 #include "formats/reckon.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
-typedef struct {
-    bool (*probe)(const uint8_t *head, size_t size);
-    RkProfile *(*read)(RkInput *input, GError **error);
-} RkFormat;
+static GBytes *write_reckon(const RkProfile *profile, G_GNUC_UNUSED const RkWriteOptions *options,
+                            GError **error)
+{
+    return rk_reckon_write(profile, error);
+}
 
 /* Probed in order, so the loosest syntax goes last. */
 static const RkFormat formats[] = {
-    {.probe = rk_reckon_probe, .read = rk_reckon_read},
+    {.name = "reckon",
+     .probe = rk_reckon_probe,
+     .read = rk_reckon_read,
+     .write = write_reckon,
+     .is_binary = true},
+    {.name = "massif",
+     .probe = rk_massif_probe,
+     .read = rk_massif_read,
+     .write = rk_massif_write,
+     .is_one_timeline = true},
 };
 
-static const RkFormat *detect(const RkInput *input, GError **error)
+static bool is_utf16(const uint8_t *head, size_t size)
+{
+    return size >= 2 && (memcmp(head, "\xFF\xFE", 2) == 0 || memcmp(head, "\xFE\xFF", 2) == 0);
+}
+
+static bool has_only_cr_line_ends(const uint8_t *head, size_t size)
+{
+    return memchr(head, '\r', size) && !memchr(head, '\n', size) && !memchr(head, '\0', size);
+}
+
+const RkFormat *rk_format_detect(const RkInput *input, GError **error)
 {
     size_t size;
     const uint8_t *head = rk_input_peek(input, &size);
     for (size_t i = 0; size && i < G_N_ELEMENTS(formats); i++)
         if (formats[i].probe(head, size))
             return &formats[i];
-    g_set_error(
-        error, RK_ERROR, RK_ERROR_FORMAT, "%s; record a profile with `reckon cpu -- COMMAND`",
-        size ? "not a known profile format, or damaged in its first bytes" : "the file is empty");
+    if (is_utf16(head, size))
+        g_set_error(error, RK_ERROR, RK_ERROR_FORMAT,
+                    "the text is in UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`");
+    else if (has_only_cr_line_ends(head, size))
+        g_set_error(error, RK_ERROR, RK_ERROR_FORMAT,
+                    "its lines end in CR alone; convert it with `tr '\\r' '\\n'`");
+    else
+        g_set_error(error, RK_ERROR, RK_ERROR_FORMAT,
+                    "%s; record a profile with `reckon cpu -- COMMAND`",
+                    size ? "not a known profile format, or damaged in its first bytes"
+                         : "the file is empty");
     return NULL;
+}
+
+const RkFormat *rk_format_for_writing(const char *name, GError **error)
+{
+    g_autoptr(GString) choices = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (!formats[i].write)
+            continue;
+        if (name && g_ascii_strcasecmp(name, formats[i].name) == 0)
+            return &formats[i];
+        g_string_append_printf(choices, "%s%s", choices->len ? ", " : "", formats[i].name);
+    }
+    if (name)
+        g_set_error(error, RK_ERROR, RK_ERROR_USAGE, "--to cannot be '%s'; choose from: %s", name,
+                    choices->str);
+    else
+        g_set_error(error, RK_ERROR, RK_ERROR_USAGE, "--to is needed; choose from: %s",
+                    choices->str);
+    return NULL;
+}
+
+RkProfile *rk_profile_read(RkInput *input, GError **error)
+{
+    const RkFormat *format = rk_format_detect(input, error);
+    g_autoptr(RkProfile) profile = format ? format->read(input, error) : NULL;
+    return profile && rk_profile_validate(profile, error) ? g_steal_pointer(&profile) : NULL;
 }
 
 RkProfile *rk_profile_load(const char *path, GError **error)
 {
     g_autoptr(RkInput) input = rk_input_open(path, error);
-    const RkFormat *format = input ? detect(input, error) : NULL;
-    g_autoptr(RkProfile) profile = format ? format->read(input, error) : NULL;
-    if (!profile || !rk_profile_validate(profile, error)) {
-        g_prefix_error(error, "%s: ", g_str_equal(path, "-") ? "standard input" : path);
-        return NULL;
-    }
-    return g_steal_pointer(&profile);
+    RkProfile *profile = input ? rk_profile_read(input, error) : NULL;
+    if (!profile)
+        g_prefix_error(error, "%s: ", rk_input_name(path));
+    return profile;
 }
 
 static bool is_profile(const char *path)
@@ -46,7 +99,7 @@ static bool is_profile(const char *path)
     if (g_str_has_suffix(path, ".reckon"))
         return true;
     g_autoptr(RkInput) input = rk_input_open(path, NULL);
-    return input && detect(input, NULL);
+    return input && rk_format_detect(input, NULL);
 }
 
 char *rk_profile_find_newest(GError **error)

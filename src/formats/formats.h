@@ -1,7 +1,34 @@
 /* Profiles in files. A format is recognised by its content, never by the file's name. */
 #pragma once
 
+#include "base/input.h"
 #include "profile/profile.h"
+
+#define RK_DEFAULT_THRESHOLD (-1.0)
+
+/** For formats that hold one timeline. */
+typedef struct {
+    uint32_t process;
+    double threshold_percent; /* Smaller branches are folded together; or RK_DEFAULT_THRESHOLD. */
+} RkWriteOptions;
+
+typedef struct {
+    const char *name;
+    bool (*probe)(const uint8_t *head, size_t size);
+    RkProfile *(*read)(RkInput *input, GError **error);
+    /* NULL for a format that is only read. */
+    GBytes *(*write)(const RkProfile *profile, const RkWriteOptions *options, GError **error);
+    bool is_binary;
+    bool is_one_timeline; /* It holds the heap of one process over time, and nothing else. */
+} RkFormat;
+
+const RkFormat *rk_format_detect(const RkInput *input, GError **error);
+
+/** The error for an unknown or NULL `name` lists the choices. */
+const RkFormat *rk_format_for_writing(const char *name, GError **error);
+
+/** Reads any format, and validates the result. */
+RkProfile *rk_profile_read(RkInput *input, GError **error);
 
 /** Reads and validates `path`, or standard input for "-". Errors name the file. */
 RkProfile *rk_profile_load(const char *path, GError **error);

@@ -1,0 +1,44 @@
+/* One process's part of a heap timeline, gathered by snapshot and checked. */
+#pragma once
+
+#include "profile/timeline.h"
+
+#define RK_UNKNOWN_BYTES INT64_C(-1)
+
+typedef struct {
+    int64_t time;
+    RkSnapshotKind kind;
+    int64_t useful;
+    int64_t overhead;
+    int64_t stacks;
+    int64_t resident; /* Or RK_UNKNOWN_BYTES. */
+    int64_t unplaced; /* The useful bytes that `parts` leave over. */
+    GArray *parts;    /* RkReading: the useful bytes by stack. */
+} RkHeapState;
+
+typedef struct {
+    uint32_t process;
+    const char *time_unit;
+    unsigned time_scale;
+    int64_t end_time; /* The latest. Massif's count of instructions can step back a little. */
+    GArray *states;   /* RkHeapState, in the order taken. There may be none. */
+    /* The state with the most useful bytes. The one that Massif marks as the peak often has less.
+     */
+    guint peak;
+} RkHistory;
+
+/** Fails if a time or size is negative, parts exceed their whole or a total
+ * overflows. `profile` must outlive the result. */
+RkHistory *rk_history(const RkProfile *profile, uint32_t process, GError **error);
+void rk_history_free(RkHistory *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkHistory, rk_history_free)
+
+static inline const RkHeapState *rk_history_at(const RkHistory *history, guint index)
+{
+    return &g_array_index(history->states, RkHeapState, index);
+}
+
+static inline int64_t rk_heap_total(const RkHeapState *state)
+{
+    return state->useful + state->overhead + state->stacks;
+}
