@@ -124,11 +124,13 @@ static void take_rows(RkSelection *selection, const Masks *masks)
 {
     const RkProfile *profile = selection->profile;
     uint32_t width = selection->width;
-    uint32_t only_process[RK_MAX_METRICS];
+    uint32_t only_process[RK_MAX_METRICS] = {0};
     for (uint32_t i = 0; i < width; i++)
         only_process[i] = rk_profile_metric(profile, i)->flags & RK_METRIC_PER_PROCESS
                               ? highest_process(profile, i, masks->processes)
                               : UINT32_MAX;
+    bool is_one_process = only_process[selection->metric] != UINT32_MAX;
+    selection->process = is_one_process ? only_process[selection->metric] : 0;
     int64_t whole = 0;
     for (uint32_t id = 0; id < profile->rows.count; id++) {
         const RkRow *row = rk_profile_row(profile, id);
@@ -146,7 +148,7 @@ static void take_rows(RkSelection *selection, const Masks *masks)
         g_array_append_vals(selection->values, values, width);
         rk_values_add(selection->totals, values, width);
     }
-    if (masks->focused || masks->ignored || masks->processes)
+    if (masks->focused || masks->ignored || (masks->processes && !is_one_process))
         g_ptr_array_add(
             selection->notes,
             selection->rows->len

@@ -15,9 +15,10 @@ typedef struct {
 typedef struct {
     const RkProfile *profile;
     uint32_t metric;
-    uint32_t width; /* The number of metrics. */
-    GArray *rows;   /* RkRow */
-    GArray *values; /* int64_t, `width` for each row. */
+    uint32_t process; /* For a metric that does not add up across processes, the one shown. */
+    uint32_t width;   /* The number of metrics. */
+    GArray *rows;     /* RkRow */
+    GArray *values;   /* int64_t, `width` for each row. */
     int64_t *totals;
     GPtrArray *notes; /* The profile's, and what the selection left out. */
 } RkSelection;

@@ -15,3 +15,6 @@ enum {
 int rk_command_cpu(char **argv, GError **error);
 int rk_command_top(char **argv, GError **error);
 int rk_command_tree(char **argv, GError **error);
+int rk_command_timeline(char **argv, GError **error);
+int rk_command_convert(char **argv, GError **error);
+int rk_command_ms_print(char **argv, GError **error);

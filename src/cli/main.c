@@ -7,15 +7,20 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const struct {
     const char *name;
     const char *purpose;
     int (*run)(char **argv, GError **error);
+    bool answers_to_link; /* It replaces another project's tool of this name. */
 } commands[] = {
     {"cpu", "record where a program spends its CPU or wall time", rk_command_cpu},
     {"top", "rank a profile by function, line, file, module, thread or process", rk_command_top},
     {"tree", "show a profile's call tree, top-down or bottom-up", rk_command_tree},
+    {"timeline", "chart the heap over a run, with the owners of its peak", rk_command_timeline},
+    {"convert", "write a profile in another format", rk_command_convert},
+    {"ms_print", "print the report of Valgrind's ms_print", rk_command_ms_print, true},
 };
 
 static void print_help(FILE *out)
@@ -23,7 +28,7 @@ static void print_help(FILE *out)
     fputs("Usage: reckon COMMAND [OPTIONS]\n\nA profiler for native Linux programs.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  %-6s%s\n", commands[i].name, commands[i].purpose);
+        fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].purpose);
     fputs("\n`reckon COMMAND --help` lists a command's options.\n\n"
           "Example:\n  reckon cpu -- ./my-program input.txt\n  reckon top --by line\n",
           out);
@@ -56,14 +61,27 @@ static int dispatch(char **argv, GError **error)
     return RK_EXIT_BAD_INPUT;
 }
 
-int main(int argc, char **argv)
+/* The arguments from the command's name on, which may be the name of a link to this program. */
+static char **find_command(char **argv)
+{
+    if (!argv[0])
+        return argv;
+    char *slash = strrchr(argv[0], '/');
+    argv[0] = slash ? slash + 1 : argv[0];
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (commands[i].answers_to_link && g_str_equal(argv[0], commands[i].name))
+            return argv;
+    return argv + 1;
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
 {
     /* A thread's own arena reserves 64 MiB of address space and grows a page at a time. */
     mallopt(M_ARENA_MAX, 1);
     setlocale(LC_CTYPE, "");
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     g_autoptr(GError) error = NULL;
-    int status = dispatch(argv + (argc > 0), &error);
+    int status = dispatch(find_command(argv), &error);
     if (!error && (fflush(stdout) != 0 || ferror(stdout))) {
         g_set_error(&error, RK_ERROR, RK_ERROR_SYSTEM, "cannot write the output: %s",
                     g_strerror(errno));

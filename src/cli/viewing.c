@@ -1,28 +1,44 @@
 #include "cli/viewing.h"
 
 #include "formats/formats.h"
-#include "views/heading.h"
 
-bool rk_view_open(RkView *view, char **operands, GError **error)
+RkProfile *rk_load_operand(char **operands, GError **error)
+{
+    if (operands[0] && operands[1]) {
+        g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
+                    "one profile at a time: '%s' and '%s' were given", operands[0], operands[1]);
+        return NULL;
+    }
+    g_autofree char *path = operands[0] ? g_strdup(operands[0]) : rk_profile_find_newest(error);
+    return path ? rk_profile_load(path, error) : NULL;
+}
+
+void rk_print_notes_aside(const GPtrArray *notes)
+{
+    RkPage side = rk_page(stderr, RK_FORMAT_CSV);
+    for (guint i = 0; i < notes->len; i++)
+        rk_page_paragraph(&side, RK_INK_WARNING, "note: ", notes->pdata[i]);
+}
+
+bool rk_view_load(RkView *view, char **operands, GError **error)
 {
     static const char *const formats[] = {"text", "json", "csv", "markdown", NULL};
     int format = RK_FORMAT_TEXT;
     if (!rk_parse_choice("--format", view->format, formats, &format, error))
         return false;
-    if (operands[0] && operands[1])
-        return rk_fail(error, RK_ERROR_USAGE, "one profile at a time: '%s' and '%s' were given",
-                       operands[0], operands[1]);
-    g_autofree char *path = operands[0] ? g_strdup(operands[0]) : rk_profile_find_newest(error);
-    view->profile = path ? rk_profile_load(path, error) : NULL;
-    view->selection = view->profile ? rk_select(view->profile, &view->query, error) : NULL;
-    if (!view->selection)
-        return false;
     view->page = rk_page(stdout, (RkViewFormat)format);
-    /* CSV has no place for notes, and they must not go unsaid. */
-    RkPage side = rk_page(stderr, RK_FORMAT_CSV);
-    if (format == RK_FORMAT_CSV)
-        rk_print_notes(&side, view->selection);
-    return true;
+    view->profile = rk_load_operand(operands, error);
+    return view->profile != NULL;
+}
+
+bool rk_view_open(RkView *view, char **operands, GError **error)
+{
+    if (!rk_view_load(view, operands, error))
+        return false;
+    view->selection = rk_select(view->profile, &view->query, error);
+    if (view->selection && view->page.format == RK_FORMAT_CSV)
+        rk_print_notes_aside(view->selection->notes);
+    return view->selection != NULL;
 }
 
 void rk_view_clear(RkView *view)

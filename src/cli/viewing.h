@@ -18,6 +18,8 @@ typedef struct {
 /* clang-format off */
 #define RK_VIEW_OPTIONS(view)                                                                    \
     {"metric", 0, "NAME", "the metric to show [the profile's first]", &(view).query.metric},     \
+    RK_VIEW_OPTIONS_BUT_METRIC(view)
+#define RK_VIEW_OPTIONS_BUT_METRIC(view)                                                         \
     {"focus", 0, "REGEX", "keep only stacks with a matching function", &(view).query.focus},     \
     {"ignore", 0, "REGEX", "drop stacks with a matching function", &(view).query.ignore},        \
     {"process", 0, "PID|NAME", "keep only that process", &(view).query.process},                 \
@@ -26,7 +28,16 @@ typedef struct {
     {"format", 0, "FORMAT", "text, json, csv or markdown [text]", &(view).format}
 /* clang-format on */
 
-/** Loads the profile that `operands` names, or the newest one, and selects from it. */
+/** Loads the profile that `operands` names, or the newest one. */
+RkProfile *rk_load_operand(char **operands, GError **error);
+
+/** On standard error, for output that has no place for notes: they must not go unsaid. */
+void rk_print_notes_aside(const GPtrArray *notes);
+
+/** Sets the page and the profile. */
+bool rk_view_load(RkView *view, char **operands, GError **error);
+
+/** The same, and selects from the profile. */
 bool rk_view_open(RkView *view, char **operands, GError **error);
 void rk_view_clear(RkView *view);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkView, rk_view_clear)

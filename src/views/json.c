@@ -47,7 +47,7 @@ json_t *rk_json_place(const RkProfile *profile, const char *function, uint32_t m
         rk_json_text(rk_label_string(profile, file)), "line", rk_json_id(line));
 }
 
-static void write_value(FILE *out, const char *before, json_t *value)
+void rk_json_write(FILE *out, const char *before, json_t *value)
 {
     fputs(before, out);
     json_dumpf(value, out, dump_flags);
@@ -65,12 +65,12 @@ void rk_json_begin(FILE *out, const RkSelection *selection)
         const RkFact *fact = &g_array_index(profile->facts, RkFact, i);
         set(facts, profile, fact->key, rk_json_text(rk_profile_string(profile, fact->value)));
     }
-    write_value(out, "{\"metric\": ",
-                rk_json_text(rk_profile_string(
-                    profile, rk_profile_metric(profile, selection->metric)->name)));
-    write_value(out, ",\n \"totals\": ", rk_json_values(selection, selection->totals));
-    write_value(out, ",\n \"notes\": ", notes);
-    write_value(out, ",\n \"facts\": ", facts);
+    rk_json_write(out, "{\"metric\": ",
+                  rk_json_text(rk_profile_string(
+                      profile, rk_profile_metric(profile, selection->metric)->name)));
+    rk_json_write(out, ",\n \"totals\": ", rk_json_values(selection, selection->totals));
+    rk_json_write(out, ",\n \"notes\": ", notes);
+    rk_json_write(out, ",\n \"facts\": ", facts);
     fputs(",\n \"rows\": [", out);
 }
 
@@ -79,7 +79,7 @@ void rk_json_row(FILE *out, const RkSelection *selection, json_t *row, const int
 {
     json_object_set_new(row, "self", rk_json_values(selection, self));
     json_object_set_new(row, "total", rk_json_values(selection, total));
-    write_value(out, is_first ? "\n  " : ",\n  ", row);
+    rk_json_write(out, is_first ? "\n  " : ",\n  ", row);
 }
 
 void rk_json_end(FILE *out)

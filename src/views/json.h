@@ -19,6 +19,9 @@ json_t *rk_json_values(const RkSelection *selection, const int64_t *values);
 json_t *rk_json_place(const RkProfile *profile, const char *function, uint32_t module,
                       RkString file, uint32_t line);
 
+/** Writes `before` and then `value`, which it releases. */
+void rk_json_write(FILE *out, const char *before, json_t *value);
+
 /** Writes the totals, notes and facts, and opens "rows". */
 void rk_json_begin(FILE *out, const RkSelection *selection);
 

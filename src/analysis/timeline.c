@@ -1,0 +1,197 @@
+#include "analysis/timeline.h"
+
+static bool is_heap_profile(const RkProfile *profile)
+{
+    for (guint i = 0; i < profile->metrics->len; i++)
+        if (g_str_equal(rk_profile_string(profile, rk_profile_metric(profile, i)->name),
+                        RK_METRIC_PEAK_BYTES))
+            return true;
+    return false;
+}
+
+static guint count_timelines(const RkProfile *profile)
+{
+    g_autofree bool *is_counted = g_new0(bool, profile->processes->len);
+    guint count = 0;
+    for (guint i = 0; i < profile->snapshots->len; i++) {
+        uint32_t process = g_array_index(profile->snapshots, RkSnapshot, i).process;
+        count += !is_counted[process];
+        is_counted[process] = true;
+    }
+    return count;
+}
+
+RkSelection *rk_select_peak(const RkProfile *profile, const RkQuery *query, GError **error)
+{
+    if (!is_heap_profile(profile)) {
+        g_set_error(
+            error, RK_ERROR, RK_ERROR_USAGE,
+            "this profile has no timeline of the heap; record one with `reckon heap -- COMMAND`");
+        return NULL;
+    }
+    RkQuery of_peak = *query;
+    of_peak.metric = RK_METRIC_PEAK_BYTES;
+    RkSelection *selection = rk_select(profile, &of_peak, error);
+    if (!selection)
+        return NULL;
+    /* Where every peak is 0, none is the highest. */
+    if (!selection->process && profile->snapshots->len)
+        selection->process = g_array_index(profile->snapshots, RkSnapshot, 0).process;
+    const RkProcess *process = rk_profile_process(profile, selection->process);
+    guint count = count_timelines(profile);
+    if (count > 1 && !query->process)
+        g_ptr_array_add(selection->notes,
+                        g_strdup_printf("of %u processes this is %s (%u), whose peak is the "
+                                        "highest; --process picks another",
+                                        count, rk_profile_string(profile, process->name),
+                                        process->pid));
+    return selection;
+}
+
+static bool is_detailed(const RkHistory *history, guint snapshot)
+{
+    return snapshot < history->states->len &&
+           rk_history_at(history, snapshot)->kind != RK_SNAPSHOT_PLAIN;
+}
+
+char *rk_list_detailed(const RkHistory *history)
+{
+    GString *list = g_string_new(NULL);
+    for (guint first = 0; first < history->states->len; first++) {
+        if (!is_detailed(history, first))
+            continue;
+        g_string_append_printf(list, "%s%u", list->len ? ", " : "", first);
+        if (!is_detailed(history, first + 1) || !is_detailed(history, first + 2))
+            continue;
+        while (is_detailed(history, first + 1))
+            first++;
+        g_string_append_printf(list, "-%u", first);
+    }
+    return g_string_free(list, FALSE);
+}
+
+/* A profile whose rows are one snapshot's stacks, so that the usual filters and rankings apply. It
+ * borrows everything else from `profile`. */
+static RkProfile *moment_new(const RkProfile *profile, const RkHeapState *state)
+{
+    RkProfile *moment = g_memdup2(profile, sizeof *profile);
+    moment->metrics = g_array_new(FALSE, FALSE, sizeof(RkMetric));
+    moment->values = rk_values_new(0, 0);
+    rk_table_init(&moment->rows, sizeof(RkRow), sizeof(RkRow));
+    RkMetric metric = {0};
+    for (guint i = 0; i < profile->series->len; i++)
+        if (g_str_equal(
+                rk_profile_string(profile, g_array_index(profile->series, RkMetric, i).name),
+                RK_SERIES_USEFUL))
+            metric = g_array_index(profile->series, RkMetric, i);
+    g_array_append_val(moment->metrics, metric);
+    for (guint i = 0; i < state->parts->len; i++) {
+        const RkReading *part = &g_array_index(state->parts, RkReading, i);
+        rk_profile_add_cost(moment, (RkRow){.stack = part->stack}, &part->value);
+    }
+    if (state->unplaced)
+        rk_profile_add_cost(moment, (RkRow){0}, &state->unplaced);
+    return moment;
+}
+
+static void moment_free(RkProfile *moment)
+{
+    g_array_unref(moment->metrics);
+    g_array_unref(moment->values);
+    rk_table_clear(&moment->rows);
+    g_free(moment);
+}
+
+static bool select_moment(RkTimeline *timeline, const RkTimelineOptions *options, GError **error)
+{
+    const RkHistory *history = timeline->history;
+    timeline->shown = (guint)options->snapshot;
+    if (!is_detailed(history, timeline->shown)) {
+        g_autofree char *choices = rk_list_detailed(history);
+        return rk_fail(error, RK_ERROR_USAGE, "%s snapshot %u; %s%s",
+                       timeline->shown < history->states->len ? "there are no stacks in"
+                                                              : "there is no",
+                       timeline->shown, *choices ? "choose from: " : "none has stacks", choices);
+    }
+    timeline->moment = moment_new(timeline->peak->profile, rk_history_at(history, timeline->shown));
+    RkQuery filters = {.focus = options->query.focus, .ignore = options->query.ignore};
+    timeline->moment_selection = rk_select(timeline->moment, &filters, error);
+    return timeline->moment_selection != NULL;
+}
+
+RkTimeline *rk_timeline(const RkProfile *profile, const RkTimelineOptions *options, GError **error)
+{
+    g_autoptr(RkTimeline) timeline = g_new0(RkTimeline, 1);
+    bool is_at_peak = options->snapshot == RK_AT_PEAK;
+    RkQuery process_only = {.process = options->query.process};
+    timeline->peak = rk_select_peak(profile, is_at_peak ? &options->query : &process_only, error);
+    timeline->history = timeline->peak ? rk_history(profile, timeline->peak->process, error) : NULL;
+    if (!timeline->history)
+        return NULL;
+    timeline->shown = timeline->history->peak;
+    if (!is_at_peak && !select_moment(timeline, options, error))
+        return NULL;
+    const RkSelection *selection = is_at_peak ? timeline->peak : timeline->moment_selection;
+    timeline->owners = rk_rank(selection, &(RkRankOptions){.by = RK_BY_LINE,
+                                                           .keep_leaf = options->keep_leaf,
+                                                           .levels = RK_ALL_LEVELS});
+    const GArray *rows = timeline->owners->rows;
+    while (timeline->owner_count < rows->len &&
+           g_array_index(rows, RkRankRow, timeline->owner_count).self[selection->metric])
+        timeline->owner_count++;
+    if (options->query.focus || options->query.ignore)
+        g_ptr_array_add(timeline->peak->notes,
+                        g_strdup("--focus and --ignore choose among the owners; the snapshots are "
+                                 "of the whole heap"));
+    return g_steal_pointer(&timeline);
+}
+
+void rk_timeline_free(RkTimeline *timeline)
+{
+    g_clear_pointer(&timeline->owners, rk_ranking_free);
+    g_clear_pointer(&timeline->moment_selection, rk_selection_free);
+    g_clear_pointer(&timeline->moment, moment_free);
+    g_clear_pointer(&timeline->peak, rk_selection_free);
+    g_clear_pointer(&timeline->history, rk_history_free);
+    g_free(timeline);
+}
+
+static int64_t end_time(const RkHistory *history)
+{
+    return MAX(history->end_time, 1);
+}
+
+size_t rk_column_of(const RkHistory *history, guint snapshot, size_t width)
+{
+    size_t column =
+        (size_t)((__int128)rk_history_at(history, snapshot)->time * width / end_time(history));
+    return MIN(column, width - 1);
+}
+
+static int64_t height_of(const RkHeapState *state, bool of_resident)
+{
+    return of_resident ? state->resident : rk_heap_total(state);
+}
+
+const RkHeapState **rk_timeline_columns(const RkHistory *history, size_t width, bool of_resident)
+{
+    const RkHeapState **columns = g_new0(const RkHeapState *, width);
+    /* From the end, where it is known how long each state lasts. */
+    int64_t until = end_time(history);
+    for (guint i = history->states->len; i--;) {
+        const RkHeapState *state = rk_history_at(history, i);
+        if (height_of(state, of_resident) == RK_UNKNOWN_BYTES)
+            continue;
+        size_t column = rk_column_of(history, i, width);
+        do {
+            if (!columns[column] ||
+                height_of(state, of_resident) > height_of(columns[column], of_resident))
+                columns[column] = state;
+        } while ((__int128)++column * end_time(history) < (__int128)until * width);
+        until = state->time;
+    }
+    if (!of_resident)
+        columns[rk_column_of(history, history->peak, width)] =
+            rk_history_at(history, history->peak);
+    return columns;
+}
