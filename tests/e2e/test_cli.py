@@ -15,7 +15,7 @@ from harness import RECKON, UNPRIVILEGED, Case, Profile, must, new_folder, progr
 class Usage(Case):
     def test_every_command_has_help_with_an_example(self):
         overview = must(RECKON, "--help")
-        for command in ("cpu", "top", "tree"):
+        for command in ("cpu", "top", "tree", "timeline", "convert", "ms_print"):
             self.assertIn(f"\n  {command} ", overview)
             text = must(RECKON, command, "--help")
             self.assertIn(f"Examples:\n  reckon {command}", text)
@@ -31,6 +31,10 @@ class Usage(Case):
             (["tree", "--botom-up"], 2, "--bottom-up"),
             (["top", "-n", "-1"], 2, "whole number"),
             (["top", "--focus", "("], 2, "--focus"),
+            (["convert", "--to", "xml", "-o", "x"], 2, "reckon, massif"),
+            (["convert", "--to", "massif", "-o", "x"], 2, "no timeline"),
+            (["timeline"], 2, "no timeline"),
+            (["ms_print", self.output], 2, "no timeline"),
             (["cpu", "--engine", "ebpf", "true"], 125, "auto, perf, ptrace"),
             (["cpu", "-F", "0", "true"], 125, "whole number from 1"),
             (["cpu", "-o", "/dev/stdout", "true"], 125, "name another file"),

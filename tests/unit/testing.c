@@ -22,13 +22,14 @@ static uint32_t add_frame(RkProfile *profile, const char *text)
     return rk_profile_add_frame(profile, frame);
 }
 
-void test_add_stack(RkProfile *profile, const char *stack, uint32_t thread, int64_t cost)
+uint32_t test_add_stack(RkProfile *profile, const char *stack, uint32_t thread, int64_t cost)
 {
     g_auto(GStrv) frames = g_strsplit(stack, ";", -1);
     RkRow row = {.thread = thread};
     for (char **frame = frames; *frame; frame++)
         row.stack = rk_profile_add_stack(profile, row.stack, add_frame(profile, *frame));
     assert_true(rk_profile_add_cost(profile, row, &cost));
+    return row.stack;
 }
 
 static uint32_t below(GRand *random, uint32_t limit)

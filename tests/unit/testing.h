@@ -14,8 +14,9 @@
 /** A profile with the one metric "cost". */
 RkProfile *test_profile(void);
 
-/** Adds cost to "root;...;leaf", where a frame is FUNCTION[|MODULE[|FILE|LINE]]. */
-void test_add_stack(RkProfile *profile, const char *stack, uint32_t thread, int64_t cost);
+/** Adds cost to "root;...;leaf", where a frame is FUNCTION[|MODULE[|FILE|LINE]]. Returns the stack.
+ */
+uint32_t test_add_stack(RkProfile *profile, const char *stack, uint32_t thread, int64_t cost);
 
 /** Few functions and many stacks, so with much recursion; three metrics; every table filled. */
 RkProfile *test_random_profile(uint32_t seed);
