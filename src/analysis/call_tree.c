@@ -48,7 +48,7 @@ static void add_rows(Builder *builder)
     const RkSelection *selection = tree->selection;
     bool is_owned = (rk_profile_metric(profile, selection->metric)->flags & RK_METRIC_OWNED) &&
                     !tree->options.keep_leaf;
-    g_autofree uint32_t *owners = is_owned ? rk_owner_stacks(profile) : NULL;
+    g_autofree uint32_t *owners = is_owned ? rk_owner_stacks(profile, true) : NULL;
     g_autofree uint32_t *top_down = g_new0(uint32_t, profile->stacks.count);
     for (uint32_t id = 1; !tree->options.is_bottom_up && id < profile->stacks.count; id++)
         top_down[id] = add_node(builder, top_down[rk_profile_stack(profile, id)->parent],

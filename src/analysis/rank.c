@@ -83,9 +83,10 @@ static void add_self_costs(Ranker *ranker)
     const RkSelection *selection = ranker->ranking->selection;
     const RkRankOptions *options = &ranker->ranking->options;
     const RkProfile *profile = ranker->profile;
-    bool is_owned = options->by == RK_BY_LINE ||
-                    (rk_profile_metric(profile, selection->metric)->flags & RK_METRIC_OWNED);
-    g_autofree uint32_t *owners = is_owned && !options->keep_leaf ? rk_owner_stacks(profile) : NULL;
+    bool is_owned = rk_profile_metric(profile, selection->metric)->flags & RK_METRIC_OWNED;
+    g_autofree uint32_t *owners = (is_owned || options->by == RK_BY_LINE) && !options->keep_leaf
+                                      ? rk_owner_stacks(profile, is_owned)
+                                      : NULL;
     for (guint i = 0; i < selection->rows->len; i++) {
         uint32_t stack = rk_selection_row(selection, i).stack;
         stack = owners ? owners[stack] : stack;

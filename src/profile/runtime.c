@@ -1,0 +1,138 @@
+#include "profile/runtime.h"
+
+static const char runtime_modules[] = "(^|/)(\\[vdso\\]|ld-linux[^/]*|ld-musl[^/]*|"
+                                      "(ld|lib(c|m|mvec|dl|rt|pthread|resolv|gcc_s|atomic|gomp|omp|"
+                                      "gfortran|quadmath|stdc\\+\\+|c\\+\\+|"
+                                      "c\\+\\+abi|unwind|jemalloc|tcmalloc(_minimal)?|mimalloc|["
+                                      "alt]san|ubsan|std))(-[0-9a-f.]+)?\\.so[0-9.]*)$";
+
+static const char system_sources[] =
+    /* Installed headers, and those of other toolchains. */
+    "^/usr/(include|local/include|lib(32|64)?|local/lib)/|"
+    "/include/c\\+\\+/|/lib/gcc/|/lib/clang/|/sysroot/usr/include/|"
+    /* Runtimes that were linked in with their debug information. */
+    "(^|/)libstdc\\+\\+-v3/|(gcc[^/]*|/src|\\.\\.)/libgcc/|(^|/glibc[^/]*/|\\.\\./)sysdeps/"
+    "(x86|unix|generic|ieee754)|"
+    "^/rustc/|^/rust/deps/|/rustlib/src/|^library/(std|core|alloc)/|"
+    "^/usr/(local|share)/go[-0-9.]*/src/|/golang.org/toolchain@";
+
+/* For code without debug information. */
+static const char runtime_functions[] =
+    "^<?(std|__gnu_cxx|__cxxabiv1|core|alloc)::|^operator (new|delete)|@plt$|^\\[plt\\]$|"
+    "^(__rust|_Unwind_|__cxa_|__gxx_|__dynamic_cast|_gfortran_)|^__[a-z]+[sdtx][ifc][234]$";
+
+/* Other tools give a frame with source no module, and often only the last part of its path. Then
+ * names have to tell. */
+static const char qualified_runtime_functions[] =
+    /* C++, where a template's name follows its return type. */
+    "^(([^ (<]|(<([^<>]++|(?3))*+>))++ )*(std|__gnu_cxx|__cxxabiv1)::"
+    "(?:(?!operator)[^ (<]|(?3))*+(operator|\\(|$)|^operator (new|delete)|"
+    /* Rust, with the standard traits' implementations for built-in and generic types. */
+    "^(<(&(mut )?)?std|(<(&(mut )?)?)?(core|alloc|hashbrown))::|^__(rust|rdl|rg)_|^__rustc::|"
+    "^<(&(mut )?)?([A-Z]|\\[[^]]*\\]|str|char|[iu](8|16|32|64|128|size)) as (std|core|alloc)::|"
+    /* glibc. */
+    "@GLIBC|^\\(below main\\)$|^_(IO|dl|nl|nss)_|"
+    "^__(GI|libc|nss|nptl|pthread|gconv|res|resolv|cxa|tls|printf|isoc[0-9]+)_";
+
+static const char libc_file_names[] =
+    "(^|/)((dl|rtld|libc|vfprintf|vfscanf)-[^/]*|(gconv|nss|nscd)_[^/]*|files-(XXX|pwd|grp|hosts)|"
+    "res_(init|send|query)|resolv_con(f|text)|pthread_(create|once|setspecific)|"
+    "io(f(d?open|opncook|gets|puts|read|write)(_u)?|getdelim|getline|puts|padn|popen|setvbuf)|"
+    "w?(filedoalloc|fileops|genops|strops|memstream)|v?asprintf(_chk)?|v?f?printf(_chk)?|vfscanf|"
+    "(strn?|wcs)dup|getline|getcwd|canonicalize|(fd)?opendir|scandir(64|-tail)?|setenv|msort|"
+    "tsearch|reallocarray|reg(comp|exec|ex_internal)|(set|new|find|load)locale|localealias|"
+    "loadarchive|l10nflist|explodename|dcigettext|bindtextdom|(find|text)domain|loadmsgcat|"
+    "tz(set|file)|get(XXbyYY|XXent)(_r)?|XXX-lookup|getaddrinfo|nsswitch|allocate(stack|_once)|"
+    "dl(open|error|sym|close)|rtld|cxa_(thread_)?atexit(_impl)?|clone3?|syscall-template|"
+    "(scratch_buffer|dynarray)_[a-z_]+)\\.[chS]$";
+
+/* Only for inlined code, whose names have no scope: projects have files of these names too. */
+static const char library_file_names[] =
+    "^((stl_|std_|shared_ptr|hashtable|unordered_|basic_string|alloc_traits|regex_)[a-z_]*\\.h|"
+    "(new_allocator|allocator|allocated_ptr|unique_ptr|invoke|forward_list|regex|stdio|fs_path|"
+    "cow_string|allocate|construct_at|allocator_traits|uninitialized_algorithms)\\.h|"
+    "(vector|deque|list|forward_list|basic_string|[iofs]stream|streambuf|regex[a-z_]*)\\.tcc|"
+    "[a-z_]+|"
+    "(alloc|raw_vec|vec|string|str|slice|boxed|borrow|rc|sync|mod|map|set|raw|node|entry|fmt|"
+    "function|iterator|collect|range|option|result|clone|convert|local|once|once_lock|rt|panic|"
+    "panicking|spec_[a-z_]+|(buf|line)(reader|writer)|buffer|stdio|c_str|os_str|"
+    "stack_overflow|thread_info)\\.rs|src/(raw/[a-z]+|map|set|rustc_entry)\\.rs)$";
+
+typedef enum {
+    MODULES,
+    SOURCES,
+    FUNCTIONS,
+    QUALIFIED_FUNCTIONS,
+    LIBC_FILES,
+    LIBRARY_FILES,
+    PATTERN_COUNT,
+} Pattern;
+
+struct RkRuntimeTest {
+    struct {
+        GRegex *regex;       /* Compiled when it is first needed. */
+        GHashTable *answers; /* From a text to 1 + whether it matches. */
+    } matchers[PATTERN_COUNT];
+};
+
+RkRuntimeTest *rk_runtime_test_new(void)
+{
+    return g_new0(RkRuntimeTest, 1);
+}
+
+void rk_runtime_test_free(RkRuntimeTest *test)
+{
+    for (Pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+        g_clear_pointer(&test->matchers[pattern].regex, g_regex_unref);
+        g_clear_pointer(&test->matchers[pattern].answers, g_hash_table_unref);
+    }
+    g_free(test);
+}
+
+static bool matches(RkRuntimeTest *test, Pattern pattern, const char *text)
+{
+    static const char *const patterns[] = {runtime_modules,   system_sources,
+                                           runtime_functions, qualified_runtime_functions,
+                                           libc_file_names,   library_file_names};
+    if (!text || !*text)
+        return false;
+    if (!test->matchers[pattern].regex) {
+        test->matchers[pattern].regex = g_regex_new(patterns[pattern], G_REGEX_RAW, 0, NULL);
+        test->matchers[pattern].answers =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    }
+    GHashTable *answers = test->matchers[pattern].answers;
+    int answer = GPOINTER_TO_INT(g_hash_table_lookup(answers, text));
+    if (!answer) {
+        answer = 1 + g_regex_match(test->matchers[pattern].regex, text, 0, NULL);
+        g_hash_table_insert(answers, g_strdup(text), GINT_TO_POINTER(answer));
+    }
+    return answer > 1;
+}
+
+bool rk_is_runtime_code(RkRuntimeTest *test, RkCodeNames code)
+{
+    if (matches(test, MODULES, code.module))
+        return true;
+    if (!code.file || !*code.file)
+        return (code.module_flags & RK_MODULE_HOLDS_LIBC) ||
+               matches(test, FUNCTIONS, code.function);
+    if (matches(test, SOURCES, code.file))
+        return true;
+    return (!code.module || !*code.module) &&
+           (matches(test, QUALIFIED_FUNCTIONS, code.function) ||
+            matches(test, LIBC_FILES, code.file) ||
+            (code.is_inlined && matches(test, LIBRARY_FILES, code.file)));
+}
+
+bool rk_is_runtime_frame(RkRuntimeTest *test, const RkProfile *profile, const RkFrame *frame)
+{
+    const RkFunction *function = rk_profile_function(profile, frame->function);
+    const RkModule *module = rk_profile_module(profile, function->module);
+    return rk_is_runtime_code(test,
+                              (RkCodeNames){.module = rk_profile_string(profile, module->path),
+                                            .module_flags = module->flags,
+                                            .file = rk_profile_string(profile, frame->file),
+                                            .function = rk_profile_string(profile, function->name),
+                                            .is_inlined = frame->inlined});
+}

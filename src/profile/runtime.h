@@ -1,0 +1,23 @@
+/* Telling the code of runtimes and standard libraries, on which no user can act, from the rest. */
+#pragma once
+
+#include "profile/profile.h"
+
+/** Unknown texts are NULL or empty. */
+typedef struct {
+    const char *module;
+    uint32_t module_flags;
+    const char *file;
+    const char *function;
+    bool is_inlined;
+} RkCodeNames;
+
+/** It remembers its answers. */
+typedef struct RkRuntimeTest RkRuntimeTest;
+
+RkRuntimeTest *rk_runtime_test_new(void);
+void rk_runtime_test_free(RkRuntimeTest *test);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkRuntimeTest, rk_runtime_test_free)
+
+bool rk_is_runtime_code(RkRuntimeTest *test, RkCodeNames code);
+bool rk_is_runtime_frame(RkRuntimeTest *test, const RkProfile *profile, const RkFrame *frame);
