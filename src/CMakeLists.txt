@@ -21,7 +21,15 @@ if(RECKON_RECORDERS)
   add_layer(symbols FILES symbols/*.c
             USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${DEFLATE} ${IBERTY}
                  ${CMAKE_DL_LIBS})
-  add_layer(record FILES record/*.c record/cpu/*.c USES rk_symbols rk_unwind Threads::Threads)
+  add_layer(record
+            FILES record/*.c record/cpu/*.c record/heap/*.c
+                  agents/heap/ledger.c agents/heap/reach.c agents/heap/environment.c
+            USES rk_symbols rk_unwind Threads::Threads)
+  add_subdirectory(agents)
+  add_dependencies(rk_record heap_agent)
+  set(heap_agent ${CMAKE_CURRENT_BINARY_DIR}/agents/heap_agent.so)
+  set_source_files_properties(record/heap/session.c PROPERTIES OBJECT_DEPENDS ${heap_agent}
+                              COMPILE_DEFINITIONS RK_HEAP_AGENT="${heap_agent}")
 else()
   add_layer(record FILES record/proc.c record/find_process.c record/unavailable/*.c USES rk_profile)
 endif()

@@ -120,7 +120,38 @@ static void masks_clear(Masks *masks)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Masks, masks_clear)
 
-static void take_rows(RkSelection *selection, const Masks *masks)
+static guint count_processes(const RkProfile *profile, uint32_t metric, const bool *candidates)
+{
+    g_autofree bool *is_counted = g_new0(bool, profile->processes->len);
+    guint count = 0;
+    for (uint32_t row = 0; row < profile->rows.count; row++) {
+        uint32_t process = process_of(profile, row);
+        if (!rk_profile_values(profile, row)[metric] || (candidates && !candidates[process]))
+            continue;
+        count += !is_counted[process];
+        is_counted[process] = true;
+    }
+    return count;
+}
+
+static void explain_choice_of_process(RkSelection *selection, const RkQuery *query,
+                                      const Masks *masks)
+{
+    const RkProfile *profile = selection->profile;
+    const RkProcess *process = rk_profile_process(profile, selection->process);
+    guint count = count_processes(profile, selection->metric, masks->processes);
+    if (count < 2)
+        return;
+    g_ptr_array_add(
+        selection->notes,
+        query->keeps_each_process
+            ? g_strdup("each process has a peak of its own; shares are of the highest")
+            : g_strdup_printf("of %u processes this is %s (%u), whose peak is the highest; `reckon "
+                              "top --by process` lists them, and --process picks one",
+                              count, rk_profile_string(profile, process->name), process->pid));
+}
+
+static void take_rows(RkSelection *selection, const RkQuery *query, const Masks *masks)
 {
     const RkProfile *profile = selection->profile;
     uint32_t width = selection->width;
@@ -135,19 +166,24 @@ static void take_rows(RkSelection *selection, const Masks *masks)
     for (uint32_t id = 0; id < profile->rows.count; id++) {
         const RkRow *row = rk_profile_row(profile, id);
         uint32_t process = process_of(profile, id);
-        int64_t values[RK_MAX_METRICS] = {0};
+        int64_t values[RK_MAX_METRICS];
         for (uint32_t i = 0; i < width; i++)
-            if (only_process[i] == UINT32_MAX || only_process[i] == process)
-                values[i] = rk_profile_values(profile, id)[i];
+            values[i] = only_process[i] == UINT32_MAX || only_process[i] == process
+                            ? rk_profile_values(profile, id)[i]
+                            : 0;
         whole += values[selection->metric];
         if ((masks->focused && !masks->focused[row->stack]) ||
             (masks->ignored && masks->ignored[row->stack]) ||
             (masks->processes && !masks->processes[process]))
             continue;
         g_array_append_vals(selection->rows, row, 1);
-        g_array_append_vals(selection->values, values, width);
+        g_array_append_vals(selection->values,
+                            query->keeps_each_process ? rk_profile_values(profile, id) : values,
+                            width);
         rk_values_add(selection->totals, values, width);
     }
+    if (is_one_process)
+        explain_choice_of_process(selection, query, masks);
     if (masks->focused || masks->ignored || (masks->processes && !is_one_process))
         g_ptr_array_add(
             selection->notes,
@@ -178,7 +214,7 @@ RkSelection *rk_select(const RkProfile *profile, const RkQuery *query, GError **
          !(masks.ignored = match_stacks(profile, "--ignore", query->ignore, error))) ||
         (query->process && !(masks.processes = match_processes(profile, query->process, error))))
         return NULL;
-    take_rows(selection, &masks);
+    take_rows(selection, query, &masks);
     return g_steal_pointer(&selection);
 }
 

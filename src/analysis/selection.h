@@ -4,12 +4,15 @@
 
 #include "profile/profile.h"
 
-/** Any of them may be NULL. */
+/** Any of the texts may be NULL. */
 typedef struct {
     const char *metric;
     const char *focus;   /* Keep stacks with a function whose name matches. */
     const char *ignore;  /* Drop stacks with a function whose name matches. */
     const char *process; /* A pid or a name. */
+    /* The rows keep every process's value of a metric that does not add up across processes. Its
+     * total is still the highest. */
+    bool keeps_each_process;
 } RkQuery;
 
 typedef struct {

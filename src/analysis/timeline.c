@@ -9,18 +9,6 @@ static bool is_heap_profile(const RkProfile *profile)
     return false;
 }
 
-static guint count_timelines(const RkProfile *profile)
-{
-    g_autofree bool *is_counted = g_new0(bool, profile->processes->len);
-    guint count = 0;
-    for (guint i = 0; i < profile->snapshots->len; i++) {
-        uint32_t process = g_array_index(profile->snapshots, RkSnapshot, i).process;
-        count += !is_counted[process];
-        is_counted[process] = true;
-    }
-    return count;
-}
-
 RkSelection *rk_select_peak(const RkProfile *profile, const RkQuery *query, GError **error)
 {
     if (!is_heap_profile(profile)) {
@@ -37,14 +25,6 @@ RkSelection *rk_select_peak(const RkProfile *profile, const RkQuery *query, GErr
     /* Where every peak is 0, none is the highest. */
     if (!selection->process && profile->snapshots->len)
         selection->process = g_array_index(profile->snapshots, RkSnapshot, 0).process;
-    const RkProcess *process = rk_profile_process(profile, selection->process);
-    guint count = count_timelines(profile);
-    if (count > 1 && !query->process)
-        g_ptr_array_add(selection->notes,
-                        g_strdup_printf("of %u processes this is %s (%u), whose peak is the "
-                                        "highest; --process picks another",
-                                        count, rk_profile_string(profile, process->name),
-                                        process->pid));
     return selection;
 }
 
@@ -84,6 +64,7 @@ static RkProfile *moment_new(const RkProfile *profile, const RkHeapState *state)
                 rk_profile_string(profile, g_array_index(profile->series, RkMetric, i).name),
                 RK_SERIES_USEFUL))
             metric = g_array_index(profile->series, RkMetric, i);
+    metric.flags = RK_METRIC_OWNED;
     g_array_append_val(moment->metrics, metric);
     for (guint i = 0; i < state->parts->len; i++) {
         const RkReading *part = &g_array_index(state->parts, RkReading, i);

@@ -12,26 +12,27 @@ struct RkChild {
     pid_t pid;
     int gate; /* One byte releases the child, which answers with an errno if exec fails. */
     char *program;
+    bool has_program;
 };
 
-G_NORETURN static void run_when_released(int gate, char *const *argv)
+G_NORETURN static void run_when_released(int gate, char *const *argv, char *const *envp)
 {
     char go;
     if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
-        execvp(argv[0], argv);
+        execvpe(argv[0], argv, envp);
         int code = errno;
         send(gate, &code, sizeof code, MSG_NOSIGNAL);
     }
     _exit(127);
 }
 
-RkChild *rk_child_new(char *const *argv, GError **error)
+RkChild *rk_child_new(char *const *argv, char *const *envp, GError **error)
 {
     int gate[2] = {-1, -1};
     pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 ? fork() : -1;
     if (pid == 0) {
         close(gate[0]);
-        run_when_released(gate[1], argv);
+        run_when_released(gate[1], argv, envp);
     }
     if (pid < 0) {
         g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot start a process for %s: %s", argv[0],
@@ -50,8 +51,8 @@ RkChild *rk_child_new(char *const *argv, GError **error)
 
 void rk_child_free(RkChild *child)
 {
-    if (child->gate >= 0) {
-        close(child->gate);
+    if (!child->has_program) {
+        rk_close(&child->gate);
         kill(child->pid, SIGKILL);
         rk_child_wait(child);
     }
@@ -88,10 +89,8 @@ bool rk_child_release(RkChild *child, GError **error)
     rk_autofd int gate = rk_steal_fd(&child->gate);
     int code;
     send(gate, "", 1, MSG_NOSIGNAL);
-    if (TEMP_FAILURE_RETRY(read(gate, &code, sizeof code)) != sizeof code)
-        return true;
-    rk_child_wait(child);
-    return explain_exec_failure(child->program, code, error);
+    child->has_program = TEMP_FAILURE_RETRY(read(gate, &code, sizeof code)) != sizeof code;
+    return child->has_program || explain_exec_failure(child->program, code, error);
 }
 
 int rk_child_wait(RkChild *child)

@@ -10,9 +10,9 @@
 
 typedef struct RkChild RkChild;
 
-RkChild *rk_child_new(char *const *argv, GError **error);
+RkChild *rk_child_new(char *const *argv, char *const *envp, GError **error);
 
-/** Ends a child that was never released; leaves a released one alone. */
+/** Ends and reaps a child that never got to its program; leaves any other alone. */
 void rk_child_free(RkChild *child);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkChild, rk_child_free)
 

@@ -13,6 +13,7 @@ enum {
 };
 
 int rk_command_cpu(char **argv, GError **error);
+int rk_command_heap(char **argv, GError **error);
 int rk_command_top(char **argv, GError **error);
 int rk_command_tree(char **argv, GError **error);
 int rk_command_timeline(char **argv, GError **error);

@@ -5,6 +5,8 @@
 #include "record/cpu/recorder.h"
 #include "record/find_process.h"
 
+#include <unistd.h>
+
 static const RkSyntax syntax = {
     .usage = "cpu [OPTIONS] -- COMMAND [ARGUMENTS...]\n"
              "cpu [OPTIONS] (-p PID | --name NAME) [--duration SECONDS]",
@@ -75,7 +77,7 @@ static bool read_arguments(char **argv, Arguments *arguments, RkCpuRequest *requ
 static GStrv find_target(const Arguments *arguments, RkCpuRequest *request, GError **error)
 {
     if (*arguments->command) {
-        request->child = rk_child_new(arguments->command, error);
+        request->child = rk_child_new(arguments->command, environ, error);
         request->pid = request->child ? rk_child_pid(request->child) : 0;
         return request->child ? g_strdupv(arguments->command) : NULL;
     }

@@ -16,6 +16,7 @@ static const struct {
     bool answers_to_link; /* It replaces another project's tool of this name. */
 } commands[] = {
     {"cpu", "record where a program spends its CPU or wall time", rk_command_cpu},
+    {"heap", "record which lines allocate, and what they hold at the peak", rk_command_heap},
     {"top", "rank a profile by function, line, file, module, thread or process", rk_command_top},
     {"tree", "show a profile's call tree, top-down or bottom-up", rk_command_tree},
     {"timeline", "chart the heap over a run, with the owners of its peak", rk_command_timeline},

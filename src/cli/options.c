@@ -86,7 +86,10 @@ char **rk_parse_options(char **argv, const RkSyntax *syntax, const RkOption *opt
             reject_option(argv, options, code, error);
             return NULL;
         }
-        *option->value = option->value_name ? optarg : "";
+        if (option->values)
+            g_ptr_array_add(option->values, optarg);
+        else
+            *option->value = option->value_name ? optarg : "";
     }
     return argv + optind;
 }

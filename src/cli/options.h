@@ -11,6 +11,7 @@ typedef struct {
     const char *value_name; /* NULL for a switch. */
     const char *help;
     const char **value; /* Stays NULL if the option is absent; a switch sets it to "". */
+    GPtrArray *values;  /* Instead of `value`, for an option that may be repeated. */
 } RkOption;
 
 typedef struct {

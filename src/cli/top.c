@@ -44,8 +44,10 @@ int rk_command_top(char **argv, GError **error)
     if (!operands || !rk_parse_choice("--by", text.by, groupings, &by, error) ||
         !rk_parse_choice("--sort", text.sort, orders, &sort_by_total, error) ||
         !rk_parse_integer("--levels", text.levels, 0, &levels, error) ||
-        !rk_parse_integer("-n", text.rows, 0, &rows, error) ||
-        !rk_view_open(&view, operands, error))
+        !rk_parse_integer("-n", text.rows, 0, &rows, error))
+        return RK_EXIT_BAD_INPUT;
+    view.query.keeps_each_process = by == RK_BY_PROCESS;
+    if (!rk_view_open(&view, operands, error))
         return RK_EXIT_BAD_INPUT;
 
     RkRankOptions rank = {.by = (RkGrouping)by,

@@ -52,7 +52,7 @@ const RkFormat *rk_format_detect(const RkInput *input, GError **error)
                     "its lines end in CR alone; convert it with `tr '\\r' '\\n'`");
     else
         g_set_error(error, RK_ERROR, RK_ERROR_FORMAT,
-                    "%s; record a profile with `reckon cpu -- COMMAND`",
+                    "%s; record a profile with `reckon cpu` or `reckon heap`",
                     size ? "not a known profile format, or damaged in its first bytes"
                          : "the file is empty");
     return NULL;
@@ -122,6 +122,6 @@ char *rk_profile_find_newest(GError **error)
     if (!newest)
         g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
                     "no profile in this folder; name one, or record one with "
-                    "`reckon cpu -- COMMAND`");
+                    "`reckon cpu` or `reckon heap`");
     return newest;
 }

@@ -2,6 +2,7 @@
 #include "profile/profile.h"
 
 #include <string.h>
+#include <sys/wait.h>
 
 static void init_with_none(RkTable *table, size_t record_size)
 {
@@ -144,6 +145,14 @@ void rk_profile_add_fact(RkProfile *profile, const char *key, const char *format
     fact.value = add_formatted(profile, format, arguments);
     va_end(arguments);
     g_array_append_val(profile->facts, fact);
+}
+
+void rk_profile_add_ending(RkProfile *profile, int wait_status)
+{
+    if (WIFSIGNALED(wait_status))
+        rk_profile_add_fact(profile, "exit_signal", "%d", WTERMSIG(wait_status));
+    else
+        rk_profile_add_fact(profile, "exit_status", "%d", WEXITSTATUS(wait_status));
 }
 
 const char *rk_profile_fact(const RkProfile *profile, const char *key)

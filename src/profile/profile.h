@@ -169,6 +169,9 @@ void rk_profile_add_note(RkProfile *profile, const char *format, ...) G_GNUC_PRI
 void rk_profile_add_fact(RkProfile *profile, const char *key, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/** The fact that says how the program ended. */
+void rk_profile_add_ending(RkProfile *profile, int wait_status);
+
 /** The first fact with this key, or NULL. */
 const char *rk_profile_fact(const RkProfile *profile, const char *key);
 

@@ -45,7 +45,8 @@ static void load_symbols(void *data, void *unused)
     RkCodeModule *module = data;
     /* So that waking up does not take the processor from the program or the sampler. */
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
-    module->symbols = rk_symbols_new(g_steal_pointer(&module->file_to_load));
+    module->symbols =
+        rk_symbols_new(g_steal_pointer(&module->file_to_load), !module->needs_no_lines);
     if (rk_module_was_overwritten(module))
         g_clear_pointer(&module->symbols, rk_symbols_free);
 }

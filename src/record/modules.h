@@ -20,6 +20,7 @@ typedef struct {
     RkElf *file; /* NULL for generated code, and for a file that is gone. */
     struct stat as_opened;
     bool has_leak_checker;
+    bool needs_no_lines; /* Set before rk_module_rules(), it spares unpacking them. */
     RkRules *rules;
     GBytes *debug_frame;
 

@@ -14,7 +14,7 @@ void rk_stack_tree_clear(RkStackTree *tree)
     rk_table_clear(&tree->nodes);
 }
 
-static uint32_t add_node(RkStackTree *tree, uint32_t parent, const RkPlace *place)
+uint32_t rk_stack_tree_add_frame(RkStackTree *tree, uint32_t parent, const RkPlace *place)
 {
     RkStack node = {.parent = parent, .frame = rk_table_intern(&tree->places, place)};
     return rk_table_intern(&tree->nodes, &node);
@@ -22,13 +22,13 @@ static uint32_t add_node(RkStackTree *tree, uint32_t parent, const RkPlace *plac
 
 uint32_t rk_stack_tree_add_label(RkStackTree *tree, const char *label)
 {
-    return add_node(tree, 0, &(RkPlace){.address = (uintptr_t)label});
+    return rk_stack_tree_add_frame(tree, 0, &(RkPlace){.address = (uintptr_t)label});
 }
 
 uint32_t rk_stack_tree_add(RkStackTree *tree, const RkCallStack *stack)
 {
     uint32_t node = stack->is_complete ? 0 : rk_stack_tree_add_label(tree, RK_NAME_TRUNCATED);
     for (size_t i = stack->count; i--;)
-        node = add_node(tree, node, &stack->places[i]);
+        node = rk_stack_tree_add_frame(tree, node, &stack->places[i]);
     return node;
 }

@@ -16,6 +16,9 @@ void rk_stack_tree_clear(RkStackTree *tree);
 /** An incomplete stack goes under a [truncated] root. */
 uint32_t rk_stack_tree_add(RkStackTree *tree, const RkCallStack *stack);
 
+/** The stack of `parent` with one more frame. */
+uint32_t rk_stack_tree_add_frame(RkStackTree *tree, uint32_t parent, const RkPlace *place);
+
 /** A stack of one frame that has only a name, which must be a string constant. */
 uint32_t rk_stack_tree_add_label(RkStackTree *tree, const char *label);
 

@@ -47,7 +47,7 @@ static void open_dwarf(RkSymbols *symbols)
         dwarf_setalt(symbols->dwarf->dwarf, symbols->shared_dwarf->dwarf);
 }
 
-RkSymbols *rk_symbols_new(RkElf *module)
+RkSymbols *rk_symbols_new(RkElf *module, bool wants_lines)
 {
     RkSymbols *symbols = g_new0(RkSymbols, 1);
     symbols->module = module;
@@ -55,7 +55,7 @@ RkSymbols *rk_symbols_new(RkElf *module)
     if (!has_dwarf(module))
         symbols->debug_file = rk_find_debug_file(module, symbols->notes);
     symbols->table = rk_symbol_table_new(module, symbols->debug_file);
-    if (has_dwarf(dwarf_file(symbols)))
+    if (wants_lines && has_dwarf(dwarf_file(symbols)))
         open_dwarf(symbols);
     return symbols;
 }

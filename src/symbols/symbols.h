@@ -7,8 +7,9 @@
 typedef struct RkSymbols RkSymbols;
 
 /** Takes `module` over, finds its debug information and unpacks it. This is the slow half, and
- * needs no address yet: it can run on any thread while the measured program does. */
-RkSymbols *rk_symbols_new(RkElf *module);
+ * needs no address yet: it can run on any thread while the measured program does.
+ * Without `wants_lines`, only the symbol tables are read. */
+RkSymbols *rk_symbols_new(RkElf *module, bool wants_lines);
 void rk_symbols_free(RkSymbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSymbols, rk_symbols_free)
 

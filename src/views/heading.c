@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "profile/timeline.h"
 #include "views/labels.h"
 #include "views/shorten.h"
 
@@ -18,7 +19,12 @@ static void describe_cost(GString *text, const RkSelection *selection)
 {
     const RkProfile *profile = selection->profile;
     g_autofree char *total = rk_label_value(selection, selection->totals[selection->metric]);
-    g_string_append_printf(text, "%s %s", total, rk_label_metric(selection));
+    bool is_unseen = g_strcmp0(rk_profile_fact(profile, RK_FACT_INCOMPLETE), RK_NOT_SEEN) == 0;
+    if (is_unseen && !profile->rows.count)
+        g_string_append(text, RK_NOT_SEEN);
+    else
+        g_string_append_printf(text, "%s %s%s", total, rk_label_metric(selection),
+                               is_unseen ? " (of what was seen)" : "");
     bool is_whole = selection->rows->len == profile->rows.count;
     int64_t kernel_ns = number_fact(profile, "kernel_ns");
     if (is_whole && kernel_ns >= 10 * RK_NS_PER_MS &&
@@ -37,6 +43,27 @@ static void describe_cost(GString *text, const RkSelection *selection)
     }
     if (rk_profile_fact(profile, "achieved_hz"))
         g_string_append_printf(text, " at %s Hz", rk_profile_fact(profile, "achieved_hz"));
+}
+
+/* A heap's other metrics tell as much as the one that is shown. */
+static void print_heap_totals(const RkPage *page, const RkSelection *selection)
+{
+    const RkProfile *profile = selection->profile;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (uint32_t i = 0; profile->rows.count && i < selection->width; i++) {
+        const RkMetric *metric = rk_profile_metric(profile, i);
+        g_autofree char *total = rk_format_quantity(selection->totals[i], metric->scale,
+                                                    rk_profile_string(profile, metric->unit));
+        if (i != selection->metric)
+            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", total,
+                                   rk_label_metric_of(profile, i));
+    }
+    g_autofree char *resident =
+        rk_format_quantity(number_fact(profile, RK_FACT_RESIDENT), 0, RK_UNIT_BYTES);
+    if (rk_profile_fact(profile, RK_FACT_RESIDENT) && selection->rows->len == profile->rows.count)
+        g_string_append_printf(text, "%s%s peak resident", text->len ? "; " : "", resident);
+    if (text->len)
+        rk_page_paragraph(page, RK_INK_PLAIN, "", text->str);
 }
 
 static void describe_run(GString *text, const RkProfile *profile)
@@ -70,6 +97,8 @@ void rk_print_heading(const RkPage *page, const RkSelection *selection)
     describe_cost(text, selection);
     describe_run(text, selection->profile);
     rk_page_paragraph(page, RK_INK_PLAIN, "", text->str);
+    if (g_strcmp0(rk_profile_fact(selection->profile, "recorder"), "heap") == 0)
+        print_heap_totals(page, selection);
 }
 
 void rk_print_notes(const RkPage *page, const RkSelection *selection)

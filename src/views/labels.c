@@ -1,6 +1,7 @@
 #include "views/labels.h"
 
 #include "base/units.h"
+#include "profile/timeline.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -48,9 +49,24 @@ char *rk_label_value(const RkSelection *selection, int64_t value)
 
 const char *rk_label_metric(const RkSelection *selection)
 {
-    const char *name = rk_profile_string(
-        selection->profile, rk_profile_metric(selection->profile, selection->metric)->name);
-    if (g_str_equal(name, "cpu_ns"))
-        return "CPU time";
-    return g_str_equal(name, "wall_ns") ? "wall time" : name;
+    return rk_label_metric_of(selection->profile, selection->metric);
+}
+
+const char *rk_label_metric_of(const RkProfile *profile, uint32_t metric)
+{
+    static const char *const words[][2] = {
+        {"cpu_ns", "CPU time"},
+        {"wall_ns", "wall time"},
+        {RK_METRIC_PEAK_BYTES, "peak heap"},
+        {"allocated_bytes", "allocated"},
+        {"leaked_bytes", "leaked"},
+        {"temporary_allocations", "temporary"},
+    };
+    const char *name = rk_profile_string(profile, rk_profile_metric(profile, metric)->name);
+    if (g_str_equal(name, RK_METRIC_PEAK_BYTES) && rk_profile_fact(profile, RK_FACT_PAGES))
+        return "peak mapped";
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (g_str_equal(name, words[i][0]))
+            return words[i][1];
+    return name;
 }

@@ -19,3 +19,4 @@ char *rk_label_value(const RkSelection *selection, int64_t value);
 
 /** The selected metric in words, such as "CPU time". */
 const char *rk_label_metric(const RkSelection *selection);
+const char *rk_label_metric_of(const RkProfile *profile, uint32_t metric);

@@ -7,7 +7,7 @@
 #include "views/top.h"
 
 enum {
-    MOST_FUNCTIONS = 10,
+    MOST_ROWS = 10,
     MOST_LINES = 5,
 };
 
@@ -15,7 +15,8 @@ static const double least_percent = 0.1;
 /* Below this, the program has no debug information to speak of. */
 static const double least_percent_on_lines = 5;
 
-static void print_leaders(const RkPage *page, const RkSelection *selection, RkGrouping by,
+/* Fails for lines that have too little to say. */
+static bool print_leaders(const RkPage *page, const RkSelection *selection, RkGrouping by,
                           size_t most)
 {
     g_autoptr(RkRanking) ranking =
@@ -30,18 +31,24 @@ static void print_leaders(const RkPage *page, const RkSelection *selection, RkGr
             break;
         percent_on_lines += row->subject.file ? percent : 0;
     }
-    if (by != RK_BY_LINE || percent_on_lines >= least_percent_on_lines)
-        rk_print_top_table(page, ranking, count);
+    if (by == RK_BY_LINE && percent_on_lines < least_percent_on_lines)
+        return false;
+    rk_print_top_table(page, ranking, count);
+    return true;
 }
 
 void rk_print_summary(const RkPage *page, const RkProfile *profile, const char *path)
 {
     g_autoptr(RkSelection) selection = rk_select(profile, &(RkQuery){0}, NULL);
+    bool is_heap = profile->snapshots->len > 0;
     fputc('\n', page->out);
     rk_print_heading(page, selection);
-    if (profile->modules.count > 1) {
-        print_leaders(page, selection, RK_BY_FUNCTION, MOST_FUNCTIONS);
-        print_leaders(page, selection, RK_BY_LINE, MOST_LINES);
+    /* Memory is held by a line; time is first of all a function's. */
+    if (profile->modules.count > 1 &&
+        !(is_heap && print_leaders(page, selection, RK_BY_LINE, MOST_ROWS))) {
+        print_leaders(page, selection, RK_BY_FUNCTION, MOST_ROWS);
+        if (!is_heap)
+            print_leaders(page, selection, RK_BY_LINE, MOST_LINES);
     }
     rk_print_notes(page, selection);
     if (!path)
@@ -49,6 +56,6 @@ void rk_print_summary(const RkPage *page, const RkProfile *profile, const char *
     g_autofree char *operand = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);
     g_autofree char *word = rk_command_line((char *[]){operand, NULL});
     g_autofree char *safe = rk_escape_terminal(word);
-    fprintf(page->out, "\nSaved. Next: reckon top %s\n", safe);
-    fprintf(page->out, "             reckon tree %s\n", safe);
+    fprintf(page->out, "\nSaved. Next: reckon %s %s\n", is_heap ? "timeline" : "top", safe);
+    fprintf(page->out, "             reckon tree %s%s\n", is_heap ? "--bottom-up " : "", safe);
 }

@@ -107,6 +107,11 @@ class Profile:
         rows = [row for row in self.functions if row["function"] == function]
         return 100 * sum(row[cost][metric] for row in rows) / self.totals[metric]
 
+    def costs(self, metric, *options):
+        """Maps each function that has some of the metric to its self cost."""
+        rows = self.rows("--metric", metric, *options) if options else self.functions
+        return {row["function"]: row["self"][metric] for row in rows if row["self"][metric]}
+
     def milliseconds(self, function, cost="self"):
         return self.percent(function, cost) * self.totals[self.metric] / 1e8
 
@@ -126,12 +131,15 @@ class Profile:
 
 
 class Case(unittest.TestCase):
+    recorder = "cpu"
+
     def setUp(self):
         self.folder = new_folder()
         self.output = self.folder / "out.reckon"
 
     def record(self, options, *command, status=0, launcher=(), **how):
-        result = run(*launcher, RECKON, "cpu", "-o", self.output, *options, "--", *command, **how)
+        words = [RECKON, self.recorder, "-o", self.output, *options, "--", *command]
+        result = run(*launcher, *words, **how)
         self.assertEqual(result.returncode, status, result.stderr)
         return Profile(self.output, result)
 

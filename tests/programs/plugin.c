@@ -11,6 +11,9 @@ void run(double ms);
 void NAME(double ms)
 {
     BURN(ms);
+    /* A byte for each microsecond, from one stack several times. */
+    for (volatile int part = 0; part < 10; part++)
+        KEEP(malloc((size_t)(ms * 100)));
 }
 
 void run(double ms)

@@ -9,6 +9,9 @@
 /* After a call, this keeps it from becoming a jump. */
 #define STAY() __asm__ volatile("" ::: "memory")
 
+/* This keeps an allocation from being optimised away. */
+#define KEEP(block) __asm__ volatile("" : : "r"(block) : "memory")
+
 #define CHECK(condition)                                                        \
     do {                                                                        \
         if (!(condition)) {                                                     \

@@ -54,7 +54,7 @@ TEST(lines_and_inlined_frames_agree_with_llvm)
         g_array_append_vals(resolution->lookups, &(RkLookup){.address = address}, 1);
         g_string_append_printf(addresses, "0x%" PRIx64 "\n", address);
     }
-    g_autoptr(RkSymbols) symbols = rk_symbols_new(file);
+    g_autoptr(RkSymbols) symbols = rk_symbols_new(file, true);
     rk_symbols_resolve(symbols, resolution);
 
     g_auto(GStrv) expected =
@@ -86,7 +86,7 @@ TEST(stubs_are_named_as_objdump_names_them)
     for (char **stub = stubs; *stub; stub++)
         g_array_append_vals(resolution->lookups,
                             &(RkLookup){.address = strtoull(*stub, NULL, 16) + 4}, 1);
-    g_autoptr(RkSymbols) symbols = rk_symbols_new(rk_elf_open(program));
+    g_autoptr(RkSymbols) symbols = rk_symbols_new(rk_elf_open(program), true);
     rk_symbols_resolve(symbols, resolution);
     assert_true(resolution->lookups->len > 20);
     for (guint i = 0; stubs[i]; i++) {

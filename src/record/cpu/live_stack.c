@@ -7,24 +7,11 @@
 #include <limits.h>
 
 enum {
-    PAGE_BYTES = 4096,
+
     SLOW_WALKS_AFTER_SURPRISE = 16,
     /* A child of vfork executes its program within fewer samples than this. */
     WALKS_TO_TRUST_MEMORY = 32,
 };
-
-/* Most stacks are shallow and each page costs time, so the window starts small and doubles. */
-static void move_window(RkMemory *memory, uint64_t address)
-{
-    RkStackWindow *window = (RkStackWindow *)memory;
-    /* The registers that a frame has saved lie just below its return address. */
-    uint64_t start = address - MIN(address % PAGE_BYTES, 128);
-    ssize_t size =
-        pread(window->fd, window->bytes, window->next_size - start % PAGE_BYTES, (off_t)start);
-    memory->start = start;
-    memory->size = (size_t)MAX(size, 0);
-    window->next_size = MIN(2 * window->next_size, sizeof window->bytes);
-}
 
 static void walk(RkTasks *tasks, RkTrackedProcess *process, const RkRegisters *registers,
                  RkMemory *memory)
@@ -37,9 +24,7 @@ static void walk(RkTasks *tasks, RkTrackedProcess *process, const RkRegisters *r
 static void walk_in_place(RkTasks *tasks, RkTrackedProcess *process, const RkRegisters *registers)
 {
     RkStackWindow window;
-    window.memory = (RkMemory){.data = window.bytes, .move = move_window};
-    window.fd = process->memory_fd;
-    window.next_size = (size_t)2 * PAGE_BYTES;
+    rk_stack_window_init(&window, process->memory_fd);
     walk(tasks, process, registers, &window.memory);
 }
 

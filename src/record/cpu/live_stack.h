@@ -5,17 +5,7 @@
 #pragma once
 
 #include "record/cpu/tasks.h"
-
-enum {
-    RK_STACK_WINDOW_BYTES = 64 * 1024
-};
-
-typedef struct {
-    RkMemory memory; /* First, so that the unwinder's pointer leads back here. */
-    int fd;
-    size_t next_size;
-    uint8_t bytes[RK_STACK_WINDOW_BYTES];
-} RkStackWindow;
+#include "record/stack_window.h"
 
 /** Fills `tasks->stack`. */
 void rk_live_stack_walk(RkTasks *tasks, RkTrackedThread *thread, const RkRegisters *registers);

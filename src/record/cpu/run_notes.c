@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/wait.h>
 
 /* A smaller share of time without a stack has its row, and needs no note beside it. */
 static const double notable_percent = 5;
@@ -30,10 +29,8 @@ static void add_facts(RkProfile *profile, const RkCpuRun *run)
         rk_profile_add_fact(profile, "deep_stacks", "sampled by stopping");
     if (!run->request->child)
         rk_profile_add_fact(profile, "attached_pid", "%d", run->request->pid);
-    else if (WIFSIGNALED(run->wait_status))
-        rk_profile_add_fact(profile, "exit_signal", "%d", WTERMSIG(run->wait_status));
     else
-        rk_profile_add_fact(profile, "exit_status", "%d", WEXITSTATUS(run->wait_status));
+        rk_profile_add_ending(profile, run->wait_status);
 }
 
 static double share_of(const RkCpuRun *run, const RkCpuCost *cost)

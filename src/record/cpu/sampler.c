@@ -73,22 +73,10 @@ static bool choose_engine(RkSampler *sampler, GError **error)
     return true;
 }
 
-/* Each thread, module and perf event takes a descriptor. The child keeps the limit that it had. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-        /* Growing the table of descriptors later, among threads, would stall us for tens of ms. */
-        close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur / 2, 8000)));
-    }
-}
-
 RkSampler *rk_sampler_new(const RkSamplerOptions *options, RkModules *modules,
                           const RkStream *stream, GError **error)
 {
-    raise_descriptor_limit();
+    rk_raise_descriptor_limit();
     /* Orphans then stay our descendants: we can find them, trace them and count their time. */
     if (options->is_held_child)
         prctl(PR_SET_CHILD_SUBREAPER, 1);

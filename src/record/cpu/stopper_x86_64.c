@@ -114,14 +114,6 @@ void rk_stopper_keep_deadline(RkTrackedThread *thread, int64_t now_ns)
         interrupt(thread);
 }
 
-static RkRegisters for_unwinding(const RkThreadRegisters *r)
-{
-    return (RkRegisters){.values = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp,
-                                    r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15,
-                                    r->rip},
-                         .known = (1U << RK_REGISTER_COUNT) - 1};
-}
-
 /* A thread counts as running while it queues for a processor. If it left the processor in a system
  * call, that is where it slept or gave way, and says nothing about where it works. Only our own
  * waking up takes a thread off the processor at a fair moment. */
@@ -222,7 +214,7 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
         return;
     }
     rk_proc_schedule(tid, &thread->schedule_fd, &thread->schedule);
-    RkRegisters sampled = for_unwinding(&registers);
+    RkRegisters sampled = rk_registers_for_unwinding(&registers);
     bool is_sample =
         thread->stop.is_wanted && thread->stop.is_enabled && !was_only_queueing(thread, &registers);
     bool is_copied = is_sample && rk_live_stack_copy(thread, &sampled, &stopper->copy);

@@ -12,7 +12,7 @@
 /* Results that the kernel turns into a restart before the program can see them. */
 enum {
     FIRST_RESTART_CODE = 512,
-    RESTART_UNLESS_HANDLED = 514, /* Becomes EINTR if a signal handler runs: just what we need. */
+
     LAST_RESTART_CODE = 516,
 };
 
@@ -167,7 +167,7 @@ static void restart_wait(RkTrackedThread *thread, RkThreadRegisters *registers,
     int64_t timeout_ns = keeps_deadline ? timeout_of(thread, registers, &timeout_result) : 0;
     if (thread->stop.is_held && !thread->stop.repair && timeout_ns)
         begin_repair(thread, registers, asleep_since_ns + timeout_ns);
-    registers->rax = (uint64_t)-RESTART_UNLESS_HANDLED;
+    registers->rax = (uint64_t)-RK_RESTART_UNLESS_HANDLED;
     if (thread->stop.repair && rk_repair_is_overdue(thread->stop.repair, rk_now_ns())) {
         registers->rax = (uint64_t)timeout_result;
         end_repair(thread);

@@ -7,16 +7,7 @@
 #pragma once
 
 #include "record/cpu/tasks.h"
-
-#include <sys/user.h>
-
-typedef struct user_regs_struct RkThreadRegisters;
-
-/** A 32-bit program numbers its calls differently. */
-static inline bool rk_is_64_bit(const RkThreadRegisters *registers)
-{
-    return registers->cs == 0x33;
-}
+#include "record/thread_registers_x86_64.h"
 
 /** Whether waking the thread in this call would show, in a way that can be repaired. */
 bool rk_syscall_is_fragile(const RkTasks *tasks, const RkTrackedThread *thread, int64_t number,

@@ -1,0 +1,122 @@
+#include "agents/heap/agent.h"
+
+#include "agents/heap/memory.h"
+#include "base/units.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+RkAgent rk_agent;
+RkSession *rk_session;
+
+/* What a forked child keeps of its ancestors. */
+static const char *agent_path = "";
+static struct stat agent_file;
+static uint64_t nearest_record;
+
+const char *rk_agent_path(void)
+{
+    return agent_path;
+}
+
+void rk_agent_connect(void)
+{
+    struct dl_find_object self;
+    if (_dl_find_object(&rk_agent, &self) != 0)
+        return;
+    agent_path = self.dlfo_link_map->l_name;
+    long fd = rk_syscall(SYS_openat, AT_FDCWD, agent_path, O_RDWR | O_CLOEXEC);
+    rk_syscall(SYS_fstat, fd, &agent_file);
+    long session = agent_file.st_size > RK_SESSION_OFFSET
+                       ? rk_syscall(SYS_mmap, 0, sizeof(RkSession), PROT_READ | PROT_WRITE,
+                                    MAP_SHARED, fd, RK_SESSION_OFFSET)
+                       : -1;
+    rk_syscall(SYS_close, fd);
+    if (session < 0)
+        return;
+    rk_syscall(SYS_madvise, session, sizeof(RkSession), MADV_DONTDUMP);
+    rk_syscall(SYS_madvise, &rk_agent, sizeof rk_agent, MADV_WIPEONFORK);
+    rk_session = (RkSession *)session;
+}
+
+/* The kernel takes the holder's id out of a robust mutex when the holder dies. */
+bool rk_recorder_is_present(void)
+{
+    return rk_session && (__atomic_load_n(&rk_session->presence.__data.__lock, __ATOMIC_RELAXED) &
+                          FUTEX_TID_MASK);
+}
+
+bool rk_agent_is_accessible(void)
+{
+    struct stat now = {0};
+    /* The capabilities with which a process has just changed its user end with the exec. */
+    long user = rk_syscall(SYS_geteuid);
+    return rk_syscall(SYS_newfstatat, AT_FDCWD, agent_path, &now, 0) == 0 &&
+           now.st_ino == agent_file.st_ino && now.st_dev == agent_file.st_dev &&
+           (user == now.st_uid || user == 0);
+}
+
+static void publish(RkProcessRecord *record, uint64_t offset)
+{
+    RkProcessState *state = &record->state;
+    state->offset = offset;
+    state->forked_from = nearest_record;
+    state->address = (uintptr_t)record;
+    state->pid = (int32_t)rk_syscall(SYS_getpid);
+    state->parent_pid = (int32_t)rk_syscall(SYS_getppid);
+    state->start_ns = rk_now_ns();
+    state->own_bytes = sizeof rk_agent + offsetof(RkProcessRecord, share_lists);
+    state->older_process = __atomic_load_n(&rk_session->newest_process, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&rk_session->newest_process, &state->older_process, offset,
+                                        true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+        continue;
+    nearest_record = offset;
+    __atomic_store_n(&rk_agent.record, record, __ATOMIC_RELEASE);
+}
+
+bool rk_agent_attach(void)
+{
+    if (rk_agent.cannot_attach)
+        return false;
+    rk_lock(&rk_agent.attach_lock);
+    if (!rk_agent.record && rk_recorder_is_present()) {
+        uint64_t offset;
+        RkProcessRecord *record = rk_claim_shared(sizeof *record, &offset);
+        if (record)
+            publish(record, offset);
+        else
+            __atomic_fetch_add(&rk_session->lost_processes, 1, __ATOMIC_RELAXED);
+    }
+    rk_agent.cannot_attach = !rk_agent.record;
+    rk_unlock(&rk_agent.attach_lock);
+    return !rk_agent.cannot_attach;
+}
+
+bool rk_agent_owns_record(void)
+{
+    return rk_agent.record && rk_state()->pid == rk_syscall(SYS_getpid);
+}
+
+bool rk_agent_ask(uint32_t node)
+{
+    static const int64_t patience_ns = 500 * RK_NS_PER_MS;
+    RkProcessState *state = rk_state();
+    rk_lock(&rk_agent.question_lock);
+    state->asked_node = node;
+    uint32_t question = __atomic_add_fetch(&state->asked, 1, __ATOMIC_RELEASE);
+    rk_ring(&rk_session->doorbell);
+    bool is_answered = false;
+    for (int64_t end_ns = rk_now_ns() + patience_ns;
+         !is_answered && rk_recorder_is_present() && (node || rk_now_ns() < end_ns);) {
+        uint32_t replies = __atomic_load_n(&rk_session->replies, __ATOMIC_ACQUIRE);
+        is_answered = __atomic_load_n(&state->answered, __ATOMIC_ACQUIRE) == question;
+        if (!is_answered)
+            rk_await_ring(&rk_session->replies, replies, rk_ns_timespec(patience_ns / 10));
+    }
+    bool is_ignored = is_answered && state->is_node_ignored;
+    rk_unlock(&rk_agent.question_lock);
+    return is_ignored;
+}

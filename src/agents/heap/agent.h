@@ -1,0 +1,93 @@
+/* The state of the agent in one process.
+ *
+ * The kernel wipes `rk_agent` and all private memory in the child of a fork, however it was made.
+ * The child so knows none of the blocks that it inherits, holds no lock, and gets a record of its
+ * own with its first allocation. */
+#pragma once
+
+#include "agents/heap/shared.h"
+#include "agents/heap/system_x86_64.h"
+
+#pragma GCC visibility push(hidden)
+
+enum {
+    RK_REGION_BUCKETS = 1024,
+    RK_LANE_BUCKETS = 256,
+};
+
+typedef struct {
+    _Alignas(RK_PAGE_SIZE) RkProcessRecord *record; /* NULL until it is attached. */
+
+    bool cannot_attach;
+    RkChunks tables[RK_SHARED_TABLE_COUNT];
+    struct RkShadowRegion *regions[RK_REGION_BUCKETS]; /* shadow.h */
+    struct RkLane *lanes[RK_LANE_BUCKETS];             /* lane.h */
+
+    _Alignas(64) int64_t clock_ns; /* Since the start, when a thread last looked. */
+
+    /* Under the record's lock; see account.c. */
+    _Alignas(64) struct RkLease *leases;
+    int64_t promised;
+
+    /* Locks are taken in the order in which they stand here, after the record's. */
+    _Alignas(64) uint32_t attach_lock;
+    uint32_t lanes_lock;
+    uint32_t question_lock;
+
+    uint32_t modules_lock;
+    struct RkLoadedModule *modules;
+
+    uint32_t shadow_lock;
+
+    uint32_t tables_lock;
+    uint32_t recursive_nodes; /* sites.c */
+    char *last_claim;
+    uint64_t last_claim_offset;
+
+    uint32_t memory_lock;
+    char *spare;
+    size_t spare_size;
+} RkAgent;
+
+extern RkAgent rk_agent;
+
+/** NULL where the recorder cannot be reached. It outlasts a fork. */
+extern RkSession *rk_session;
+
+/** The path in LD_PRELOAD. */
+const char *rk_agent_path(void);
+
+/** Finds the session. Call it once. */
+void rk_agent_connect(void);
+
+/** Whether a program that is started now can load the agent. */
+bool rk_agent_is_accessible(void);
+
+bool rk_recorder_is_present(void);
+
+/** Gives the process its record, unless it has one. */
+bool rk_agent_attach(void);
+
+/** Whether the caller has a record, and is no child of vfork that only borrows one. */
+bool rk_agent_owns_record(void);
+
+/** Waits until the recorder has looked at this process, and returns whether the allocations of
+ * `node` are to be ignored. For node 0 it gives up soon. */
+bool rk_agent_ask(uint32_t node);
+
+static inline RkProcessState *rk_state(void)
+{
+    return &rk_agent.record->state;
+}
+
+static inline void *rk_record_at(RkSharedTableId table, uint32_t id)
+{
+    return rk_chunks_at(&rk_agent.tables[table], id, rk_record_size(table));
+}
+
+static inline uint32_t rk_last_id(RkSharedTableId table)
+{
+    return __atomic_load_n(&rk_state()->tables[table].last, __ATOMIC_ACQUIRE);
+}
+
+#pragma GCC visibility pop

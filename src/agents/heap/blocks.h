@@ -1,0 +1,68 @@
+/* What the hooks call around the real allocator. Nothing here changes errno.
+ *
+ * `frame` is the hook's own frame address. A block leaves the accounts before it is freed and
+ * enters them after it is allocated, since another thread may get its address in between. */
+#pragma once
+
+#include "agents/heap/lane.h"
+#include "agents/heap/shadow.h"
+
+#pragma GCC visibility push(hidden)
+
+#define RK_EXPORT __attribute__((visibility("default")))
+#define RK_FRAME ((const uint64_t *)__builtin_frame_address(0))
+
+bool rk_enter_otherwise(void);
+
+RK_HOT void rk_set_mode(RkThreadMode mode)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    rk_thread.mode = mode;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+/** Returns whether this call is to be recorded; if so, end with rk_leave(). Either way, the real
+ * allocator can be called afterwards. */
+RK_HOT bool rk_enter(void)
+{
+    if (RK_UNLIKELY(rk_thread.mode != RK_THREAD_IN_PROGRAM))
+        return rk_enter_otherwise();
+    rk_set_mode(RK_THREAD_IN_ALLOCATOR);
+    return true;
+}
+
+RK_HOT void rk_leave(void)
+{
+    rk_set_mode(RK_THREAD_IN_PROGRAM);
+}
+
+/** Does nothing for NULL. */
+void rk_note_allocation(const void *block, size_t size, const uint64_t *frame);
+
+/** Does nothing for a block that is not known. */
+void rk_note_free(const void *block);
+
+/** `old` was taken from the shadow table before the call. Without `block`, the old one was freed if
+ * `size` is 0, and otherwise stays as it was. */
+void rk_note_resize(const void *old_block, RkBlock old, const void *block, size_t size,
+                    const uint64_t *frame);
+
+/* The bodies of hooks, where `call` is the real function's. Macros, for the hook's own frame. */
+#define RK_ALLOCATE(call, size)                 \
+    if (!rk_enter())                            \
+        return call;                            \
+    void *result = call;                        \
+    rk_note_allocation(result, size, RK_FRAME); \
+    rk_leave();                                 \
+    return result
+
+#define RK_RESIZE(call, block, size)                    \
+    if (!rk_enter())                                    \
+        return call;                                    \
+    RkBlock old = rk_shadow_take((uintptr_t)(block));   \
+    void *result = call;                                \
+    rk_note_resize(block, old, result, size, RK_FRAME); \
+    rk_leave();                                         \
+    return result
+
+#pragma GCC visibility pop

@@ -1,0 +1,90 @@
+#include "agents/heap/environment.h"
+
+#include <elf.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Where there was no LD_PRELOAD it is added twice, which makes room to mend the array later. */
+enum {
+    ADDED_ENTRIES = 2
+};
+
+static const char *preloads_in(const char *entry)
+{
+    return strncmp(entry, RK_PRELOAD, strlen(RK_PRELOAD)) == 0 ? entry + strlen(RK_PRELOAD) : NULL;
+}
+
+/* What follows the agent in an entry that preloads it first, or NULL. */
+static const char *after_agent(const char *entry, const char *agent)
+{
+    const char *list = preloads_in(entry);
+    size_t length = strlen(agent);
+    return list && strncmp(list, agent, length) == 0 && (!list[length] || list[length] == ':')
+               ? list + length
+               : NULL;
+}
+
+/* Returns the number of entries. Of several LD_PRELOADs, the loader takes the last. */
+static size_t find_preload(char *const *envp, char *const **found)
+{
+    size_t count = 0;
+    for (*found = NULL; envp && envp[count]; count++)
+        if (preloads_in(envp[count]))
+            *found = &envp[count];
+    return count;
+}
+
+size_t rk_room_for_agent(char *const *envp, const char *agent)
+{
+    char *const *preload;
+    size_t count = find_preload(envp, &preload);
+    size_t text_size = strlen(preload ? *preload : RK_PRELOAD) + strlen(agent) + sizeof ":";
+    return count + ADDED_ENTRIES + 1 + text_size / sizeof *envp + 1;
+}
+
+char **rk_add_agent(char **room, char *const *envp, const char *agent)
+{
+    char *const *preload;
+    size_t count = find_preload(envp, &preload);
+    if (count)
+        memcpy(room, envp, count * sizeof *envp);
+    char *text = (char *)(room + count + ADDED_ENTRIES + 1);
+    char *end = stpcpy(stpcpy(text, RK_PRELOAD), agent);
+    for (size_t i = 0; !preload && i < ADDED_ENTRIES; i++)
+        room[count++] = text;
+    room[count] = NULL;
+    if (preload && !after_agent(*preload, agent)) {
+        stpcpy(stpcpy(end, ":"), preloads_in(*preload));
+        room[preload - envp] = text;
+    }
+    return room;
+}
+
+static char *restore(char *entry, const char *preloads)
+{
+    char *text =
+        mmap(NULL, strlen(entry) + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (text == MAP_FAILED)
+        return entry;
+    stpcpy(stpcpy(text, RK_PRELOAD), preloads);
+    return text;
+}
+
+void rk_hide_agent(char **envp, const char *agent)
+{
+    char **kept = envp;
+    char **entry = envp;
+    for (; envp && *entry; entry++) {
+        const char *rest = after_agent(*entry, agent);
+        if (!rest || *rest)
+            *kept++ = rest ? restore(*entry, rest + 1) : *entry;
+    }
+    if (kept == entry)
+        return;
+    /* Some runtimes look for the auxiliary vector after the array's end. */
+    bool has_room_for_filler = entry - kept == ADDED_ENTRIES;
+    *kept++ = NULL;
+    if (has_room_for_filler)
+        *kept = (char *)AT_IGNORE;
+}

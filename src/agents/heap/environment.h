@@ -1,0 +1,20 @@
+/* Putting the agent into a program's environment, and taking it out again before the program looks.
+ * Nothing here calls malloc, so it works in the child of vfork. */
+#pragma once
+
+#include <stddef.h>
+
+#pragma GCC visibility push(hidden)
+
+#define RK_PRELOAD "LD_PRELOAD="
+
+/** The room that rk_add_agent() needs, in pointers. `envp` may be NULL. */
+size_t rk_room_for_agent(char *const *envp, const char *agent);
+
+/** Writes a copy of `envp` that preloads `agent` before whatever it did, and returns it. */
+char **rk_add_agent(char **room, char *const *envp, const char *agent);
+
+/** Undoes that in place. */
+void rk_hide_agent(char **envp, const char *agent);
+
+#pragma GCC visibility pop

@@ -1,0 +1,107 @@
+#include "agents/heap/held.h"
+
+#include "agents/heap/account.h"
+#include "agents/heap/bindings.h"
+#include "agents/heap/map.h"
+#include "agents/heap/memory.h"
+#include "agents/heap/modules.h"
+#include "agents/heap/shadow.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+/* glibc's list of open streams. */
+extern FILE *open_streams __asm__("_IO_list_all");
+
+static const struct link_map *libc;
+static uint64_t libc_tls_offset; /* From the thread pointer. */
+static uint64_t descriptor_size; /* Of the C library's record of a thread, at the thread pointer. */
+
+void rk_locate_runtime_tls(void)
+{
+    const uint32_t *size = rk_find_next("_thread_db_sizeof_pthread");
+    descriptor_size = size ? *size : 0;
+    const struct link_map *object = rk_libc();
+    void *data = NULL;
+    if (object && dlinfo((void *)object, RTLD_DI_TLS_DATA, &data) == 0 && data) {
+        libc = object;
+        libc_tls_offset = (uintptr_t)data - (uintptr_t)__builtin_thread_pointer();
+    }
+}
+
+typedef struct {
+    RkMap seen;
+    uint64_t *pending; /* Blocks whose content is still to be searched. */
+    uint32_t pending_count;
+    uint32_t pending_capacity;
+} Search;
+
+static RkModuleRole role_of_allocating_code(const RkCell *cell)
+{
+    uint32_t id =
+        rk_place_module(((const RkSharedNode *)rk_record_at(RK_NODES, cell->node))->place);
+    return id && id < RK_MAX_MODULES ? ((const RkSharedModule *)rk_record_at(RK_MODULES, id))->role
+                                     : RK_ROLE_PROGRAM;
+}
+
+static uint32_t id_of(const RkCell *cell)
+{
+    for (unsigned chunk = 0;; chunk++) {
+        size_t index =
+            ((uintptr_t)cell - (uintptr_t)rk_agent.tables[RK_CELLS].chunks[chunk]) / sizeof *cell;
+        if (index < rk_chunk_length(chunk))
+            return rk_chunk_first_id(chunk) + (uint32_t)index;
+    }
+}
+
+static void search_words(Search *search, uint64_t start, uint64_t size)
+{
+    for (uint64_t at = (start + 7) & -8; at + 8 <= start + size; at += 8) {
+        uint64_t address = *(const volatile uint64_t *)at;
+        RkBlock block = rk_shadow_peek(address);
+        if (!block.cell || role_of_allocating_code(block.cell) != RK_ROLE_RUNTIME ||
+            rk_map_find(&search->seen, address, 0) || !rk_map_add(&search->seen, address, 0, 1))
+            continue;
+        rk_append(RK_HELD, &(RkShare){id_of(block.cell), block.size});
+        if (rk_private_grow(&search->pending, &search->pending_capacity, sizeof address,
+                            search->pending_count + 1))
+            search->pending[search->pending_count++] = address;
+    }
+}
+
+static void search_module(Search *search, const RkLoadedModule *module)
+{
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const ElfW(Phdr) *segment = &module->segments[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
+            search_words(search, module->bias + segment->p_vaddr, segment->p_memsz);
+        if (segment->p_type == PT_TLS && module->map == libc)
+            search_words(search, (uintptr_t)__builtin_thread_pointer() + libc_tls_offset,
+                         segment->p_memsz);
+    }
+}
+
+void rk_find_held_blocks(void)
+{
+    Search search = {0};
+    /* This also keeps other threads from completing a free. */
+    rk_accounts_freeze();
+    rk_state()->first_held = rk_last_id(RK_HELD);
+    /* The runtime lists a stream that was never closed, but the program has leaked it. */
+    for (const FILE *stream = open_streams; stream; stream = stream->_chain)
+        rk_map_add(&search.seen, (uintptr_t)stream, 0, 1);
+    rk_lock(&rk_agent.modules_lock);
+    for (const RkLoadedModule *module = rk_agent.modules; module; module = module->next) {
+        struct dl_find_object still_loaded;
+        if (module->map && module->role != RK_ROLE_PROGRAM &&
+            _dl_find_object((void *)module->segments, &still_loaded) == 0)
+            search_module(&search, module);
+    }
+    rk_unlock(&rk_agent.modules_lock);
+    search_words(&search, (uintptr_t)__builtin_thread_pointer(), descriptor_size);
+    while (search.pending_count) {
+        uint64_t address = search.pending[--search.pending_count];
+        search_words(&search, address, (uint64_t)rk_shadow_peek(address).size);
+    }
+    rk_accounts_thaw();
+}

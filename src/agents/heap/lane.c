@@ -1,0 +1,112 @@
+#include "agents/heap/lane.h"
+
+#include "agents/heap/memory.h"
+#include "base/units.h"
+
+#include <string.h>
+
+enum {
+    MOST_BYTES_BETWEEN_LOOKS = 64 << 10,
+};
+
+static RkLane no_lane;
+
+_Thread_local RkThreadState rk_thread = {.lane = &no_lane};
+
+/* The C library gives a new thread the memory of one that has ended, and so its thread pointer. */
+static RkLane *take_lane(void)
+{
+    void *thread_pointer = __builtin_thread_pointer();
+    RkLane **bucket = &rk_agent.lanes[rk_hash((uintptr_t)thread_pointer, 0) % RK_LANE_BUCKETS];
+    rk_lock(&rk_agent.lanes_lock);
+    RkLane *lane = *bucket;
+    while (lane && lane->thread_pointer != thread_pointer)
+        lane = lane->next;
+    if (!lane && (lane = rk_private_new(sizeof *lane))) {
+        lane->thread_pointer = thread_pointer;
+        lane->sites.owner = &lane->lease;
+        lane->next = *bucket;
+        *bucket = lane;
+    }
+    rk_unlock(&rk_agent.lanes_lock);
+    return lane;
+}
+
+static RkLane *begin_thread(void)
+{
+    RkLane *lane = take_lane();
+    if (!lane || !rk_memo_reset(&lane->memo) || !rk_sites_begin_thread(&lane->sites)) {
+        __atomic_fetch_add(&rk_state()->missed_for_memory, 1, __ATOMIC_RELAXED);
+        return NULL;
+    }
+    memset(lane->walker.steps.readable_pages, 0, sizeof lane->walker.steps.readable_pages);
+    rk_thread.newest_block = NULL;
+    return rk_thread.lane = lane;
+}
+
+RkLane *rk_lane_prepare(void)
+{
+    RkLane *lane = rk_thread.lane;
+    if (!lane->generation && !(rk_agent_attach() && (lane = begin_thread())))
+        return NULL;
+    uint32_t generation = __atomic_load_n(&rk_code_generation, __ATOMIC_RELAXED);
+    if (lane->generation != generation)
+        rk_map_empty(&lane->walker.steps.index);
+    rk_memo_reset(&lane->memo);
+    lane->walker.last.count = 0;
+    lane->generation = generation;
+    return lane;
+}
+
+void rk_lane_forget(void)
+{
+    rk_thread.lane = &no_lane;
+}
+
+/* Call it with the accounts frozen. */
+static void take_moment_if_due(int64_t since, int64_t now)
+{
+    RkProcessRecord *record = rk_agent.record;
+    if (now >= rk_tracks_due(&record->tracks))
+        rk_tracks_add(&record->tracks, record->share_lists,
+                      (RkMoment){.time = since, .totals = record->state.levels.now}, now,
+                      &rk_agent.tables[RK_CELLS], rk_last_id(RK_CELLS));
+}
+
+static void look_at_bytes(RkLane *lane)
+{
+    rk_accounts_freeze();
+    int64_t moved = rk_state()->levels.now.moved;
+    take_moment_if_due(moved, moved);
+    lane->fuel = rk_tracks_due(&rk_agent.record->tracks) - moved;
+    rk_accounts_thaw();
+}
+
+/* Nothing has changed later than a tick after the last look. So after a pause, the state that is
+ * found is dated to the start of the pause. */
+static void look_at_time(RkLane *lane)
+{
+    int64_t now_ns = rk_now_ns() - rk_state()->start_ns;
+    if (now_ns >= rk_tracks_due(&rk_agent.record->tracks)) {
+        rk_accounts_freeze();
+        take_moment_if_due(__atomic_load_n(&rk_agent.clock_ns, __ATOMIC_RELAXED), now_ns);
+        rk_accounts_thaw();
+    }
+    /* In steps, so that threads seldom write to what they all read. */
+    if (now_ns - now_ns / 1024 > __atomic_load_n(&rk_agent.clock_ns, __ATOMIC_RELAXED))
+        __atomic_store_n(&rk_agent.clock_ns, now_ns, __ATOMIC_RELAXED);
+    /* A short program gets a look at almost every change. */
+    lane->moved += (uint64_t)-lane->fuel;
+    lane->fuel = lane->moved / 64 < MOST_BYTES_BETWEEN_LOOKS ? (int64_t)lane->moved / 64
+                                                             : MOST_BYTES_BETWEEN_LOOKS;
+    lane->moved += (uint64_t)lane->fuel;
+}
+
+void rk_lane_look_at_clock(RkLane *lane)
+{
+    lane->tick = __atomic_load_n(&rk_session->tick, __ATOMIC_RELAXED);
+    if (!rk_session->counts_bytes)
+        look_at_time(lane);
+    else if (lane->fuel <= 0)
+        look_at_bytes(lane);
+}

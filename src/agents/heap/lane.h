@@ -1,0 +1,61 @@
+/* What one thread works with. A thread that starts where another has ended takes its lane over, so
+ * there are as many lanes as there were threads at once. */
+#pragma once
+
+#include "agents/heap/account.h"
+#include "agents/heap/memo.h"
+#include "agents/heap/modules.h"
+
+#pragma GCC visibility push(hidden)
+
+typedef struct RkLane {
+    RkMemo memo;
+    uint32_t generation; /* Of the code that it knows; 0 once a fork has wiped it. */
+    uint32_t tick;       /* The session's, at the last look at the clock. */
+    int64_t fuel;        /* Bytes that may move before the next look. */
+    uint64_t moved;      /* Up to the next look. */
+    RkSites sites;
+    RkWalker walker;
+    void *thread_pointer;
+    struct RkLane *next;
+    RkLease lease;
+} RkLane;
+
+typedef enum {
+    RK_THREAD_NEW,
+    RK_THREAD_IN_PROGRAM,
+    RK_THREAD_IN_ALLOCATOR, /* Calls that it makes itself are not the program's. */
+    RK_THREAD_IN_AGENT,     /* A call now comes from a signal handler. */
+} RkThreadMode;
+
+typedef struct {
+    RkLane *lane;
+    const void *newest_block; /* If the thread has made no other call since allocating it. */
+    RkThreadMode mode;
+} RkThreadState;
+
+/* Initial-exec, because dynamic TLS calls malloc on first access. */
+extern _Thread_local RkThreadState rk_thread __attribute__((tls_model("initial-exec")));
+
+RkLane *rk_lane_prepare(void);
+void rk_lane_look_at_clock(RkLane *lane);
+
+/** The calling thread's lane, or NULL if nothing can be recorded. Call it before each change, with
+ * the bytes that will move: the timeline is taken here. */
+RK_HOT RkLane *rk_lane_for_change(int64_t bytes)
+{
+    RkLane *lane = rk_thread.lane;
+    if (RK_UNLIKELY(lane->generation != __atomic_load_n(&rk_code_generation, __ATOMIC_RELAXED)) &&
+        !(lane = rk_lane_prepare()))
+        return NULL;
+    if (RK_UNLIKELY(lane->fuel <= 0 ||
+                    lane->tick != __atomic_load_n(&rk_session->tick, __ATOMIC_RELAXED)))
+        rk_lane_look_at_clock(lane);
+    lane->fuel -= bytes;
+    return lane;
+}
+
+/** For the child of a fork, where the kernel wipes nothing. */
+void rk_lane_forget(void);
+
+#pragma GCC visibility pop

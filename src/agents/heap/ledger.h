@@ -1,0 +1,116 @@
+/* The accounts of one process's heap: a cell of counters for each stack, the totals, the exact peak
+ * and a timeline of fixed size. It allocates and locks nothing.
+ *
+ * A new peak only overwrites the totals. A cell saves its share of that peak when it next changes,
+ * which it notices because the peak that it last saw is no longer the highest. */
+#pragma once
+
+#include "agents/heap/chunks.h"
+
+#include <stdbool.h>
+
+enum {
+    RK_MAX_MOMENTS = 128,
+    RK_MAX_DETAILED_MOMENTS = 32,
+    RK_MAX_SHARES = 4096,
+};
+
+typedef struct {
+    int64_t live;
+    int64_t at_peak;
+    int64_t peak_seen;
+    int64_t allocated;
+    int64_t allocations;
+    int64_t temporaries;
+    /* The rest is for whoever keeps the ledger. */
+    void *owner;
+    uint32_t node;
+    uint32_t is_ignored;
+} RkCell;
+
+typedef struct {
+    int64_t useful;
+    int64_t overhead;
+    int64_t moved; /* Bytes allocated plus bytes freed: a clock that repeats from run to run. */
+} RkTotals;
+
+typedef struct {
+    uint32_t cell;
+    int64_t bytes;
+} RkShare;
+
+typedef struct {
+    int64_t time;
+    RkTotals totals;
+    uint32_t share_list; /* Both only in a detailed moment. */
+    uint32_t share_count;
+} RkMoment;
+
+/** Moments at about even intervals. When it is full, the interval grows and half of them go. */
+typedef struct {
+    int64_t due;
+    int64_t interval;
+    uint32_t count;
+    RkMoment moments[RK_MAX_MOMENTS];
+} RkTrack;
+
+/** What every change touches. With a lock before it, it fills one cache line. */
+typedef struct {
+    RkTotals now;
+    RkTotals peak;
+    int64_t peak_time;
+} RkLevels;
+
+typedef struct {
+    RkTrack plain;
+    RkTrack detailed;
+} RkTracks;
+
+/** The largest cells of each detailed moment. */
+typedef RkShare RkShareLists[RK_MAX_DETAILED_MOMENTS][RK_MAX_SHARES];
+
+static inline void rk_cell_change(RkCell *cell, int64_t bytes, int64_t peak)
+{
+    if (cell->peak_seen != peak) {
+        cell->at_peak = cell->live;
+        /* SIGKILL may come between any two of these stores. */
+        __atomic_signal_fence(__ATOMIC_RELEASE);
+        cell->peak_seen = peak;
+        __atomic_signal_fence(__ATOMIC_RELEASE);
+    }
+    cell->live += bytes;
+}
+
+static inline int64_t rk_cell_share_of_peak(const RkCell *cell, int64_t peak)
+{
+    return cell->peak_seen == peak ? cell->at_peak : cell->live;
+}
+
+static inline void rk_totals_add(RkTotals *totals, RkTotals change)
+{
+    totals->useful += change.useful;
+    totals->overhead += change.overhead;
+    totals->moved += change.moved;
+}
+
+/** Call it after changing the cells. Returns whether this is a new peak. */
+static inline bool rk_levels_change(RkLevels *levels, RkTotals change, const int64_t *time)
+{
+    rk_totals_add(&levels->now, change);
+    if (levels->now.useful <= levels->peak.useful)
+        return false;
+    __atomic_signal_fence(__ATOMIC_RELEASE);
+    levels->peak = levels->now;
+    levels->peak_time = __atomic_load_n(time, __ATOMIC_RELAXED);
+    return true;
+}
+
+static inline int64_t rk_tracks_due(const RkTracks *tracks)
+{
+    return __atomic_load_n(&tracks->plain.due, __ATOMIC_RELAXED);
+}
+
+/** Adds `moment`, which is the state of the cells with ids up to `last_cell`. It has held from its
+ * own time until `now`, which must have reached rk_tracks_due(). */
+void rk_tracks_add(RkTracks *tracks, RkShareLists lists, RkMoment moment, int64_t now,
+                   const RkChunks *cells, uint32_t last_cell);

@@ -1,0 +1,6 @@
+/* The start and the end of the process. */
+#pragma once
+
+/** Finds the real allocator and the session. Other libraries' constructors run before ours, so the
+ * first hook of each thread calls it too. */
+__attribute__((visibility("hidden"))) void rk_start_once(void);

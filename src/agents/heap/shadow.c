@@ -1,0 +1,52 @@
+#include "agents/heap/shadow.h"
+
+#include "agents/heap/memory.h"
+
+unsigned rk_shadow_granule_bits = 4;
+
+static RkShadowRegion *find_or_add_region(uint64_t number)
+{
+    RkShadowRegion **bucket = &rk_agent.regions[number % RK_REGION_BUCKETS];
+    for (RkShadowRegion *region = *bucket; region; region = region->next)
+        if (region->number == number)
+            return region;
+    RkShadowRegion *region = rk_private_new(sizeof *region);
+    if (region) {
+        region->number = number;
+        region->next = *bucket;
+        __atomic_store_n(bucket, region, __ATOMIC_RELEASE);
+    }
+    return region;
+}
+
+RkShadowEntry *rk_shadow_create(uint64_t address)
+{
+    uint64_t key = rk_shadow_key(address);
+    rk_lock(&rk_agent.shadow_lock);
+    RkShadowRegion *region = find_or_add_region(key >> RK_REGION_BITS);
+    RkShadowEntry **leaf = region ? &region->leaves[(key >> RK_LEAF_BITS) % RK_LEAF_LENGTH] : NULL;
+    if (leaf && !*leaf)
+        __atomic_store_n(leaf, rk_private_new(RK_LEAF_LENGTH * sizeof **leaf), __ATOMIC_RELEASE);
+    rk_unlock(&rk_agent.shadow_lock);
+    return rk_shadow_find(address);
+}
+
+bool rk_shadow_put_huge_size(uint64_t address, int64_t size)
+{
+    RkShadowEntry *entry = rk_shadow_create(address + 1);
+    if (entry)
+        *entry = (uint64_t)size;
+    return entry;
+}
+
+int64_t rk_shadow_huge_size(uint64_t address)
+{
+    return (int64_t)*rk_shadow_find(address + 1);
+}
+
+RkBlock rk_shadow_peek(uint64_t address)
+{
+    const RkShadowEntry *found = address % 8 || address >> 56 ? NULL : rk_shadow_find(address);
+    RkShadowEntry entry = found ? __atomic_load_n(found, __ATOMIC_RELAXED) : 0;
+    return (entry & 1) == (address >> 4 & 1) ? rk_shadow_block(entry, address) : (RkBlock){0};
+}

@@ -1,0 +1,116 @@
+#include "agents/heap/steps_x86_64.h"
+
+#include "agents/heap/memory.h"
+#include "agents/heap/modules.h"
+
+#include <dwarf.h>
+#include <sys/auxv.h>
+#include <ucontext.h>
+
+enum {
+    ENTRY_CODE_SIZE = 128,
+    LARGEST_GUESSED_FRAME = 1 << 20,
+};
+
+/* Whether the expression is rbp + `*offset`, and then only `last_operation` unless that is 0. */
+static bool starts_at_rbp(const RkSaved *saved, uint8_t last_operation, int64_t *offset)
+{
+    RkCursor code = rk_cursor(saved->expression, (size_t)saved->number);
+    bool is_rbp = rk_cursor_uint(&code, 1) == DW_OP_breg0 + RK_RBP;
+    *offset = rk_cursor_sleb(&code);
+    return is_rbp && (!last_operation || rk_cursor_uint(&code, 1) == last_operation) &&
+           !code.failed && !rk_cursor_left(&code);
+}
+
+static RkRule reduce(const RkCfiRow *row, bool is_signal_frame)
+{
+    int64_t base_offset;
+    int64_t fp_offset;
+    if (row->base.kind == RK_SAVED_AS_EXPRESSION &&
+        starts_at_rbp(&row->base, DW_OP_deref, &base_offset) &&
+        row->registers[RK_RBP].kind == RK_SAVED_AT_EXPRESSION &&
+        starts_at_rbp(&row->registers[RK_RBP], 0, &fp_offset) && !fp_offset)
+        return (RkRule){.kind = RK_RULE_REALIGNED, .base_offset = (int32_t)base_offset};
+    return rk_rule_reduce(row, is_signal_frame);
+}
+
+static RkRule find_rule(const RkLoadedModule *module, uint64_t address)
+{
+    RkFde fde;
+    RkCfiRow row;
+    if (rk_cfi_find(&module->cfi, address, &fde) && rk_cfi_row(&fde, address, &row))
+        return reduce(&row, fde.is_signal_frame);
+    /* Entry code has no unwind entry, and makecontext plants the start of a function as a return
+     * address. */
+    bool is_outermost =
+        module->role == RK_ROLE_LOADER || address - getauxval(AT_ENTRY) < ENTRY_CODE_SIZE ||
+        (module->role == RK_ROLE_RUNTIME && rk_cfi_find(&module->cfi, address + 1, &fde));
+    return (RkRule){.kind = is_outermost ? RK_RULE_OUTERMOST : RK_RULE_NONE};
+}
+
+const RkStep *rk_learn_step(RkSteps *steps, uint64_t address)
+{
+    const RkLoadedModule *module = rk_module_at(address);
+    RkStep *step = &steps->newest;
+    if (!module) {
+        /* Not kept, since it may be any number at all. */
+        *step = (RkStep){rk_place(RK_IN_GENERATED_CODE, address), {.kind = RK_RULE_NONE}};
+        return step;
+    }
+    *step = (RkStep){rk_place(module->id, address - module->bias), find_rule(module, address)};
+    /* A handler returns to the very start of the signal trampoline, which no call precedes. */
+    step->place += step->rule.kind == RK_RULE_SIGNAL;
+    uint32_t count = steps->index.count + 1;
+    if (rk_private_grow(&steps->steps, &steps->capacity, sizeof *step, count)) {
+        steps->steps[count - 1] = *step;
+        rk_map_add(&steps->index, address, 0, count);
+    }
+    return step;
+}
+
+bool rk_probe_page(RkSteps *steps, uint64_t address)
+{
+    if (address % 8 || !rk_is_readable(address))
+        return false;
+    /* Inverted, so that an entry that is still 0 stands for no page. */
+    steps->readable_pages[address / RK_PAGE_SIZE % RK_KNOWN_PAGES] =
+        ~(address & -(uint64_t)RK_PAGE_SIZE);
+    return true;
+}
+
+static bool follow_frame_pointer(RkSteps *steps, RkFramePosition *at)
+{
+    uint64_t fp;
+    if (!rk_read_word(steps, at, at->fp_slot, &fp) || fp - at->sp > LARGEST_GUESSED_FRAME)
+        return false;
+    /* rbp may as well point into a block that was there last time and has been unmapped since. */
+    bool is_same_page = (fp + 8) / RK_PAGE_SIZE == (at->sp - 8) / RK_PAGE_SIZE;
+    return (is_same_page || rk_is_readable(fp + 8)) && rk_leave_frame(steps, at, fp + 16, 2);
+}
+
+static bool leave_realigned_frame(RkSteps *steps, RkFramePosition *at, const RkRule *rule)
+{
+    uint64_t fp;
+    uint64_t base;
+    if (!rk_read_word(steps, at, at->fp_slot, &fp) ||
+        !rk_read_word(steps, at, fp + (uint64_t)(int64_t)rule->base_offset, &base))
+        return false;
+    at->fp_slot = fp;
+    return rk_leave_frame(steps, at, base, 0);
+}
+
+static bool leave_signal_frame(RkSteps *steps, RkFramePosition *at)
+{
+    const greg_t *saved = ((const ucontext_t *)at->sp)->uc_mcontext.gregs;
+    at->pc_slot = (const uint64_t *)&saved[REG_RIP];
+    at->fp_slot = (uintptr_t)&saved[REG_RBP];
+    return rk_read_word(steps, at, (uintptr_t)&saved[REG_RSP], &at->sp) &&
+           rk_read_word(steps, at, (uintptr_t)at->pc_slot, &at->pc);
+}
+
+bool rk_take_unusual_step(RkSteps *steps, RkFramePosition *at, const RkRule *rule)
+{
+    return (rule->kind == RK_RULE_NONE && follow_frame_pointer(steps, at)) ||
+           (rule->kind == RK_RULE_REALIGNED && leave_realigned_frame(steps, at, rule)) ||
+           (rule->kind == RK_RULE_SIGNAL && leave_signal_frame(steps, at));
+}

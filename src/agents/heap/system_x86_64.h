@@ -1,0 +1,78 @@
+/* System calls and locks for code inside the measured process. The C library's would set errno, be
+ * cancellation points, and pass through whatever else the user has preloaded. */
+#pragma once
+
+#include <linux/futex.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#define RK_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define RK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define RK_HOT static inline __attribute__((always_inline))
+#define RK_LENGTH(array) (sizeof(array) / sizeof *(array))
+
+static inline long rk_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+#define RK_SYSCALL6(number, a, b, c, d, e, f, ...) \
+    rk_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+/** Returns the result, or a negative errno. */
+#define rk_syscall(...) RK_SYSCALL6(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+/** Advances a futex that processes share, and wakes all who wait on it. */
+static inline void rk_ring(uint32_t *bell)
+{
+    __atomic_fetch_add(bell, 1, __ATOMIC_SEQ_CST);
+    rk_syscall(SYS_futex, bell, FUTEX_WAKE, INT32_MAX);
+}
+
+static inline void rk_await_ring(const uint32_t *bell, uint32_t last_seen, struct timespec timeout)
+{
+    rk_syscall(SYS_futex, bell, FUTEX_WAIT, last_seen, &timeout);
+}
+
+/** The kernel copies the signal mask before it finds that the operation is invalid. */
+static inline bool rk_is_readable(uint64_t address)
+{
+    enum {
+        INVALID_ARGUMENT = -22
+    };
+    return address && rk_syscall(SYS_rt_sigprocmask, -1, address, 0, 8) == INVALID_ARGUMENT;
+}
+
+/* Locks are held for nanoseconds, so nobody is woken and unlocking is a plain store. A waiter
+ * sleeps in the end, in case the holder needs its processor. */
+static inline void rk_lock(uint32_t *lock)
+{
+    enum {
+        LONGEST_SPIN = 256
+    };
+    for (unsigned pauses = 2; RK_UNLIKELY(__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE));) {
+        do {
+            if (pauses > LONGEST_SPIN) {
+                rk_syscall(SYS_futex, lock, FUTEX_WAIT_PRIVATE, 1,
+                           &(struct timespec){.tv_nsec = 20000});
+                continue;
+            }
+            for (unsigned i = 0; i < pauses; i++)
+                __builtin_ia32_pause();
+            pauses *= 2;
+        } while (__atomic_load_n(lock, __ATOMIC_RELAXED));
+    }
+}
+
+static inline void rk_unlock(uint32_t *lock)
+{
+    __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+}

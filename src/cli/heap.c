@@ -1,0 +1,73 @@
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/recording.h"
+#include "record/heap/recorder.h"
+
+static const RkSyntax syntax = {
+    .usage = "heap [OPTIONS] -- COMMAND [ARGUMENTS...]",
+    .description = "Records every allocation of a program, its threads and its child processes,\n"
+                   "and names the lines that held the memory at the peak. -g adds source lines.",
+    .examples = "reckon heap -- ./my-program input.txt\n"
+                "reckon heap --alloc-fn xmalloc --time-unit B -- ./my-program\n"
+                "reckon top --metric leaked_bytes --by line",
+    .stops_at_operand = true,
+};
+
+static bool check_names(const char *option, const GPtrArray *names, GError **error)
+{
+    return !g_ptr_array_find_with_equal_func((GPtrArray *)names, "", g_str_equal, NULL) ||
+           rk_fail(error, RK_ERROR_USAGE, "%s needs the name of a function", option);
+}
+
+int rk_command_heap(char **argv, GError **error)
+{
+    static const char *const units[] = {"ms", "B", NULL};
+    g_autoptr(GPtrArray) wrappers = g_ptr_array_new();
+    g_autoptr(GPtrArray) ignored = g_ptr_array_new();
+    struct {
+        const char *output, *time_unit, *pages, *quiet;
+    } text = {0};
+    const RkOption options[] = {
+        {"output", 'o', "FILE",
+         "where to save the profile [PROGRAM.heap.reckon];\n%p is the process id, %q{VAR} a "
+         "variable",
+         &text.output},
+        {"time-unit", 0, "UNIT",
+         "the timeline's clock: ms, or B for bytes allocated\nand freed, which repeats from run "
+         "to run [ms]",
+         &text.time_unit},
+        {"alloc-fn", 0, "NAME", "charge this wrapper's callers; may be repeated",
+         .values = wrappers},
+        {"ignore-fn", 0, "NAME", "leave out what this allocates; may be repeated",
+         .values = ignored},
+        {"pages", 0, NULL, "measure all mapped memory (mmap and brk) instead", &text.pages},
+        {"quiet", 'q', NULL, "print no summary", &text.quiet},
+        {0},
+    };
+    int counts_bytes = false;
+    char **command = rk_parse_options(argv, &syntax, options, error);
+    if (!command || !rk_parse_choice("--time-unit", text.time_unit, units, &counts_bytes, error) ||
+        !check_names("--alloc-fn", wrappers, error) || !check_names("--ignore-fn", ignored, error))
+        return RK_EXIT_RECORDER_FAILED;
+    if (!*command) {
+        g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
+                    "give a command, as in `reckon heap -- ./my-program`");
+        return RK_EXIT_RECORDER_FAILED;
+    }
+
+    RkHeapOptions request = {.argv = command,
+                             .counts_bytes = counts_bytes,
+                             .measures_pages = text.pages != NULL,
+                             .wrappers = wrappers,
+                             .ignored = ignored};
+    g_autoptr(RkHeapRecorder) recorder = rk_heap_recorder_new(&request, error);
+    g_auto(RkDestination) destination = {0};
+    if (!recorder || !rk_destination_init(&destination, text.output, command[0], "heap",
+                                          rk_heap_recorder_pid(recorder), error))
+        return RK_EXIT_RECORDER_FAILED;
+    int wait_status = 0;
+    g_autoptr(RkProfile) profile = rk_record_heap(recorder, &wait_status, error);
+    if (!profile)
+        return rk_recording_failure(*error);
+    return rk_finish_recording(profile, &destination, text.quiet != NULL, wait_status, error);
+}

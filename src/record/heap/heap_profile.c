@@ -1,0 +1,137 @@
+#include "record/heap/heap_profile.h"
+
+#include "base/units.h"
+#include "profile/timeline.h"
+#include "record/heap/callers.h"
+#include "record/heap/heap_notes.h"
+
+typedef struct {
+    RkProfile *profile;
+    const uint32_t *stacks; /* For each node of the run's tree. */
+    uint32_t useful;
+    uint32_t overhead;
+    uint32_t resident;
+} Builder;
+
+static void add_metrics(RkProfile *profile, bool measures_pages)
+{
+    static const struct {
+        const char *name;
+        const char *unit;
+    } metrics[] = {{RK_METRIC_PEAK_BYTES, RK_UNIT_BYTES},
+                   {"allocated_bytes", RK_UNIT_BYTES},
+                   {"allocations", RK_UNIT_COUNT},
+                   {"leaked_bytes", RK_UNIT_BYTES},
+                   {"temporary_allocations", RK_UNIT_COUNT}};
+    for (RkHeapMetric i = 0; i < (measures_pages ? RK_HEAP_LEAKED : RK_HEAP_METRIC_COUNT); i++)
+        rk_profile_add_metric(profile, metrics[i].name, metrics[i].unit, 0,
+                              RK_METRIC_OWNED | (i == RK_HEAP_PEAK ? RK_METRIC_PER_PROCESS : 0));
+}
+
+/* Returns the profile's id for each of the process's threads. */
+static uint32_t *add_threads(RkProfile *profile, const RkHeapProcess *process)
+{
+    uint32_t *ids = g_new(uint32_t, process->threads->len);
+    uint32_t others = 0;
+    for (guint i = 0; i < process->threads->len; i++) {
+        const RkSharedThread *thread = &g_array_index(process->threads, RkSharedThread, i);
+        const char *name = !thread->tid      ? "[other threads]"
+                           : thread->name[0] ? thread->name
+                                             : process->name;
+        ids[i] =
+            !thread->tid && others
+                ? others
+                : rk_profile_add_thread(profile, (RkThread){(uint32_t)thread->tid, process->number,
+                                                            rk_profile_add_string(profile, name)});
+        others = thread->tid ? others : ids[i];
+    }
+    return ids;
+}
+
+static void add_rows(const Builder *builder, const RkHeapProcess *process)
+{
+    g_autofree uint32_t *threads = add_threads(builder->profile, process);
+    for (guint i = 0; i < process->sites->len; i++) {
+        const RkHeapSite *site = &g_array_index(process->sites, RkHeapSite, i);
+        if (site->values[RK_HEAP_ALLOCATIONS] || site->values[RK_HEAP_PEAK])
+            rk_profile_add_cost(builder->profile,
+                                (RkRow){builder->stacks[site->node], threads[site->thread]},
+                                site->values);
+    }
+}
+
+typedef struct {
+    uint32_t stack;
+    int64_t bytes;
+} Part;
+
+/* Threads and wrappers give one stack several sites. */
+static void add_part(const Builder *builder, RkTable *parts, const RkHeapSite *site, int64_t bytes)
+{
+    Part key = {.stack = builder->stacks[site->node]};
+    if (!bytes || !key.stack)
+        return;
+    uint32_t id = rk_table_intern(parts, &key);
+    ((Part *)rk_table_at(parts, id))->bytes += bytes;
+}
+
+static void add_parts(const Builder *builder, const RkHeapProcess *process,
+                      const RkHeapPoint *point, uint32_t snapshot)
+{
+    const RkHeapSite *sites = (const RkHeapSite *)process->sites->data;
+    g_auto(RkTable) parts;
+    rk_table_init(&parts, sizeof(Part), sizeof(uint32_t));
+    for (guint i = 0; point->kind == RK_SNAPSHOT_PEAK && i < process->sites->len; i++)
+        add_part(builder, &parts, &sites[i], sites[i].values[RK_HEAP_PEAK]);
+    for (guint i = 0; point->shares && i < point->shares->len; i++) {
+        const RkShare *share = &g_array_index(point->shares, RkShare, i);
+        add_part(builder, &parts, &sites[share->cell - 1], share->bytes);
+    }
+    for (uint32_t id = 0; id < parts.count; id++) {
+        const Part *part = rk_table_at(&parts, id);
+        rk_profile_add_reading(builder->profile,
+                               (RkReading){snapshot, builder->useful, part->stack, part->bytes});
+    }
+}
+
+static void add_timeline(const Builder *builder, const RkHeapProcess *process)
+{
+    RkProfile *profile = builder->profile;
+    for (guint i = 0; i < process->points->len; i++) {
+        const RkHeapPoint *point = &g_array_index(process->points, RkHeapPoint, i);
+        uint32_t id = rk_profile_add_snapshot(
+            profile, (RkSnapshot){point->time, process->number, point->kind});
+        rk_profile_add_reading(profile, (RkReading){id, builder->useful, 0, point->totals.useful});
+        rk_profile_add_reading(profile,
+                               (RkReading){id, builder->overhead, 0, point->totals.overhead});
+        if (point->resident)
+            rk_profile_add_reading(profile, (RkReading){id, builder->resident, 0, point->resident});
+        if (point->kind != RK_SNAPSHOT_PLAIN)
+            add_parts(builder, process, point, id);
+    }
+}
+
+RkProfile *rk_heap_profile(RkHeapRun *run)
+{
+    RkProfile *profile = rk_profile_new();
+    add_metrics(profile, run->options->measures_pages);
+    Builder builder = {.profile = profile};
+    builder.useful = rk_profile_add_series(profile, RK_SERIES_USEFUL);
+    builder.overhead = rk_profile_add_series(profile, RK_SERIES_OVERHEAD);
+    builder.resident = rk_profile_add_series(profile, RK_SERIES_RESIDENT);
+    g_autofree uint32_t *stacks = rk_stack_tree_symbolise(&run->tree, run->modules, profile);
+    rk_skip_wrappers(run, profile, stacks, run->tree.nodes.count);
+    builder.stacks = stacks;
+    for (guint i = 0; i < run->processes->len; i++) {
+        const RkHeapProcess *process = run->processes->pdata[i];
+        RkProcess entry = {.pid = (uint32_t)process->pid,
+                           .parent = process->parent ? process->parent->number : 0,
+                           .name = rk_profile_add_string(profile, process->name)};
+        entry.command = rk_profile_add_string(profile, process->command);
+        rk_profile_add_process(profile, entry);
+        add_rows(&builder, process);
+        add_timeline(&builder, process);
+    }
+    rk_describe_heap_run(profile, run);
+    return profile;
+}

@@ -1,0 +1,114 @@
+#include "record/heap/recorder.h"
+
+#include "agents/heap/environment.h"
+#include "agents/heap/reach.h"
+#include "base/fd.h"
+#include "base/signals.h"
+#include "base/units.h"
+#include "record/heap/heap_profile.h"
+#include "record/heap/page_tracer.h"
+#include "record/heap/watcher.h"
+#include "record/proc.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+struct RkHeapRecorder {
+    RkHeapRun run;
+    RkHeapSession *session; /* NULL for pages. */
+    RkChild *child;
+    int done_fd; /* Readable once the program has ended. */
+};
+
+static RkChild *create_with_agent(RkHeapRecorder *recorder, char *const *argv, GError **error)
+{
+    const char *agent = recorder->session->agent_path;
+    RkReach reach = rk_reach_of_command(argv[0]);
+    rk_count_unseen(recorder->session->shared->unseen, argv[0], reach, 1);
+    g_autofree char **room = g_new(char *, rk_room_for_agent(environ, agent));
+    return rk_child_new(
+        argv, rk_reach_allows_preload(reach) ? rk_add_agent(room, environ, agent) : environ, error);
+}
+
+RkHeapRecorder *rk_heap_recorder_new(const RkHeapOptions *options, GError **error)
+{
+    g_autoptr(RkHeapRecorder) recorder = g_new0(RkHeapRecorder, 1);
+    rk_heap_run_init(&recorder->run, options);
+    recorder->done_fd = eventfd(0, EFD_CLOEXEC);
+    if (recorder->done_fd < 0)
+        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot prepare the recording: %s",
+                    g_strerror(errno));
+    else if (options->measures_pages)
+        recorder->child = rk_child_new(options->argv, environ, error);
+    else if ((recorder->session = rk_heap_session_open(options, error)))
+        recorder->child = create_with_agent(recorder, options->argv, error);
+    return recorder->child ? g_steal_pointer(&recorder) : NULL;
+}
+
+void rk_heap_recorder_free(RkHeapRecorder *recorder)
+{
+    g_clear_pointer(&recorder->child, rk_child_free);
+    g_clear_pointer(&recorder->session, rk_heap_session_close);
+    rk_heap_run_clear(&recorder->run);
+    rk_close(&recorder->done_fd);
+    g_free(recorder);
+}
+
+pid_t rk_heap_recorder_pid(const RkHeapRecorder *recorder)
+{
+    return rk_child_pid(recorder->child);
+}
+
+/* Leaves the child unreaped, so that its pid stays its own for the signals that are passed on. */
+static void *await_end(void *data)
+{
+    RkHeapRecorder *recorder = data;
+    siginfo_t event;
+    struct rusage usage = {0};
+    TEMP_FAILURE_RETRY(syscall(SYS_waitid, P_PID, rk_child_pid(recorder->child), &event,
+                               WEXITED | WNOWAIT, &usage));
+    eventfd_write(recorder->done_fd, 1);
+    return GSIZE_TO_POINTER((size_t)usage.ru_maxrss * 1024);
+}
+
+static bool run_with_agent(RkHeapRecorder *recorder, RkSignals *signals, GError **error)
+{
+    if (!rk_child_release(recorder->child, error))
+        return false;
+    RkWatcher *watcher = rk_watcher_start(&recorder->run, recorder->session);
+    GThread *waiter = g_thread_new("waiter", await_end, recorder);
+    rk_signals_wait(signals, recorder->done_fd, 0);
+    int64_t highest_resident = (int64_t)GPOINTER_TO_SIZE(g_thread_join(waiter));
+    rk_watcher_finish(watcher);
+    recorder->run.highest_resident = highest_resident;
+    g_clear_pointer(&recorder->session, rk_heap_session_close);
+    return true;
+}
+
+static bool run_traced(RkHeapRecorder *recorder, RkSignals *signals, GError **error)
+{
+    RkPageTracer *tracer = rk_page_tracer_start(&recorder->run, rk_child_pid(recorder->child),
+                                                recorder->done_fd, error);
+    bool is_running = tracer && rk_child_release(recorder->child, error);
+    if (is_running)
+        rk_signals_wait(signals, recorder->done_fd, 0);
+    if (tracer)
+        rk_page_tracer_finish(tracer);
+    return is_running;
+}
+
+RkProfile *rk_record_heap(RkHeapRecorder *recorder, int *wait_status, GError **error)
+{
+    rk_raise_descriptor_limit();
+    g_autoptr(RkSignals) signals = rk_signals_new(rk_child_pid(recorder->child), error);
+    int64_t start_ns = rk_now_ns();
+    if (!signals || !(recorder->session ? run_with_agent : run_traced)(recorder, signals, error))
+        return NULL;
+    recorder->run.duration_ns = rk_now_ns() - start_ns;
+    recorder->run.wait_status = *wait_status = rk_child_wait(recorder->child);
+    rk_heap_run_name_forks(&recorder->run);
+    return rk_heap_profile(&recorder->run);
+}

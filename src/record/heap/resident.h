@@ -1,0 +1,30 @@
+/* A process's resident memory over time, as /proc shows it and without the profiler's own. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef struct {
+    int64_t time; /* On the timeline's clock. */
+    int64_t bytes;
+} RkResidentSample;
+
+typedef struct {
+    int statm_fd;
+    GArray *samples; /* RkResidentSample, a bounded number at about even intervals. */
+    int64_t interval;
+    int64_t peak;
+    int64_t peak_of_files; /* Mapped files and shared memory. */
+    int64_t own_bytes;     /* The profiler's, at the last look. */
+} RkResidency;
+
+void rk_residency_init(RkResidency *residency);
+void rk_residency_clear(RkResidency *residency);
+
+/** Returns false once the process has no memory any more. */
+bool rk_residency_sample(RkResidency *residency, pid_t pid, int64_t time, int64_t own_bytes);
+
+/** Takes the kernel's high-water mark, which misses no peak between samples. */
+void rk_residency_look_back(RkResidency *residency, pid_t pid);

@@ -1,0 +1,144 @@
+#include "record/heap/session.h"
+
+#include "agents/heap/system_x86_64.h"
+#include "base/fd.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+/* The agent is part of this program, so the two always match and the program can be moved. */
+__asm__(".pushsection .rodata\n"
+        "agent_image: .incbin \"" RK_HEAP_AGENT "\"\n"
+        "agent_image_end:\n"
+        ".popsection");
+extern const char agent_image[] __attribute__((visibility("hidden")));
+extern const char agent_image_end[] __attribute__((visibility("hidden")));
+
+/* Only what is written takes memory. */
+static const uint64_t largest_file = UINT64_C(1) << 44;
+
+static void become_present(RkSession *shared)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&shared->presence, &attributes);
+    pthread_mutex_lock(&shared->presence);
+}
+
+static RkSession *fill_file(int fd, uint64_t size)
+{
+    ssize_t image_size = (ssize_t)((uintptr_t)agent_image_end - (uintptr_t)agent_image);
+    if (ftruncate(fd, (off_t)size) != 0 ||
+        write(fd, agent_image, (size_t)image_size) != image_size ||
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0)
+        return MAP_FAILED;
+    return mmap(NULL, sizeof(RkSession), PROT_READ | PROT_WRITE, MAP_SHARED, fd, RK_SESSION_OFFSET);
+}
+
+RkHeapSession *rk_heap_session_open(const RkHeapOptions *options, GError **error)
+{
+    uint64_t first_free = RK_SESSION_OFFSET + rk_whole_pages(sizeof(RkSession));
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    uint64_t size = MIN(limit.rlim_cur, largest_file);
+    if (size < first_free + 2 * sizeof(RkProcessRecord)) {
+        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM,
+                    "cannot share memory with the program under so low a `ulimit -f`; it needs "
+                    "about 8 MiB, and 3 more for each process");
+        return NULL;
+    }
+    rk_autofd int fd = memfd_create("reckon-heap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    RkSession *shared = fd < 0 ? MAP_FAILED : fill_file(fd, size);
+    /* As /proc knows us, which in a PID namespace need not be as getpid() does. */
+    g_autofree char *self = shared == MAP_FAILED ? NULL : g_file_read_link("/proc/self", NULL);
+    if (!self) {
+        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM,
+                    "cannot share memory with the program through %s: %s",
+                    shared == MAP_FAILED ? "a memory file" : "/proc", g_strerror(errno));
+        return NULL;
+    }
+    shared->counts_bytes = options->counts_bytes;
+    shared->asks_about_cells = options->ignored->len > 0;
+    shared->file_size = size;
+    shared->claimed = first_free;
+    become_present(shared);
+    RkHeapSession *session = g_new(RkHeapSession, 1);
+    *session = (RkHeapSession){.agent_path = g_strdup_printf("/proc/%s/fd/%d", self, fd),
+                               .shared = shared};
+    session->fd = rk_steal_fd(&fd);
+    return session;
+}
+
+/* The mapping stays, with the mutex held: the C library keeps list pointers in it, which the
+ * program may have overwritten. */
+void rk_heap_session_close(RkHeapSession *session)
+{
+    __atomic_store_n(&session->shared->presence.__data.__lock, 0, __ATOMIC_RELAXED);
+    rk_ring(&session->shared->replies);
+    close(session->fd);
+    g_free(session->agent_path);
+    g_free(session);
+}
+
+void rk_heap_session_read(const RkHeapSession *session, uint64_t offset, void *bytes, size_t size)
+{
+    ssize_t result = offset < largest_file ? pread(session->fd, bytes, size, (off_t)offset) : 0;
+    size_t done = (size_t)MAX(result, 0);
+    memset((char *)bytes + done, 0, size - done);
+}
+
+bool rk_heap_session_read_records(const RkHeapSession *session, const RkProcessState *state,
+                                  RkSharedTableId table, uint32_t first_id, uint32_t count,
+                                  void *records)
+{
+    size_t size = rk_record_size(table);
+    const RkSharedTable *shared = &state->tables[table];
+    if (!first_id || (uint64_t)first_id + count > (uint64_t)shared->last + 1)
+        return false;
+    for (uint32_t id = first_id, length; id < first_id + count; id += length) {
+        unsigned chunk = rk_chunk_of(id);
+        if (chunk >= RK_CHUNK_COUNT || shared->offsets[chunk] <= RK_SESSION_OFFSET)
+            return false;
+        uint32_t index = id - rk_chunk_first_id(chunk);
+        length = MIN(first_id + count - id, rk_chunk_length(chunk) - index);
+        rk_heap_session_read(session, shared->offsets[chunk] + index * size,
+                             (char *)records + (id - first_id) * size, length * size);
+    }
+    return true;
+}
+
+static bool write_word(const RkHeapSession *session, uint64_t offset, uint32_t value)
+{
+    return pwrite(session->fd, &value, sizeof value, (off_t)offset) == sizeof value;
+}
+
+void rk_heap_session_answer(const RkHeapSession *session, uint64_t offset,
+                            const RkProcessState *state, bool is_node_ignored)
+{
+    if (write_word(session, offset + offsetof(RkProcessState, is_node_ignored), is_node_ignored) &&
+        write_word(session, offset + offsetof(RkProcessState, answered), state->asked))
+        rk_ring(&session->shared->replies);
+}
+
+static void punch(const RkHeapSession *session, uint64_t offset, uint64_t size)
+{
+    if (offset > RK_SESSION_OFFSET)
+        fallocate(session->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+                  (off_t)rk_whole_pages(size));
+}
+
+void rk_heap_session_release(const RkHeapSession *session, uint64_t offset,
+                             const RkProcessState *state)
+{
+    for (RkSharedTableId table = 0; table < RK_SHARED_TABLE_COUNT; table++)
+        for (unsigned chunk = 0; chunk < RK_CHUNK_COUNT && state->tables[table].last &&
+                                 chunk <= rk_chunk_of(state->tables[table].last);
+             chunk++)
+            punch(session, state->tables[table].offsets[chunk],
+                  rk_chunk_length(chunk) * rk_record_size(table));
+    punch(session, offset, sizeof(RkProcessRecord));
+}

@@ -1,0 +1,251 @@
+#include "record/heap/watcher.h"
+
+#include "agents/heap/system_x86_64.h"
+#include "base/fd.h"
+#include "base/units.h"
+#include "record/heap/callers.h"
+#include "record/heap/report.h"
+#include "record/proc.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+
+static const int64_t shortest_tick_ns = RK_NS_PER_MS;
+static const int64_t longest_tick_ns = 20 * RK_NS_PER_MS;
+
+typedef struct {
+    RkReport report;
+    /* /proc has shown its record under its pid, which in another PID namespace it would not. */
+    bool is_identified;
+    bool is_gone;
+    int64_t last_seen_ns;
+} Watched;
+
+struct RkWatcher {
+    RkHeapRun *run;
+    const RkHeapSession *session;
+    GThread *thread;
+    bool should_stop;
+    GPtrArray *watched;    /* Watched: those that are not collected yet. */
+    GHashTable *by_offset; /* RkHeapProcess */
+    GHashTable *by_pid;    /* RkHeapProcess: the latest. */
+    RkIgnoreFilter *filter;
+};
+
+static void watched_free(void *data)
+{
+    Watched *watched = data;
+    g_array_unref(watched->report.modules);
+    rk_close(&watched->report.process->residency.statm_fd);
+    g_free(watched);
+}
+
+static bool has_record_mapped(const RkProcessState *state, uint64_t offset)
+{
+    g_autofree char *maps = rk_proc_read(state->pid, "maps", NULL);
+    g_autofree char *line =
+        g_strdup_printf("%08" PRIx64 "-%08" PRIx64 " rw-s %08" PRIx64, state->address,
+                        state->address + rk_whole_pages(sizeof(RkProcessRecord)), offset);
+    return maps && strstr(maps, line);
+}
+
+static RkHeapProcess *latest_with_pid(const RkWatcher *watcher, pid_t pid)
+{
+    return g_hash_table_lookup(watcher->by_pid, GINT_TO_POINTER(pid));
+}
+
+static void refresh(Watched *watched)
+{
+    rk_report_refresh(&watched->report, watched->is_identified && !watched->is_gone
+                                            ? watched->report.process->pid
+                                            : 0);
+}
+
+/* The image that a new one with the same pid has replaced, if that is what happened. */
+static RkHeapProcess *end_predecessor(RkWatcher *watcher, pid_t pid)
+{
+    RkHeapProcess *process = latest_with_pid(watcher, pid);
+    for (guint i = 0; process && i < watcher->watched->len; i++) {
+        Watched *watched = watcher->watched->pdata[i];
+        if (watched->report.process != process)
+            continue;
+        refresh(watched);
+        if (watched->report.state.ending == RK_REPLACED) {
+            process->fate = RK_PROCESS_REPLACED;
+            watched->is_gone = watched->is_identified;
+        }
+    }
+    return process && process->fate == RK_PROCESS_REPLACED ? process : NULL;
+}
+
+static void admit(RkWatcher *watcher, uint64_t offset)
+{
+    Watched *watched = g_new(Watched, 1);
+    *watched =
+        (Watched){.report = {.run = watcher->run, .session = watcher->session, .offset = offset},
+                  .last_seen_ns = rk_now_ns()};
+    RkReport *report = &watched->report;
+    const RkProcessState *state = &report->state;
+    rk_heap_session_read(watcher->session, offset, &report->state, sizeof *state);
+    const RkHeapProcess *origin =
+        g_hash_table_lookup(watcher->by_offset, GSIZE_TO_POINTER(state->forked_from));
+    const RkHeapProcess *parent = origin ? origin : end_predecessor(watcher, state->pid);
+    if (!parent)
+        parent = latest_with_pid(watcher, state->parent_pid);
+    report->process = rk_heap_run_add_process(watcher->run, state->pid, parent,
+                                              origin ? NULL : g_strdup("?"), NULL);
+    report->modules = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(RkReportedModule)), 1);
+
+    watched->is_identified = has_record_mapped(state, offset);
+    g_hash_table_insert(watcher->by_offset, GSIZE_TO_POINTER(offset), report->process);
+    g_hash_table_insert(watcher->by_pid, GINT_TO_POINTER(state->pid), report->process);
+    g_ptr_array_add(watcher->watched, watched);
+}
+
+static void admit_newcomers(RkWatcher *watcher)
+{
+    g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    uint64_t offset = __atomic_load_n(&watcher->session->shared->newest_process, __ATOMIC_ACQUIRE);
+    /* Each is entered at once, so that a list that has been bent into a ring ends too. */
+    while (offset && !g_hash_table_contains(watcher->by_offset, GSIZE_TO_POINTER(offset))) {
+        g_hash_table_insert(watcher->by_offset, GSIZE_TO_POINTER(offset), NULL);
+        RkProcessState state;
+        rk_heap_session_read(watcher->session, offset, &state, sizeof state);
+        watcher->run->is_damaged |= state.offset != offset;
+        if (state.offset != offset)
+            break;
+        g_array_append_val(offsets, offset);
+        offset = state.older_process;
+    }
+    for (guint i = offsets->len; i--;)
+        admit(watcher, g_array_index(offsets, uint64_t, i));
+}
+
+static void sample(const RkWatcher *watcher, Watched *watched)
+{
+    const RkProcessState *state = &watched->report.state;
+    RkHeapProcess *process = watched->report.process;
+    int64_t now_ns = rk_now_ns();
+    int64_t time = watcher->run->options->counts_bytes ? state->levels.now.moved
+                                                       : now_ns - CLAMP(state->start_ns, 0, now_ns);
+    /* After an exec, the figures are another program's. */
+    if (!watched->is_identified || watched->is_gone || state->ending == RK_REPLACED)
+        return;
+    if (rk_residency_sample(&process->residency, process->pid, time,
+                            CLAMP(state->own_bytes, 0, INT64_MAX / 2))) {
+        watched->last_seen_ns = now_ns;
+        if (state->ending == RK_EXITED)
+            rk_residency_look_back(&process->residency, process->pid);
+        return;
+    }
+    /* The first thread may have ended before the others. */
+    g_autoptr(GArray) threads = rk_proc_list(process->pid);
+    watched->is_gone = threads->len <= 1;
+}
+
+static void answer(RkWatcher *watcher, Watched *watched)
+{
+    RkReport *report = &watched->report;
+    RkVerdict verdict = RK_VERDICT_OPEN;
+    RkPlace place;
+    for (uint32_t node = report->state.asked_node;
+         verdict == RK_VERDICT_OPEN && rk_report_next_frame(report, &node, &place);)
+        verdict = rk_ignore_filter_judge(watcher->filter, place);
+    rk_heap_session_answer(watcher->session, report->offset, &report->state,
+                           verdict == RK_VERDICT_IGNORE);
+}
+
+static void collect(Watched *watched, bool is_alive)
+{
+    RkReport *report = &watched->report;
+    refresh(watched);
+    uint32_t ending = report->state.ending;
+    report->process->fate = ending == RK_EXITED     ? RK_PROCESS_EXITED
+                            : ending == RK_REPLACED ? RK_PROCESS_REPLACED
+                            : is_alive              ? RK_PROCESS_SURVIVED
+                                                    : RK_PROCESS_KILLED;
+    rk_report_collect(report, MAX(report->state.end_ns, watched->last_seen_ns));
+}
+
+static void look(RkWatcher *watcher, bool is_tick)
+{
+    admit_newcomers(watcher);
+    for (guint i = 0; i < watcher->watched->len; i++) {
+        Watched *watched = watcher->watched->pdata[i];
+        RkReport *report = &watched->report;
+        refresh(watched);
+
+        bool has_question = report->state.asked != report->state.answered;
+        if (is_tick || (has_question && !report->state.asked_node))
+            sample(watcher, watched);
+        if (has_question)
+            answer(watcher, watched);
+        if (!watched->is_gone)
+            continue;
+        collect(watched, false);
+        rk_heap_session_release(watcher->session, report->offset, &report->state);
+        g_ptr_array_remove_index(watcher->watched, i--);
+    }
+}
+
+static void *watch(void *data)
+{
+    RkWatcher *watcher = data;
+    RkSession *shared = watcher->session->shared;
+    int64_t start_ns = rk_now_ns();
+    int64_t next_tick_ns = start_ns;
+    for (;;) {
+        uint32_t rings = __atomic_load_n(&shared->doorbell, __ATOMIC_SEQ_CST);
+        if (__atomic_load_n(&watcher->should_stop, __ATOMIC_SEQ_CST))
+            return NULL;
+        int64_t now_ns = rk_now_ns();
+        bool is_tick = now_ns >= next_tick_ns;
+        look(watcher, is_tick);
+        if (is_tick) {
+            __atomic_fetch_add(&shared->tick, 1, __ATOMIC_RELAXED);
+            /* Less often among many processes, each of which takes some microseconds. */
+            int64_t tick_ns =
+                CLAMP((now_ns - start_ns) / RK_MAX_MOMENTS, shortest_tick_ns, longest_tick_ns);
+            next_tick_ns = now_ns + tick_ns * (1 + watcher->watched->len / 32);
+        }
+        now_ns = rk_now_ns();
+        rk_await_ring(&shared->doorbell, rings, rk_ns_timespec(MAX(next_tick_ns - now_ns, 0)));
+    }
+}
+
+RkWatcher *rk_watcher_start(RkHeapRun *run, const RkHeapSession *session)
+{
+    RkWatcher *watcher = g_new(RkWatcher, 1);
+    *watcher = (RkWatcher){.run = run,
+                           .session = session,
+                           .watched = g_ptr_array_new_with_free_func(watched_free),
+                           .by_offset = g_hash_table_new(NULL, NULL),
+                           .by_pid = g_hash_table_new(NULL, NULL),
+                           .filter = rk_ignore_filter_new(run)};
+    watcher->thread = g_thread_new("watcher", watch, watcher);
+    return watcher;
+}
+
+void rk_watcher_finish(RkWatcher *watcher)
+{
+    RkSession *shared = watcher->session->shared;
+    __atomic_store_n(&watcher->should_stop, true, __ATOMIC_SEQ_CST);
+    rk_ring(&shared->doorbell);
+    g_thread_join(watcher->thread);
+    look(watcher, true);
+    for (guint i = 0; i < watcher->watched->len; i++) {
+        Watched *watched = watcher->watched->pdata[i];
+        RkTaskState task;
+        collect(watched, watched->is_identified ||
+                             (rk_proc_state(watched->report.process->pid, NULL, &task) &&
+                              !rk_state_is_dead(&task)));
+    }
+    memcpy(watcher->run->unseen, shared->unseen, sizeof shared->unseen);
+    watcher->run->lost_processes = shared->lost_processes;
+    rk_ignore_filter_free(watcher->filter);
+    g_hash_table_unref(watcher->by_pid);
+    g_hash_table_unref(watcher->by_offset);
+    g_ptr_array_unref(watcher->watched);
+    g_free(watcher);
+}

@@ -1,0 +1,28 @@
+/* The registers of a thread that ptrace has stopped. */
+#pragma once
+
+#include "unwind/machine_x86_64.h"
+
+#include <sys/user.h>
+
+typedef struct user_regs_struct RkThreadRegisters;
+
+enum {
+    /* As a call's result at a stop, the kernel turns this into a restart, or into EINTR if a signal
+     * handler runs. */
+    RK_RESTART_UNLESS_HANDLED = 514
+};
+
+/** A 32-bit program numbers its calls differently. */
+static inline bool rk_is_64_bit(const RkThreadRegisters *registers)
+{
+    return registers->cs == 0x33;
+}
+
+static inline RkRegisters rk_registers_for_unwinding(const RkThreadRegisters *r)
+{
+    return (RkRegisters){.values = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp,
+                                    r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15,
+                                    r->rip},
+                         .known = (1U << RK_REGISTER_COUNT) - 1};
+}

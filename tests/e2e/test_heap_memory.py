@@ -1,0 +1,132 @@
+"""`reckon heap`: the timeline, resident size, memory that it cannot see, and --pages."""
+
+import itertools
+
+from harness import RECKON, must, program, run
+from heap_harness import MB, MIB, NOT_SEEN, HeapCase, cxx, snapshots_of
+
+
+class Timeline(HeapCase):
+    def test_by_bytes_it_repeats_and_is_bounded(self):
+        exports = set()
+        for _ in range(3):
+            profile = self.run_case("heap_calls.c", "long_run", "--time-unit", "B")
+            exports.add(must(RECKON, "convert", profile.path, "--to", "massif", "-o", "-"))
+        self.assertEqual(len(exports), 1)
+        times = [snapshot["time"] for snapshot in snapshots_of(profile)]
+        self.assertEqual(times[-1], 3_000_000 * 200)
+        self.assertLess(len(times), 170)
+        self.assertLess(max(b - a for a, b in itertools.pairwise(times)), times[-1] / 30)
+
+    def test_a_short_run_has_every_step(self):
+        profile = self.run_case("heap_calls.c", "resized", "--time-unit", "B")
+        steps = [(s["time"], s["useful_bytes"], s["overhead_bytes"]) for s in snapshots_of(profile)]
+        # glibc's chunks for these have 1,024 and 3,008 bytes.
+        self.assertEqual(steps, [(0, 0, 0), (1001, 1001, 23), (5002, 3000, 8), (8002, 0, 0)])
+
+    def test_pauses_show_what_was_held_during_them(self):
+        snapshots = snapshots_of(self.run_case("heap_calls.c", "plateau"))
+        held_ms = {0: 0, 8 * MB: 0, 10 * MB: 0}
+        for snapshot, following in itertools.pairwise(snapshots):
+            held_ms[snapshot["useful_bytes"]] += following["time"] - snapshot["time"]
+        self.assertGreaterEqual(min(held_ms[0], held_ms[8 * MB]), 149)
+
+    def test_ms_print_opens_the_export(self):
+        profile = self.run_case("heap_calls.c", "brief_peak")
+        export = self.folder / "massif.out"
+        must(RECKON, "convert", profile.path, "--to", "massif", "-o", export)
+        report = must("ms_print", export)
+        self.assertRegex(report, r"\(10,000,000B\) 0x\w+: spike \(.*heap_calls.c:\d+\)")
+        self.assertEqual(must(RECKON, "ms_print", export), report)
+
+
+class Resident(HeapCase):
+    def resident_mb(self, case):
+        self.profile = self.run_case("heap_unseen.c", case)
+        self.assertIn("peak resident", self.profile.result.stderr)
+        return int(self.profile.facts["resident_bytes"]) / MB
+
+    def test_untouched_memory_is_heap_but_not_resident(self):
+        self.assertLess(self.resident_mb("untouched"), 5)
+        self.assertEqual((self.profile.totals["peak_bytes"], self.profile.notes), (100 * MB, ""))
+
+    def test_a_mapped_file_is_resident_but_not_heap(self):
+        self.assertAlmostEqual(self.resident_mb("mapped_file"), 102, delta=3)
+        self.assertEqual(self.profile.totals["peak_bytes"], 0)
+        self.assertIn("mapped files", self.profile.notes)
+
+    def test_a_fragmented_heap_stays_resident_without_the_profilers_own_memory(self):
+        # Chunks of 112 bytes. The agent's table for them has 14 MB.
+        self.assertAlmostEqual(self.resident_mb("fragmented"), 58, delta=3)
+        late = [s for s in snapshots_of(self.profile) if s["useful_bytes"] == 5000 * 100]
+        self.assertGreater(max(s["resident_bytes"] or 0 for s in late), 50 * MB)
+
+
+class Unseen(HeapCase):
+    def assert_not_seen(self, profile, reason):
+        self.assertEqual(profile.facts["incomplete"], NOT_SEEN)
+        self.assertRegex(profile.notes, f"{NOT_SEEN}.*{reason}.*--pages")
+        self.assertNotRegex(profile.result.stderr, r"(?m)^0 (B )?peak heap over")
+
+    def test_a_static_program(self):
+        built = program("heap_unseen.c", "-static")
+        self.assert_not_seen(self.record([], built, "from_malloc"), "linked statically")
+        pages = self.record(["--pages"], built, "from_malloc")
+        self.assertEqual(pages.costs("peak_bytes")["from_malloc"], 64 * MIB + 4096)
+
+    def test_an_allocator_that_is_linked_in(self):
+        archive = must("gcc", "-print-file-name=libjemalloc_pic.a").strip()
+        built = cxx("heap_unseen.c", "-xc", "-Wl,-u,malloc", f"-Wl,{archive}")
+        self.assert_not_seen(self.record([], built, "from_malloc"), "malloc of its own")
+
+    def test_an_arena_from_mmap(self):
+        self.assert_not_seen(self.run_case("heap_unseen.c", "from_arena"), "arena")
+
+    def test_a_program_that_allocates_nothing(self):
+        profile = self.record([], "true")
+        self.assertIn("no allocation", profile.notes)
+        self.assertNotIn("incomplete", profile.facts)
+
+
+class Pages(HeapCase):
+    def assert_is_pages_of(self, mapped, size):
+        """A program's first malloc also moves the break, by about 132 KiB."""
+        self.assertTrue(size <= mapped < size + 150_000 and mapped % 4096 == 0, mapped)
+
+    def test_mapping_remapping_and_the_break(self):
+        profile = self.run_case("heap_unseen.c", "pages", "--pages")
+        self.assertEqual(
+            profile.costs("peak_bytes", "--focus", "^main$"),
+            {"mapped": 4 * MIB, "remaps_to_twenty": 20 * MIB, "moves_the_break": 3 * MIB},
+        )
+        self.assertIn("[program image]", profile.costs("peak_bytes"))
+
+    def test_named_functions(self):
+        options = ["--pages", "--alloc-fn", "mapped", "--ignore-fn", "moves_the_break"]
+        costs = self.run_case("heap_unseen.c", "pages", *options).costs(
+            "peak_bytes", "--focus", "^main$"
+        )
+        self.assertEqual(costs, {"maps_ten": 4 * MIB, "remaps_to_twenty": 20 * MIB})
+
+    def test_processes_and_threads_are_followed(self):
+        for how in ("fork", "posix_spawn"):
+            costs = self.run_case("heap_family.c", how, "--pages").costs("allocated_bytes")
+            for name, size in {"in_parent": MB, "in_exec": 4 * MB}.items():
+                self.assert_is_pages_of(costs[name], size)
+        for _ in range(10):
+            self.assertEqual(
+                self.record(["--pages"], cxx("stress.cpp")).result.stdout, "finished\n"
+            )
+
+    def test_ignored_signals_fail_no_wait_and_prolong_none(self):
+        self.record(["--pages"], program("epoll_loop.c"), "timeout")
+
+    def test_a_kill_keeps_the_profile(self):
+        profile = self.run_case("heap_calls.c", "killed", "--pages", status=137)
+        self.assert_is_pages_of(profile.costs("peak_bytes")["fifty_megabytes"], 50 * 245 * 4096)
+
+    def test_a_refusal_of_ptrace_is_explained(self):
+        launcher = [program("refuse.c"), "ptrace", 1]
+        self.assert_fails(
+            run(*launcher, RECKON, "heap", "--pages", "true", cwd=self.folder), 125, "needs ptrace"
+        )

@@ -1,0 +1,208 @@
+"""`reckon heap` among processes, hard stacks and sudden ends; the program runs as it does alone."""
+
+import os
+import signal
+import time
+import unittest
+
+from harness import IS_SANITIZED, RECKON, UNPRIVILEGED, compile_to, must, program, run
+from heap_harness import MB, NOT_SEEN, HeapCase, cxx, preloading, snapshots_of
+
+
+class Processes(HeapCase):
+    def assert_family(self, profile):
+        expected = {"in_exec": 4 * MB, "in_fork": 2 * MB, "in_parent": MB}
+        costs = profile.costs("allocated_bytes")
+        self.assertEqual({name: costs.get(name) for name in expected}, expected)
+        self.assertEqual(profile.costs("peak_bytes"), {"in_exec": 4 * MB})
+        self.assertEqual(profile.costs("leaked_bytes", "--process", "heap_family"), {})
+        self.assertNotIn("incomplete", profile.facts)
+
+    def test_a_script_with_a_fork_and_an_exec(self):
+        family = program("heap_family.c")
+        script = self.folder / "start.sh"
+        script.write_text(f"#!/bin/sh\n{family} fork\nexit 0\n")
+        script.chmod(0o755)
+        profile = self.record([], script, **UNPRIVILEGED)
+        self.assert_family(profile)
+        rows = profile.rows("--by", "process")[:3]
+        self.assertEqual(
+            [(row["command"], row["self"]["peak_bytes"]) for row in rows],
+            [(f"{family} child", 4 * MB), (f"{family} fork", 2 * MB), (f"{family} fork", MB)],
+        )
+        self.assertEqual(
+            profile.costs("peak_bytes", "--process", rows[1]["pid"]), {"in_fork": 2 * MB}
+        )
+        last = snapshots_of(profile, "--process", rows[2]["pid"])
+        self.assertEqual(max(snapshot["useful_bytes"] for snapshot in last), MB)
+
+    def test_every_way_to_start_a_program(self):
+        for how in ("raw_fork", "vfork", "fexecve", "posix_spawn", "system", "popen"):
+            with self.subTest(how):
+                self.assert_family(self.run_case("heap_family.c", how))
+
+    def test_a_static_launcher_is_named_and_passes_the_agent_on(self):
+        launcher = program("family.c", "-static")
+        profile = self.record([], launcher, program("heap_family.c"), "child")
+        self.assertEqual(profile.costs("peak_bytes"), {"in_exec": 4 * MB})
+        self.assertIn(f"{NOT_SEEN} in family: it is linked statically", profile.notes)
+
+    def test_hundreds_of_short_processes(self):
+        loop = f"for i in $(seq 300); do {program('heap_family.c')} child & done; wait"
+        self.assertEqual(self.record([], "sh", "-c", loop).costs("allocations")["in_exec"], 300)
+
+    def test_forks_while_other_threads_allocate(self):
+        profile = self.run_case("heap_threads.c", "forks_while_busy")
+        self.assertEqual(profile.costs("leaked_bytes")["forks_while_busy"], 50 * 1234)
+
+    def test_the_first_thread_may_end_first(self):
+        profile = self.run_case("heap_threads.c", "first_thread_ends")
+        self.assertEqual(profile.costs("leaked_bytes"), {"outlives": 3 * MB})
+
+    def test_a_process_that_outlives_the_program_goes_on_undisturbed(self):
+        script = "(read go < gate; sh -c 'echo $LD_PRELOAD.' > said 2>&1; echo > done) >&- 2>&- &"
+        for name in ("gate", "done"):
+            os.mkfifo(self.folder / name)
+        self.record([], "sh", "-c", script, cwd=self.folder)
+        (self.folder / "gate").write_text("\n")
+        (self.folder / "done").read_text()
+        self.assertEqual((self.folder / "said").read_text(), ".\n")
+
+
+class Endings(HeapCase):
+    def test_sudden_ends_keep_the_peak(self):
+        for case, number in (("killed", 9), ("aborted", 6), ("exits_at_once", 0)):
+            with self.subTest(case):
+                profile = self.run_case("heap_calls.c", case, status=128 + number if number else 7)
+                self.assertEqual(profile.costs("peak_bytes"), {"fifty_megabytes": 50 * MB})
+                self.assertEqual(profile.facts.get("exit_signal"), str(number) if number else None)
+                self.assertEqual("incomplete" in profile.notes, bool(number))
+
+    def test_allocating_until_the_limit(self):
+        command = f"ulimit -v 200000; exec {program('heap_calls.c')} until_refused"
+        profile = self.record([], "sh", "-c", command)
+        count = int(profile.result.stdout)
+        self.assertGreater(count, 150)
+        missing = count - profile.costs("allocations")["until_refused"]
+        self.assertEqual(profile.totals["peak_bytes"], (count - missing) * MB)
+        self.assertEqual(f"{missing} allocation(s)" in profile.notes, missing > 0)
+
+    def test_a_program_that_writes_over_the_counters(self):
+        for seed in range(20):
+            built = program("heap_unseen.c")
+            command = f"ulimit -c 0; SEED={seed} exec {built} scribble"
+            profile = self.record([], "sh", "-c", command, status=128 + signal.SIGILL)
+            self.assertIn("cannot be trusted", profile.notes)
+
+    def test_the_program_goes_on_when_the_recorder_is_killed(self):
+        script = f"echo ready; read go; {program('heap_family.c')} system && echo done"
+        options = ["--ignore-fn", "none", "-o", self.output]
+        process = self.start(RECKON, "heap", *options, "sh", "-c", script, stdin=-1)
+        self.assertEqual(process.stdout.readline(), "ready\n")
+        process.kill()
+        while os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG) is None:
+            time.sleep(0.01)
+        self.assertEqual(process.communicate("\n", timeout=60), ("done\n", ""))
+
+    def test_a_program_that_cannot_be_run(self):
+        for options in ([], ["--pages"]):
+            self.assert_fails(
+                run(RECKON, "heap", *options, "./none", cwd=self.folder), 127, "./none"
+            )
+        self.assert_fails(run(RECKON, "heap"), 125, "give a command")
+        self.assert_fails(run(RECKON, "heap", "--time-unit", "h", "true"), 125, "ms, B")
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+
+class Transparency(HeapCase):
+    def test_inherits_what_it_would_alone(self):
+        report = "ls /proc/self/fd -A . ; ulimit -n; grep ^Sig[BI] /proc/self/status; env; cat"
+        launcher = ["sh", "-c", 'trap "" HUP; ulimit -Sn 333; exec "$@"', "sh"]
+        for options, variables in ([], {}), ([], preloading("libm.so.6")), (["--pages"], {}):
+            how = {"input": "typed\n", "cwd": self.folder, **variables}
+            self.output.unlink(missing_ok=True)
+            alone = run(*launcher, "sh", "-c", report, **how)
+            measured = self.record([*options, "-q"], "sh", "-c", report, launcher=launcher, **how)
+            self.assertEqual((measured.result.stdout, measured.result.stderr), (alone.stdout, ""))
+
+    def test_the_users_own_preload(self):
+        library = compile_to(self.folder / "preload.so", "heap_preload.c", "-shared", "-fPIC")
+        built = program("heap_calls.c")
+        from_script = self.record([], "sh", "-c", f"LD_PRELOAD={library} {built} each_function")
+        from_outside = self.record([], built, "each_function", **preloading(library))
+        for profile in (from_script, from_outside):
+            self.assertEqual(profile.result.stdout, "saw 1\n")
+            self.assertEqual(profile.costs("allocated_bytes")["by_malloc"], 1001)
+
+    def test_a_program_with_the_address_sanitizer(self):
+        built = program("heap_calls.c", "-fsanitize=address")
+        profile = self.record([], built, "wrapped")
+        self.assertEqual(profile.costs("peak_bytes")["wrapper"], 9_001_000)
+
+    def test_unwinding_and_loading_threads(self):
+        for _ in range(25 if IS_SANITIZED else 100):
+            self.assertEqual(
+                must(RECKON, "heap", "-o", self.output, cxx("stress.cpp")), "finished\n"
+            )
+
+    @unittest.skipUnless(os.geteuid() == 0, "only root can become another user")
+    def test_a_program_that_is_started_as_another_user(self):
+        command = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "true"]
+        profile = self.record(["-q"], *command)
+        self.assertEqual(profile.result.stderr, "")
+        self.assertIn(f"{NOT_SEEN} in true: it was started as another user", profile.notes)
+
+
+class Stacks(HeapCase):
+    def stacks(self, case):
+        self.profile = self.run_case("heap_stacks.c", case)
+        return self.profile.stacks()
+
+    def test_recursion_1000_deep(self):
+        ((stack, size),) = self.stacks("deep").items()
+        self.assertEqual((stack[0], size), ("_start", 1000))
+        self.assertEqual(stack[-1003:], ("main", "deep", *["recurse"] * 1000, "leaf"))
+
+    def test_a_stack_past_the_limit_is_marked_and_spoils_no_other(self):
+        cut, whole = sorted(self.stacks("too_deep"), key=len, reverse=True)
+        self.assertEqual((cut[0], cut[-1], len(cut)), ("[truncated]", "leaf", 2049))
+        self.assertEqual(whole[-7:], ("main", "too_deep", *["recurse"] * 4, "leaf"))
+        self.assertIn("20 allocation(s) (50.0%)", self.profile.notes)
+
+    def test_a_signal_handler_on_its_own_stack(self):
+        (stack,) = self.stacks("in_handler")
+        self.assertEqual((stack[0], *stack[-2:]), ("_start", "handler", "leaf"))
+        self.assertIn("in_handler", stack)
+
+    def test_coroutines(self):
+        ((stack, size),) = self.stacks("in_coroutines").items()
+        self.assertEqual((stack[1:], size), (("coroutine", "leaf"), 3000))
+
+    def test_unwind_information_that_lies(self):
+        self.assertEqual(
+            self.stacks("misled"), {("[truncated]", "call_on_stack", "coroutine", "leaf"): 1000}
+        )
+
+    def test_a_million_distinct_stacks_are_folded_and_still_add_up(self):
+        profile = self.run_case("heap_stacks.c", "branching")
+        totals = {row["function"]: row["total"]["allocations"] for row in profile.functions}
+        self.assertEqual([totals[name] for name in ("main", "branching", "branch")], [1 << 20] * 3)
+        self.assertIn("recursion", profile.notes)
+
+    def test_libraries_that_are_loaded_at_one_address_in_turn(self):
+        arguments = []
+        for name, ms in (("a", 1), ("b", 2), ("a", 4)):
+            flags = ("-shared", "-fPIC", f"-DNAME=in_{name}")
+            arguments += [compile_to(self.folder / f"{name}.so", "plugin.c", *flags), ms, ""]
+        arguments[5] = f"rm {arguments[3]}"
+        profile = self.record([], program("plugin_host.c"), *arguments)
+        leaks = profile.costs("leaked_bytes", "--process", "plugin_host")
+        self.assertEqual(leaks, {"in_a": 5000, "in_b": 2000})
+
+    def test_cpp_that_a_c_program_loads(self):
+        library = self.folder / "cpp.so"
+        source = self.folder / "cpp.cpp"
+        source.write_text('extern "C" void run(double) { char *volatile kept = new char[4321]; }')
+        must("g++", "-O2", "-g", "-shared", "-fPIC", source, "-o", library)
+        profile = self.record([], program("plugin_host.c"), library, 0, "")
+        self.assertEqual(profile.costs("leaked_bytes"), {"run": 4321})

@@ -1,0 +1,111 @@
+/* heap_stacks CASE: allocations from stacks that are hard to unwind, or too many to keep. */
+#include "heap.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+SITE void leaf(void)
+{
+    for (volatile int i = 0; i < 20; i++)
+        kept(malloc(50));
+}
+
+SITE void recurse(int depth)
+{
+    depth ? recurse(depth - 1) : leaf();
+    STAY();
+}
+
+SITE void deep(void)
+{
+    recurse(999);
+    STAY();
+}
+
+SITE void too_deep(void)
+{
+    recurse(5000);
+    recurse(3);
+    STAY();
+}
+
+SITE void handler(int number)
+{
+    (void)number;
+    leaf();
+    STAY();
+}
+
+SITE void in_handler(void)
+{
+    static char stack[1 << 16];
+    CHECK(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL) == 0);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
+    raise(SIGUSR1);
+    STAY();
+}
+
+/* Stacks with nothing readable above them, which are unmapped after use. */
+static char *guarded_stack(size_t size)
+{
+    char *stack =
+        mmap(NULL, size + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(stack != MAP_FAILED && mprotect(stack + size, 4096, PROT_NONE) == 0);
+    return stack;
+}
+
+SITE void coroutine(void)
+{
+    leaf();
+    STAY();
+}
+
+SITE void in_coroutines(void)
+{
+    for (size_t size = 16 << 10; size <= 64 << 10; size *= 2) {
+        ucontext_t caller;
+        ucontext_t callee;
+        getcontext(&callee);
+        callee.uc_stack = (stack_t){.ss_sp = guarded_stack(size), .ss_size = size};
+        callee.uc_link = &caller;
+        makecontext(&callee, coroutine, 0);
+        swapcontext(&caller, &callee);
+        munmap(callee.uc_stack.ss_sp, size + 4096);
+    }
+}
+
+/* Its unwind information knows nothing of the switch, and points above the new stack. */
+void call_on_stack(void (*function)(void), char *top);
+__asm__(".type call_on_stack, @function\n"
+        "call_on_stack: .cfi_startproc\n"
+        "push %rbx; .cfi_def_cfa_offset 16\n"
+        "mov %rsp, %rbx; mov %rsi, %rsp; call *%rdi; mov %rbx, %rsp; pop %rbx; ret\n"
+        ".cfi_endproc; .size call_on_stack, . - call_on_stack");
+
+SITE void misled(void)
+{
+    call_on_stack(coroutine, guarded_stack(1 << 16) + (1 << 16));
+}
+
+SITE void branch(int depth)
+{
+    if (depth) {
+        branch(depth - 1);
+        STAY();
+        branch(depth - 1);
+    } else {
+        free(kept(malloc(10)));
+    }
+    STAY();
+}
+
+/* A million allocations, each from a stack of its own. */
+SITE void branching(void)
+{
+    branch(20);
+    STAY();
+}
+
+MAIN(CASE(deep), CASE(too_deep), CASE(in_handler), CASE(in_coroutines), CASE(misled),
+     CASE(branching))
