@@ -4,6 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
+BENCH ?= cpu heap
 
 MAKEFLAGS += --no-print-directory
 C_FILES = $(shell find src tests bench -name '*.[ch]' -o -name '*.cpp')
@@ -34,7 +35,10 @@ test-sanitized:
 
 bench: all
 	@scripts/packages bench
-	python3 bench/cpu.py $(BUILD)/reckon $(BENCH_FLAGS)
+	@scripts/peers $(BUILD)/peers
+	for name in $(BENCH); do \
+	    PATH='$(abspath $(BUILD))/peers/bin':"$$PATH" python3 -B bench/$$name.py $(BUILD)/reckon $(BENCH_FLAGS) || exit; \
+	done
 
 install: all
 	cmake --install $(BUILD) --prefix '$(PREFIX)'

@@ -6,7 +6,6 @@ either side of it. The figures are medians over the rounds.
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from measuring import execute, judged
 from workloads import WORKLOADS
 
 
@@ -42,18 +42,6 @@ class Figures:
     cpu_ratio: float
     report_seconds: float
     file_bytes: float
-
-
-def execute(command: list[str]) -> tuple[float, int]:
-    """Returns the CPU time of the command with its children, and the largest one's peak memory."""
-    with tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        errors.seek(0)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command, stderr=errors.read())
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss
 
 
 def measure(contender: Contender, command: list[str], folder: Path) -> Run:
@@ -110,10 +98,6 @@ def complete_percent(contender: Contender) -> float:
 
 def print_row(*cells: str) -> None:
     print("{:9}{:15}{:>10}{:>11}{:>23}{:>25}{:>10}".format(*cells), flush=True)
-
-
-def judged(text: str, is_met: bool) -> str:
-    return text + (" " if is_met else "!")
 
 
 def print_figures(workload: str, contender: Contender, own: Figures, peer: Figures | None) -> None:
