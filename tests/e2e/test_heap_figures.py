@@ -19,10 +19,20 @@ FUNCTIONS = {
     "by_aligned_alloc": 1024,
     "by_strdup": 8,
 }
-FORMS = (
-    "plain array sized sized_array quiet quiet_array aligned aligned_array aligned_sized "
-    "aligned_sized_array aligned_quiet aligned_quiet_array"
-).split()
+FORMS = [
+    "plain",
+    "array",
+    "sized",
+    "sized_array",
+    "quiet",
+    "quiet_array",
+    "aligned",
+    "aligned_array",
+    "aligned_sized",
+    "aligned_sized_array",
+    "aligned_quiet",
+    "aligned_quiet_array",
+]
 ALLOCATORS = {"glibc": [], "jemalloc": ["-ljemalloc"], "tcmalloc": ["-l:libtcmalloc_minimal.so.4"]}
 
 

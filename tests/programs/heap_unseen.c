@@ -93,7 +93,8 @@ static void scribble(void)
         if (strstr(line, " rw-s "))
             count +=
                 sscanf(line, "%p-%p", (void **)&parts[count].start, (void **)&parts[count].end) / 2;
-    unsigned seed = (unsigned)strtoul(getenv("SEED"), NULL, 10);
+    const char *text = getenv("SEED");
+    unsigned seed = text ? (unsigned)strtoul(text, NULL, 10) : 0;
     for (int i = 0; i < count; i++)
         for (char *at = parts[i].start; at < parts[i].end && at < parts[i].start + 20000; at++)
             if (rand_r(&seed) % 20 == 0)

@@ -115,7 +115,7 @@ static const ElfW(Sym) * symbol_in(const struct link_map *object, const char *na
 {
     Tables tables = tables_of(object);
     const ElfW(Sym) *symbol = tables.symbols;
-    while (symbol && !is_same_name(tables.names + symbol->st_name, name))
+    while (tables.names && symbol && !is_same_name(tables.names + symbol->st_name, name))
         symbol++;
     return symbol;
 }
@@ -126,8 +126,9 @@ typedef void ImportVisitor(uint64_t *slot, const char *name, const ElfW(Sym) * s
 static void visit_imports(const struct link_map *object, ImportVisitor *visit, const void *data)
 {
     Tables tables = tables_of(object);
-    for (size_t table = 0; table < RK_LENGTH(tables.relocations); table++) {
-        for (size_t i = 0; i < tables.relocation_counts[table]; i++) {
+    for (size_t table = 0;
+         tables.symbols && tables.names && table < RK_LENGTH(tables.relocation_counts); table++) {
+        for (size_t i = 0; tables.relocations[table] && i < tables.relocation_counts[table]; i++) {
             const ElfW(Rela) *relocation = &tables.relocations[table][i];
             const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(relocation->r_info)];
             if (symbol->st_name && symbol->st_shndx == SHN_UNDEF)

@@ -72,6 +72,7 @@ static inline void rk_lock(uint32_t *lock)
     }
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it. */
 static inline void rk_unlock(uint32_t *lock)
 {
     __atomic_store_n(lock, 0, __ATOMIC_RELEASE);

@@ -73,10 +73,11 @@ RkPageSpace *rk_page_space_after_exec(RkHeapRun *run, RkIgnoreFilter *filter, pi
     RkTaskState state = {0};
     rk_proc_state(pid, NULL, &state);
     g_auto(GStrv) words = rk_proc_arguments(pid);
-    RkPageSpace *space = new_space(
-        run, filter,
-        rk_heap_run_add_process(run, pid, previous ? previous->process : NULL, g_strdup(state.name),
-                                words ? rk_command_line(words) : NULL));
+    g_autofree char *command = words ? rk_command_line(words) : NULL;
+    RkPageSpace *space =
+        new_space(run, filter,
+                  rk_heap_run_add_process(run, pid, previous ? previous->process : NULL, state.name,
+                                          command));
     enter_image(space);
     return space;
 }

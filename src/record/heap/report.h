@@ -5,10 +5,10 @@
 #include "record/heap/session.h"
 
 typedef struct {
+    RkProcessState state; /* As last read. */
     RkHeapRun *run;
     const RkHeapSession *session;
     uint64_t offset;
-    RkProcessState state; /* As last read. */
     RkHeapProcess *process;
     GArray *modules; /* RkReportedModule, by id. */
 } RkReport;

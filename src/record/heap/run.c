@@ -44,7 +44,7 @@ void rk_heap_run_clear(RkHeapRun *run)
 }
 
 RkHeapProcess *rk_heap_run_add_process(RkHeapRun *run, pid_t pid, const RkHeapProcess *parent,
-                                       char *name, char *command)
+                                       const char *name, const char *command)
 {
     RkHeapProcess *process = g_new(RkHeapProcess, 1);
 
@@ -52,8 +52,8 @@ RkHeapProcess *rk_heap_run_add_process(RkHeapRun *run, pid_t pid, const RkHeapPr
                                .number = run->processes->len + 1,
                                .parent = parent,
                                .is_fork = parent && !name,
-                               .name = name,
-                               .command = command,
+                               .name = g_strdup(name),
+                               .command = g_strdup(command),
                                .threads = g_array_new(FALSE, TRUE, sizeof(RkSharedThread)),
                                .sites = g_array_new(FALSE, FALSE, sizeof(RkHeapSite)),
                                .points = g_array_new(FALSE, FALSE, sizeof(RkHeapPoint))};

@@ -79,9 +79,9 @@ typedef struct {
 void rk_heap_run_init(RkHeapRun *run, const RkHeapOptions *options);
 void rk_heap_run_clear(RkHeapRun *run);
 
-/** Takes `name` and `command` over. For a fork they are NULL until rk_heap_run_name_forks(). */
+/** For a fork, `name` and `command` are NULL until rk_heap_run_name_forks(). */
 RkHeapProcess *rk_heap_run_add_process(RkHeapRun *run, pid_t pid, const RkHeapProcess *parent,
-                                       char *name, char *command);
+                                       const char *name, const char *command);
 
 /** Gives forks the names of their parents, which may have been known only late. */
 void rk_heap_run_name_forks(RkHeapRun *run);

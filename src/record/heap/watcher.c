@@ -93,8 +93,8 @@ static void admit(RkWatcher *watcher, uint64_t offset)
     const RkHeapProcess *parent = origin ? origin : end_predecessor(watcher, state->pid);
     if (!parent)
         parent = latest_with_pid(watcher, state->parent_pid);
-    report->process = rk_heap_run_add_process(watcher->run, state->pid, parent,
-                                              origin ? NULL : g_strdup("?"), NULL);
+    report->process =
+        rk_heap_run_add_process(watcher->run, state->pid, parent, origin ? NULL : "?", NULL);
     report->modules = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(RkReportedModule)), 1);
 
     watched->is_identified = has_record_mapped(state, offset);
