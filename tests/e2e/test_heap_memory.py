@@ -126,7 +126,8 @@ class Pages(HeapCase):
         self.assert_is_pages_of(profile.costs("peak_bytes")["fifty_megabytes"], 50 * 245 * 4096)
 
     def test_a_refusal_of_ptrace_is_explained(self):
-        launcher = [program("refuse.c"), "ptrace", 1]
+        # LeakSanitizer needs ptrace too.
+        launcher = ["env", "ASAN_OPTIONS=detect_leaks=0", program("refuse.c"), "ptrace", 1]
         self.assert_fails(
             run(*launcher, RECKON, "heap", "--pages", "true", cwd=self.folder), 125, "needs ptrace"
         )

@@ -10,10 +10,12 @@
 
 static volatile size_t too_much = SIZE_MAX / 2;
 
-#define CALLER(name, call)  \
-    SITE void *(name)(void) \
-    {                       \
-        return kept(call);  \
+typedef void *Block;
+
+#define CALLER(name, call) \
+    SITE Block name(void)  \
+    {                      \
+        return kept(call); \
     }
 CALLER(by_malloc, malloc(1001))
 CALLER(by_calloc, calloc(2, 501))

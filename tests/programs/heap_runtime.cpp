@@ -125,7 +125,8 @@ SITE void leaks_a_stream()
 
 SITE void leaks_a_vector()
 {
-    kept(new std::vector<char>(1000)); /* The leaked vector. */
+    static std::vector<char> *volatile forgotten;
+    forgotten = new std::vector<char>(1000); /* The leaked vector. */
 }
 
 SITE void leaks_a_copy()
