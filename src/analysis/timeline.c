@@ -171,8 +171,9 @@ const RkHeapState **rk_timeline_columns(const RkHistory *history, size_t width, 
         } while ((__int128)++column * end_time(history) < (__int128)until * width);
         until = state->time;
     }
-    if (!of_resident)
-        columns[rk_column_of(history, history->peak, width)] =
-            rk_history_at(history, history->peak);
+    if (of_resident)
+        return columns;
+    columns[width - 1] = rk_history_at(history, history->states->len - 1);
+    columns[rk_column_of(history, history->peak, width)] = rk_history_at(history, history->peak);
     return columns;
 }

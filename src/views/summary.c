@@ -4,6 +4,8 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "views/heading.h"
+#include "views/labels.h"
+#include "views/shorten.h"
 #include "views/top.h"
 
 enum {
@@ -12,6 +14,7 @@ enum {
 };
 
 static const double least_percent = 0.1;
+static const double least_percent_in_wrapper = 10;
 /* Below this, the program has no debug information to speak of. */
 static const double least_percent_on_lines = 5;
 
@@ -37,6 +40,28 @@ static bool print_leaders(const RkPage *page, const RkSelection *selection, RkGr
     return true;
 }
 
+static void point_out_wrappers(const RkPage *page, const RkSelection *selection)
+{
+    g_autoptr(RkRanking) ranking = rk_rank(selection, &(RkRankOptions){.levels = 0});
+    g_autoptr(GString) options = g_string_new(NULL);
+    for (guint i = 0; i < ranking->rows->len; i++) {
+        const RkRankRow *row = &g_array_index(ranking->rows, RkRankRow, i);
+        if (rk_percent(row->self[selection->metric], selection->totals[selection->metric]) <
+            least_percent_in_wrapper)
+            break;
+        g_autofree char *name =
+            rk_without_parameters(rk_label_function(selection->profile, row->subject.function));
+        g_autofree char *word = rk_command_line((char *[]){name, NULL});
+        if (g_regex_match_simple("(alloc|dup)[0-9_]*$", name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            g_string_append_printf(options, " --alloc-fn %s", word);
+    }
+    if (options->len) {
+        fputc('\n', page->out);
+        rk_page_paragraph(page, RK_INK_FAINT, "To charge the callers of wrappers, record with",
+                          options->str);
+    }
+}
+
 void rk_print_summary(const RkPage *page, const RkProfile *profile, const char *path)
 {
     g_autoptr(RkSelection) selection = rk_select(profile, &(RkQuery){0}, NULL);
@@ -50,6 +75,8 @@ void rk_print_summary(const RkPage *page, const RkProfile *profile, const char *
         if (!is_heap)
             print_leaders(page, selection, RK_BY_LINE, MOST_LINES);
     }
+    if (is_heap)
+        point_out_wrappers(page, selection);
     rk_print_notes(page, selection);
     if (!path)
         return;

@@ -128,16 +128,23 @@ void rk_print_top_table(const RkPage *page, const RkRanking *ranking, size_t row
 static void print_for_people(const RkPage *page, const RkRanking *ranking, size_t row_count)
 {
     const RkSelection *selection = ranking->selection;
+    /* Rows that have only other metrics come last. */
+    size_t end = ranking->rows->len;
+    while (end && !row_at(ranking, end - 1)->self[selection->metric] &&
+           !row_at(ranking, end - 1)->total[selection->metric])
+        end--;
+    row_count = MIN(row_count, end);
     rk_print_heading(page, selection);
-    rk_print_top_table(page, ranking, row_count);
+    if (row_count)
+        rk_print_top_table(page, ranking, row_count);
     int64_t rest = 0;
-    for (size_t i = row_count; i < ranking->rows->len; i++)
+    for (size_t i = row_count; i < end; i++)
         rest += row_at(ranking, i)->self[selection->metric];
-    g_autofree char *count = rk_format_count((int64_t)(ranking->rows->len - row_count));
+    g_autofree char *count = rk_format_count((int64_t)(end - row_count));
     g_autofree char *text =
         g_strdup_printf("%s more, with %.1f%% of the self cost; -n 0 shows all", count,
                         rk_percent(rest, selection->totals[selection->metric]));
-    if (row_count < ranking->rows->len)
+    if (row_count < end)
         rk_page_paragraph(page, RK_INK_FAINT, "", text);
     rk_print_notes(page, selection);
 }

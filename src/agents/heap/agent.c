@@ -1,11 +1,11 @@
 #include "agents/heap/agent.h"
 
 #include "agents/heap/memory.h"
+#include "agents/heap/symbols.h"
 #include "base/units.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <link.h>
+
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -24,10 +24,7 @@ const char *rk_agent_path(void)
 
 void rk_agent_connect(void)
 {
-    struct dl_find_object self;
-    if (_dl_find_object(&rk_agent, &self) != 0)
-        return;
-    agent_path = self.dlfo_link_map->l_name;
+    agent_path = rk_agent_object()->l_name;
     long fd = rk_syscall(SYS_openat, AT_FDCWD, agent_path, O_RDWR | O_CLOEXEC);
     rk_syscall(SYS_fstat, fd, &agent_file);
     long session = agent_file.st_size > RK_SESSION_OFFSET
@@ -64,8 +61,11 @@ static void publish(RkProcessRecord *record, uint64_t offset)
     RkProcessState *state = &record->state;
     state->offset = offset;
     state->forked_from = nearest_record;
-    state->address = (uintptr_t)record;
-    state->pid = (int32_t)rk_syscall(SYS_getpid);
+
+    state->pid = rk_agent.forked_pid ? rk_agent.forked_pid : (int32_t)rk_syscall(SYS_getpid);
+    struct stat namespace = {0};
+    rk_syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &namespace, 0);
+    state->is_known_by_pid = namespace.st_ino && namespace.st_ino == rk_session->pid_namespace;
     state->parent_pid = (int32_t)rk_syscall(SYS_getppid);
     state->start_ns = rk_now_ns();
     state->own_bytes = sizeof rk_agent + offsetof(RkProcessRecord, share_lists);

@@ -5,6 +5,7 @@
  * own with its first allocation. */
 #pragma once
 
+#include "agents/heap/lock.h"
 #include "agents/heap/shared.h"
 #include "agents/heap/system_x86_64.h"
 
@@ -12,16 +13,17 @@
 
 enum {
     RK_REGION_BUCKETS = 1024,
-    RK_LANE_BUCKETS = 256,
+    RK_LINK_MAP_BITS = 1 << 14,
 };
 
 typedef struct {
     _Alignas(RK_PAGE_SIZE) RkProcessRecord *record; /* NULL until it is attached. */
 
     bool cannot_attach;
+    int32_t forked_pid; /* A child of vfork may attach on behalf of this process. */
     RkChunks tables[RK_SHARED_TABLE_COUNT];
     struct RkShadowRegion *regions[RK_REGION_BUCKETS]; /* shadow.h */
-    struct RkLane *lanes[RK_LANE_BUCKETS];             /* lane.h */
+    uint64_t link_maps[RK_LINK_MAP_BITS / 64];         /* modules.h */
 
     _Alignas(64) int64_t clock_ns; /* Since the start, when a thread last looked. */
 
@@ -32,6 +34,7 @@ typedef struct {
     /* Locks are taken in the order in which they stand here, after the record's. */
     _Alignas(64) uint32_t attach_lock;
     uint32_t lanes_lock;
+    struct RkLane *lanes; /* A ring. */
     uint32_t question_lock;
 
     uint32_t modules_lock;

@@ -3,7 +3,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -18,8 +17,7 @@ typedef struct {
     int (*posix_memalign)(void **block, size_t alignment, size_t size);
     void *(*valloc)(size_t size);
     void *(*pvalloc)(size_t size);
-    uint64_t loader_start;
-    uint64_t loader_size;
+
     bool is_bypassed; /* The program has a malloc of its own, which comes before ours. */
 } RkAllocator;
 

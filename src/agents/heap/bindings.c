@@ -2,41 +2,7 @@
 
 #include "agents/heap/agent.h"
 
-#include <dlfcn.h>
-
 #include <sys/mman.h>
-
-const struct link_map *rk_object_of(const void *address)
-{
-    struct dl_find_object object;
-    return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
-}
-
-const struct link_map *rk_libc(void)
-{
-    return rk_object_of(dlsym(RTLD_NEXT, "gnu_get_libc_version"));
-}
-
-void *rk_find_next(const char *name)
-{
-    void *address = dlsym(RTLD_NEXT, name);
-    /* The second call frees the message. */
-    if (!address && dlerror())
-        dlerror();
-    return address;
-}
-
-bool rk_is_defined_before_us(const char *name)
-{
-    const void *address = dlsym(RTLD_DEFAULT, name);
-    if (rk_object_of(address) == rk_object_of(&rk_agent))
-        return false;
-    /* A program that takes a function's address lends it a stub, but leaves it undefined. */
-    Dl_info info;
-    const ElfW(Sym) *symbol = NULL;
-    dladdr1(address, &info, (void **)&symbol, RTLD_DL_SYMENT);
-    return symbol && symbol->st_shndx != SHN_UNDEF;
-}
 
 typedef struct {
     uint64_t address;
@@ -64,120 +30,68 @@ static int find_protection(struct dl_phdr_info *object, size_t size, void *data)
     return page->protection;
 }
 
-static void overwrite(const uint64_t *word, uint64_t value)
+static int protection_at(const void *address)
 {
-    Page page = {.address = (uintptr_t)word};
-    uint64_t start = page.address - page.address % RK_PAGE_SIZE;
-    if (dl_iterate_phdr(find_protection, &page) &&
-        rk_syscall(SYS_mprotect, start, RK_PAGE_SIZE, page.protection | PROT_WRITE) == 0) {
-        *(uint64_t *)word = value;
-        rk_syscall(SYS_mprotect, start, RK_PAGE_SIZE, page.protection);
-    }
+    Page page = {.address = (uintptr_t)address};
+    return dl_iterate_phdr(find_protection, &page);
 }
 
-typedef struct {
-    const ElfW(Sym) * symbols;
-    const char *names;
-    const ElfW(Rela) * relocations[2];
-    size_t relocation_counts[2];
-} Tables;
-
-static Tables tables_of(const struct link_map *object)
+static bool protect(const void *first, const void *last, int protection)
 {
-    Tables tables = {0};
-    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        /* The loader relocates these unless the segment is read-only. */
-        uint64_t value = entry->d_un.d_val;
-        const void *address =
-            (const void *)(value < object->l_addr ? value + object->l_addr : value);
-        if (entry->d_tag == DT_SYMTAB)
-            tables.symbols = address;
-        else if (entry->d_tag == DT_STRTAB)
-            tables.names = address;
-        else if (entry->d_tag == DT_RELA || entry->d_tag == DT_JMPREL)
-            tables.relocations[entry->d_tag == DT_JMPREL] = address;
-        else if (entry->d_tag == DT_RELASZ || entry->d_tag == DT_PLTRELSZ)
-            tables.relocation_counts[entry->d_tag == DT_PLTRELSZ] = value / sizeof(ElfW(Rela));
-    }
-    return tables;
-}
-
-/* Not strcmp, which may still be bound to a replacement. */
-static bool is_same_name(const char *a, const char *b)
-{
-    while (*a && *a == *b)
-        a++, b++;
-    return *a == *b;
-}
-
-/* The symbol table has no length of its own, but `name` is known to be in it. */
-static const ElfW(Sym) * symbol_in(const struct link_map *object, const char *name)
-{
-    Tables tables = tables_of(object);
-    const ElfW(Sym) *symbol = tables.symbols;
-    while (tables.names && symbol && !is_same_name(tables.names + symbol->st_name, name))
-        symbol++;
-    return symbol;
-}
-
-typedef void ImportVisitor(uint64_t *slot, const char *name, const ElfW(Sym) * symbol,
-                           const void *data);
-
-static void visit_imports(const struct link_map *object, ImportVisitor *visit, const void *data)
-{
-    Tables tables = tables_of(object);
-    for (size_t table = 0;
-         tables.symbols && tables.names && table < RK_LENGTH(tables.relocation_counts); table++) {
-        for (size_t i = 0; tables.relocations[table] && i < tables.relocation_counts[table]; i++) {
-            const ElfW(Rela) *relocation = &tables.relocations[table][i];
-            const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(relocation->r_info)];
-            if (symbol->st_name && symbol->st_shndx == SHN_UNDEF)
-                visit((uint64_t *)(object->l_addr + relocation->r_offset),
-                      tables.names + symbol->st_name, symbol, data);
-        }
-    }
+    uint64_t start = (uintptr_t)first - (uintptr_t)first % RK_PAGE_SIZE;
+    return rk_syscall(SYS_mprotect, start, (uintptr_t)last + 1 - start, protection) == 0;
 }
 
 /* The agent is linked so that its own slots stay writable. */
 static void bind_to_libc(uint64_t *slot, const char *name, const ElfW(Sym) * import,
-                         const void *data)
+                         const void *libc)
 {
-    const struct link_map *libc = data;
-    const struct link_map *object = rk_object_of((const void *)*slot);
-    if (ELF64_ST_TYPE(import->st_info) != STT_FUNC || object == libc)
-        return;
-    const ElfW(Sym) *symbol = symbol_in(libc, name);
-    uint64_t address = libc->l_addr + symbol->st_value;
-    if (symbol->st_shndx != SHN_UNDEF)
-        *slot = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((uint64_t(*)(void))address)()
-                                                                : address;
+    void *address = ELF64_ST_TYPE(import->st_info) == STT_FUNC ? rk_find_in(libc, name) : NULL;
+    if (address)
+        *slot = (uintptr_t)address;
 }
 
 void rk_bind_agent_to_libc(void)
 {
-    visit_imports(rk_object_of(&rk_agent), bind_to_libc, rk_libc());
+    rk_visit_imports(rk_agent_object(), bind_to_libc, rk_libc_object());
 }
 
-/* The loader passes over a symbol whose value is 0. */
-void rk_withdraw(const char *name)
+void rk_redefine(const struct link_map *library, const RkRebinding *rebindings)
 {
-    overwrite(&symbol_in(rk_object_of(&rk_agent), name)->st_value, 0);
+    const ElfW(Sym) *first = NULL;
+    const ElfW(Sym) *last = NULL;
+    for (const RkRebinding *wanted = rebindings; wanted->name; wanted++) {
+        const ElfW(Sym) *symbol = rk_symbol_in(library, wanted->name);
+        first = symbol && (!first || symbol < first) ? symbol : first;
+        last = symbol > last ? symbol : last;
+    }
+    int protection = first ? protection_at(first) : 0;
+    if (!protection || !protect(first, &last->st_value, protection | PROT_WRITE))
+        return;
+    for (const RkRebinding *wanted = rebindings; wanted->name; wanted++) {
+        ElfW(Sym) *symbol = (ElfW(Sym) *)rk_symbol_in(library, wanted->name);
+        if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+            symbol->st_value = wanted->hook ? (uintptr_t)wanted->hook - library->l_addr : 0;
+    }
+    protect(first, &last->st_value, protection);
 }
 
 static void bind_to_hook(uint64_t *slot, const char *name, const ElfW(Sym) * import,
                          const void *rebindings)
 {
     (void)import;
-    for (const RkRebinding *wanted = rebindings; wanted->name; wanted++)
-        if (is_same_name(name, wanted->name))
-            overwrite(slot, (uintptr_t)wanted->hook);
+    for (const RkRebinding *wanted = rebindings; wanted->name; wanted++) {
+        int protection = rk_is_same_name(name, wanted->name) ? protection_at(slot) : 0;
+        if (protection && protect(slot, slot, protection | PROT_WRITE)) {
+            *slot = (uintptr_t)wanted->hook;
+            protect(slot, slot, protection);
+        }
+    }
 }
 
 void rk_rebind(const struct link_map *library, const RkRebinding *rebindings)
 {
-    for (const RkRebinding *wanted = rebindings; wanted->name; wanted++)
-        overwrite(&symbol_in(library, wanted->name)->st_value,
-                  (uintptr_t)wanted->hook - library->l_addr);
+    rk_redefine(library, rebindings);
     for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
-        visit_imports(object, bind_to_hook, rebindings);
+        rk_visit_imports(object, bind_to_hook, rebindings);
 }

@@ -1,8 +1,7 @@
-/* Asking and changing what the loader binds symbols to. For use while the process starts. */
+/* Changing what the loader binds symbols to. For use while the process starts. */
 #pragma once
 
-#include <link.h>
-#include <stdbool.h>
+#include "agents/heap/symbols.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -11,27 +10,16 @@
  * time. */
 void rk_bind_agent_to_libc(void);
 
-const struct link_map *rk_libc(void);
-
-/** NULL for an address in no object. */
-const struct link_map *rk_object_of(const void *address);
-
-/** The definition that follows the agent's, or NULL. It leaves no error for dlerror(). */
-void *rk_find_next(const char *name);
-
-/** Whether the program itself defines a name that the agent exports. */
-bool rk_is_defined_before_us(const char *name);
-
-/** Withdraws one of the agent's exports from the libraries that are loaded later. */
-void rk_withdraw(const char *name);
-
+/** A list of these ends with an empty entry. */
 typedef struct {
     const char *name;
-    void *hook;
+    void *hook; /* NULL makes the loader pass over the definition. */
 } RkRebinding;
 
-/** Sends calls of these functions of `library` to the hooks, from all objects, now and later. The
- * list ends with an empty entry. */
+/** Changes `library`'s definitions, for the references that are bound from now on. */
+void rk_redefine(const struct link_map *library, const RkRebinding *rebindings);
+
+/** The same, and for those that are bound already. */
 void rk_rebind(const struct link_map *library, const RkRebinding *rebindings);
 
 #pragma GCC visibility pop

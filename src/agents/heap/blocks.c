@@ -2,16 +2,19 @@
 
 #include "agents/heap/lifecycle.h"
 
-bool rk_enter_otherwise(void)
+bool rk_enter_otherwise(const void *frame)
 {
-    if (rk_thread.mode == RK_THREAD_NEW) {
-        rk_set_mode(RK_THREAD_IN_ALLOCATOR);
-        rk_start_once();
-        return true;
-    }
-    if (rk_thread.mode == RK_THREAD_IN_AGENT && rk_agent.record)
+    RkThreadMode mode = rk_thread.mode;
+    /* The allocator's own calls come from further down the stack. */
+    bool has_jumped_out = mode == RK_THREAD_IN_ALLOCATOR && frame >= rk_thread.hook_frame;
+    if ((has_jumped_out || mode == RK_THREAD_IN_AGENT) && rk_agent.record)
         __atomic_fetch_add(&rk_state()->missed_in_handlers, 1, __ATOMIC_RELAXED);
-    return false;
+    if (mode != RK_THREAD_NEW && !has_jumped_out)
+        return false;
+    rk_thread.hook_frame = frame;
+    rk_set_mode(RK_THREAD_IN_ALLOCATOR);
+    rk_start_once();
+    return true;
 }
 
 static __attribute__((noinline)) RkCell *find_cell_by_walking(RkLane *lane, const uint64_t *frame)

@@ -12,7 +12,7 @@
 #define RK_EXPORT __attribute__((visibility("default")))
 #define RK_FRAME ((const uint64_t *)__builtin_frame_address(0))
 
-bool rk_enter_otherwise(void);
+bool rk_enter_otherwise(const void *frame);
 
 RK_HOT void rk_set_mode(RkThreadMode mode)
 {
@@ -26,7 +26,8 @@ RK_HOT void rk_set_mode(RkThreadMode mode)
 RK_HOT bool rk_enter(void)
 {
     if (RK_UNLIKELY(rk_thread.mode != RK_THREAD_IN_PROGRAM))
-        return rk_enter_otherwise();
+        return rk_enter_otherwise(RK_FRAME);
+    rk_thread.hook_frame = RK_FRAME;
     rk_set_mode(RK_THREAD_IN_ALLOCATOR);
     return true;
 }

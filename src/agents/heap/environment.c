@@ -5,14 +5,31 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Where there was no LD_PRELOAD it is added twice, which makes room to mend the array later. */
+#define ASAN "ASAN_OPTIONS="
+/* AddressSanitizer refuses to run behind a preloaded library, though we pass each call on to it. It
+ * reads the first such entry that the process started with. The empty option marks this as ours. */
+#define OUR_ASAN ASAN "verify_asan_link_order=0::"
+
+/* Always two, which makes room to mend the array later. */
 enum {
     ADDED_ENTRIES = 2
 };
 
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static const char *asan_options_in(char *const *envp)
+{
+    while (envp && *envp && !starts_with(*envp, ASAN))
+        envp++;
+    return envp && *envp ? *envp + strlen(ASAN) : "";
+}
+
 static const char *preloads_in(const char *entry)
 {
-    return strncmp(entry, RK_PRELOAD, strlen(RK_PRELOAD)) == 0 ? entry + strlen(RK_PRELOAD) : NULL;
+    return starts_with(entry, RK_PRELOAD) ? entry + strlen(RK_PRELOAD) : NULL;
 }
 
 /* What follows the agent in an entry that preloads it first, or NULL. */
@@ -39,7 +56,8 @@ size_t rk_room_for_agent(char *const *envp, const char *agent)
 {
     char *const *preload;
     size_t count = find_preload(envp, &preload);
-    size_t text_size = strlen(preload ? *preload : RK_PRELOAD) + strlen(agent) + sizeof ":";
+    size_t text_size = strlen(preload ? *preload : RK_PRELOAD) + strlen(agent) + sizeof ":" +
+                       sizeof OUR_ASAN + strlen(asan_options_in(envp));
     return count + ADDED_ENTRIES + 1 + text_size / sizeof *envp + 1;
 }
 
@@ -47,16 +65,17 @@ char **rk_add_agent(char **room, char *const *envp, const char *agent)
 {
     char *const *preload;
     size_t count = find_preload(envp, &preload);
-    if (count)
-        memcpy(room, envp, count * sizeof *envp);
-    char *text = (char *)(room + count + ADDED_ENTRIES + 1);
+    char *asan = (char *)(room + count + ADDED_ENTRIES + 1);
+    char *text = stpcpy(stpcpy(asan, OUR_ASAN), asan_options_in(envp)) + 1;
     char *end = stpcpy(stpcpy(text, RK_PRELOAD), agent);
-    for (size_t i = 0; !preload && i < ADDED_ENTRIES; i++)
-        room[count++] = text;
-    room[count] = NULL;
+    room[0] = asan;
+    room[1] = preload ? asan : text;
+    if (count)
+        memcpy(room + ADDED_ENTRIES, envp, count * sizeof *envp);
+    room[ADDED_ENTRIES + count] = NULL;
     if (preload && !after_agent(*preload, agent)) {
         stpcpy(stpcpy(end, ":"), preloads_in(*preload));
-        room[preload - envp] = text;
+        room[ADDED_ENTRIES + (preload - envp)] = text;
     }
     return room;
 }
@@ -77,7 +96,7 @@ void rk_hide_agent(char **envp, const char *agent)
     char **entry = envp;
     for (; envp && *entry; entry++) {
         const char *rest = after_agent(*entry, agent);
-        if (!rest || *rest)
+        if ((!rest || *rest) && !starts_with(*entry, OUR_ASAN))
             *kept++ = rest ? restore(*entry, rest + 1) : *entry;
     }
     if (kept == entry)

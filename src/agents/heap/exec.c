@@ -1,17 +1,18 @@
 #include "agents/heap/exec.h"
 
+#include "agents/heap/bindings.h"
 #include "agents/heap/blocks.h"
 #include "agents/heap/environment.h"
 #include "agents/heap/reach.h"
 #include "base/units.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -26,17 +27,11 @@ static struct {
     __typeof__(fexecve) *fexecve;
     __typeof__(posix_spawn) *posix_spawn;
     __typeof__(posix_spawnp) *posix_spawnp;
+    __typeof__(posix_spawn) *pidfd_spawn;
+    __typeof__(posix_spawn) *pidfd_spawnp;
     __typeof__(system) *system;
     __typeof__(popen) *popen;
 } real;
-
-#define FIND(name) (real.name = dlsym(RTLD_NEXT, #name))
-
-void rk_find_exec_functions(void)
-{
-    FIND(execve), FIND(execvpe), FIND(execveat), FIND(fexecve);
-    FIND(posix_spawn), FIND(posix_spawnp), FIND(system), FIND(popen);
-}
 
 typedef struct {
     const char *name;
@@ -47,9 +42,21 @@ typedef struct {
 
 static bool is_recording(void)
 {
-    if (!real.execve && rk_enter())
+    if (!real.popen && rk_enter())
         rk_leave();
     return rk_recorder_is_present();
+}
+
+/* The C library declares that names are never NULL, which would remove a plain test. */
+static bool is_null(const void *pointer)
+{
+    __asm__("" : "+r"(pointer));
+    return !pointer;
+}
+
+static const char *first_word(char *const argv[])
+{
+    return is_null(argv) || !argv[0] ? "" : argv[0];
 }
 
 /* Written down beforehand, since an exec that succeeds does not return. */
@@ -74,14 +81,14 @@ static void retract(const Start *start)
 }
 
 /* The body of a hook. `call` uses `envp`, and yields 0 or does not return if it succeeds. */
-#define START(name, reach, is_exec, call)                                       \
-    Start start = is_recording() ? announce(name, reach, is_exec) : (Start){0}; \
-    char *room[rk_room_for_agent(envp, rk_agent_path())];                       \
-    if (start.is_followed)                                                      \
-        envp = rk_add_agent(room, envp, rk_agent_path());                       \
-    int result = call;                                                          \
-    if (result)                                                                 \
-        retract(&start);                                                        \
+#define START(name, reach, is_exec, call)                                                         \
+    Start start = is_recording() && !is_null(name) ? announce(name, reach, is_exec) : (Start){0}; \
+    char *room[rk_room_for_agent(envp, rk_agent_path())];                                         \
+    if (start.is_followed)                                                                        \
+        envp = rk_add_agent(room, envp, rk_agent_path());                                         \
+    int result = call;                                                                            \
+    if (result)                                                                                   \
+        retract(&start);                                                                          \
     return result
 
 static int exec_file(const char *path, char *const argv[], char *const envp[])
@@ -116,13 +123,13 @@ RK_EXPORT int execvp(const char *name, char *const argv[])
 
 RK_EXPORT int execveat(int at, const char *path, char *const argv[], char *const envp[], int flags)
 {
-    START(*path || !argv[0] ? path : argv[0], rk_reach_of_file(at, path), true,
+    START(is_null(path) || *path ? path : first_word(argv), rk_reach_of_file(at, path), true,
           real.execveat(at, path, argv, envp, flags));
 }
 
 RK_EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
-    START(argv[0] ? argv[0] : "", rk_reach_of_file(fd, ""), true, real.fexecve(fd, argv, envp));
+    START(first_word(argv), rk_reach_of_file(fd, ""), true, real.fexecve(fd, argv, envp));
 }
 
 RK_EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
@@ -139,6 +146,23 @@ RK_EXPORT int posix_spawnp(pid_t *pid, const char *name, const posix_spawn_file_
 {
     START(name, rk_reach_of_command(name), false,
           real.posix_spawnp(pid, name, actions, attributes, argv, envp));
+}
+
+static int hook_pidfd_spawn(int *pidfd, const char *path, const posix_spawn_file_actions_t *actions,
+                            const posix_spawnattr_t *attributes, char *const argv[],
+                            char *const envp[])
+{
+    START(path, rk_reach_of_file(AT_FDCWD, path), false,
+          real.pidfd_spawn(pidfd, path, actions, attributes, argv, envp));
+}
+
+static int hook_pidfd_spawnp(int *pidfd, const char *name,
+                             const posix_spawn_file_actions_t *actions,
+                             const posix_spawnattr_t *attributes, char *const argv[],
+                             char *const envp[])
+{
+    START(name, rk_reach_of_command(name), false,
+          real.pidfd_spawnp(pidfd, name, actions, attributes, argv, envp));
 }
 
 typedef int Exec(const char *program, char *const argv[], char *const envp[]);
@@ -194,25 +218,55 @@ static size_t wrap_for_shell(char *text, const char *command)
     return size;
 }
 
-/* 1 if the command is to be left as it is. */
-static size_t room_for_command(const char *command)
+typedef struct {
+    char *text; /* Mapped, since a command can be larger than a thread's stack. */
+    size_t size;
+} Wrapped;
+
+static const char *wrap(Wrapped *wrapped, const char *command)
 {
-    if (!is_recording() || !command ||
+    if (!is_recording() || is_null(command) ||
         !announce("/bin/sh", rk_reach_of_file(AT_FDCWD, "/bin/sh"), false).is_followed)
-        return 1;
+        return command;
     size_t size = wrap_for_shell(NULL, command);
-    return size <= LONGEST_COMMAND ? size : 1;
+    long text = size > LONGEST_COMMAND ? -1
+                                       : rk_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
+                                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (text < 0)
+        return command;
+    *wrapped = (Wrapped){(char *)text, wrap_for_shell((char *)text, command)};
+    return wrapped->text;
+}
+
+static void unwrap(const Wrapped *wrapped)
+{
+    if (wrapped->size)
+        rk_syscall(SYS_munmap, wrapped->text, wrapped->size);
 }
 
 RK_EXPORT int system(const char *command)
 {
-    char wrapped[room_for_command(command)];
-    return real.system(sizeof wrapped > 1 && wrap_for_shell(wrapped, command) ? wrapped : command);
+    __attribute__((cleanup(unwrap))) Wrapped wrapped = {0};
+    command = wrap(&wrapped, command);
+    return real.system(command);
 }
 
 RK_EXPORT FILE *popen(const char *command, const char *mode)
 {
-    char wrapped[room_for_command(command)];
-    return real.popen(sizeof wrapped > 1 && wrap_for_shell(wrapped, command) ? wrapped : command,
-                      mode);
+    __attribute__((cleanup(unwrap))) Wrapped wrapped = {0};
+    command = wrap(&wrapped, command);
+    return real.popen(command, mode);
+}
+
+#define FIND(name) (real.name = rk_find_next(#name))
+
+void rk_find_exec_functions(void)
+{
+    FIND(execve), FIND(execvpe), FIND(execveat), FIND(fexecve);
+    FIND(posix_spawn), FIND(posix_spawnp), FIND(system), FIND(popen);
+    /* Since glibc 2.39. Programs test for them, so they cannot be exported. */
+    if (FIND(pidfd_spawn) && FIND(pidfd_spawnp))
+        rk_rebind(rk_libc_object(), (const RkRebinding[]){{"pidfd_spawn", hook_pidfd_spawn},
+                                                          {"pidfd_spawnp", hook_pidfd_spawnp},
+                                                          {0}});
 }

@@ -1,32 +1,53 @@
 #include "agents/heap/held.h"
 
 #include "agents/heap/account.h"
-#include "agents/heap/bindings.h"
 #include "agents/heap/map.h"
 #include "agents/heap/memory.h"
 #include "agents/heap/modules.h"
 #include "agents/heap/shadow.h"
+#include "agents/heap/symbols.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 
+enum {
+    LARGEST_SEARCHED_BLOCK = 32 << 10,
+    LARGEST_STATIC_TLS = 1 << 24,
+    MAX_THREAD_DATA = 8,
+};
+
 /* glibc's list of open streams. */
 extern FILE *open_streams __asm__("_IO_list_all");
 
-static const struct link_map *libc;
-static uint64_t libc_tls_offset; /* From the thread pointer. */
-static uint64_t descriptor_size; /* Of the C library's record of a thread, at the thread pointer. */
+/* The runtimes' thread-local data, from the thread pointer. */
+static struct {
+    uint64_t offset;
+    uint64_t size;
+} thread_data[MAX_THREAD_DATA];
+static size_t thread_data_count;
+
+static int add_thread_data(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    if (!object->dlpi_tls_data ||
+        rk_role_of(object->dlpi_name, object->dlpi_addr) != RK_ROLE_RUNTIME)
+        return false;
+    for (size_t i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_TLS)
+            thread_data[thread_data_count].size = object->dlpi_phdr[i].p_memsz;
+    uint64_t offset = (uintptr_t)object->dlpi_tls_data - (uintptr_t)__builtin_thread_pointer();
+    /* Further away it is on the heap, and elsewhere for each thread. */
+    if (-offset < LARGEST_STATIC_TLS && !rk_shadow_peek((uintptr_t)object->dlpi_tls_data).cell)
+        thread_data[thread_data_count++].offset = offset;
+    return thread_data_count == MAX_THREAD_DATA;
+}
 
 void rk_locate_runtime_tls(void)
 {
+    /* The C library's record of the thread comes first. */
     const uint32_t *size = rk_find_next("_thread_db_sizeof_pthread");
-    descriptor_size = size ? *size : 0;
-    const struct link_map *object = rk_libc();
-    void *data = NULL;
-    if (object && dlinfo((void *)object, RTLD_DI_TLS_DATA, &data) == 0 && data) {
-        libc = object;
-        libc_tls_offset = (uintptr_t)data - (uintptr_t)__builtin_thread_pointer();
-    }
+    thread_data[thread_data_count++].size = size ? *size : 0;
+    dl_iterate_phdr(add_thread_data, NULL);
 }
 
 typedef struct {
@@ -63,7 +84,9 @@ static void search_words(Search *search, uint64_t start, uint64_t size)
             rk_map_find(&search->seen, address, 0) || !rk_map_add(&search->seen, address, 0, 1))
             continue;
         rk_append(RK_HELD, &(RkShare){id_of(block.cell), block.size});
-        if (rk_private_grow(&search->pending, &search->pending_capacity, sizeof address,
+        /* Another thread's realloc could unmap a large one, and those hold text. */
+        if (block.size <= LARGEST_SEARCHED_BLOCK &&
+            rk_private_grow(&search->pending, &search->pending_capacity, sizeof address,
                             search->pending_count + 1))
             search->pending[search->pending_count++] = address;
     }
@@ -75,9 +98,6 @@ static void search_module(Search *search, const RkLoadedModule *module)
         const ElfW(Phdr) *segment = &module->segments[i];
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
             search_words(search, module->bias + segment->p_vaddr, segment->p_memsz);
-        if (segment->p_type == PT_TLS && module->map == libc)
-            search_words(search, (uintptr_t)__builtin_thread_pointer() + libc_tls_offset,
-                         segment->p_memsz);
     }
 }
 
@@ -98,7 +118,9 @@ void rk_find_held_blocks(void)
             search_module(&search, module);
     }
     rk_unlock(&rk_agent.modules_lock);
-    search_words(&search, (uintptr_t)__builtin_thread_pointer(), descriptor_size);
+    for (size_t i = 0; i < thread_data_count; i++)
+        search_words(&search, (uintptr_t)__builtin_thread_pointer() + thread_data[i].offset,
+                     thread_data[i].size);
     while (search.pending_count) {
         uint64_t address = search.pending[--search.pending_count];
         search_words(&search, address, (uint64_t)rk_shadow_peek(address).size);

@@ -3,31 +3,45 @@
 #include "agents/heap/memory.h"
 #include "base/units.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum {
     MOST_BYTES_BETWEEN_LOOKS = 64 << 10,
+    LANES_TO_TRY = 4,
 };
 
 static RkLane no_lane;
 
 _Thread_local RkThreadState rk_thread = {.lane = &no_lane};
 
-/* The C library gives a new thread the memory of one that has ended, and so its thread pointer. */
+static bool is_vacant(const RkLane *lane)
+{
+    return lane->tid && rk_syscall(SYS_tgkill, rk_state()->pid, lane->tid, 0) == -ESRCH;
+}
+
+/* Each new thread looks a few lanes further round the ring. */
+static RkLane *find_vacant_lane(void)
+{
+    for (unsigned i = 0; rk_agent.lanes && i < LANES_TO_TRY; i++)
+        if (is_vacant(rk_agent.lanes = rk_agent.lanes->next))
+            return rk_agent.lanes;
+    return NULL;
+}
+
 static RkLane *take_lane(void)
 {
-    void *thread_pointer = __builtin_thread_pointer();
-    RkLane **bucket = &rk_agent.lanes[rk_hash((uintptr_t)thread_pointer, 0) % RK_LANE_BUCKETS];
     rk_lock(&rk_agent.lanes_lock);
-    RkLane *lane = *bucket;
-    while (lane && lane->thread_pointer != thread_pointer)
-        lane = lane->next;
+    RkLane *lane = find_vacant_lane();
     if (!lane && (lane = rk_private_new(sizeof *lane))) {
-        lane->thread_pointer = thread_pointer;
         lane->sites.owner = &lane->lease;
-        lane->next = *bucket;
-        *bucket = lane;
+        RkLane *before = rk_agent.lanes ? rk_agent.lanes : lane;
+        lane->next = before->next;
+        rk_agent.lanes = before->next = lane;
     }
+    /* A child of vfork takes the lane for its parent's thread. */
+    if (lane)
+        lane->tid = rk_agent_owns_record() ? (int32_t)rk_syscall(SYS_gettid) : 0;
     rk_unlock(&rk_agent.lanes_lock);
     return lane;
 }
@@ -35,7 +49,7 @@ static RkLane *take_lane(void)
 static RkLane *begin_thread(void)
 {
     RkLane *lane = take_lane();
-    if (!lane || !rk_memo_reset(&lane->memo) || !rk_sites_begin_thread(&lane->sites)) {
+    if (!lane || !rk_memo_reset(&lane->memo) || !rk_sites_begin_thread(&lane->sites, lane->tid)) {
         __atomic_fetch_add(&rk_state()->missed_for_memory, 1, __ATOMIC_RELAXED);
         return NULL;
     }

@@ -1,5 +1,5 @@
-/* What one thread works with. A thread that starts where another has ended takes its lane over, so
- * there are as many lanes as there were threads at once. */
+/* What one thread works with. A new thread takes over the lane of one that has ended, so there
+ * are about as many lanes as there were threads at once. */
 #pragma once
 
 #include "agents/heap/account.h"
@@ -16,7 +16,7 @@ typedef struct RkLane {
     uint64_t moved;      /* Up to the next look. */
     RkSites sites;
     RkWalker walker;
-    void *thread_pointer;
+    int32_t tid; /* 0 if it is not to be taken over. */
     struct RkLane *next;
     RkLease lease;
 } RkLane;
@@ -31,6 +31,7 @@ typedef enum {
 typedef struct {
     RkLane *lane;
     const void *newest_block; /* If the thread has made no other call since allocating it. */
+    const void *hook_frame;   /* Of the hook that set the mode. */
     RkThreadMode mode;
 } RkThreadState;
 

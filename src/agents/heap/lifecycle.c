@@ -8,7 +8,6 @@
 #include "agents/heap/held.h"
 #include "base/units.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,15 +23,22 @@ void rk_start_once(void)
     if (has_started)
         return;
     has_started = true;
-    int saved_errno = errno;
     rk_bind_agent_to_libc();
     rk_find_allocator();
     rk_find_operators();
     rk_hook_allocator_extensions();
     rk_find_exec_functions();
-    real_exit = dlsym(RTLD_NEXT, "_exit");
+    real_exit = rk_find_next("_exit");
     rk_agent_connect();
-    errno = saved_errno;
+}
+
+static void take_last_look(void)
+{
+    RkLane *lane = rk_last_id(RK_CELLS) ? rk_lane_for_change(0) : NULL;
+    if (lane)
+        rk_lane_look_at_clock(lane);
+    rk_find_held_blocks();
+    rk_agent_ask(0);
 }
 
 /* Other exit handlers and threads may go on, and are recorded as long as they do. */
@@ -40,20 +46,14 @@ static void finish(void)
 {
     if (!rk_agent_owns_record())
         return;
-    RkProcessState *state = rk_state();
+    rk_state()->end_ns = rk_now_ns();
+    rk_state()->ending = RK_EXITED;
     /* A signal handler may exit while this thread holds one of our locks. */
-    if (rk_enter()) {
-        rk_set_mode(RK_THREAD_IN_AGENT);
-        RkLane *lane = rk_last_id(RK_CELLS) ? rk_lane_for_change(0) : NULL;
-        if (lane)
-            rk_lane_look_at_clock(lane);
-        rk_find_held_blocks();
-        state->end_ns = rk_now_ns();
-        state->ending = RK_EXITED;
-        rk_agent_ask(0);
+    if (!rk_enter())
+        return;
+    rk_set_mode(RK_THREAD_IN_AGENT);
+    if (rk_run_unless_blocked(take_last_look))
         rk_leave();
-    }
-    state->ending = RK_EXITED;
 }
 
 static void finish_at_exit(int status, void *unused)
@@ -84,9 +84,13 @@ RK_EXPORT void _Exit(int status)
 
 static void begin_forked_child(void)
 {
-    if (rk_agent.record)
+    /* Where the kernel has wiped nothing. An earlier handler may have attached the child already.
+     */
+    if (rk_agent.record && !rk_agent_owns_record()) {
         memset(&rk_agent, 0, sizeof rk_agent);
-    rk_lane_forget();
+        rk_lane_forget();
+    }
+    rk_agent.forked_pid = (int32_t)rk_syscall(SYS_getpid);
 }
 
 static void describe_command(RkSharedCommand *command, char *const *argv)
@@ -101,6 +105,15 @@ static void describe_command(RkSharedCommand *command, char *const *argv)
     strncpy(command->program, slash ? slash + 1 : path, sizeof command->program - 1);
 }
 
+static int add_static_data(struct dl_phdr_info *object, size_t size, void *bytes)
+{
+    (void)size;
+    for (size_t i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_LOAD && (object->dlpi_phdr[i].p_flags & PF_W))
+            *(int64_t *)bytes += (int64_t)object->dlpi_phdr[i].p_memsz;
+    return 0;
+}
+
 /* The loader passes a constructor main's arguments. */
 __attribute__((constructor)) static void begin(int argc, char **argv)
 {
@@ -111,7 +124,10 @@ __attribute__((constructor)) static void begin(int argc, char **argv)
     rk_hide_agent(environ, rk_agent_path());
     if (rk_agent_attach()) {
         describe_command(&rk_agent.record->command, argv);
-        rk_state()->has_own_malloc = rk_allocator.is_bypassed;
+        rk_state()->own_allocator = rk_allocator.is_bypassed           ? RK_OWN_MALLOC
+                                    : rk_program_defines("crosscall2") ? RK_GO_RUNTIME
+                                                                       : RK_NO_OWN_ALLOCATOR;
+        dl_iterate_phdr(add_static_data, &rk_state()->static_bytes);
 
         at_quick_exit(finish);
         pthread_atfork(NULL, NULL, begin_forked_child);
@@ -121,12 +137,4 @@ __attribute__((constructor)) static void begin(int argc, char **argv)
     }
     errno = saved_errno;
     rk_leave();
-}
-
-/* AddressSanitizer refuses to run behind a preloaded library, though we pass each call on to it. */
-RK_EXPORT const char *asan_default_options(void) __asm__("__asan_default_options");
-
-const char *asan_default_options(void)
-{
-    return "verify_asan_link_order=0";
 }

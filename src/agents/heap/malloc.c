@@ -3,28 +3,31 @@
 #include "agents/heap/bindings.h"
 #include "agents/heap/blocks.h"
 
-#include <dlfcn.h>
 #include <malloc.h>
 #include <stdlib.h>
 
 RkAllocator rk_allocator;
 
-#define FIND(name) (rk_allocator.name = dlsym(RTLD_NEXT, #name))
+/* clang-format off */
+#define FUNCTIONS(X)                                                          \
+    X(malloc) X(free) X(calloc) X(realloc) X(reallocarray) X(memalign)        \
+    X(aligned_alloc) X(posix_memalign) X(valloc) X(pvalloc)
+/* clang-format on */
+#define FIND(name) rk_allocator.name = rk_find_next(#name);
+#define IS_IN_LIBC(name) &&rk_object_of(rk_allocator.name) == libc
+#define AS_REBINDING(name) {#name, rk_find_in(rk_agent_object(), #name)},
 
 void rk_find_allocator(void)
 {
-    /* A lookup allocates only when it fails, and the C library has all of these. */
-    FIND(malloc), FIND(free), FIND(calloc), FIND(realloc), FIND(reallocarray), FIND(memalign);
-    FIND(aligned_alloc), FIND(posix_memalign), FIND(valloc), FIND(pvalloc);
-    rk_allocator.is_bypassed = rk_is_defined_before_us("malloc");
+    const struct link_map *libc = rk_libc_object();
+    FUNCTIONS(FIND)
+    rk_allocator.is_bypassed = rk_program_defines("malloc");
+    if (!(libc FUNCTIONS(IS_IN_LIBC)))
+        return;
     /* glibc's blocks are at least 32 bytes apart, which halves the shadow table. */
-    if (rk_object_of(rk_allocator.malloc) == rk_libc())
-        rk_shadow_granule_bits = 5;
-    struct dl_find_object loader;
-    if (_dl_find_object((void *)_r_debug.r_brk, &loader) == 0) {
-        rk_allocator.loader_start = (uintptr_t)loader.dlfo_map_start;
-        rk_allocator.loader_size = (uintptr_t)loader.dlfo_map_end - rk_allocator.loader_start;
-    }
+    rk_shadow_granule_bits = 5;
+    /* RTLD_DEEPBIND and dlsym on the C library's handle look there first. */
+    rk_redefine(libc, (const RkRebinding[]){FUNCTIONS(AS_REBINDING){0}});
 }
 
 RK_EXPORT void *malloc(size_t size)
@@ -73,10 +76,8 @@ RK_EXPORT void free(void *block)
         rk_allocator.free(block);
         return;
     }
-    if (RK_UNLIKELY((uintptr_t)__builtin_return_address(0) - rk_allocator.loader_start <
-                    rk_allocator.loader_size) &&
-        block)
-        rk_loader_frees(block);
+    if (RK_UNLIKELY(rk_may_be_link_map(block)))
+        rk_forget_module(block);
     rk_note_free(block);
     rk_allocator.free(block);
     rk_leave();

@@ -103,13 +103,14 @@ static void find_path(RkSharedModule *report, const struct link_map *map)
     memcpy(path + length, name, strnlen(name, room - (size_t)length));
 }
 
-static RkModuleRole role_of(const RkLoadedModule *module)
+RkModuleRole rk_role_of(const char *path, uint64_t bias)
 {
-    static const char *const runtimes[] = {"libc.so.",   "libstdc++.so.", "libgcc_s.so.",
-                                           "libc++.so.", "libc++abi.so.", "libunwind.so."};
-    if (module->map->l_prev && module->bias == _r_debug.r_ldbase)
+    static const char *const runtimes[] = {"libc.so.",    "libstdc++.so.", "libgcc_s.so.",
+                                           "libc++.so.",  "libc++abi.so.", "libunwind.so.",
+                                           "libgomp.so.", "libomp.so",     "libgfortran.so."};
+    if (*path && bias == _r_debug.r_ldbase)
         return RK_ROLE_LOADER;
-    const char *slash = strrchr(module->map->l_name, '/');
+    const char *slash = strrchr(path, '/');
     for (size_t i = 0; slash && i < RK_LENGTH(runtimes); i++)
         if (strncmp(slash + 1, runtimes[i], strlen(runtimes[i])) == 0)
             return RK_ROLE_RUNTIME;
@@ -151,6 +152,16 @@ static RkLoadedModule *find_entry(const struct link_map *map)
     return module;
 }
 
+static void update_bit(const void *link_map)
+{
+    size_t bit = rk_link_map_bit(link_map);
+    uint64_t word = rk_agent.link_maps[bit / 64] & ~(UINT64_C(1) << bit % 64);
+    for (const RkLoadedModule *module = rk_agent.modules; module; module = module->next)
+        if (module->map && rk_link_map_bit(module->map) == bit)
+            word |= UINT64_C(1) << bit % 64;
+    __atomic_store_n(&rk_agent.link_maps[bit / 64], word, __ATOMIC_RELAXED);
+}
+
 static RkLoadedModule *add_module(const struct dl_find_object *object)
 {
     RkLoadedModule *module = find_entry(NULL);
@@ -162,7 +173,8 @@ static RkLoadedModule *add_module(const struct dl_find_object *object)
     }
     const struct link_map *map = object->dlfo_link_map;
     *module = (RkLoadedModule){.map = map, .bias = map->l_addr, .next = module->next};
-    module->role = role_of(module);
+    update_bit(map);
+    module->role = rk_role_of(map->l_name, map->l_addr);
     find_segments(module, object);
     find_cfi(module, object->dlfo_eh_frame);
     module->id = map->l_name == rk_agent_path() ? RK_IN_AGENT : report_module(module);
@@ -187,12 +199,13 @@ const RkLoadedModule *rk_module_at(uint64_t address)
     return module && module->id ? module : NULL;
 }
 
-void rk_loader_frees(const void *block)
+void rk_forget_module(const void *link_map)
 {
     rk_lock(&rk_agent.modules_lock);
-    RkLoadedModule *module = find_entry(block);
+    RkLoadedModule *module = link_map ? find_entry(link_map) : NULL;
     if (module) {
         module->map = NULL;
+        update_bit(link_map);
         if (!__atomic_add_fetch(&rk_code_generation, 1, __ATOMIC_RELAXED))
             __atomic_add_fetch(&rk_code_generation, 1, __ATOMIC_RELAXED);
     }

@@ -22,11 +22,25 @@ typedef struct RkLoadedModule {
 /** Advances when a module is unloaded: whatever was known by address is then void. Never 0. */
 extern uint32_t rk_code_generation;
 
+RkModuleRole rk_role_of(const char *path, uint64_t bias);
+
 /** The module at `address`, which is reported to the recorder if it is new; or NULL. It takes none
  * of the loader's locks. */
 const RkLoadedModule *rk_module_at(uint64_t address);
 
-/** The loader frees an object's link map after unmapping it, and before it loads another. */
-void rk_loader_frees(const void *block);
+RK_HOT size_t rk_link_map_bit(const void *block)
+{
+    return (uintptr_t)block / 16 % RK_LINK_MAP_BITS;
+}
+
+/** The loader frees an object's link map after unmapping it, and before it loads another. So for
+ * each block that is freed and passes this quick test, call rk_forget_module(). */
+RK_HOT bool rk_may_be_link_map(const void *block)
+{
+    size_t bit = rk_link_map_bit(block);
+    return __atomic_load_n(&rk_agent.link_maps[bit / 64], __ATOMIC_RELAXED) >> bit % 64 & 1;
+}
+
+void rk_forget_module(const void *link_map);
 
 #pragma GCC visibility pop

@@ -40,7 +40,7 @@ typedef void *Operator(uintptr_t first, size_t second, size_t third);
 static Operator *real[FORM_COUNT];
 
 static enum {
-    UNKNOWN,
+
     USE_MALLOC, /* They are all the runtime's, so we can do their work. */
     RECORD,     /* They belong to the library that has malloc. */
     PASS_ON,    /* The program has its own, and we see what those get from malloc. */
@@ -54,13 +54,8 @@ static bool is_runtime(const struct link_map *object)
 
 void rk_find_operators(void)
 {
-    if (!rk_find_next(names[0])) {
-        /* C++ that is loaded later is to find its own operators, which we could not. */
-        for (Form form = 0; form < FORM_COUNT; form++)
-            rk_withdraw(names[form]);
-        treatment = USE_MALLOC;
-        return;
-    }
+    RkRebinding absent[FORM_COUNT + 1] = {0};
+    size_t absent_count = 0;
     bool is_replaced = rk_allocator.is_bypassed;
     bool is_allocators = false;
     for (Form form = 0; form < FORM_COUNT; form++) {
@@ -68,10 +63,14 @@ void rk_find_operators(void)
         const struct link_map *object = rk_object_of(real[form]);
         bool is_with_malloc = object == rk_object_of(rk_allocator.malloc);
         is_allocators |= is_with_malloc;
-        is_replaced |= rk_is_defined_before_us(names[form]) ||
-                       (object && !is_with_malloc && !is_runtime(object));
+        is_replaced |=
+            rk_program_defines(names[form]) || (object && !is_with_malloc && !is_runtime(object));
+        if (!real[form])
+            absent[absent_count++].name = names[form];
     }
     treatment = is_replaced ? PASS_ON : is_allocators ? RECORD : USE_MALLOC;
+    /* C++ that is loaded later is to find its own operators, which we could not. */
+    rk_redefine(rk_agent_object(), absent);
 }
 
 static __attribute__((noinline)) void *call_real_new(Form form, size_t size, size_t second,

@@ -44,6 +44,7 @@ typedef struct {
     bool counts_bytes;     /* The timeline's clock is bytes moved, not nanoseconds. */
     bool asks_about_cells; /* Some stacks are to be ignored, and only the recorder has names. */
     uint64_t file_size;
+    uint64_t pid_namespace; /* The recorder's inode for it; 0 if its /proc is of another. */
 
     _Alignas(64) uint32_t doorbell; /* A futex that agents ring. */
     uint32_t replies;               /* A futex that the recorder rings. */
@@ -137,6 +138,12 @@ typedef enum {
     RK_REPLACED, /* By an exec. */
 } RkEnding;
 
+typedef enum {
+    RK_NO_OWN_ALLOCATOR,
+    RK_OWN_MALLOC,
+    RK_GO_RUNTIME,
+} RkOwnAllocator;
+
 /** What the recorder reads while the process runs. */
 typedef struct {
     _Alignas(64) uint32_t lock;
@@ -145,8 +152,8 @@ typedef struct {
 
     uint64_t offset; /* Its own, which shows that it is a record. */
     uint64_t older_process;
-    uint64_t forked_from; /* The record of the nearest ancestor with the same program, or 0. */
-    uint64_t address;     /* Of this record in the process. */
+    uint64_t forked_from;     /* The record of the nearest ancestor with the same program, or 0. */
+    uint32_t is_known_by_pid; /* It shares its PID namespace with the recorder. */
     int32_t pid;
     int32_t parent_pid;
     int64_t start_ns;
@@ -164,7 +171,8 @@ typedef struct {
     uint32_t is_folded;         /* Some recursion was shortened; see sites.h. */
     uint64_t missed_for_memory; /* Calls that could not be recorded. */
     uint64_t missed_in_handlers;
-    uint32_t has_own_malloc;
+    uint32_t own_allocator; /* RkOwnAllocator */
+    int64_t static_bytes;   /* The writable data of the program and its libraries. */
     RkSharedTable tables[RK_SHARED_TABLE_COUNT];
 } RkProcessState;
 

@@ -35,12 +35,12 @@ static uint32_t add_root(int32_t tid)
                   : 0;
 }
 
-bool rk_sites_begin_thread(RkSites *sites)
+bool rk_sites_begin_thread(RkSites *sites, int32_t tid)
 {
     sites->cell_count = 0;
     if (rk_last_id(RK_THREADS) < MAX_DISTINCT_THREADS &&
         !is_over_budget(rk_last_id(RK_NODES), DISTINCT_THREAD_NODES)) {
-        sites->tid = (int32_t)rk_syscall(SYS_gettid);
+        sites->tid = tid;
         sites->root = add_root(sites->tid);
         return sites->root != 0;
     }

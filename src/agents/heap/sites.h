@@ -19,7 +19,7 @@ typedef struct {
 } RkSites;
 
 /** Gives the calling thread a root. Like all here, it fails or returns 0 for lack of memory. */
-bool rk_sites_begin_thread(RkSites *sites);
+bool rk_sites_begin_thread(RkSites *sites, int32_t tid);
 
 uint32_t rk_sites_add_child(RkSites *sites, uint32_t parent, uint64_t place);
 uint32_t rk_sites_add_cell(RkSites *sites, uint32_t node);

@@ -50,30 +50,3 @@ static inline bool rk_is_readable(uint64_t address)
     };
     return address && rk_syscall(SYS_rt_sigprocmask, -1, address, 0, 8) == INVALID_ARGUMENT;
 }
-
-/* Locks are held for nanoseconds, so nobody is woken and unlocking is a plain store. A waiter
- * sleeps in the end, in case the holder needs its processor. */
-static inline void rk_lock(uint32_t *lock)
-{
-    enum {
-        LONGEST_SPIN = 256
-    };
-    for (unsigned pauses = 2; RK_UNLIKELY(__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE));) {
-        do {
-            if (pauses > LONGEST_SPIN) {
-                rk_syscall(SYS_futex, lock, FUTEX_WAIT_PRIVATE, 1,
-                           &(struct timespec){.tv_nsec = 20000});
-                continue;
-            }
-            for (unsigned i = 0; i < pauses; i++)
-                __builtin_ia32_pause();
-            pauses *= 2;
-        } while (__atomic_load_n(lock, __ATOMIC_RELAXED));
-    }
-}
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it. */
-static inline void rk_unlock(uint32_t *lock)
-{
-    __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
-}

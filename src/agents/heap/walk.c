@@ -110,6 +110,8 @@ uint32_t rk_walk_stack(RkWalker *walker, RkSites *sites, const uint64_t *frame)
                     : outcome.is_complete ? sites->root
                                           : cut_broken_end(fresh, sites);
     last->count = 0;
+    if (!outcome.kept)
+        walker->is_last_complete = outcome.is_complete;
     if (!reserve(last, outcome.kept + fresh->count))
         return 0;
     uint32_t plain_count = walker->plain_count < outcome.kept ? walker->plain_count : outcome.kept;
@@ -119,6 +121,9 @@ uint32_t rk_walk_stack(RkWalker *walker, RkSites *sites, const uint64_t *frame)
         next->pc = fresh->frames[i].pc;
         next->step = fresh->frames[i].step;
         next->node = node = rk_sites_child(sites, node, next->step.place);
+        /* Unless it led to the entry point, a guess may have led off the stack. */
+        outcome.is_provable &=
+            walker->is_last_complete || !at || next->step.rule.kind != RK_RULE_NONE;
         /* No step is taken from the outermost frame. */
         plain_count += plain_count == at && (!at || is_plain(&next->step.rule));
     }

@@ -23,6 +23,7 @@ typedef struct {
     RkSteps steps;
     /* The last stack, outermost frame first; empty if its words alone would not prove it again. */
     RkPath last;
+    bool is_last_complete;
     uint32_t plain_count; /* Its outer frames whose size is fixed, so that no rbp matters. */
     RkPath fresh;         /* Innermost first. */
 } RkWalker;

@@ -52,11 +52,12 @@ static void add_facts(RkProfile *profile, const RkHeapRun *run)
     append_names(text, "--ignore-fn", options->ignored);
     if (text->len)
         rk_profile_add_fact(profile, RK_FACT_HEAP_OPTIONS, "%s", text->str + 1);
-    int64_t resident = run->processes->len ? 0 : run->highest_resident;
+    int64_t resident = 0;
     for (guint i = 0; i < run->processes->len; i++)
         resident = MAX(resident, process_at(run, i)->residency.peak);
-    if (resident)
-        rk_profile_add_fact(profile, RK_FACT_RESIDENT, "%" PRId64, resident);
+    if (resident || run->highest_resident)
+        rk_profile_add_fact(profile, RK_FACT_RESIDENT, "%" PRId64,
+                            resident ? resident : run->highest_resident);
 }
 
 /* For programs that judge profiles: the first reason why the figures are not the whole truth. */
@@ -94,15 +95,19 @@ static bool explain_unseen_programs(RkProfile *profile, const RkHeapRun *run)
 
 static bool explain_own_allocators(RkProfile *profile, const RkHeapRun *run)
 {
+    static const char *const reasons[] = {
+        [RK_OWN_MALLOC] = "it has a malloc of its own linked in, and only what that passes on is "
+                          "counted; link the allocator as a shared library, or " TRY_PAGES,
+        [RK_GO_RUNTIME] = "it is written in Go, so only its C code's allocations are counted, and "
+                          "not the programs that it starts; " TRY_PAGES,
+    };
     bool has_any = false;
     for (guint i = 0; i < run->processes->len; i++) {
-        if (process_at(run, i)->has_own_malloc)
-            rk_profile_add_note(profile,
-                                RK_NOT_SEEN " in %s: it has a malloc of its own linked in, and "
-                                            "only what that passes on is counted; link the "
-                                            "allocator as a shared library, or " TRY_PAGES,
-                                process_at(run, i)->name);
-        has_any |= process_at(run, i)->has_own_malloc;
+        const RkHeapProcess *process = process_at(run, i);
+        if (process->own_allocator)
+            rk_profile_add_note(profile, RK_NOT_SEEN " in %s: %s", process->name,
+                                reasons[process->own_allocator]);
+        has_any |= process->own_allocator != RK_NO_OWN_ALLOCATOR;
     }
     return has_any;
 }
@@ -132,7 +137,7 @@ static bool explain_resident_size(RkProfile *profile, const RkHeapRun *run)
         const RkHeapProcess *process = process_at(run, i);
         int64_t excess = MAX(private_excess_of(process),
                              excess_of(process, process->residency.peak, usual_file_bytes));
-        if (excess > largest_excess && !process->has_own_malloc) {
+        if (excess > largest_excess && !process->own_allocator) {
             worst = process;
             largest_excess = excess;
         }
@@ -142,18 +147,19 @@ static bool explain_resident_size(RkProfile *profile, const RkHeapRun *run)
     g_autofree char *resident = format_bytes(worst->residency.peak);
     g_autofree char *files = format_bytes(worst->residency.peak_of_files);
     g_autofree char *heap = format_bytes(worst->peak.useful);
-    bool is_private = private_excess_of(worst) > 0;
+    g_autofree char *data = format_bytes(worst->static_bytes);
+    bool is_private = private_excess_of(worst) > worst->static_bytes;
     if (is_private)
         rk_profile_add_note(profile,
                             RK_NOT_SEEN " for most of the memory of %s: %s was resident, but the "
                                         "heap peaked at %s. The rest may be an arena from mmap, "
-                                        "static data or stacks; " TRY_PAGES,
+                                        "or stacks; " TRY_PAGES,
                             worst->name, resident, heap);
     else
         rk_profile_add_note(profile,
-                            "%s had %s resident, far more than its heap of %s; %s of that is "
-                            "mapped files and shared memory, and " TRY_PAGES,
-                            worst->name, resident, heap, files);
+                            "%s had %s resident, far more than its heap of %s: mapped files and "
+                            "shared memory took %s, and static data up to %s; " TRY_PAGES,
+                            worst->name, resident, heap, files, data);
     return is_private;
 }
 
@@ -216,7 +222,8 @@ static void explain_missed_calls(RkProfile *profile, const RkHeapRun *run)
     if (run->missed_in_handlers) {
         mark_incomplete(profile, "signal handlers");
         rk_profile_add_note(profile,
-                            "incomplete: %" PRIu64 " call(s) are missing, because a signal handler "
+                            "incomplete: at least %" PRIu64
+                            " call(s) are missing, because a signal handler "
                             "made them in the middle of another, or jumped out of one",
                             run->missed_in_handlers);
     }
@@ -227,9 +234,14 @@ static void explain_fates(RkProfile *profile, const RkHeapRun *run)
     unsigned counts[RK_PROCESS_SURVIVED + 1] = {0};
     const RkHeapProcess *killed = NULL;
     for (guint i = 0; i < run->processes->len; i++) {
-        counts[process_at(run, i)->fate]++;
-        if (!killed && process_at(run, i)->fate == RK_PROCESS_KILLED)
-            killed = process_at(run, i);
+        const RkHeapProcess *process = process_at(run, i);
+        /* Go's runtime and daemon() exit by ways that the agent does not see. */
+        if (process->fate == RK_PROCESS_KILLED && process->pid == run->pid &&
+            WIFEXITED(run->wait_status))
+            continue;
+        counts[process->fate]++;
+        if (!killed && process->fate == RK_PROCESS_KILLED)
+            killed = process;
     }
     if (WIFSIGNALED(run->wait_status))
         mark_incomplete(profile, "killed");

@@ -7,7 +7,8 @@
 
 typedef struct {
     RkProfile *profile;
-    const uint32_t *stacks; /* For each node of the run's tree. */
+    const uint32_t *stacks;       /* For each node of the run's tree. */
+    const bool *is_runtime_state; /* For each stack. */
     uint32_t useful;
     uint32_t overhead;
     uint32_t resident;
@@ -26,6 +27,25 @@ static void add_metrics(RkProfile *profile, bool measures_pages)
     for (RkHeapMetric i = 0; i < (measures_pages ? RK_HEAP_LEAKED : RK_HEAP_METRIC_COUNT); i++)
         rk_profile_add_metric(profile, metrics[i].name, metrics[i].unit, 0,
                               RK_METRIC_OWNED | (i == RK_HEAP_PEAK ? RK_METRIC_PER_PROCESS : 0));
+}
+
+/* The agent cannot tell the data of a runtime that is linked in from the program's. These are the
+ * functions in which C++'s and Rust's set up what they keep. */
+static bool *find_runtime_state(const RkProfile *profile)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("^_GLOBAL__sub_I_eh_alloc\\.cc|^std::(rt::init|sys::.*::stack_overflow::|"
+                    "thread::current::init_current|io::stdio::std(in|out)\\b)",
+                    G_REGEX_RAW, 0, NULL);
+    g_autofree bool *functions = g_new0(bool, profile->functions.count);
+    for (uint32_t id = 1; id < profile->functions.count; id++)
+        functions[id] = g_regex_match(
+            regex, rk_profile_string(profile, rk_profile_function(profile, id)->name), 0, NULL);
+    bool *stacks = g_new0(bool, profile->stacks.count);
+    for (uint32_t id = 1; id < profile->stacks.count; id++)
+        stacks[id] = stacks[rk_profile_stack(profile, id)->parent] ||
+                     functions[rk_profile_leaf(profile, id)->function];
+    return stacks;
 }
 
 /* Returns the profile's id for each of the process's threads. */
@@ -52,11 +72,12 @@ static void add_rows(const Builder *builder, const RkHeapProcess *process)
 {
     g_autofree uint32_t *threads = add_threads(builder->profile, process);
     for (guint i = 0; i < process->sites->len; i++) {
-        const RkHeapSite *site = &g_array_index(process->sites, RkHeapSite, i);
-        if (site->values[RK_HEAP_ALLOCATIONS] || site->values[RK_HEAP_PEAK])
-            rk_profile_add_cost(builder->profile,
-                                (RkRow){builder->stacks[site->node], threads[site->thread]},
-                                site->values);
+        RkHeapSite site = g_array_index(process->sites, RkHeapSite, i);
+        RkRow row = {builder->stacks[site.node], threads[site.thread]};
+        if (builder->is_runtime_state[row.stack])
+            site.values[RK_HEAP_LEAKED] = 0;
+        if (site.values[RK_HEAP_ALLOCATIONS] || site.values[RK_HEAP_PEAK])
+            rk_profile_add_cost(builder->profile, row, site.values);
     }
 }
 
@@ -121,7 +142,9 @@ RkProfile *rk_heap_profile(RkHeapRun *run)
     builder.resident = rk_profile_add_series(profile, RK_SERIES_RESIDENT);
     g_autofree uint32_t *stacks = rk_stack_tree_symbolise(&run->tree, run->modules, profile);
     rk_skip_wrappers(run, profile, stacks, run->tree.nodes.count);
+    g_autofree bool *is_runtime_state = find_runtime_state(profile);
     builder.stacks = stacks;
+    builder.is_runtime_state = is_runtime_state;
     for (guint i = 0; i < run->processes->len; i++) {
         const RkHeapProcess *process = run->processes->pdata[i];
         RkProcess entry = {.pid = (uint32_t)process->pid,

@@ -10,8 +10,9 @@ typedef struct RkPageSpace RkPageSpace;
 RkPageSpace *rk_page_space_after_exec(RkHeapRun *run, RkIgnoreFilter *filter, pid_t pid,
                                       const RkPageSpace *previous);
 
-/** For a child, which is not charged for what it inherits. */
-RkPageSpace *rk_page_space_after_fork(const RkPageSpace *parent, pid_t pid);
+/** For a child, which is not charged for what it inherits. Its parent may be unknown. */
+RkPageSpace *rk_page_space_after_fork(RkHeapRun *run, RkIgnoreFilter *filter, pid_t pid,
+                                      const RkPageSpace *parent);
 
 /** For one more thread that shares it. */
 RkPageSpace *rk_page_space_join(RkPageSpace *space);

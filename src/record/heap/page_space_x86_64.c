@@ -82,12 +82,14 @@ RkPageSpace *rk_page_space_after_exec(RkHeapRun *run, RkIgnoreFilter *filter, pi
     return space;
 }
 
-RkPageSpace *rk_page_space_after_fork(const RkPageSpace *parent, pid_t pid)
+RkPageSpace *rk_page_space_after_fork(RkHeapRun *run, RkIgnoreFilter *filter, pid_t pid,
+                                      const RkPageSpace *parent)
 {
     RkPageSpace *space =
-        new_space(parent->run, parent->filter,
-                  rk_heap_run_add_process(parent->run, pid, parent->process, NULL, NULL));
-    space->heap_end = parent->heap_end;
+        new_space(run, filter,
+                  rk_heap_run_add_process(run, pid, parent ? parent->process : NULL,
+                                          parent ? NULL : "?", NULL));
+    space->heap_end = parent ? parent->heap_end : 0;
     return space;
 }
 
@@ -122,6 +124,19 @@ void rk_page_space_take_last_look(RkPageSpace *space)
     rk_residency_look_back(&space->process->residency, space->process->pid);
 }
 
+/* A label for the file that the loader maps, since its stack is the same for all; or NULL. */
+static const char *library_being_loaded(pid_t tid, const RkThreadRegisters *call,
+                                        const RkCodeModule *caller)
+{
+    if (call->orig_rax != SYS_mmap || (call->r10 & MAP_ANONYMOUS) || !strstr(caller->path, "/ld-"))
+        return NULL;
+    g_autofree char *link = g_strdup_printf("/proc/%d/fd/%d", tid, (int)call->r8);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    g_autofree char *name = g_path_get_basename(path ? path : "library");
+    g_autofree char *label = g_strdup_printf("[%s]", name);
+    return g_intern_string(label);
+}
+
 /* Returns 0 if the stack is to be ignored. */
 static uint32_t find_stack(RkPageSpace *space, pid_t tid, const RkThreadRegisters *registers)
 {
@@ -139,7 +154,14 @@ static uint32_t find_stack(RkPageSpace *space, pid_t tid, const RkThreadRegister
     RkVerdict verdict = space->run->options->ignored->len ? RK_VERDICT_OPEN : RK_VERDICT_KEEP;
     for (size_t i = 0; verdict == RK_VERDICT_OPEN && i < stack.count; i++)
         verdict = rk_ignore_filter_judge(space->filter, places[i]);
-    return verdict == RK_VERDICT_IGNORE ? 0 : rk_stack_tree_add(&space->run->tree, &stack);
+    if (verdict == RK_VERDICT_IGNORE)
+        return 0;
+    uint32_t node = rk_stack_tree_add(&space->run->tree, &stack);
+    const char *library =
+        stack.count ? library_being_loaded(tid, registers, places[0].module) : NULL;
+    return library ? rk_stack_tree_add_frame(&space->run->tree, node,
+                                             &(RkPlace){.address = (uintptr_t)library})
+                   : node;
 }
 
 static RkPageChange move_break(RkPageSpace *space, uint64_t end)

@@ -20,9 +20,9 @@ enum {
 
 typedef struct {
     pid_t tid;
-    RkPageSpace *space; /* NULL before the first exec, and until its parent has reported it. */
+    RkPageSpace *space; /* NULL before the first exec, and until it has stopped once. */
     RkPageThread thread;
-    int held_status; /* Its first stop, if that came before its parent's report. */
+
     /* Of an epoll_wait. */
     int64_t deadline_ns;
     uint64_t timeout_argument;
@@ -70,29 +70,41 @@ static pid_t other_task_of_event(const Task *task)
     return (pid_t)tid;
 }
 
-static bool shares_memory(const Task *parent, const RkThreadRegisters *call, int event)
+/* Right after the call, parent and child have the same arguments in their registers. */
+static bool shares_memory(pid_t tid, const RkThreadRegisters *call)
 {
     uint64_t flags = call->orig_rax == SYS_clone ? call->rdi
                      : call->orig_rax == SYS_clone3
-                         ? (uint64_t)ptrace(PTRACE_PEEKDATA, parent->tid, call->rdi, NULL)
-                     : event == PTRACE_EVENT_FORK ? 0
-                                                  : CLONE_VM;
-    return flags & CLONE_VM;
+                         ? (uint64_t)ptrace(PTRACE_PEEKDATA, tid, call->rdi, NULL)
+                     : call->orig_rax == SYS_vfork ? CLONE_VM
+                                                   : 0;
+    return rk_is_64_bit(call) && (flags & CLONE_VM);
 }
 
-static void handle_stop(RkPageTracer *tracer, Task *task, int status);
-
-static void adopt(RkPageTracer *tracer, const Task *parent, const RkThreadRegisters *call,
-                  int event)
+static void adopt(const RkPageTracer *tracer, Task *task, RkPageSpace *parent, bool is_sharing)
 {
-    Task *task = task_of(tracer, other_task_of_event(parent));
-    if (task->space || !task->tid)
-        return;
-    task->space = shares_memory(parent, call, event)
-                      ? rk_page_space_join(parent->space)
-                      : rk_page_space_after_fork(parent->space, task->tid);
-    if (task->held_status)
-        handle_stop(tracer, task, task->held_status);
+    task->space = parent && is_sharing
+                      ? rk_page_space_join(parent)
+                      : rk_page_space_after_fork(tracer->run, tracer->filter, task->tid, parent);
+}
+
+/* The new task may also have stopped first, and even be gone. */
+static void adopt_announced(const RkPageTracer *tracer, const Task *parent,
+                            const RkThreadRegisters *call)
+{
+    pid_t tid = other_task_of_event(parent);
+    if (tid && !g_hash_table_contains(tracer->tasks, GINT_TO_POINTER(tid)) &&
+        rk_proc_status(tid, "TracerPid", 10) > 0)
+        adopt(tracer, task_of(tracer, tid), parent->space, shares_memory(parent->tid, call));
+}
+
+/* It cannot wait for its parent's report, which a kill would prevent. */
+static void adopt_unannounced(const RkPageTracer *tracer, Task *task, const RkThreadRegisters *call)
+{
+    int64_t group = rk_proc_status(task->tid, "Tgid", 10);
+    int64_t creator = group == task->tid ? rk_proc_status(task->tid, "PPid", 10) : group;
+    const Task *parent = g_hash_table_lookup(tracer->tasks, GINT_TO_POINTER(creator));
+    adopt(tracer, task, parent ? parent->space : NULL, shares_memory(task->tid, call));
 }
 
 static void follow_exec(RkPageTracer *tracer, Task *task, const RkThreadRegisters *registers)
@@ -156,9 +168,10 @@ static void handle_stop(RkPageTracer *tracer, Task *task, int status)
     int signal_number = status & 0xff;
     int event = status >> 8;
     RkThreadRegisters registers;
-    task->held_status = task->space || task->tid == tracer->child ? 0 : status;
-    if (task->held_status || ptrace(PTRACE_GETREGS, task->tid, NULL, &registers) != 0)
+    if (ptrace(PTRACE_GETREGS, task->tid, NULL, &registers) != 0)
         return;
+    if (!task->space && task->tid != tracer->child)
+        adopt_unannounced(tracer, task, &registers);
     if (signal_number == SYSCALL_STOP) {
         rk_page_space_follow_call(task->space, task->tid, &task->thread, &registers);
         watch_for_interruption(task, &registers);
@@ -172,7 +185,7 @@ static void handle_stop(RkPageTracer *tracer, Task *task, int status)
         ptrace(PTRACE_LISTEN, task->tid, NULL, NULL);
         return;
     } else if (event && event != PTRACE_EVENT_STOP) {
-        adopt(tracer, task, &registers, event);
+        adopt_announced(tracer, task, &registers);
     } else {
         restart_if_interrupted(task, &registers);
     }

@@ -107,6 +107,7 @@ RkProfile *rk_record_heap(RkHeapRecorder *recorder, int *wait_status, GError **e
     int64_t start_ns = rk_now_ns();
     if (!signals || !(recorder->session ? run_with_agent : run_traced)(recorder, signals, error))
         return NULL;
+    recorder->run.pid = rk_child_pid(recorder->child);
     recorder->run.duration_ns = rk_now_ns() - start_ns;
     recorder->run.wait_status = *wait_status = rk_child_wait(recorder->child);
     rk_heap_run_name_forks(&recorder->run);

@@ -243,16 +243,20 @@ void rk_report_collect(RkReport *report, int64_t end_ns)
         collection.books.duration_ns = end_ns - state->start_ns;
 
     read_command(report);
-    bool is_whole =
-        state->offset == report->offset && state->pid == report->process->pid &&
-        state->ending <= RK_REPLACED && (state->is_folded | state->has_own_malloc) <= 1 &&
-        visit(&collection, RK_THREADS, 1, add_thread) &&
-        visit(&collection, RK_NODES, 1, add_node) && visit(&collection, RK_CELLS, 1, add_cell) &&
-        visit(&collection, RK_HELD, state->first_held + 1, add_held);
+    bool is_whole = state->offset == report->offset && state->pid == report->process->pid &&
+                    state->ending <= RK_REPLACED && state->is_folded <= 1 &&
+                    state->own_allocator <= RK_GO_RUNTIME && is_count(state->static_bytes, 0) &&
+                    visit(&collection, RK_THREADS, 1, add_thread) &&
+                    visit(&collection, RK_NODES, 1, add_node) &&
+                    visit(&collection, RK_CELLS, 1, add_cell) &&
+                    visit(&collection, RK_HELD, state->first_held + 1, add_held);
     /* A process that still runs may have written more since its state was read. */
     run->is_damaged |= !is_whole && report->process->fate != RK_PROCESS_SURVIVED;
     close_books(&collection);
-    report->process->has_own_malloc = state->has_own_malloc != 0;
+    if (is_whole) {
+        report->process->own_allocator = state->own_allocator;
+        report->process->static_bytes = state->static_bytes;
+    }
     run->missed_for_memory += state->missed_for_memory;
     run->missed_in_handlers += state->missed_in_handlers;
     run->is_folded |= state->is_folded != 0;

@@ -53,7 +53,8 @@ typedef struct RkHeapProcess {
     GArray *sites;   /* RkHeapSite */
     GArray *points;  /* RkHeapPoint, in order of time. */
     RkTotals peak;
-    bool has_own_malloc;
+    RkOwnAllocator own_allocator;
+    int64_t static_bytes;
 } RkHeapProcess;
 
 typedef struct {
@@ -63,6 +64,7 @@ typedef struct {
     GPtrArray *processes; /* RkHeapProcess */
     GPtrArray *detailed;  /* The few with the highest peaks, which keep their detailed points. */
     GHashTable *matched_names; /* The wrappers and ignored functions that were met. */
+    pid_t pid;                 /* Of the command. */
     int wait_status;
     int64_t duration_ns;
     int64_t highest_resident; /* The kernel's figure for the program and all that it waited for. */

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -64,6 +65,9 @@ RkHeapSession *rk_heap_session_open(const RkHeapOptions *options, GError **error
     shared->counts_bytes = options->counts_bytes;
     shared->asks_about_cells = options->ignored->len > 0;
     shared->file_size = size;
+    struct stat namespace;
+    if (strtol(self, NULL, 10) == getpid() && stat("/proc/self/ns/pid", &namespace) == 0)
+        shared->pid_namespace = namespace.st_ino;
     shared->claimed = first_free;
     become_present(shared);
     RkHeapSession *session = g_new(RkHeapSession, 1);

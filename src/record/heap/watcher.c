@@ -7,7 +7,7 @@
 #include "record/heap/report.h"
 #include "record/proc.h"
 
-#include <inttypes.h>
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
 
@@ -16,8 +16,7 @@ static const int64_t longest_tick_ns = 20 * RK_NS_PER_MS;
 
 typedef struct {
     RkReport report;
-    /* /proc has shown its record under its pid, which in another PID namespace it would not. */
-    bool is_identified;
+    bool is_identified; /* Its pid means the same to us. */
     bool is_gone;
     int64_t last_seen_ns;
 } Watched;
@@ -41,15 +40,6 @@ static void watched_free(void *data)
     g_free(watched);
 }
 
-static bool has_record_mapped(const RkProcessState *state, uint64_t offset)
-{
-    g_autofree char *maps = rk_proc_read(state->pid, "maps", NULL);
-    g_autofree char *line =
-        g_strdup_printf("%08" PRIx64 "-%08" PRIx64 " rw-s %08" PRIx64, state->address,
-                        state->address + rk_whole_pages(sizeof(RkProcessRecord)), offset);
-    return maps && strstr(maps, line);
-}
-
 static RkHeapProcess *latest_with_pid(const RkWatcher *watcher, pid_t pid)
 {
     return g_hash_table_lookup(watcher->by_pid, GINT_TO_POINTER(pid));
@@ -62,19 +52,18 @@ static void refresh(Watched *watched)
                                             : 0);
 }
 
-/* The image that a new one with the same pid has replaced, if that is what happened. */
-static RkHeapProcess *end_predecessor(RkWatcher *watcher, pid_t pid)
+/* A new process with the same pid shows that the last one is gone. Returns that one if it has
+ * executed the new one. */
+static RkHeapProcess *end_predecessor(RkWatcher *watcher, const RkProcessState *successor)
 {
-    RkHeapProcess *process = latest_with_pid(watcher, pid);
-    for (guint i = 0; process && i < watcher->watched->len; i++) {
+    RkHeapProcess *process = latest_with_pid(watcher, successor->pid);
+    for (guint i = watcher->watched->len; process && i--;) {
         Watched *watched = watcher->watched->pdata[i];
         if (watched->report.process != process)
             continue;
+        watched->is_gone = watched->is_identified && successor->is_known_by_pid;
         refresh(watched);
-        if (watched->report.state.ending == RK_REPLACED) {
-            process->fate = RK_PROCESS_REPLACED;
-            watched->is_gone = watched->is_identified;
-        }
+        return watched->report.state.ending == RK_REPLACED ? process : NULL;
     }
     return process && process->fate == RK_PROCESS_REPLACED ? process : NULL;
 }
@@ -90,14 +79,14 @@ static void admit(RkWatcher *watcher, uint64_t offset)
     rk_heap_session_read(watcher->session, offset, &report->state, sizeof *state);
     const RkHeapProcess *origin =
         g_hash_table_lookup(watcher->by_offset, GSIZE_TO_POINTER(state->forked_from));
-    const RkHeapProcess *parent = origin ? origin : end_predecessor(watcher, state->pid);
+    const RkHeapProcess *parent = origin ? origin : end_predecessor(watcher, state);
     if (!parent)
         parent = latest_with_pid(watcher, state->parent_pid);
     report->process =
         rk_heap_run_add_process(watcher->run, state->pid, parent, origin ? NULL : "?", NULL);
     report->modules = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(RkReportedModule)), 1);
 
-    watched->is_identified = has_record_mapped(state, offset);
+    watched->is_identified = state->is_known_by_pid == 1 && state->pid > 0;
     g_hash_table_insert(watcher->by_offset, GSIZE_TO_POINTER(offset), report->process);
     g_hash_table_insert(watcher->by_pid, GINT_TO_POINTER(state->pid), report->process);
     g_ptr_array_add(watcher->watched, watched);
@@ -122,26 +111,36 @@ static void admit_newcomers(RkWatcher *watcher)
         admit(watcher, g_array_index(offsets, uint64_t, i));
 }
 
-static void sample(const RkWatcher *watcher, Watched *watched)
+/* Its memory is then given back, so only proof will do: /proc may hide a process, and the first
+ * thread may end before the others. */
+static bool has_ended(pid_t pid)
+{
+    RkTaskState task;
+    if (kill(pid, 0) != 0 && errno == ESRCH)
+        return true;
+    return rk_proc_state(pid, NULL, &task) && rk_state_is_dead(&task) &&
+           rk_proc_status(pid, "Threads", 10) == 1;
+}
+
+static void sample(const RkWatcher *watcher, Watched *watched, bool is_asked)
 {
     const RkProcessState *state = &watched->report.state;
     RkHeapProcess *process = watched->report.process;
     int64_t now_ns = rk_now_ns();
     int64_t time = watcher->run->options->counts_bytes ? state->levels.now.moved
                                                        : now_ns - CLAMP(state->start_ns, 0, now_ns);
-    /* After an exec, the figures are another program's. */
-    if (!watched->is_identified || watched->is_gone || state->ending == RK_REPLACED)
+    if (!watched->is_identified || watched->is_gone)
         return;
-    if (rk_residency_sample(&process->residency, process->pid, time,
-                            CLAMP(state->own_bytes, 0, INT64_MAX / 2))) {
-        watched->last_seen_ns = now_ns;
-        if (state->ending == RK_EXITED)
-            rk_residency_look_back(&process->residency, process->pid);
+    /* After an exec, the figures are another program's. */
+    if (state->ending == RK_REPLACED ||
+        !rk_residency_sample(&process->residency, process->pid, time,
+                             CLAMP(state->own_bytes, 0, INT64_MAX / 2))) {
+        watched->is_gone = has_ended(process->pid);
         return;
     }
-    /* The first thread may have ended before the others. */
-    g_autoptr(GArray) threads = rk_proc_list(process->pid);
-    watched->is_gone = threads->len <= 1;
+    watched->last_seen_ns = now_ns;
+    if (state->ending == RK_EXITED && is_asked)
+        rk_residency_look_back(&process->residency, process->pid);
 }
 
 static void answer(RkWatcher *watcher, Watched *watched)
@@ -178,7 +177,7 @@ static void look(RkWatcher *watcher, bool is_tick)
 
         bool has_question = report->state.asked != report->state.answered;
         if (is_tick || (has_question && !report->state.asked_node))
-            sample(watcher, watched);
+            sample(watcher, watched, has_question);
         if (has_question)
             answer(watcher, watched);
         if (!watched->is_gone)
@@ -236,10 +235,7 @@ void rk_watcher_finish(RkWatcher *watcher)
     look(watcher, true);
     for (guint i = 0; i < watcher->watched->len; i++) {
         Watched *watched = watcher->watched->pdata[i];
-        RkTaskState task;
-        collect(watched, watched->is_identified ||
-                             (rk_proc_state(watched->report.process->pid, NULL, &task) &&
-                              !rk_state_is_dead(&task)));
+        collect(watched, !has_ended(watched->report.process->pid));
     }
     memcpy(watcher->run->unseen, shared->unseen, sizeof shared->unseen);
     watcher->run->lost_processes = shared->lost_processes;

@@ -1,0 +1,27 @@
+/* The agent's locks. Most are held for nanoseconds, so nobody is woken and unlocking is a plain
+ * store. */
+#pragma once
+
+#include "agents/heap/system_x86_64.h"
+
+#pragma GCC visibility push(hidden)
+
+void rk_lock_after_waiting(uint32_t *lock);
+
+static inline void rk_lock(uint32_t *lock)
+{
+    if (RK_UNLIKELY(__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE)))
+        rk_lock_after_waiting(lock);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it. */
+static inline void rk_unlock(uint32_t *lock)
+{
+    __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+}
+
+/** Runs `job`, but abandons it and fails if it waits about a second for a lock: a crash handler may
+ * have parked the thread that has it. The locks that `job` has then stay locked. */
+bool rk_run_unless_blocked(void (*job)(void));
+
+#pragma GCC visibility pop
