@@ -37,7 +37,8 @@ char *rk_list_detailed(const RkHistory *history);
 /** Which of `width` equal spans, from time 0 to the last snapshot, holds this snapshot. */
 size_t rk_column_of(const RkHistory *history, guint snapshot, size_t width);
 
-/** For each such span, the highest state in force during it, or NULL before the first. A state is
- * in force until the next. The heap's peak always stands for its span. The caller frees the array.
+/** For each such span, the highest state in force during it (the final one for the last span), or
+ * NULL before the first. A state is in force until the next. The heap's peak always stands for its
+ * span. The caller frees the array.
  */
 const RkHeapState **rk_timeline_columns(const RkHistory *history, size_t width, bool of_resident);

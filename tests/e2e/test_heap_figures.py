@@ -79,7 +79,9 @@ class Calls(HeapCase):
     def test_rust(self):
         built = new_folder() / "heap_owner"
         must("rustc", "-O", "-g", PROGRAMS / "heap_owner.rs", "-o", built)
-        rows = self.record([], built).rows("--by", "line")
+        profile = self.record([], built)
+        self.assertEqual(profile.costs("leaked_bytes", "--leaf"), {})
+        rows = profile.rows("--by", "line")
         for row, size in zip(rows[:2], (3 * MB, 2 * MB), strict=True):
             line = line_of("heap_owner.rs", f"{size:,} bytes")
             self.assertEqual((row["line"], row["self"]["peak_bytes"]), (line, size))
@@ -146,6 +148,11 @@ class Leaks(HeapCase):
             self.assertGreater(profile.totals["allocations"], 20)
             self.assertEqual(profile.costs("leaked_bytes", "--leaf"), {})
 
+    def test_nor_what_a_runtime_that_is_linked_in_keeps(self):
+        profile = self.record([], cxx("heap_runtime.cpp", "-static-libstdc++"), "each_form")
+        self.assertGreater(profile.totals["peak_bytes"], 70_000)
+        self.assertEqual(profile.totals["leaked_bytes"], 0)
+
     def test_what_the_runtimes_hand_over_is_one(self):
         profile = self.run_case("heap_runtime.cpp", "leaky")
         leaks = profile.costs("leaked_bytes")
@@ -165,6 +172,11 @@ class NamedFunctions(HeapCase):
         self.assertEqual(
             self.peaks("--alloc-fn=*wrapper", "--alloc-fn=cache"), {"wrapped": 9_001_000}
         )
+
+    def test_the_summary_suggests_what_looks_like_a_wrapper(self):
+        summary = self.run_case("heap_calls.c", "each_function").result.stderr
+        self.assertIn("--alloc-fn by_aligned_alloc", summary)
+        self.assertNotIn("--alloc-fn by_memalign", summary)
 
     def test_ignoring_moves_the_peak(self):
         peaks = self.peaks("--alloc-fn", "wrapper", "--ignore-fn", "cache")

@@ -55,11 +55,16 @@ class Resident(HeapCase):
         self.assertEqual(self.profile.totals["peak_bytes"], 0)
         self.assertIn("mapped files", self.profile.notes)
 
+    def test_static_data_is_not_taken_for_an_allocator(self):
+        self.assertAlmostEqual(self.resident_mb("static_data"), 42, delta=3)
+        self.assertIn("static data up to 38.", self.profile.notes)
+        self.assertNotIn("incomplete", self.profile.facts)
+
     def test_a_fragmented_heap_stays_resident_without_the_profilers_own_memory(self):
         # Chunks of 112 bytes. The agent's table for them has 14 MB.
         self.assertAlmostEqual(self.resident_mb("fragmented"), 58, delta=3)
-        late = [s for s in snapshots_of(self.profile) if s["useful_bytes"] == 5000 * 100]
-        self.assertGreater(max(s["resident_bytes"] or 0 for s in late), 50 * MB)
+        self.assertEqual(snapshots_of(self.profile)[-1]["useful_bytes"], 5000 * 100)
+        self.assertGreater(snapshots_of(self.profile)[-1]["resident_bytes"], 50 * MB)
 
 
 class Unseen(HeapCase):
@@ -99,7 +104,7 @@ class Pages(HeapCase):
             profile.costs("peak_bytes", "--focus", "^main$"),
             {"mapped": 4 * MIB, "remaps_to_twenty": 20 * MIB, "moves_the_break": 3 * MIB},
         )
-        self.assertIn("[program image]", profile.costs("peak_bytes"))
+        self.assertLessEqual({"[program image]", "[libc.so.6]"}, set(profile.costs("peak_bytes")))
 
     def test_named_functions(self):
         options = ["--pages", "--alloc-fn", "mapped", "--ignore-fn", "moves_the_break"]

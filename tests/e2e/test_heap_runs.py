@@ -47,9 +47,14 @@ class Processes(HeapCase):
         self.assertEqual(profile.costs("peak_bytes"), {"in_exec": 4 * MB})
         self.assertIn(f"{NOT_SEEN} in family: it is linked statically", profile.notes)
 
-    def test_hundreds_of_short_processes(self):
-        loop = f"for i in $(seq 300); do {program('heap_family.c')} child & done; wait"
-        self.assertEqual(self.record([], "sh", "-c", loop).costs("allocations")["in_exec"], 300)
+    def test_the_records_of_short_processes_are_given_back(self):
+        family = program("heap_family.c")
+        size = "stat -L -c %b $(tr '\\0' '\\n' < /proc/$$/environ | sed -n 's/^LD_PRELOAD=//p')"
+        script = f"for i in $(seq 500); do {family} child; done; {size}"
+        profile = self.record([], "bash", "-c", script)
+        self.assertEqual(profile.costs("allocations")["in_exec"], 500)
+        # A record takes at least four pages, so all of them would take 8 MB.
+        self.assertLess(int(profile.result.stdout) * 512, 4 * MB)
 
     def test_forks_while_other_threads_allocate(self):
         profile = self.run_case("heap_threads.c", "forks_while_busy")
@@ -60,13 +65,10 @@ class Processes(HeapCase):
         self.assertEqual(profile.costs("leaked_bytes"), {"outlives": 3 * MB})
 
     def test_a_process_that_outlives_the_program_goes_on_undisturbed(self):
-        script = "(read go < gate; sh -c 'echo $LD_PRELOAD.' > said 2>&1; echo > done) >&- 2>&- &"
-        for name in ("gate", "done"):
-            os.mkfifo(self.folder / name)
-        self.record([], "sh", "-c", script, cwd=self.folder)
-        (self.folder / "gate").write_text("\n")
-        (self.folder / "done").read_text()
-        self.assertEqual((self.folder / "said").read_text(), ".\n")
+        script = "exec 3<&0; (read go <&3; sh -c 'echo $LD_PRELOAD.') &"
+        process = self.start(RECKON, "heap", "-q", "-o", self.output, "sh", "-c", script, stdin=-1)
+        self.assertEqual(process.wait(timeout=60), 0)
+        self.assertEqual(process.communicate("\n", timeout=60), (".\n", ""))
 
 
 class Endings(HeapCase):
@@ -83,9 +85,16 @@ class Endings(HeapCase):
         profile = self.record([], "sh", "-c", command)
         count = int(profile.result.stdout)
         self.assertGreater(count, 150)
-        missing = count - profile.costs("allocations")["until_refused"]
+        missing = count - profile.costs("allocations")["allocate_all"]
         self.assertEqual(profile.totals["peak_bytes"], (count - missing) * MB)
         self.assertEqual(f"{missing} allocation(s)" in profile.notes, missing > 0)
+
+    def test_small_blocks_until_the_limit_leave_no_room_to_record_some(self):
+        command = f"ulimit -v 60000; exec {program('heap_calls.c')} until_refused_in_crumbs"
+        profile = self.record([], "sh", "-c", command)
+        missing = int(profile.result.stdout) - profile.costs("allocations")["allocate_all"]
+        self.assertIn(f"{missing} allocation(s)", profile.notes)
+        self.assertEqual(profile.facts["incomplete"], "out of memory")
 
     def test_a_program_that_writes_over_the_counters(self):
         for seed in range(20):
@@ -134,10 +143,12 @@ class Transparency(HeapCase):
             self.assertEqual(profile.result.stdout, "saw 1\n")
             self.assertEqual(profile.costs("allocated_bytes")["by_malloc"], 1001)
 
-    def test_a_program_with_the_address_sanitizer(self):
-        built = program("heap_calls.c", "-fsanitize=address")
-        profile = self.record([], built, "wrapped")
-        self.assertEqual(profile.costs("peak_bytes")["wrapper"], 9_001_000)
+    def test_programs_with_sanitizers(self):
+        for flags in (["address"], ["address", "-DOWN_SANITIZER_OPTIONS"], ["leak"]):
+            with self.subTest(flags):
+                built = program("heap_habits.c", f"-fsanitize={flags[0]}", *flags[1:])
+                profile = self.record([], built, "sets_the_locale")
+                self.assertGreaterEqual(profile.costs("allocated_bytes")["sets_the_locale"], MB)
 
     def test_unwinding_and_loading_threads(self):
         for _ in range(25 if IS_SANITIZED else 100):
@@ -151,6 +162,60 @@ class Transparency(HeapCase):
         profile = self.record(["-q"], *command)
         self.assertEqual(profile.result.stderr, "")
         self.assertIn(f"{NOT_SEEN} in true: it was started as another user", profile.notes)
+
+
+class Habits(HeapCase):
+    def setUp(self):
+        super().setUp()
+        self.library = program("heap_library.c", "-shared", "-fPIC")
+        self.linked = program("heap_habits.c", "-Wl,--no-as-needed", self.library)
+
+    def test_a_first_allocation_under_the_c_librarys_locks(self):
+        profile = self.record([], self.linked, "sets_the_locale", timeout=30)
+        self.assertGreaterEqual(profile.totals["peak_bytes"], MB)
+
+    def test_calls_that_bind_to_the_c_library_itself(self):
+        variables = {**os.environ, "LIBRARY": str(self.library)}
+        profile = self.run_case("heap_habits.c", "binds_deeply", env=variables)
+        self.assertEqual(
+            profile.costs("leaked_bytes"), {"swap_blocks": 5 * MB, "binds_deeply": 300}
+        )
+
+    def test_a_program_that_wraps_free_and_unloads_libraries(self):
+        host = compile_to(self.folder / "host", "plugin_host.c", "-rdynamic", self.wrapper())
+        arguments = []
+        for name, ms in (("a", 1), ("b", 2)):
+            flags = ("-shared", "-fPIC", f"-DNAME=in_{name}")
+            arguments += [compile_to(self.folder / f"{name}.so", "plugin.c", *flags), ms, ""]
+        profile = self.record([], host, *arguments)
+        self.assertEqual(profile.costs("leaked_bytes"), {"in_a": 1000, "in_b": 2000})
+
+    def wrapper(self):
+        flags = ("-c", "-DWRAPS_FREE", "-Dmain=unused_main")
+        return compile_to(self.folder / "wrapper.o", "heap_habits.c", *flags)
+
+    def test_a_fork_handler_that_allocates(self):
+        profile = self.record([], self.linked, "forks")
+        costs = profile.costs("leaked_bytes")
+        self.assertEqual(costs, {"in_child": 2000, "in_fork_handler": 1000})
+        rows = profile.rows("--by", "process", "--metric", "leaked_bytes")
+        self.assertEqual(rows[0]["self"]["peak_bytes"], 3000)
+
+    def test_a_child_of_vfork_that_allocates_first(self):
+        profile = self.run_case("heap_habits.c", "forks_and_vforks")
+        self.assertEqual(profile.costs("leaked_bytes"), {"in_child": 2000})
+
+    def test_a_jump_out_of_the_allocator(self):
+        profile = self.run_case("heap_habits.c", "jumps_out_of_free")
+        self.assertEqual(profile.totals["peak_bytes"], 5 * MB)
+        self.assertEqual(profile.facts["incomplete"], "signal handlers")
+
+    def test_exiting_while_other_threads_are_parked(self):
+        for _ in range(5):
+            self.run_case("heap_habits.c", "parks_threads_and_exits", timeout=60)
+
+    def test_tracing_children_that_are_killed_as_they_fork(self):
+        self.run_case("heap_habits.c", "kills_forking_children", "--pages", timeout=60)
 
 
 class Stacks(HeapCase):

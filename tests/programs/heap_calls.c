@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -119,13 +120,28 @@ static void exits_at_once(void)
 }
 
 /* Prints how many blocks it was given. */
-SITE void until_refused(void)
+SITE void allocate_all(size_t size)
 {
     setvbuf(stdout, NULL, _IONBF, 0);
     int count = 0;
-    while (kept(malloc(MB)))
+    while (kept(malloc(size)))
         count++;
     printf("%d\n", count);
+}
+
+static void until_refused(void)
+{
+    allocate_all(MB);
+}
+
+/* The heap has 16 MB to spare when the address space runs out. */
+static void until_refused_in_crumbs(void)
+{
+    mallopt(M_TOP_PAD, 16 * MB);
+    free(kept(malloc(1)));
+    while (mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
+        continue;
+    allocate_all(100);
 }
 
 SITE void *wrapper(size_t size)
@@ -167,5 +183,5 @@ static void long_run(void)
 }
 
 MAIN(CASE(each_function), CASE(resized), CASE(brief_peak), CASE(peak_at_exit), CASE(killed),
-     CASE(aborted), CASE(exits_at_once), CASE(until_refused), CASE(wrapped), CASE(plateau),
-     CASE(long_run))
+     CASE(aborted), CASE(exits_at_once), CASE(until_refused), CASE(until_refused_in_crumbs),
+     CASE(wrapped), CASE(plateau), CASE(long_run))

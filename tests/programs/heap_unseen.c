@@ -23,6 +23,13 @@ SITE void from_arena(void)
     munmap(kept(memset(mapped(64 * MIB), 1, 64 * MIB)), 64 * MIB);
 }
 
+SITE void static_data(void)
+{
+    static char data[40 * MB];
+    kept(memset(data, 1, sizeof data));
+    free(kept(malloc(100)));
+}
+
 SITE void untouched(void)
 {
     kept(malloc(100 * MB));
@@ -52,7 +59,6 @@ SITE void fragmented(void)
             free(last);
         last = next;
     }
-    usleep(200000);
 }
 
 SITE char *maps_ten(void)
@@ -102,5 +108,5 @@ static void scribble(void)
     __builtin_trap();
 }
 
-MAIN(CASE(from_malloc), CASE(from_arena), CASE(untouched), CASE(mapped_file), CASE(fragmented),
-     CASE(pages), CASE(scribble))
+MAIN(CASE(from_malloc), CASE(from_arena), CASE(untouched), CASE(static_data), CASE(mapped_file),
+     CASE(fragmented), CASE(pages), CASE(scribble))

@@ -188,10 +188,13 @@ static void explain_allocators(RkProfile *profile, const RkHeapRun *run)
     bool has_unseen = explain_unseen_programs(profile, run);
     if (!run->options->measures_pages) {
         has_unseen |= explain_own_allocators(profile, run);
-        has_unseen |= explain_resident_size(profile, run);
-        has_unseen = has_unseen || explain_unseen_memory(profile, run);
+        /* Memory is unexplained only if no call was missed. */
+        if (!rk_profile_fact(profile, RK_FACT_INCOMPLETE)) {
+            has_unseen |= explain_resident_size(profile, run);
+            has_unseen = has_unseen || explain_unseen_memory(profile, run);
+        }
     }
-    if (!has_unseen && !run->processes->len) {
+    if (!has_unseen && !run->processes->len && !run->is_damaged && !run->lost_processes) {
         rk_profile_add_note(profile,
                             RK_NOT_SEEN ": the program did not load reckon's agent, as happens "
                                         "with file capabilities and in some sandboxes; " TRY_PAGES);
@@ -301,8 +304,8 @@ static void explain_names(RkProfile *profile, const RkHeapRun *run, const char *
 void rk_describe_heap_run(RkProfile *profile, const RkHeapRun *run)
 {
     add_facts(profile, run);
-    explain_allocators(profile, run);
     explain_missed_calls(profile, run);
+    explain_allocators(profile, run);
     explain_fates(profile, run);
     explain_stacks(profile, run);
     explain_names(profile, run, "--alloc-fn", run->options->wrappers);
