@@ -50,7 +50,7 @@ TEST(values_hold_until_the_next_snapshot_and_an_instant_peak_shows)
 {
     g_autoptr(RkProfile) profile = spike();
     g_autofree char *text = print(profile, &at_peak, RK_FORMAT_TEXT);
-    /* 40 columns of 1 ms, and 3 rows for each KiB. */
+    /* 40 columns of 1 ms, the last with the end, and 3 rows for each KiB. */
     assert_holds(text, "                              v peak 4.00 KiB\n"
                        "   4 KiB +                    #\n"
                        "         |                    #\n"
@@ -58,12 +58,12 @@ TEST(values_hold_until_the_next_snapshot_and_an_instant_peak_shows)
                        "   3 KiB +                    #\n"
                        "         |                    #\n"
                        "         |                    #\n"
-                       "   2 KiB +                    #         ++++++++++\n"
-                       "         |                    #         ++++++++++\n"
-                       "         |                    #         ++++++++++\n"
-                       "   1 KiB +          ##############################\n"
-                       "         |          ##############################\n"
-                       "         |          ##############################\n"
+                       "   2 KiB +                    #         +++++++++\n"
+                       "         |                    #         +++++++++\n"
+                       "         |                    #         +++++++++\n"
+                       "   1 KiB +          #############################\n"
+                       "         |          #############################\n"
+                       "         |          #############################\n"
                        "       0 ++---------+---------+---------+--------+\n"
                        "          0       10 ms     20 ms     30 ms  40 ms\n");
 }
