@@ -21,8 +21,12 @@ typedef struct {
     GArray *stack_values; /* The self cost of each stack. */
 } Ranker;
 
-static RkSubject subject_of(const RkProfile *profile, const RkFrame *frame, RkGrouping by)
+static RkSubject subject_of(const RkProfile *profile, const RkFrame *frame,
+                            const RkRankOptions *options)
 {
+    RkGrouping by = options->by;
+    if (options->functions && !options->functions[frame->function])
+        return (RkSubject){0};
     const RkFunction *function = rk_profile_function(profile, frame->function);
     RkSubject whole_function = {frame->function, function->module, .file = function->file,
                                 .line = function->line};
@@ -97,7 +101,7 @@ static void add_self_costs(Ranker *ranker)
         Group *group = rk_table_at(&ranker->groups, group_of_stack(ranker, stack));
         if (llabs(values[selection->metric]) > group->shown_cost) {
             group->shown_cost = llabs(values[selection->metric]);
-            group->shown = subject_of(profile, rk_profile_leaf(profile, stack), options->by);
+            group->shown = subject_of(profile, rk_profile_leaf(profile, stack), options);
         }
     }
 }
@@ -152,8 +156,8 @@ static void rank_code(Ranker *ranker)
     g_autofree uint32_t *group_of_frame = g_new(uint32_t, profile->frames.count);
     g_autoptr(GArray) stack_values = rk_values_new(ranker->width, profile->stacks.count);
     for (uint32_t id = 0; id < profile->frames.count; id++)
-        group_of_frame[id] = add_group(ranker, subject_of(profile, rk_profile_frame(profile, id),
-                                                          ranker->ranking->options.by));
+        group_of_frame[id] = add_group(
+            ranker, subject_of(profile, rk_profile_frame(profile, id), &ranker->ranking->options));
     ranker->group_of_frame = group_of_frame;
     ranker->stack_values = stack_values;
     add_self_costs(ranker);

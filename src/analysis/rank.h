@@ -17,8 +17,9 @@ typedef enum {
 typedef struct {
     RkGrouping by;
     bool sort_by_total;
-    bool keep_leaf;  /* Do not move cost to the owner line. */
-    uint32_t levels; /* How many callers share in a stack's total, or RK_ALL_LEVELS. */
+    bool keep_leaf;        /* Do not move cost to the owner line. */
+    uint32_t levels;       /* How many callers share in a stack's total, or RK_ALL_LEVELS. */
+    const bool *functions; /* If not NULL, the others make one row that is about nothing. */
 } RkRankOptions;
 
 /** What a row is about. Fields that do not apply to the grouping, or are unknown, are 0. */

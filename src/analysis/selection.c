@@ -33,20 +33,44 @@ static bool choose_metric(RkSelection *selection, const char *wanted, GError **e
                    wanted, choices->str);
 }
 
+static const char *function_name(const RkProfile *profile, uint32_t id)
+{
+    return rk_profile_string(profile, rk_profile_function(profile, id)->name);
+}
+
+static bool *search_functions(const RkProfile *profile, const char *pattern, GError **error)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, error);
+    if (!regex)
+        return NULL;
+    bool *functions = g_new0(bool, profile->functions.count);
+    /* A whole name, pasted with its parentheses, means itself. */
+    for (uint32_t id = 1; id < profile->functions.count; id++)
+        functions[id] = g_str_equal(function_name(profile, id), pattern) ||
+                        g_regex_match(regex, function_name(profile, id), 0, NULL);
+    return functions;
+}
+
+bool *rk_match_functions(const RkProfile *profile, const char *pattern, GError **error)
+{
+    g_autofree bool *functions = g_new0(bool, profile->functions.count);
+    bool has_any = false;
+    for (uint32_t id = 1; id < profile->functions.count; id++) {
+        const char *name = function_name(profile, id);
+        has_any |= functions[id] =
+            g_str_has_prefix(name, pattern) && strchr("(", name[strlen(pattern)]);
+    }
+    return has_any ? g_steal_pointer(&functions) : search_functions(profile, pattern, error);
+}
+
 /* For each stack, whether any of its functions matches. */
 static bool *match_stacks(const RkProfile *profile, const char *option, const char *pattern,
                           GError **error)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, error);
-    if (!regex) {
+    g_autofree bool *functions = search_functions(profile, pattern, error);
+    if (!functions) {
         g_prefix_error(error, "%s: ", option);
         return NULL;
-    }
-    g_autofree bool *functions = g_new0(bool, profile->functions.count);
-    for (uint32_t id = 1; id < profile->functions.count; id++) {
-        const char *name = rk_profile_string(profile, rk_profile_function(profile, id)->name);
-        /* A whole name, pasted with its parentheses, means itself. */
-        functions[id] = g_str_equal(name, pattern) || g_regex_match(regex, name, 0, NULL);
     }
     bool *stacks = g_new0(bool, profile->stacks.count);
     for (uint32_t id = 1; id < profile->stacks.count; id++)
@@ -216,6 +240,23 @@ RkSelection *rk_select(const RkProfile *profile, const RkQuery *query, GError **
         return NULL;
     take_rows(selection, query, &masks);
     return g_steal_pointer(&selection);
+}
+
+void rk_narrow_to_selection(RkProfile *profile, const RkSelection *selection)
+{
+    uint32_t first = selection->metric;
+    RkMetric metric = *rk_profile_metric(profile, first);
+    g_array_prepend_val(g_array_remove_index(profile->metrics, first), metric);
+    rk_table_clear(&profile->rows);
+    rk_table_init(&profile->rows, sizeof(RkRow), sizeof(RkRow));
+    g_array_set_size(profile->values, 0);
+    for (guint row = 0; row < selection->rows->len; row++) {
+        const int64_t *values = rk_values_at(selection->values, selection->width, row);
+        int64_t reordered[RK_MAX_METRICS] = {values[first]};
+        for (uint32_t i = 1; i < selection->width; i++)
+            reordered[i] = values[i <= first ? i - 1 : i];
+        rk_profile_add_cost(profile, rk_selection_row(selection, row), reordered);
+    }
 }
 
 void rk_selection_free(RkSelection *selection)

@@ -31,6 +31,14 @@ RkSelection *rk_select(const RkProfile *profile, const RkQuery *query, GError **
 void rk_selection_free(RkSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSelection, rk_selection_free)
 
+/** Replaces the profile's rows by the selection's, and puts its metric first. Of the selection,
+ * only the notes may be used afterwards. */
+void rk_narrow_to_selection(RkProfile *profile, const RkSelection *selection);
+
+/** For each function, whether `pattern` is its name, with or without parameters. If it is none's,
+ * whether it matches as a regular expression. The caller frees the array. */
+bool *rk_match_functions(const RkProfile *profile, const char *pattern, GError **error);
+
 static inline RkRow rk_selection_row(const RkSelection *selection, guint index)
 {
     return g_array_index(selection->rows, RkRow, index);

@@ -19,7 +19,10 @@ static const struct {
     {"heap", "record which lines allocate, and what they hold at the peak", rk_command_heap},
     {"top", "rank a profile by function, line, file, module, thread or process", rk_command_top},
     {"tree", "show a profile's call tree, top-down or bottom-up", rk_command_tree},
+    {"annotate", "show source text with costs beside it", rk_command_annotate},
     {"timeline", "chart the heap over a run, with the owners of its peak", rk_command_timeline},
+    {"diff", "list what changed between two profiles, line by line", rk_command_diff},
+    {"merge", "add profiles up into one", rk_command_merge},
     {"convert", "write a profile in another format", rk_command_convert},
     {"ms_print", "print the report of Valgrind's ms_print", rk_command_ms_print, true},
 };

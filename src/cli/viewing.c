@@ -1,6 +1,7 @@
 #include "cli/viewing.h"
 
 #include "formats/formats.h"
+#include "views/heading.h"
 
 RkProfile *rk_load_operand(char **operands, GError **error)
 {
@@ -16,18 +17,22 @@ RkProfile *rk_load_operand(char **operands, GError **error)
 void rk_print_notes_aside(const GPtrArray *notes)
 {
     RkPage side = rk_page(stderr, RK_FORMAT_CSV);
-    for (guint i = 0; i < notes->len; i++)
-        rk_page_paragraph(&side, RK_INK_WARNING, "note: ", notes->pdata[i]);
+    rk_print_notes(&side, notes);
 }
 
-bool rk_view_load(RkView *view, char **operands, GError **error)
+bool rk_view_set_page(RkView *view, GError **error)
 {
     static const char *const formats[] = {"text", "json", "csv", "markdown", NULL};
     int format = RK_FORMAT_TEXT;
     if (!rk_parse_choice("--format", view->format, formats, &format, error))
         return false;
     view->page = rk_page(stdout, (RkViewFormat)format);
-    view->profile = rk_load_operand(operands, error);
+    return true;
+}
+
+bool rk_view_load(RkView *view, char **operands, GError **error)
+{
+    view->profile = rk_view_set_page(view, error) ? rk_load_operand(operands, error) : NULL;
     return view->profile != NULL;
 }
 

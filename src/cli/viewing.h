@@ -34,6 +34,8 @@ RkProfile *rk_load_operand(char **operands, GError **error);
 /** On standard error, for output that has no place for notes: they must not go unsaid. */
 void rk_print_notes_aside(const GPtrArray *notes);
 
+bool rk_view_set_page(RkView *view, GError **error);
+
 /** Sets the page and the profile. */
 bool rk_view_load(RkView *view, char **operands, GError **error);
 

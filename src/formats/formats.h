@@ -19,6 +19,7 @@ typedef struct {
     /* NULL for a format that is only read. */
     GBytes *(*write)(const RkProfile *profile, const RkWriteOptions *options, GError **error);
     bool is_binary;
+    bool keeps_everything;
     bool is_one_timeline; /* It holds the heap of one process over time, and nothing else. */
 } RkFormat;
 

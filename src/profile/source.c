@@ -19,49 +19,86 @@ uint16_t rk_source_hash_line(const char *line, size_t length)
     return (uint16_t)XXH3_64bits(line, length);
 }
 
-/* A reproducible build's paths are relative to its source tree, which usually holds the module. */
-static int open_source(const char *path, const char *module)
+bool rk_hashes_are_equal(RkHashes a, RkHashes b)
 {
+    return a.count == b.count &&
+           (!a.count || memcmp(a.lines, b.lines, a.count * sizeof *a.lines) == 0);
+}
+
+RkHashes *rk_profile_hashes_by_file(const RkProfile *profile)
+{
+    RkHashes *by_file = g_new0(RkHashes, profile->strings.texts->len);
+    for (guint i = 0, first = 0; i < profile->sources->len; i++) {
+        const RkSource *source = &g_array_index(profile->sources, RkSource, i);
+        if (source->line_count)
+            by_file[source->path] = (RkHashes){
+                &g_array_index(profile->line_hashes, uint16_t, first), source->line_count};
+        first += source->line_count;
+    }
+    return by_file;
+}
+
+RkSourceText *rk_source_text_read(const char *path)
+{
+    rk_autofd int fd = rk_open_regular(path);
+    struct stat status;
+    /* Files under /proc claim to be empty, and some never end. */
+    if (fd < 0 || fstat(fd, &status) != 0 || !status.st_size || status.st_size > max_source_size)
+        return NULL;
+    FILE *file = fdopen(rk_steal_fd(&fd), "r");
+    if (!file)
+        return NULL;
+    RkSourceText *text = g_new(RkSourceText, 1);
+    *text = (RkSourceText){g_strdup(path), g_ptr_array_new_with_free_func(g_free),
+                           g_array_new(FALSE, FALSE, sizeof(uint16_t))};
+    char *line = NULL;
+    size_t capacity = 0;
+    for (ssize_t length; (length = getline(&line, &capacity, file)) >= 0;) {
+        uint16_t hash = rk_source_hash_line(line, (size_t)length);
+        g_array_append_val(text->hashes, hash);
+        g_ptr_array_add(text->lines, g_strchomp(g_strdup(line)));
+    }
+    free(line);
+    fclose(file);
+    return text;
+}
+
+void rk_source_text_free(RkSourceText *text)
+{
+    g_free(text->path);
+    g_ptr_array_unref(text->lines);
+    g_array_unref(text->hashes);
+    g_free(text);
+}
+
+/* A reproducible build's paths are relative to its source tree, which usually holds the module. */
+RkSourceText *rk_source_text_of_frame(const RkProfile *profile, const RkFrame *frame)
+{
+    const char *path = rk_profile_string(profile, frame->file);
+    const char *module = rk_profile_string(
+        profile,
+        rk_profile_module(profile, rk_profile_function(profile, frame->function)->module)->path);
     if (g_path_is_absolute(path))
-        return rk_open_regular(path);
+        return rk_source_text_read(path);
     /* The tree of an installed module is not here, and a file of the same name would be another. */
     if (g_str_has_prefix(module, "/usr/lib") || g_str_has_prefix(module, "/usr/bin/") ||
         g_str_has_prefix(module, "/lib"))
-        return -1;
+        return NULL;
     g_autofree char *folder = g_strdup(module);
     for (char *slash; (slash = strrchr(folder, '/'));) {
         *slash = '\0';
         g_autofree char *candidate = g_strconcat(folder, "/", path, NULL);
-        int fd = rk_open_regular(candidate);
-        if (fd >= 0)
-            return fd;
+        RkSourceText *text = rk_source_text_read(candidate);
+        if (text)
+            return text;
     }
-    return rk_open_regular(path);
+    return rk_source_text_read(path);
 }
 
-static void hash_source(RkProfile *profile, const RkFrame *frame)
+void rk_profile_add_source(RkProfile *profile, RkString file, RkHashes hashes)
 {
-    const RkModule *module =
-        rk_profile_module(profile, rk_profile_function(profile, frame->function)->module);
-    rk_autofd int fd = open_source(rk_profile_string(profile, frame->file),
-                                   rk_profile_string(profile, module->path));
-    struct stat status;
-    /* Files under /proc claim to be empty, and some never end. */
-    if (fd < 0 || fstat(fd, &status) != 0 || !status.st_size || status.st_size > max_source_size)
-        return;
-    FILE *file = fdopen(rk_steal_fd(&fd), "r");
-    if (!file)
-        return;
-    RkSource source = {.path = frame->file};
-    char *line = NULL;
-    size_t capacity = 0;
-    for (ssize_t length; (length = getline(&line, &capacity, file)) >= 0; source.line_count++) {
-        uint16_t hash = rk_source_hash_line(line, (size_t)length);
-        g_array_append_val(profile->line_hashes, hash);
-    }
-    g_array_append_val(profile->sources, source);
-    free(line);
-    fclose(file);
+    g_array_append_vals(profile->sources, (&(RkSource){file, hashes.count}), 1);
+    g_array_append_vals(profile->line_hashes, hashes.lines, hashes.count);
 }
 
 void rk_profile_hash_sources(RkProfile *profile)
@@ -69,8 +106,10 @@ void rk_profile_hash_sources(RkProfile *profile)
     g_autofree bool *is_hashed = g_new0(bool, profile->strings.texts->len);
     for (uint32_t id = 1; id < profile->frames.count; id++) {
         const RkFrame *frame = rk_profile_frame(profile, id);
-        if (frame->file && !is_hashed[frame->file])
-            hash_source(profile, frame);
+        g_autoptr(RkSourceText) text =
+            frame->file && !is_hashed[frame->file] ? rk_source_text_of_frame(profile, frame) : NULL;
+        if (text)
+            rk_profile_add_source(profile, frame->file, rk_source_text_hashes(text));
         is_hashed[frame->file] = true;
     }
 }

@@ -8,5 +8,38 @@
  * re-indenting and CRLF change nothing. */
 uint16_t rk_source_hash_line(const char *line, size_t length);
 
+/** One file's; a count of 0 means that they are not known. */
+typedef struct {
+    const uint16_t *lines;
+    uint32_t count;
+} RkHashes;
+
+bool rk_hashes_are_equal(RkHashes a, RkHashes b);
+
+/** The hashes for each of the profile's strings, to be freed by the caller. */
+RkHashes *rk_profile_hashes_by_file(const RkProfile *profile);
+
+/** A file as it is on disk. */
+typedef struct {
+    char *path;
+    GPtrArray *lines; /* Without their ends. */
+    GArray *hashes;   /* uint16_t */
+} RkSourceText;
+
+/** NULL for anything but a regular file of a plausible size. */
+RkSourceText *rk_source_text_read(const char *path);
+void rk_source_text_free(RkSourceText *text);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSourceText, rk_source_text_free)
+
+static inline RkHashes rk_source_text_hashes(const RkSourceText *text)
+{
+    return (RkHashes){(const uint16_t *)text->hashes->data, text->hashes->len};
+}
+
+/** Reads the file from where a frame's own path and module say that it is, or returns NULL. */
+RkSourceText *rk_source_text_of_frame(const RkProfile *profile, const RkFrame *frame);
+
+void rk_profile_add_source(RkProfile *profile, RkString file, RkHashes hashes);
+
 /** Hashes every readable file that a frame names, as it is on disk now. */
 void rk_profile_hash_sources(RkProfile *profile);

@@ -101,12 +101,12 @@ void rk_print_heading(const RkPage *page, const RkSelection *selection)
         print_heap_totals(page, selection);
 }
 
-void rk_print_notes(const RkPage *page, const RkSelection *selection)
+void rk_print_notes(const RkPage *page, const GPtrArray *notes)
 {
     bool is_markdown = page->format == RK_FORMAT_MARKDOWN;
-    if (selection->notes->len && page->format == RK_FORMAT_TEXT)
+    if (notes->len && page->format == RK_FORMAT_TEXT)
         fputc('\n', page->out);
-    for (guint i = 0; i < selection->notes->len; i++)
+    for (guint i = 0; i < notes->len; i++)
         rk_page_paragraph(page, RK_INK_WARNING,
-                          is_markdown ? "> Note: " : "note: ", selection->notes->pdata[i]);
+                          is_markdown ? "> Note: " : "note: ", notes->pdata[i]);
 }

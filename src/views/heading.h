@@ -7,4 +7,4 @@
 /** The command, the total, and how the run was measured and ended. */
 void rk_print_heading(const RkPage *page, const RkSelection *selection);
 
-void rk_print_notes(const RkPage *page, const RkSelection *selection);
+void rk_print_notes(const RkPage *page, const GPtrArray *notes);

@@ -19,10 +19,23 @@ json_t *rk_json_id(uint32_t value)
     return value ? json_integer(value) : json_null();
 }
 
-static void set(json_t *object, const RkProfile *profile, RkString key, json_t *value)
+json_t *rk_json_texts(const GPtrArray *texts)
 {
-    g_autofree char *valid = rk_escape_utf8(rk_profile_string(profile, key));
+    json_t *array = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(array, rk_json_text(texts->pdata[i]));
+    return array;
+}
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    g_autofree char *valid = rk_escape_utf8(key);
     json_object_set_new(object, valid, value);
+}
+
+void rk_json_set_value(json_t *object, const char *name, int64_t value, uint32_t scale)
+{
+    set(object, name, scale ? json_real((double)value / pow(10, scale)) : json_integer(value));
 }
 
 json_t *rk_json_values(const RkSelection *selection, const int64_t *values)
@@ -30,9 +43,8 @@ json_t *rk_json_values(const RkSelection *selection, const int64_t *values)
     json_t *object = json_object();
     for (uint32_t i = 0; i < selection->width; i++) {
         const RkMetric *metric = rk_profile_metric(selection->profile, i);
-        set(object, selection->profile, metric->name,
-            metric->scale ? json_real((double)values[i] / pow(10, metric->scale))
-                          : json_integer(values[i]));
+        rk_json_set_value(object, rk_profile_string(selection->profile, metric->name), values[i],
+                          metric->scale);
     }
     return object;
 }
@@ -57,19 +69,18 @@ void rk_json_write(FILE *out, const char *before, json_t *value)
 void rk_json_begin(FILE *out, const RkSelection *selection)
 {
     const RkProfile *profile = selection->profile;
-    json_t *notes = json_array();
-    for (guint i = 0; i < selection->notes->len; i++)
-        json_array_append_new(notes, rk_json_text(selection->notes->pdata[i]));
+
     json_t *facts = json_object();
     for (guint i = 0; i < profile->facts->len; i++) {
         const RkFact *fact = &g_array_index(profile->facts, RkFact, i);
-        set(facts, profile, fact->key, rk_json_text(rk_profile_string(profile, fact->value)));
+        set(facts, rk_profile_string(profile, fact->key),
+            rk_json_text(rk_profile_string(profile, fact->value)));
     }
     rk_json_write(out, "{\"metric\": ",
                   rk_json_text(rk_profile_string(
                       profile, rk_profile_metric(profile, selection->metric)->name)));
     rk_json_write(out, ",\n \"totals\": ", rk_json_values(selection, selection->totals));
-    rk_json_write(out, ",\n \"notes\": ", notes);
+    rk_json_write(out, ",\n \"notes\": ", rk_json_texts(selection->notes));
     rk_json_write(out, ",\n \"facts\": ", facts);
     fputs(",\n \"rows\": [", out);
 }

@@ -12,6 +12,11 @@ json_t *rk_json_text(const char *text);
 /** An integer, or null for 0. */
 json_t *rk_json_id(uint32_t value);
 
+json_t *rk_json_texts(const GPtrArray *texts);
+
+/** Sets `name` to `value` × 10^-scale. */
+void rk_json_set_value(json_t *object, const char *name, int64_t value, uint32_t scale);
+
 /** An object with every metric. */
 json_t *rk_json_values(const RkSelection *selection, const int64_t *values);
 

@@ -35,6 +35,11 @@ char *rk_label_source(const RkProfile *profile, RkString file, uint32_t line)
     return line ? g_strdup_printf("%s:%u", path, line) : g_strdup(path);
 }
 
+char *rk_label_id(uint32_t id)
+{
+    return id ? g_strdup_printf("%u", id) : NULL;
+}
+
 char *rk_label_address(const RkFunction *function)
 {
     return function->address ? g_strdup_printf("0x%" PRIx64, function->address) : NULL;

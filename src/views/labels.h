@@ -11,6 +11,9 @@ const char *rk_label_module(const RkProfile *profile, uint32_t module); /* Witho
 /** "FILE:LINE", relative to the current folder if it is under it; NULL without a file. */
 char *rk_label_source(const RkProfile *profile, RkString file, uint32_t line);
 
+/** A line's or task's number, or NULL for 0. */
+char *rk_label_id(uint32_t id);
+
 /** "0x1a2b", or NULL for a function with no start address. */
 char *rk_label_address(const RkFunction *function);
 

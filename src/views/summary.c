@@ -77,7 +77,7 @@ void rk_print_summary(const RkPage *page, const RkProfile *profile, const char *
     }
     if (is_heap)
         point_out_wrappers(page, selection);
-    rk_print_notes(page, selection);
+    rk_print_notes(page, selection->notes);
     if (!path)
         return;
     g_autofree char *operand = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);

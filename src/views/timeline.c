@@ -162,7 +162,7 @@ static void print_for_people(const RkPage *page, const RkTimeline *timeline, siz
     }
     rk_print_top_table(page, timeline->owners, owner_count);
     print_hints(page, timeline, owner_count);
-    rk_print_notes(page, timeline->peak);
+    rk_print_notes(page, timeline->peak->notes);
 }
 
 void rk_print_timeline(const RkPage *page, const RkTimeline *timeline, size_t max_owners)

@@ -25,18 +25,13 @@ static const char *function_label(const RkProfile *profile, const RkSubject *sub
                                                 : NULL;
 }
 
-static char *id_label(uint32_t id)
-{
-    return id ? g_strdup_printf("%u", id) : NULL;
-}
-
 static void add_task_cells(RkGrid *grid, const RkProfile *profile, const RkSubject *subject)
 {
     const RkThread *thread = rk_profile_thread(profile, subject->thread);
     const RkProcess *process = rk_profile_process(profile, subject->process);
-    rk_grid_add(grid, id_label(thread->tid));
+    rk_grid_add(grid, rk_label_id(thread->tid));
     rk_grid_add(grid, g_strdup(rk_label_string(profile, thread->name)));
-    rk_grid_add(grid, id_label(process->pid));
+    rk_grid_add(grid, rk_label_id(process->pid));
     rk_grid_add(grid, g_strdup(subject->process ? rk_label_string(profile, process->name)
                                                 : function_label(profile, subject)));
     rk_grid_add(grid,
@@ -146,7 +141,7 @@ static void print_for_people(const RkPage *page, const RkRanking *ranking, size_
                         rk_percent(rest, selection->totals[selection->metric]));
     if (row_count < end)
         rk_page_paragraph(page, RK_INK_FAINT, "", text);
-    rk_print_notes(page, selection);
+    rk_print_notes(page, selection->notes);
 }
 
 static void print_json(FILE *out, const RkRanking *ranking, size_t row_count)
@@ -185,14 +180,14 @@ static void print_csv_subject(FILE *out, const RkRanking *ranking, const RkSubje
         rk_csv_name(out, true, 0,
                     subject->process ? rk_label_string(profile, process->name)
                                      : function_label(profile, subject));
-        rk_csv_number(out, id_label(process->pid));
+        rk_csv_number(out, rk_label_id(process->pid));
         rk_csv_name(out, false, 0, rk_label_string(profile, thread->name));
-        rk_csv_number(out, id_label(thread->tid));
+        rk_csv_number(out, rk_label_id(thread->tid));
     } else {
         rk_csv_name(out, true, 0, function_label(profile, subject));
         rk_csv_name(out, false, 0, rk_label_module(profile, subject->module));
         rk_csv_name(out, false, 0, rk_label_string(profile, subject->file));
-        rk_csv_number(out, id_label(subject->line));
+        rk_csv_number(out, rk_label_id(subject->line));
     }
 }
 

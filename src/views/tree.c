@@ -142,7 +142,7 @@ static void print_for_people(const RkPage *page, const RkCallTree *tree)
                                             tree->options.max_depth ? " --depth 0" : "");
     if (hidden_count)
         rk_page_paragraph(page, RK_INK_FAINT, "", text);
-    rk_print_notes(page, tree->selection);
+    rk_print_notes(page, tree->selection->notes);
 }
 
 /* Flat, because JSON parsers refuse the nesting of a deep recursion. */

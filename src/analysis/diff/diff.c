@@ -1,0 +1,305 @@
+#include "analysis/diff/diff.h"
+
+#include "analysis/diff/diff_keys.h"
+#include "analysis/diff/diff_metrics.h"
+#include "analysis/diff/pair_processes.h"
+#include "analysis/owner.h"
+#include "base/sorted.h"
+#include "base/units.h"
+#include "profile/timeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    RkDiffKey key;
+    uint32_t process;
+    RkDiffRow row;
+    double shown_costs[2]; /* Of the frames whose names the row has. */
+} Group;
+
+typedef struct {
+    RkDiff *diff;
+    const RkDiffOptions *options;
+    const RkProfile *profiles[2];
+    uint32_t *frames[2]; /* For each selected row, the frame that is charged. */
+    double *weights[2];  /* For each frame. */
+    bool *functions[2];  /* Those that are wanted, or NULL for all. */
+    uint32_t *new_processes;
+    RkTable groups;
+} Differ;
+
+static void differ_clear(Differ *differ)
+{
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        g_free(differ->frames[side]);
+        g_free(differ->weights[side]);
+        g_free(differ->functions[side]);
+    }
+    g_free(differ->new_processes);
+    rk_table_clear(&differ->groups);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Differ, differ_clear)
+
+static int64_t shown_value(const RkSelection *selection, guint row)
+{
+    return rk_values_at(selection->values, selection->width, row)[selection->metric];
+}
+
+static bool has_flag(const RkDiff *diff, uint32_t flag)
+{
+    uint32_t flags = 0;
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
+        flags |=
+            rk_profile_metric(rk_diff_profile(diff, side), diff->selections[side]->metric)->flags;
+    return flags & flag;
+}
+
+static void charge_frames(Differ *differ, RkSideId side)
+{
+    const RkDiff *diff = differ->diff;
+    const RkSelection *selection = diff->selections[side];
+    const RkProfile *profile = selection->profile;
+    bool is_owned = has_flag(diff, RK_METRIC_OWNED);
+    g_autofree uint32_t *owners =
+        (is_owned || diff->by == RK_BY_LINE) && !differ->options->keep_leaf
+            ? rk_owner_stacks(profile, is_owned)
+            : NULL;
+    g_free(differ->frames[side]);
+    g_free(differ->weights[side]);
+    differ->frames[side] = g_new(uint32_t, selection->rows->len);
+    differ->weights[side] = g_new0(double, profile->frames.count);
+    for (guint i = 0; i < selection->rows->len; i++) {
+        uint32_t stack = rk_selection_row(selection, i).stack;
+        uint32_t frame = differ->frames[side][i] =
+            rk_profile_stack(profile, owners ? owners[stack] : stack)->frame;
+        differ->weights[side][frame] += fabs((double)shown_value(selection, i)) *
+                                        (double)rk_diff_metric(diff, diff->metric)->factors[side];
+    }
+}
+
+static uint32_t process_of(const RkSelection *selection, guint row)
+{
+    return rk_profile_thread(selection->profile, rk_selection_row(selection, row).thread)->process;
+}
+
+static void pair_processes(Differ *differ)
+{
+    RkDiff *diff = differ->diff;
+    int64_t *costs[2];
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        const RkSelection *selection = diff->selections[side];
+        costs[side] = g_new0(int64_t, selection->profile->processes->len);
+        for (guint i = 0; i < selection->rows->len; i++) {
+            costs[side][process_of(selection, i)] += shown_value(selection, i);
+            diff->is_by_process |= process_of(selection, i) != process_of(selection, 0);
+        }
+    }
+    differ->new_processes = rk_pair_processes(differ->profiles, costs);
+    g_free(costs[RK_OLD]);
+    g_free(costs[RK_NEW]);
+}
+
+static bool is_wanted(const Differ *differ, const RkDiffPlace *place)
+{
+    return !differ->functions[RK_OLD] ||
+           differ->functions[RK_OLD][place->subjects[RK_OLD].function] ||
+           differ->functions[RK_NEW][place->subjects[RK_NEW].function];
+}
+
+static void add_row(Differ *differ, const RkDiffKeys *keys, RkSideId side, guint index)
+{
+    RkDiff *diff = differ->diff;
+    const RkSelection *selection = diff->selections[side];
+    uint32_t frame = differ->frames[side][index];
+    RkDiffPlace place = rk_diff_place(keys, side, frame);
+    if (!is_wanted(differ, &place))
+        return;
+    Group wanted = {place.key, .shown_costs = {-1, -1}};
+    if (diff->is_by_process) {
+        uint32_t process = place.subjects[side].process = process_of(selection, index);
+        uint32_t now = side == RK_NEW ? process : differ->new_processes[process];
+        wanted.process = now == UINT32_MAX ? ~process : now;
+        place.subjects[RK_NEW].process = now == UINT32_MAX ? 0 : now;
+    }
+    uint32_t id = rk_table_intern(&differ->groups, &wanted);
+    Group *group = rk_table_at(&differ->groups, id);
+    group->row.is_edited |= place.is_edited;
+    if (differ->weights[side][frame] > group->shown_costs[side]) {
+        group->shown_costs[side] = differ->weights[side][frame];
+        group->row.subjects[side] = place.subjects[side];
+        if (group->shown_costs[!side] < 0)
+            group->row.subjects[!side] = place.subjects[!side];
+    }
+    uint32_t width = diff->metrics->len;
+    g_array_set_size(diff->values, 2 * width * differ->groups.count);
+    int64_t *sums = rk_values_at(diff->values, width, 2 * (size_t)id + side);
+    const int64_t *values = rk_values_at(selection->values, selection->width, index);
+    for (uint32_t i = 0; i < width; i++)
+        sums[i] +=
+            values[rk_diff_metric(diff, i)->ids[side]] * rk_diff_metric(diff, i)->factors[side];
+}
+
+static int compare_rows(const void *a, const void *b, void *data)
+{
+    const RkDiff *diff = data;
+    int64_t left = rk_diff_change(diff, a);
+    int64_t right = rk_diff_change(diff, b);
+    int by_size = RK_COMPARE(llabs(right), llabs(left));
+    if (by_size || left != right)
+        return by_size ? by_size : RK_COMPARE(right, left);
+    return RK_COMPARE(((const RkDiffRow *)b)->values[RK_NEW][diff->metric],
+                      ((const RkDiffRow *)a)->values[RK_NEW][diff->metric]);
+}
+
+static void list_rows(const Differ *differ)
+{
+    RkDiff *diff = differ->diff;
+    uint32_t width = diff->metrics->len;
+    for (uint32_t id = 0; id < differ->groups.count; id++) {
+        RkDiffRow row = ((const Group *)rk_table_at(&differ->groups, id))->row;
+        for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
+            row.values[side] = rk_values_at(diff->values, width, 2 * (size_t)id + side);
+        if (diff->has_unchanged_rows ||
+            memcmp(row.values[RK_OLD], row.values[RK_NEW], width * sizeof(int64_t)) != 0)
+            g_array_append_val(diff->rows, row);
+    }
+    g_array_sort_with_data(diff->rows, compare_rows, diff);
+    rk_diff_mark_noise(diff, differ->groups.count);
+}
+
+typedef struct {
+    double on_lines;
+    double aligned;
+    double unaligned; /* On lines of files that both sides have. */
+} Coverage;
+
+static Coverage coverage_of(const Differ *differ, const RkPairing *pairing, RkSideId id)
+{
+    const RkSide *side = &pairing->sides[id];
+    Coverage coverage = {0};
+    for (uint32_t frame = 1; frame < side->profile->frames.count; frame++) {
+        const RkSpot *spot = rk_side_spot(side, side->spot_of_frame[frame]);
+        /* Lines without cost count too, for a side that has none. */
+        double weight = spot->line ? differ->weights[id][frame] + 1e-9 : 0;
+        coverage.on_lines += weight;
+        coverage.aligned += spot->is_aligned || (!rk_side_file(side, spot->file)->partner &&
+                                                 rk_side_file(side, spot->file)->hashes.count)
+                                ? weight
+                                : 0;
+        coverage.unaligned +=
+            !spot->is_aligned && rk_side_file(side, spot->file)->partner ? weight : 0;
+    }
+    return coverage;
+}
+
+/* Returns whether the comparison can be by line. */
+static bool explain_lines(const Differ *differ, const RkPairing *pairing)
+{
+    static const char advice[] = "--old-source DIR and --new-source DIR align them";
+    GPtrArray *notes = differ->diff->notes;
+    Coverage old = coverage_of(differ, pairing, RK_OLD);
+    Coverage new = coverage_of(differ, pairing, RK_NEW);
+    bool is_by_line = (old.aligned > 0 || !differ->profiles[RK_OLD]->rows.count) &&
+                      (new.aligned > 0 || !differ->profiles[RK_NEW]->rows.count);
+    double percent = 100 * (old.unaligned + new.unaligned) / (old.on_lines + new.on_lines + 1e-18);
+    if (is_by_line && percent >= 1)
+        g_ptr_array_add(notes,
+                        g_strdup_printf("%.0f%% of the cost on lines is compared by function, "
+                                        "since the versions of its files are not known; %s",
+                                        percent, advice));
+    else if (!is_by_line && old.on_lines > 0 && new.on_lines > 0)
+        g_ptr_array_add(notes, g_strdup_printf("compared by function, since lines may have moved "
+                                               "and the profiles do not both say how; %s",
+                                               advice));
+    else if (!is_by_line)
+        g_ptr_array_add(notes, g_strdup_printf("compared by function, since %s source lines",
+                                               old.on_lines > 0   ? "the new profile has no"
+                                               : new.on_lines > 0 ? "the old profile has no"
+                                                                  : "neither profile has"));
+    return is_by_line;
+}
+
+static bool has_note(const RkSelection *selection, const char *note)
+{
+    return g_ptr_array_find_with_equal_func(selection->notes, note, g_str_equal, NULL);
+}
+
+static void add_notes_of_sides(RkDiff *diff)
+{
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        const RkSelection *selection = diff->selections[side];
+        for (guint i = 0; i < selection->notes->len; i++) {
+            const char *note = selection->notes->pdata[i];
+            bool is_of_both = has_note(diff->selections[!side], note);
+            if (!is_of_both || side == RK_OLD)
+                g_ptr_array_add(diff->notes, g_strconcat(is_of_both       ? ""
+                                                         : side == RK_OLD ? "old: "
+                                                                          : "new: ",
+                                                         note, NULL));
+        }
+    }
+    if (g_strcmp0(rk_profile_fact(rk_diff_profile(diff, RK_OLD), RK_FACT_PAGES),
+                  rk_profile_fact(rk_diff_profile(diff, RK_NEW), RK_FACT_PAGES)) != 0)
+        g_ptr_array_add(diff->notes, g_strdup("one profile is of mapped pages and the other of "
+                                              "blocks, so they differ even for one program"));
+}
+
+RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions *options,
+                GError **error)
+{
+    g_autoptr(RkDiff) diff = g_new(RkDiff, 1);
+    *diff = (RkDiff){.by = options->by,
+                     .has_unchanged_rows = options->keeps_unchanged,
+                     .metrics = g_array_new(FALSE, FALSE, sizeof(RkDiffMetric)),
+                     .rows = g_array_new(FALSE, FALSE, sizeof(RkDiffRow)),
+                     .notes = g_ptr_array_new_with_free_func(g_free),
+                     .values = rk_values_new(0, 0)};
+    g_auto(Differ) differ = {diff, options, {old, new}};
+    rk_table_init(&differ.groups, sizeof(Group), offsetof(Group, row));
+    if (!rk_diff_choose_metrics(diff, differ.profiles, &options->query, error))
+        return NULL;
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        if (options->function && !(differ.functions[side] = rk_match_functions(
+                                       differ.profiles[side], options->function, error)))
+            return NULL;
+        charge_frames(&differ, side);
+    }
+    g_autoptr(RkPairing) pairing = rk_pair(differ.profiles, differ.weights);
+    if (diff->by == RK_BY_LINE && !explain_lines(&differ, pairing)) {
+        diff->by = RK_BY_FUNCTION;
+        charge_frames(&differ, RK_OLD);
+        charge_frames(&differ, RK_NEW);
+    }
+    if (has_flag(diff, RK_METRIC_PER_PROCESS))
+        pair_processes(&differ);
+    g_autoptr(RkDiffKeys) keys = rk_diff_keys_new(pairing, diff->by);
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
+        for (guint i = 0; i < diff->selections[side]->rows->len; i++)
+            add_row(&differ, keys, side, i);
+    list_rows(&differ);
+    add_notes_of_sides(diff);
+    return g_steal_pointer(&diff);
+}
+
+void rk_diff_free(RkDiff *diff)
+{
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        g_clear_pointer(&diff->selections[side], rk_selection_free);
+        g_free(diff->totals[side]);
+    }
+    g_array_unref(diff->metrics);
+    g_array_unref(diff->rows);
+    g_array_unref(diff->values);
+    g_ptr_array_unref(diff->notes);
+    g_free(diff);
+}
+
+RkSideId rk_diff_row_side(const RkDiffRow *row)
+{
+    const RkSubject *old = &row->subjects[RK_OLD];
+    const RkSubject *new = &row->subjects[RK_NEW];
+    bool is_gone = (old->line && !new->line) || (!new->function && !new->file && !new->module);
+    return is_gone ? RK_OLD : RK_NEW;
+}

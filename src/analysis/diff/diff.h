@@ -1,0 +1,73 @@
+/* What changed between two profiles, by line, function, file or module. */
+#pragma once
+
+#include "analysis/align.h"
+#include "analysis/rank.h"
+
+typedef struct {
+    RkQuery query;
+    RkGrouping by;        /* Lines that cannot be aligned are compared by function. */
+    bool keep_leaf;       /* Do not move cost to the owner line. */
+    bool keeps_unchanged; /* Rows in which no metric has changed are listed too. */
+    const char *function; /* If not NULL, rows are only of the functions that match it. */
+} RkDiffOptions;
+
+/** A metric that both profiles have, in the finer of their units. */
+typedef struct {
+    const char *name;
+    const char *unit;
+    uint32_t scale;
+    uint32_t ids[2];
+    int64_t factors[2];
+} RkDiffMetric;
+
+typedef struct {
+    RkSubject subjects[2];    /* In each profile; all zeros where it has no counterpart. */
+    const int64_t *values[2]; /* Self costs, one for each metric. */
+    bool is_edited;
+    bool is_noise; /* Sampling alone could have made this change. */
+} RkDiffRow;
+
+typedef struct {
+    RkSelection *selections[2];
+    RkGrouping by;
+    GArray *metrics; /* RkDiffMetric */
+    uint32_t metric; /* The one that is shown. */
+    int64_t *totals[2];
+    bool is_total_noise;
+    bool has_unchanged_rows;
+    bool is_by_process; /* Rows are of one process each, since their peaks do not add up. */
+    GArray *rows;       /* RkDiffRow, the largest change first. */
+    GPtrArray *notes;
+    GArray *values;
+} RkDiff;
+
+/** The profiles must outlive the result. */
+RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions *options,
+                GError **error);
+void rk_diff_free(RkDiff *diff);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkDiff, rk_diff_free)
+
+static inline const RkDiffMetric *rk_diff_metric(const RkDiff *diff, uint32_t id)
+{
+    return &g_array_index(diff->metrics, RkDiffMetric, id);
+}
+
+static inline const RkDiffRow *rk_diff_row(const RkDiff *diff, size_t index)
+{
+    return &g_array_index(diff->rows, RkDiffRow, index);
+}
+
+static inline const RkProfile *rk_diff_profile(const RkDiff *diff, RkSideId side)
+{
+    return diff->selections[side]->profile;
+}
+
+/** In the metric that is shown. It cannot overflow. */
+static inline int64_t rk_diff_change(const RkDiff *diff, const RkDiffRow *row)
+{
+    return row->values[RK_NEW][diff->metric] - row->values[RK_OLD][diff->metric];
+}
+
+/** The side whose names stand for the row: the new one, unless the row is gone from it. */
+RkSideId rk_diff_row_side(const RkDiffRow *row);

@@ -1,0 +1,25 @@
+/* The row of a comparison that a frame belongs to. Counterparts on the two sides get one key. */
+#pragma once
+
+#include "analysis/diff/pairing.h"
+#include "analysis/rank.h"
+
+typedef struct {
+    uint32_t by; /* RkGrouping, which may be coarser than was asked for. */
+    uint32_t id;
+    uint32_t line;
+} RkDiffKey;
+
+typedef struct {
+    RkDiffKey key;
+    RkSubject subjects[2]; /* The frame's own, and as much of its counterpart as is known. */
+    bool is_edited;
+} RkDiffPlace;
+
+typedef struct RkDiffKeys RkDiffKeys;
+
+RkDiffKeys *rk_diff_keys_new(const RkPairing *pairing, RkGrouping by);
+void rk_diff_keys_free(RkDiffKeys *keys);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkDiffKeys, rk_diff_keys_free)
+
+RkDiffPlace rk_diff_place(const RkDiffKeys *keys, RkSideId side, uint32_t frame);

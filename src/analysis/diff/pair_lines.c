@@ -1,0 +1,182 @@
+/* Lines are the same if their files' alignment says so. An edited line takes the place of one that
+ * stood there in the same function. */
+#include "analysis/diff/pairing.h"
+
+#include "base/sorted.h"
+
+enum {
+    MOST_TABLE_CELLS = 1 << 20
+};
+
+typedef struct {
+    uint32_t files[2];
+    RkAlignment alignment;
+} Aligned;
+
+static void aligned_clear(RkTable *table)
+{
+    for (uint32_t id = 0; id < table->count; id++)
+        rk_alignment_clear(&((Aligned *)rk_table_at(table, id))->alignment);
+    rk_table_clear(table);
+}
+
+/* NULL unless both versions are known. */
+static const RkAlignment *alignment_of(const RkPairing *pairing, RkTable *known, RkSideId side,
+                                       uint32_t file, uint32_t other_file)
+{
+    Aligned wanted = {0};
+    wanted.files[side] = file;
+    wanted.files[!side] = other_file;
+    RkHashes old = rk_side_file(&pairing->sides[RK_OLD], wanted.files[RK_OLD])->hashes;
+    RkHashes new = rk_side_file(&pairing->sides[RK_NEW], wanted.files[RK_NEW])->hashes;
+    if (!old.count || !new.count)
+        return NULL;
+    const Aligned *found = rk_table_find(known, &wanted);
+    if (!found) {
+        wanted.alignment = rk_align(old, new);
+        uint32_t id = rk_table_intern(known, &wanted);
+        found = rk_table_at(known, id);
+    }
+    return &found->alignment;
+}
+
+static void place(RkSpot *spot, RkSideId side, const RkAlignment *alignment, uint32_t other_file)
+{
+    if (!alignment || spot->line > alignment->counts[side])
+        return;
+    spot->is_aligned = true;
+    spot->partner_line = alignment->partners[side][spot->line];
+    spot->partner_file = other_file;
+    spot->hunk = alignment->hunks[side][spot->line];
+    spot->is_edited = !spot->partner_line;
+}
+
+void rk_pair_unchanged_lines(RkPairing *pairing)
+{
+    RkTable known;
+    rk_table_init(&known, sizeof(Aligned), offsetof(Aligned, alignment));
+    for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
+        const RkSide *side = &pairing->sides[id];
+        for (uint32_t number = 1; number < side->spots.count; number++) {
+            RkSpot *spot = rk_side_spot(side, number);
+            const RkPairedFile *file = rk_side_file(side, spot->file);
+            /* One build has one source, whatever was on disk. */
+            if (file->build_id &&
+                file->build_id == rk_side_file(&pairing->sides[!id], file->partner)->build_id) {
+                spot->is_aligned = true;
+                spot->partner_file = file->partner;
+                spot->partner_line = spot->line;
+            } else {
+                place(spot, id, alignment_of(pairing, &known, id, spot->file, file->partner),
+                      file->partner);
+            }
+        }
+    }
+    aligned_clear(&known);
+}
+
+static void follow_moves_between_files(const RkPairing *pairing)
+{
+    RkTable known;
+    rk_table_init(&known, sizeof(Aligned), offsetof(Aligned, alignment));
+    for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
+        const RkSide *side = &pairing->sides[id];
+        for (uint32_t number = 1; number < side->spots.count; number++) {
+            RkSpot *spot = rk_side_spot(side, number);
+            const RkRoutine *routine = rk_side_routine(side, spot->routine);
+            uint32_t home = rk_side_routine(&pairing->sides[!id], routine->partner)->file;
+            if (home && spot->file == routine->file &&
+                home != rk_side_file(side, spot->file)->partner)
+                place(spot, id, alignment_of(pairing, &known, id, spot->file, home), home);
+        }
+    }
+    aligned_clear(&known);
+}
+
+typedef struct {
+    uint32_t key[4]; /* The old file, the new file, the hunk and the new routine. */
+    GPtrArray *spots[2];
+} Hunk;
+
+static int compare_lines(const void *a, const void *b)
+{
+    return RK_COMPARE((*(RkSpot *const *)a)->line, (*(RkSpot *const *)b)->line);
+}
+
+/* Any pair is better than none, and one of like cost is best. */
+static double affinity(const RkSpot *a, const RkSpot *b)
+{
+    return 1 + (MIN(a->weight, b->weight) + 1) / (MAX(a->weight, b->weight) + 1);
+}
+
+static void join(RkSpot *old, RkSpot *new)
+{
+    old->partner_line = new->line;
+    new->partner_line = old->line;
+}
+
+/* Keeps the order. Only lines that have code are here, so inserted comments do not mislead. */
+static void join_hunk(const GPtrArray *olds, const GPtrArray *news)
+{
+    size_t rows = olds->len + 1;
+    size_t columns = news->len + 1;
+    if (rows * columns > MOST_TABLE_CELLS)
+        return;
+    g_autofree double *scores = g_new0(double, rows *columns);
+    for (size_t i = olds->len; i--;) {
+        for (size_t j = news->len; j--;) {
+            double *here = &scores[i * columns + j];
+            double joined = here[columns + 1] + affinity(olds->pdata[i], news->pdata[j]);
+            *here = MAX(joined, MAX(here[columns], here[1]));
+        }
+    }
+    for (size_t i = 0, j = 0; i < olds->len && j < news->len;) {
+        const double *here = &scores[i * columns + j];
+        if (*here > here[columns] && *here > here[1])
+            join(olds->pdata[i++], news->pdata[j++]);
+        else if (here[columns] >= here[1])
+            i++;
+        else
+            j++;
+    }
+}
+
+static void collect_hunks(const RkPairing *pairing, RkSideId id, RkTable *hunks)
+{
+    const RkSide *side = &pairing->sides[id];
+    for (uint32_t number = 1; number < side->spots.count; number++) {
+        RkSpot *spot = rk_side_spot(side, number);
+        RkRoutine *routine = rk_side_routine(side, spot->routine);
+        routine->is_edited |= spot->is_edited;
+        if (!spot->hunk)
+            continue;
+        /* Which of several routines is the heaviest on a line may change. */
+        bool is_own = !spot->is_shared && routine->file == spot->file;
+        Hunk wanted = {{[2] = spot->hunk,
+                        [3] = is_own ? rk_common_id(id, spot->routine, routine->partner) : 0}};
+        wanted.key[id] = spot->file;
+        wanted.key[!id] = spot->partner_file;
+        uint32_t entry = rk_table_intern(hunks, &wanted);
+        Hunk *hunk = rk_table_at(hunks, entry);
+        for (RkSideId each = RK_OLD; each <= RK_NEW; each++)
+            hunk->spots[each] = hunk->spots[each] ? hunk->spots[each] : g_ptr_array_new();
+        g_ptr_array_add(hunk->spots[id], spot);
+    }
+}
+
+void rk_pair_changed_lines(RkPairing *pairing)
+{
+    follow_moves_between_files(pairing);
+    g_auto(RkTable) hunks;
+    rk_table_init(&hunks, sizeof(Hunk), offsetof(Hunk, spots));
+    collect_hunks(pairing, RK_OLD, &hunks);
+    collect_hunks(pairing, RK_NEW, &hunks);
+    for (uint32_t entry = 0; entry < hunks.count; entry++) {
+        const Hunk *hunk = rk_table_at(&hunks, entry);
+        g_autoptr(GPtrArray) olds = hunk->spots[RK_OLD];
+        g_autoptr(GPtrArray) news = hunk->spots[RK_NEW];
+        g_ptr_array_sort(olds, compare_lines);
+        g_ptr_array_sort(news, compare_lines);
+        join_hunk(olds, news);
+    }
+}

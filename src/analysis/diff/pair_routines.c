@@ -1,0 +1,165 @@
+/* Functions are the same if their lines are; failing that, if their names are. */
+#include "analysis/diff/pairing.h"
+
+#include "base/sorted.h"
+
+#include <string.h>
+
+static RkRoutine *routine_at(const RkPairing *pairing, RkSideId side, uint32_t id)
+{
+    return rk_side_routine(&pairing->sides[side], id);
+}
+
+static void join_if_single(const RkPairing *pairing, uint32_t old, uint32_t new)
+{
+    RkRoutine *a = routine_at(pairing, RK_OLD, old);
+    RkRoutine *b = routine_at(pairing, RK_NEW, new);
+    if (old && new && !a->partner && !b->partner) {
+        a->partner = new;
+        b->partner = old;
+    }
+}
+
+typedef struct {
+    uint32_t old;
+    uint32_t new;
+    uint32_t count;
+} Votes;
+
+static int compare_votes(const void *a, const void *b)
+{
+    return RK_COMPARE(((const Votes *)b)->count, ((const Votes *)a)->count);
+}
+
+/* Templates share lines, and Cachegrind gives a header's lines to whoever inlined them. */
+static bool speaks_for_routine(const RkSide *side, const RkSpot *spot)
+{
+    return spot && !spot->is_shared && rk_side_routine(side, spot->routine)->file == spot->file;
+}
+
+static GArray *count_shared_lines(const RkPairing *pairing)
+{
+    const RkSide *old = &pairing->sides[RK_OLD];
+    const RkSide *new = &pairing->sides[RK_NEW];
+    g_auto(RkTable) table;
+    rk_table_init(&table, sizeof(Votes), offsetof(Votes, count));
+    for (uint32_t id = 1; id < old->spots.count; id++) {
+        const RkSpot *spot = rk_side_spot(old, id);
+        const RkSpot *same = rk_side_find_spot(new, spot->partner_file, spot->partner_line);
+        if (!speaks_for_routine(old, spot) || !speaks_for_routine(new, same))
+            continue;
+        uint32_t entry = rk_table_intern(&table, &(Votes){spot->routine, same->routine});
+        ((Votes *)rk_table_at(&table, entry))->count++;
+    }
+    GArray *votes =
+        g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Votes)), table.records, table.count);
+    g_array_sort(votes, compare_votes);
+    return votes;
+}
+
+typedef enum {
+    SAME_NAME,
+    MOST_LINES,
+    ANY_LINE,
+} Evidence;
+
+static void join_by_lines(const RkPairing *pairing, const GArray *all, Evidence wanted)
+{
+    for (guint i = 0; i < all->len; i++) {
+        const Votes *votes = &g_array_index(all, Votes, i);
+        const RkRoutine *old = routine_at(pairing, RK_OLD, votes->old);
+        const RkRoutine *new = routine_at(pairing, RK_NEW, votes->new);
+        if (wanted == ANY_LINE || old->name == new->name ||
+            (wanted == MOST_LINES && 2 * votes->count > MAX(old->line_count, new->line_count)))
+            join_if_single(pairing, votes->old, votes->new);
+    }
+}
+
+typedef enum {
+    NAME = 1,
+    BARE_NAME = 2, /* Without parameters. */
+    FILE_PAIR = 4,
+    MODULE = 8,
+    ORDINAL = 16,
+    HUNK = 32,  /* That of its first line. */
+    SHAPE = 64, /* The number and the spread of its lines. */
+} Traits;
+
+typedef struct {
+    uint32_t key[6];
+    uint32_t counts[2];
+    uint32_t ids[2];
+} Bucket;
+
+static uint32_t bare_name(RkPairing *pairing, uint32_t name)
+{
+    const char *text = rk_strings_at(&pairing->names, name);
+    const char *parameters = strrchr(text, '(');
+    g_autofree char *bare =
+        g_strndup(text, parameters ? (size_t)(parameters - text) : strlen(text));
+    return *bare ? rk_strings_intern(&pairing->names, bare) : name;
+}
+
+/* Fails for a routine that lacks one of the traits. */
+static bool describe(RkPairing *pairing, RkSideId id, const RkRoutine *routine, Traits traits,
+                     uint32_t *key)
+{
+    const RkSide *side = &pairing->sides[id];
+    const RkSpot *first = rk_side_find_spot(side, routine->file, routine->first_line);
+    key[0] = traits & NAME        ? routine->name
+             : traits & BARE_NAME ? bare_name(pairing, routine->name)
+                                  : 0;
+    key[1] = traits & FILE_PAIR
+                 ? rk_common_id(id, routine->file, rk_side_file(side, routine->file)->partner)
+                 : 0;
+    key[2] = traits & MODULE ? routine->module : 0;
+    key[3] = traits & ORDINAL ? routine->ordinal : 0;
+    if (traits & HUNK)
+        return first && (key[4] = first->hunk);
+    if (traits & SHAPE) {
+        key[4] = routine->line_count;
+        key[5] = routine->last_line - routine->first_line;
+        return first && !first->is_aligned && routine->line_count > 1;
+    }
+    return true;
+}
+
+/* Joins single routines that have the same traits, where that leaves no doubt. */
+static void join_by_traits(RkPairing *pairing, Traits traits)
+{
+    g_auto(RkTable) buckets;
+    rk_table_init(&buckets, sizeof(Bucket), offsetof(Bucket, counts));
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        for (uint32_t id = 1; id < pairing->sides[side].routines.count; id++) {
+            const RkRoutine *routine = routine_at(pairing, side, id);
+            Bucket wanted = {0};
+            if (routine->partner || !describe(pairing, side, routine, traits, wanted.key))
+                continue;
+            uint32_t entry = rk_table_intern(&buckets, &wanted);
+            Bucket *bucket = rk_table_at(&buckets, entry);
+            bucket->counts[side]++;
+            bucket->ids[side] = id;
+        }
+    }
+    for (uint32_t entry = 0; entry < buckets.count; entry++) {
+        const Bucket *bucket = rk_table_at(&buckets, entry);
+        if (bucket->counts[RK_OLD] == 1 && bucket->counts[RK_NEW] == 1)
+            join_if_single(pairing, bucket->ids[RK_OLD], bucket->ids[RK_NEW]);
+    }
+}
+
+void rk_pair_routines(RkPairing *pairing)
+{
+    g_autoptr(GArray) votes = count_shared_lines(pairing);
+    join_by_lines(pairing, votes, SAME_NAME);
+    join_by_lines(pairing, votes, MOST_LINES);
+    join_by_traits(pairing, NAME | FILE_PAIR | MODULE | ORDINAL);
+    join_by_traits(pairing, NAME | FILE_PAIR | ORDINAL);
+    join_by_traits(pairing, NAME | MODULE | ORDINAL);
+    join_by_traits(pairing, NAME | ORDINAL);
+    join_by_lines(pairing, votes, ANY_LINE);
+    join_by_traits(pairing, BARE_NAME | FILE_PAIR);
+    join_by_traits(pairing, BARE_NAME);
+    join_by_traits(pairing, FILE_PAIR | HUNK);
+    join_by_traits(pairing, FILE_PAIR | SHAPE);
+}

@@ -1,0 +1,100 @@
+/* The files, functions and lines of two profiles, and which of them are the same. */
+#pragma once
+
+#include "analysis/align.h"
+
+/* In each table, id 0 stands for none, and `partner` is an id on the other side. */
+
+typedef struct {
+    RkString path;
+    uint32_t partner;
+    RkHashes hashes;
+    uint32_t build_id; /* In `names`, if all its code is in modules with this one. */
+} RkPairedFile;
+
+/** A function as its author sees it, with all its clones. */
+typedef struct {
+    uint32_t name; /* In `names`, as is the module's. */
+    uint32_t file;
+    uint32_t module;
+    uint32_t ordinal; /* Among static functions of one name that only addresses tell apart. */
+    /* The rest is not part of its identity. */
+    uint32_t function; /* One of the profile's. */
+    uint32_t partner;
+    uint32_t first_line; /* These three are of its lines in `file`. */
+    uint32_t last_line;
+    uint32_t line_count;
+    bool is_edited;
+} RkRoutine;
+
+/** A line that some frame is on. */
+typedef struct {
+    uint32_t file;
+    uint32_t line;
+    uint32_t routine; /* The one with the most cost here. */
+    bool is_shared;   /* With other routines. */
+    /* Whether the other side's version of the file is known. If so, the same line there: */
+    bool is_aligned;
+    uint32_t partner_file;
+    uint32_t partner_line;
+    uint32_t hunk;
+    bool is_edited;
+    double weight;
+    double routine_weight;
+} RkSpot;
+
+typedef struct {
+    const RkProfile *profile;
+    RkTable files;    /* RkPairedFile */
+    RkTable routines; /* RkRoutine */
+    RkTable spots;    /* RkSpot */
+    uint32_t *routine_of_frame;
+    uint32_t *spot_of_frame;
+    uint32_t *file_of_string;
+} RkSide;
+
+typedef struct {
+    RkSide sides[2];
+    RkStrings names;
+} RkPairing;
+
+/** `weights` has a cost for each frame of each profile, which settles what the lines cannot. */
+RkPairing *rk_pair(const RkProfile *const profiles[2], double *const weights[2]);
+void rk_pairing_free(RkPairing *pairing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkPairing, rk_pairing_free)
+
+/** A function's name without what differs from build to build: clone suffixes and Rust's hashes. */
+char *rk_stable_name(const char *name);
+
+static inline RkPairedFile *rk_side_file(const RkSide *side, uint32_t id)
+{
+    return rk_table_at(&side->files, id);
+}
+
+static inline RkRoutine *rk_side_routine(const RkSide *side, uint32_t id)
+{
+    return rk_table_at(&side->routines, id);
+}
+
+static inline RkSpot *rk_side_spot(const RkSide *side, uint32_t id)
+{
+    return rk_table_at(&side->spots, id);
+}
+
+static inline RkSpot *rk_side_find_spot(const RkSide *side, uint32_t file, uint32_t line)
+{
+    return file ? rk_table_find(&side->spots, &(RkSpot){file, line}) : NULL;
+}
+
+/** An id that is the same for partners, and otherwise differs between the sides. */
+static inline uint32_t rk_common_id(RkSideId side, uint32_t id, uint32_t partner)
+{
+    return side == RK_NEW || !id ? id : partner ? partner : ~id;
+}
+
+/* The steps of rk_pair(), in order. */
+void rk_side_init(RkSide *side, const RkProfile *profile, const double *weights, RkStrings *names);
+void rk_pair_files(RkPairing *pairing);
+void rk_pair_unchanged_lines(RkPairing *pairing);
+void rk_pair_routines(RkPairing *pairing);
+void rk_pair_changed_lines(RkPairing *pairing);

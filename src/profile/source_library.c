@@ -1,0 +1,176 @@
+#include "profile/source_library.h"
+
+#include "profile/runtime.h"
+#include "profile/source_tree.h"
+
+#include <string.h>
+
+typedef struct {
+    const RkFrame *frame; /* Its highest line's. */
+    RkFoundSource *found;
+} File;
+
+struct RkSourceLibrary {
+    const RkProfile *profile;
+    GPtrArray *trees; /* RkSourceTree */
+    RkHashes *hashes; /* Both for each string. */
+    File *files;
+    GHashTable *by_name; /* From a file's last component to the strings of all such files. */
+    RkRuntimeTest *runtime;
+};
+
+static const char *last_component(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static RkSourceLibrary *library_without_trees(const RkProfile *profile)
+{
+    RkSourceLibrary *library = g_new(RkSourceLibrary, 1);
+    *library = (RkSourceLibrary){
+        .profile = profile,
+        .trees = g_ptr_array_new_with_free_func((GDestroyNotify)rk_source_tree_free),
+        .hashes = rk_profile_hashes_by_file(profile),
+        .files = g_new0(File, profile->strings.texts->len),
+        .by_name =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
+        .runtime = rk_runtime_test_new()};
+    for (uint32_t id = 1; id < profile->frames.count; id++) {
+        const RkFrame *frame = rk_profile_frame(profile, id);
+        File *file = &library->files[frame->file];
+        if (frame->file && !file->frame) {
+            char *name = (char *)last_component(rk_profile_string(profile, frame->file));
+            GArray *namesakes = g_hash_table_lookup(library->by_name, name);
+            if (!namesakes)
+                g_hash_table_insert(library->by_name, name,
+                                    namesakes = g_array_new(FALSE, FALSE, sizeof(RkString)));
+            g_array_append_val(namesakes, frame->file);
+        }
+        if (frame->file && (!file->frame || frame->line > file->frame->line))
+            file->frame = frame;
+    }
+    return library;
+}
+
+static bool add_tree(RkSourceLibrary *library, const char *folder, bool is_searched, GError **error)
+{
+    RkSourceTree *tree = rk_source_tree_new(folder, is_searched, error);
+    if (tree)
+        g_ptr_array_add(library->trees, tree);
+    return tree;
+}
+
+RkSourceLibrary *rk_source_library_new(const RkProfile *profile, const GPtrArray *folders,
+                                       GError **error)
+{
+    g_autoptr(RkSourceLibrary) library = library_without_trees(profile);
+    for (guint i = 0; folders && i < folders->len; i++)
+        if (!add_tree(library, folders->pdata[i], true, error))
+            return NULL;
+    add_tree(library, ".", false, NULL);
+    return g_steal_pointer(&library);
+}
+
+void rk_source_library_free(RkSourceLibrary *library)
+{
+    for (guint id = 0; id < library->profile->strings.texts->len; id++) {
+        if (library->files[id].found)
+            g_clear_pointer(&library->files[id].found->text, rk_source_text_free);
+        g_free(library->files[id].found);
+    }
+    rk_runtime_test_free(library->runtime);
+    g_hash_table_unref(library->by_name);
+    g_ptr_array_unref(library->trees);
+    g_free(library->files);
+    g_free(library->hashes);
+    g_free(library);
+}
+
+/* Another file of the profile fits the one on disk better, or this is a library's namesake. */
+static bool is_impostor(RkSourceLibrary *library, RkSourceTree *tree, RkString file,
+                        const char *found, unsigned shared)
+{
+    const RkProfile *profile = library->profile;
+    if (shared < 3 && rk_is_runtime_frame(library->runtime, profile, library->files[file].frame))
+        return true;
+    const GArray *namesakes =
+        g_hash_table_lookup(library->by_name, last_component(rk_profile_string(profile, file)));
+    for (guint i = 0; namesakes->len > 1 && i < namesakes->len; i++) {
+        unsigned other_shared;
+        g_autofree char *other = rk_source_tree_find(
+            tree, rk_profile_string(profile, g_array_index(namesakes, RkString, i)), &other_shared);
+        if (g_strcmp0(other, found) == 0 && other_shared > shared)
+            return true;
+    }
+    return false;
+}
+
+static RkSourceText *read_from_tree(RkSourceLibrary *library, RkSourceTree *tree, RkString file)
+{
+    unsigned shared;
+    g_autofree char *path =
+        rk_source_tree_find(tree, rk_profile_string(library->profile, file), &shared);
+    return path && !is_impostor(library, tree, file, path, shared) ? rk_source_text_read(path)
+                                                                   : NULL;
+}
+
+/* Takes `text` over. */
+static void consider(RkFoundSource *found, RkSourceText *text, bool is_allowed)
+{
+    RkSourceState state = RK_SOURCE_MISSING;
+    if (text && rk_hashes_are_equal(found->measured, rk_source_text_hashes(text)))
+        state = RK_SOURCE_AS_MEASURED;
+    else if (text && is_allowed)
+        state = found->measured.count ? RK_SOURCE_CHANGED : RK_SOURCE_UNCHECKED;
+    g_autoptr(RkSourceText) loser = state > found->state ? found->text : text;
+    if (state > found->state) {
+        found->state = state;
+        found->text = text;
+    }
+}
+
+const RkFoundSource *rk_source_library_find(RkSourceLibrary *library, RkString file)
+{
+    File *entry = &library->files[file];
+    if (entry->found)
+        return entry->found;
+    RkFoundSource *found = entry->found = g_new0(RkFoundSource, 1);
+    found->measured = library->hashes[file];
+    if (!entry->frame)
+        return found;
+    for (guint i = 0; i < library->trees->len && found->state != RK_SOURCE_AS_MEASURED; i++)
+        consider(found, read_from_tree(library, library->trees->pdata[i], file), true);
+    if (found->measured.count && found->state != RK_SOURCE_AS_MEASURED)
+        consider(found, rk_source_text_of_frame(library->profile, entry->frame), false);
+    return found;
+}
+
+const char *rk_source_library_line(RkSourceLibrary *library, RkString file, uint32_t line)
+{
+    const RkFoundSource *found = rk_source_library_find(library, file);
+    if (found->state != RK_SOURCE_AS_MEASURED || line - 1 >= found->text->lines->len)
+        return NULL;
+    const char *text = found->text->lines->pdata[line - 1];
+    return text + strspn(text, " \t");
+}
+
+int rk_profile_hash_sources_in(RkProfile *profile, const char *folder, GError **error)
+{
+    g_autoptr(RkSourceLibrary) library = library_without_trees(profile);
+    if (!add_tree(library, folder, true, error))
+        return -1;
+    int count = 0;
+    for (RkString file = 1; file < profile->strings.texts->len; file++) {
+        const RkFrame *last = library->files[file].frame;
+        g_autoptr(RkSourceText) text = last && !library->hashes[file].count
+                                           ? read_from_tree(library, library->trees->pdata[0], file)
+                                           : NULL;
+        /* A file that ends before a line with cost is not the one. */
+        if (text && last->line <= text->lines->len) {
+            rk_profile_add_source(profile, file, rk_source_text_hashes(text));
+            count++;
+        }
+    }
+    return count;
+}

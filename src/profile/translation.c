@@ -1,0 +1,53 @@
+#include "profile/translation.h"
+
+RkString rk_translate_string(const RkTranslation *translation, RkString id)
+{
+    return rk_profile_add_string(translation->to, rk_profile_string(translation->from, id));
+}
+
+/* Frames share few files, so each is looked up once. */
+static RkString translate_once(const RkTranslation *translation, RkString *known, RkString id)
+{
+    if (id && !known[id])
+        known[id] = rk_translate_string(translation, id);
+    return known[id];
+}
+
+RkTranslation rk_translate(RkProfile *to, const RkProfile *from)
+{
+    RkTranslation translation = {to, from, g_new0(uint32_t, from->stacks.count)};
+    g_autofree RkString *strings = g_new0(RkString, from->strings.texts->len);
+    g_autofree uint32_t *modules = g_new0(uint32_t, from->modules.count);
+    g_autofree uint32_t *functions = g_new0(uint32_t, from->functions.count);
+    g_autofree uint32_t *frames = g_new0(uint32_t, from->frames.count);
+    for (uint32_t id = 1; id < from->modules.count; id++) {
+        RkModule module = *rk_profile_module(from, id);
+        module.path = translate_once(&translation, strings, module.path);
+        module.build_id = translate_once(&translation, strings, module.build_id);
+        modules[id] = rk_profile_add_module(to, module);
+    }
+    for (uint32_t id = 1; id < from->functions.count; id++) {
+        RkFunction function = *rk_profile_function(from, id);
+        function.name = translate_once(&translation, strings, function.name);
+        function.file = translate_once(&translation, strings, function.file);
+        function.module = modules[function.module];
+        functions[id] = rk_profile_add_function(to, function);
+    }
+    for (uint32_t id = 1; id < from->frames.count; id++) {
+        RkFrame frame = *rk_profile_frame(from, id);
+        frame.function = functions[frame.function];
+        frame.file = translate_once(&translation, strings, frame.file);
+        frames[id] = rk_profile_add_frame(to, frame);
+    }
+    for (uint32_t id = 1; id < from->stacks.count; id++) {
+        const RkStack *stack = rk_profile_stack(from, id);
+        translation.stacks[id] =
+            rk_profile_add_stack(to, translation.stacks[stack->parent], frames[stack->frame]);
+    }
+    return translation;
+}
+
+void rk_translation_clear(RkTranslation *translation)
+{
+    g_free(translation->stacks);
+}

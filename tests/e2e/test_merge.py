@@ -1,0 +1,83 @@
+"""`reckon merge`, and what `reckon convert` leaves out when asked."""
+
+import resource
+
+from harness import IS_SANITIZED, RECKON, Profile, must, program, run
+from test_diff import ENLARGE, cachegrind
+from versions import INDEXER, VersionCase, edited
+
+
+class Merge(VersionCase):
+    def merge(self, *arguments, **how):
+        must(RECKON, "merge", *arguments, "-o", self.output, **how)
+        return Profile(self.output)
+
+    def test_stacks_add_up_across_decimal_scales(self):
+        merged = self.merge(
+            self.write("a", "main;f 3\nmain;g 1\n"), self.write("b", "main;f 0.25\n")
+        )
+        self.assertEqual(merged.stacks(), {("main", "f"): 3.25, ("main", "g"): 1})
+
+    def test_each_heap_keeps_its_own_peak_and_timeline(self):
+        small, large = self.measure("a", INDEXER), self.measure("b", edited(INDEXER, ENLARGE))
+        one = Profile(small).totals
+        merged = self.merge(small, large, small)
+        self.assertEqual(merged.totals["peak_bytes"], one["peak_bytes"] + 992_000)
+        self.assertEqual(merged.totals["allocations"], 3 * one["allocations"])
+        self.assertEqual(
+            [
+                row["self"]["peak_bytes"] - one["peak_bytes"]
+                for row in merged.rows("--by", "process")
+            ],
+            [992_000, 0, 0],
+        )
+        self.assertEqual(
+            max(row["useful_bytes"] for row in merged.view("timeline")["rows"]),
+            merged.totals["peak_bytes"],
+        )
+        self.assertEqual(merged.facts["merged"], "3")
+
+    def test_versions_of_one_source_file_are_pointed_out(self):
+        first = self.measure("app", INDEXER).rename(self.folder / "first")
+        second = self.measure("app", edited(INDEXER, ENLARGE))
+        self.assertIn("indexer.cpp, differed", self.merge(first, second).notes)
+
+    def test_memory_follows_the_result(self):
+        text = "".join(f"main;f{i % 100};g{i} 1\n" for i in range(2000))
+        path = self.write("one", text)
+        limit = resource.RLIM_INFINITY if IS_SANITIZED else 100 << 20
+        merged = self.merge(
+            *[path] * 1000,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)),
+        )
+        self.assertEqual(merged.totals["samples"], 2_000_000)
+
+    def test_what_cannot_be_added_leaves_the_output_alone(self):
+        self.output.write_text("kept")
+        counts = self.write("counts", cachegrind(("a.c", "f", {1: 2**62})))
+        for others, phrases in (
+            ([self.write("stacks", "f 1\n")], ["stacks", "samples", "Ir"]),
+            ([counts], ["overflows"]),
+            (["absent"], ["absent"]),
+        ):
+            self.assert_fails(run(RECKON, "merge", counts, *others, "-o", self.output), 2, *phrases)
+        self.assertEqual(self.output.read_text(), "kept")
+
+    def test_one_metric_of_profiles_that_differ_in_others(self):
+        both = self.write("both", "cmd: a\nevents: Dr Ir\nfl=a.c\nfn=f\n1 9 2\nsummary: 9 2\n")
+        only = self.write("only", cachegrind(("a.c", "f", {1: 5})))
+        self.assertEqual(self.merge(both, only, "--metric", "Ir").totals, {"Ir": 7})
+
+
+class Convert(VersionCase):
+    def test_a_metric_a_filter_and_the_highest_process(self):
+        must(RECKON, "heap", "-o", self.output, program("heap_family.c"), "fork")
+
+        def sizes(*options):
+            folded = must(RECKON, "convert", self.output, "--to", "folded", "-o", "-", *options)
+            return sorted(int(line.split()[-1]) for line in folded.splitlines())
+
+        self.assertEqual(sizes(), [4_000_000])
+        self.assertEqual(
+            sizes("--metric", "allocated_bytes", "--ignore", "in_fork"), [1_000_000, 4_000_000]
+        )
