@@ -70,7 +70,7 @@ typedef struct {
 
 static uint32_t line_on_disk(const Disk *disk, uint32_t line)
 {
-    if (disk->source->state != RK_SOURCE_CHANGED)
+    if (!disk->alignment.partners[RK_OLD])
         return line <= disk->count ? line : 0;
     return line <= disk->alignment.counts[RK_OLD] ? disk->alignment.partners[RK_OLD][line] : 0;
 }

@@ -123,11 +123,13 @@ static void consider(RkFoundSource *found, RkSourceText *text, bool is_allowed)
         state = RK_SOURCE_AS_MEASURED;
     else if (text && is_allowed)
         state = found->measured.count ? RK_SOURCE_CHANGED : RK_SOURCE_UNCHECKED;
-    g_autoptr(RkSourceText) loser = state > found->state ? found->text : text;
+    RkSourceText *loser = text;
     if (state > found->state) {
+        loser = found->text;
         found->state = state;
         found->text = text;
     }
+    g_clear_pointer(&loser, rk_source_text_free);
 }
 
 const RkFoundSource *rk_source_library_find(RkSourceLibrary *library, RkString file)

@@ -12,6 +12,7 @@
 
 enum {
     COST_CELLS = 3,
+    MARGIN_CELLS = COST_CELLS + 1,
     TAB_WIDTH = 4,
     LONGEST_LINE = 400,
 };
@@ -62,8 +63,9 @@ GPtrArray *rk_annotation_notes(const RkAnnotation *annotation)
 static char *percent_of(const RkAnnotation *annotation, int64_t value)
 {
     const RkSelection *selection = annotation->selection;
-    return g_strdup_printf(value ? "%.1f%%" : "",
-                           rk_percent(value, selection->totals[selection->metric]));
+    return value
+               ? g_strdup_printf("%.1f%%", rk_percent(value, selection->totals[selection->metric]))
+               : g_strdup("");
 }
 
 static void describe_cost(const RkAnnotation *annotation, const RkLineCost *cost, char **cells)
@@ -118,45 +120,54 @@ static bool starts_window(const RkListing *listing, guint index)
     return before && before->text && (!line->text || line->line != before->line + 1);
 }
 
+/* What stands before the text in the row of titles and in each line, in columns. */
+static GPtrArray *lay_out_margins(const RkAnnotation *annotation, const RkListing *listing,
+                                  const char *const *titles)
+{
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < MARGIN_CELLS; i++)
+        g_ptr_array_add(cells, rk_escape_terminal(titles[i]));
+    for (guint i = 0; i < listing->lines->len; i++) {
+        const RkListedLine *line = line_at(listing, i);
+        g_ptr_array_set_size(cells, (int)cells->len + COST_CELLS);
+        describe_cost(annotation, line->cost, (char **)cells->pdata + cells->len - COST_CELLS);
+        g_ptr_array_add(cells, line->line ? rk_label_id(line->line) : g_strdup(""));
+    }
+    size_t widths[MARGIN_CELLS] = {0};
+    for (guint i = 0; i < cells->len; i++) {
+        size_t width = rk_text_width(cells->pdata[i]);
+        widths[i % MARGIN_CELLS] = MAX(widths[i % MARGIN_CELLS], width);
+    }
+    GPtrArray *margins = g_ptr_array_new_with_free_func(g_free);
+    for (guint first = 0; first < cells->len; first += MARGIN_CELLS) {
+        GString *margin = g_string_new(NULL);
+        for (size_t i = 0; i < MARGIN_CELLS; i++)
+            g_string_append_printf(margin, "%*s", (int)widths[i] + (i ? 2 : 0),
+                                   (char *)cells->pdata[first + i]);
+        g_ptr_array_add(margins, g_string_free(margin, FALSE));
+    }
+    return margins;
+}
+
 static void print_text_lines(const RkPage *page, const RkAnnotation *annotation,
                              const RkListing *listing, const char *const *titles)
 {
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-    int widths[COST_CELLS + 1];
-    for (size_t i = 0; i <= COST_CELLS; i++)
-        g_ptr_array_add(cells, rk_escape_terminal(titles[i]));
+    g_autoptr(GPtrArray) margins = lay_out_margins(annotation, listing, titles);
+    size_t indent = rk_text_width(margins->pdata[0]);
+    size_t room = page->is_elastic ? LONGEST_LINE : MAX(page->width, indent + 20) - indent - 3;
+    rk_page_put(page, RK_INK_STRONG, margins->pdata[0]);
+    fputc('\n', page->out);
     for (guint i = 0; i < listing->lines->len; i++) {
-        g_ptr_array_set_size(cells, (int)cells->len + COST_CELLS);
-        describe_cost(annotation, line_at(listing, i)->cost,
-                      (char **)cells->pdata + cells->len - COST_CELLS);
-        g_ptr_array_add(cells, g_strdup_printf(line_at(listing, i)->line ? "%u" : "",
-                                               line_at(listing, i)->line));
-    }
-    for (guint i = 0; i < cells->len; i++) {
-        int width = (int)rk_text_width(cells->pdata[i]);
-        widths[i % (COST_CELLS + 1)] =
-            i <= COST_CELLS ? width : MAX(widths[i % (COST_CELLS + 1)], width);
-    }
-    for (guint row = 0; row <= listing->lines->len; row++) {
-        const RkListedLine *line = row ? line_at(listing, row - 1) : NULL;
-        g_autoptr(GString) margin = g_string_new(NULL);
-        for (size_t i = 0; i <= COST_CELLS; i++)
-            g_string_append_printf(margin, "%s%*s", i ? "  " : "", widths[i],
-                                   (char *)cells->pdata[(size_t)row * (COST_CELLS + 1) + i]);
-        if (line && starts_window(listing, row - 1))
-            fprintf(page->out, "%*s%s\n", (int)margin->len - 1, "", page->has_unicode ? "⋮" : ":");
-        bool is_marked = !line || (line->cost && line->cost->size);
-        rk_page_put(page, is_marked ? RK_INK_STRONG : RK_INK_FAINT, margin->str);
-        size_t room =
-            page->is_elastic ? LONGEST_LINE : MAX(page->width, margin->len + 20) - margin->len - 3;
-        g_autofree char *text = line ? describe_line(annotation, listing, line) : g_strdup("");
+        const RkListedLine *line = line_at(listing, i);
+        if (starts_window(listing, i))
+            fprintf(page->out, "%*s%s\n", (int)indent - 1, "", page->has_unicode ? "⋮" : ":");
+        rk_page_put(page, line->cost && line->cost->size ? RK_INK_STRONG : RK_INK_FAINT,
+                    margins->pdata[i + 1]);
+        g_autofree char *text = describe_line(annotation, listing, line);
         g_autofree char *brief = rk_shorten_text(text, room, rk_page_ellipsis(page));
         g_autofree char *safe = rk_escape_terminal(brief);
-        fprintf(page->out, "%s%s\n",
-                line && line->cost && line->cost->is_edited ? " * "
-                : *safe                                     ? "   "
-                                                            : "",
-                safe);
+        const char *gap = *safe ? "   " : "";
+        fprintf(page->out, "%s%s\n", line->cost && line->cost->is_edited ? " * " : gap, safe);
     }
 }
 

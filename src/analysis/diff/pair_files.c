@@ -42,6 +42,7 @@ static char *roots_of(const Matcher *matcher, uint32_t old, uint32_t new)
 {
     const char *a = matcher->entries[RK_OLD][old].path;
     const char *b = matcher->entries[RK_NEW][new].path;
+    g_assert(a && b);
     size_t a_length = strlen(a);
     size_t b_length = strlen(b);
     while (a_length && b_length && a[a_length - 1] == b[b_length - 1])
