@@ -2,26 +2,130 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
+#include <zlib.h>
+
+enum {
+    PIECE_SIZE = 1 << 16,
+    /* A pprof file is gzipped already when someone gzips a folder of profiles. */
+    MAX_GZIP_LAYERS = 2,
+};
+
+typedef struct {
+    RkInput *packed;
+    z_stream stream;
+    bool is_between_members;
+    uint64_t packed_size; /* Read so far. */
+    uint8_t piece[PIECE_SIZE];
+} Gzip;
 
 struct RkInput {
-    FILE *file;
+    FILE *file; /* One of these two is the source. */
+    Gzip *gzip;
     size_t head_size;
     size_t head_consumed;
     uint8_t head[RK_INPUT_HEAD_SIZE];
 };
 
+/* Gives `size` bytes, or fewer at the end. */
+static bool take(RkInput *input, uint8_t *bytes, size_t size, size_t *count, GError **error);
+
+static bool inflate_some(Gzip *gzip, GError **error)
+{
+    z_stream *stream = &gzip->stream;
+    /* Block devices and archives pad a file with zeros. */
+    if (gzip->is_between_members && !*stream->next_in) {
+        stream->next_in++;
+        stream->avail_in--;
+        return true;
+    }
+    int status = inflate(stream, Z_NO_FLUSH);
+    gzip->is_between_members = status == Z_STREAM_END;
+    if (gzip->is_between_members)
+        status = inflateReset(stream);
+    return status == Z_OK ||
+           rk_fail(error, RK_ERROR_MALFORMED,
+                   "byte %" G_GUINT64_FORMAT ": the gzip stream is damaged (%s)",
+                   gzip->packed_size - stream->avail_in, stream->msg ? stream->msg : zError(status));
+}
+
+static bool unpack(Gzip *gzip, uint8_t *bytes, size_t size, size_t *count, GError **error)
+{
+    z_stream *stream = &gzip->stream;
+    stream->next_out = bytes;
+    stream->avail_out = (uInt)size;
+    while (stream->avail_out) {
+        if (!stream->avail_in) {
+            size_t fetched;
+            if (!take(gzip->packed, gzip->piece, sizeof gzip->piece, &fetched, error))
+                return false;
+            if (!fetched && gzip->is_between_members)
+                break;
+            if (!fetched)
+                return rk_fail(error, RK_ERROR_MALFORMED,
+                               "byte %" G_GUINT64_FORMAT ": the gzip stream is cut short",
+                               gzip->packed_size);
+            stream->next_in = gzip->piece;
+            stream->avail_in = (uInt)fetched;
+            gzip->packed_size += fetched;
+        }
+        if (!inflate_some(gzip, error))
+            return false;
+    }
+    *count = size - stream->avail_out;
+    return true;
+}
+
+static bool fail_to_read(GError **error)
+{
+    return rk_fail(error, RK_ERROR_SYSTEM, "cannot be read: %s", g_strerror(errno));
+}
+
+static bool fetch(RkInput *input, uint8_t *bytes, size_t size, size_t *count, GError **error)
+{
+    if (input->gzip)
+        return unpack(input->gzip, bytes, size, count, error);
+    *count = feof(input->file) ? 0 : fread(bytes, 1, size, input->file);
+    return !ferror(input->file) || fail_to_read(error);
+}
+
+static bool take(RkInput *input, uint8_t *bytes, size_t size, size_t *count, GError **error)
+{
+    size_t from_head = MIN(size, input->head_size - input->head_consumed);
+    memcpy(bytes, input->head + input->head_consumed, from_head);
+    input->head_consumed += from_head;
+    if (!fetch(input, bytes + from_head, size - from_head, count, error))
+        return false;
+    *count += from_head;
+    return true;
+}
+
+static RkInput *gzip_input_new(RkInput *packed)
+{
+    RkInput *input = g_new0(RkInput, 1);
+    input->gzip = g_new0(Gzip, 1);
+    input->gzip->packed = packed;
+    if (inflateInit2(&input->gzip->stream, RK_GZIP_WINDOW_BITS) != Z_OK)
+        g_error("zlib cannot start");
+    return input;
+}
+
 /* `file` is NULL, with errno set, if it could not be opened. */
 static RkInput *input_new(FILE *file, GError **error)
 {
-    g_autoptr(RkInput) input = g_new0(RkInput, 1);
-    input->file = file;
-    if (input->file)
-        input->head_size = fread(input->head, 1, sizeof input->head, input->file);
-    if (!input->file || ferror(input->file)) {
-        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot be read: %s", g_strerror(errno));
+    if (!file) {
+        fail_to_read(error);
         return NULL;
     }
-    return g_steal_pointer(&input);
+    g_autoptr(RkInput) input = g_new0(RkInput, 1);
+    input->file = file;
+    for (int layers = 0; fetch(input, input->head, sizeof input->head, &input->head_size, error);
+         layers++) {
+        if (layers == MAX_GZIP_LAYERS || memcmp(input->head, "\x1F\x8B", 2) != 0)
+            return g_steal_pointer(&input);
+        input = gzip_input_new(input);
+    }
+    return NULL;
 }
 
 RkInput *rk_input_open(const char *path, GError **error)
@@ -41,8 +145,13 @@ const char *rk_input_name(const char *path)
 
 void rk_input_free(RkInput *input)
 {
-    if (input->file && input->file != stdin)
+    if (input->gzip) {
+        inflateEnd(&input->gzip->stream);
+        rk_input_free(input->gzip->packed);
+        g_free(input->gzip);
+    } else if (input->file != stdin) {
         fclose(input->file);
+    }
     g_free(input);
 }
 
@@ -54,17 +163,42 @@ const uint8_t *rk_input_peek(const RkInput *input, size_t *size)
 
 bool rk_input_read(RkInput *input, GByteArray *bytes, size_t size, GError **error)
 {
-    size_t from_head = MIN(size, input->head_size - input->head_consumed);
-    g_byte_array_append(bytes, input->head + input->head_consumed, (guint)from_head);
-    input->head_consumed += from_head;
     /* In pieces, so that memory follows the real length and not what a header claims. */
-    for (size_t left = size - from_head; left && !feof(input->file);) {
-        uint8_t piece[1 << 16];
-        size_t count = fread(piece, 1, MIN(left, sizeof piece), input->file);
-        if (ferror(input->file))
-            return rk_fail(error, RK_ERROR_SYSTEM, "cannot be read: %s", g_strerror(errno));
+    for (size_t count = PIECE_SIZE; size && count == PIECE_SIZE; size -= count) {
+        uint8_t piece[PIECE_SIZE];
+        if (!take(input, piece, MIN(size, sizeof piece), &count, error))
+            return false;
         g_byte_array_append(bytes, piece, (guint)count);
-        left -= count;
     }
     return true;
+}
+
+GBytes *rk_input_read_message(RkInput *input, GError **error)
+{
+    size_t capacity = PIECE_SIZE;
+    g_autofree uint8_t *message = g_malloc(capacity);
+    size_t size = 0;
+    /* When memory runs out, counting goes on, so that the error can name the real cause. */
+    for (size_t count = PIECE_SIZE; count == PIECE_SIZE && size <= RK_MAX_MESSAGE_SIZE;
+         size += count) {
+        if (message && size + PIECE_SIZE > capacity) {
+            capacity += MAX(capacity / 4, PIECE_SIZE);
+            uint8_t *larger = g_try_realloc(message, capacity);
+            if (!larger)
+                g_free(message);
+            message = larger;
+        }
+        uint8_t discarded[PIECE_SIZE];
+        if (!take(input, message ? message + size : discarded, PIECE_SIZE, &count, error))
+            return NULL;
+    }
+    if (size > RK_MAX_MESSAGE_SIZE)
+        g_set_error(error, RK_ERROR, RK_ERROR_MALFORMED,
+                    "unpacked, it is larger than the limit of 1 GiB");
+    else if (!message)
+        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM,
+                    "there is not enough memory for its %zu bytes", size);
+    else
+        return g_bytes_new_take(g_steal_pointer(&message), size);
+    return NULL;
 }

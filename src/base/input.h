@@ -1,4 +1,5 @@
-/* A file or standard input as a stream whose start can be examined before it is read. */
+/* A file or standard input as a stream whose start can be examined before it is read. Gzipped
+ * input is unpacked on the way, so callers never see it. */
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +7,9 @@
 #include <stdint.h>
 
 enum {
-    RK_INPUT_HEAD_SIZE = 1 << 16
+    RK_INPUT_HEAD_SIZE = 1 << 16,
+    RK_MAX_MESSAGE_SIZE = 1 << 30,
+    RK_GZIP_WINDOW_BITS = 15 + 16, /* How zlib is asked for a gzip wrapper. */
 };
 
 typedef struct RkInput RkInput;
@@ -26,3 +29,7 @@ const uint8_t *rk_input_peek(const RkInput *input, size_t *size);
 
 /** Appends the next `size` bytes to `bytes`, or as many as are left. */
 bool rk_input_read(RkInput *input, GByteArray *bytes, size_t size, GError **error);
+
+/** All that is left, for formats that cannot be streamed. More than RK_MAX_MESSAGE_SIZE is an
+ * error, and so is a lack of memory. */
+GBytes *rk_input_read_message(RkInput *input, GError **error);

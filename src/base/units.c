@@ -5,6 +5,47 @@
 #include <math.h>
 #include <string.h>
 
+static const struct {
+    const char *name, *singular, *symbol;
+    int time_exponent;
+} known_units[] = {
+    {RK_UNIT_NANOSECONDS, "nanosecond", "ns", 0},
+    {RK_UNIT_MICROSECONDS, "microsecond", "us", 3},
+    {RK_UNIT_MILLISECONDS, "millisecond", "ms", 6},
+    {RK_UNIT_SECONDS, "second", "s", 9},
+    {RK_UNIT_BYTES, "byte", "B", -1},
+    {RK_UNIT_COUNT, "count", "count", -1},
+};
+
+const char *rk_known_unit(const char *spelling)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(known_units); i++)
+        if (g_ascii_strcasecmp(spelling, known_units[i].name) == 0 ||
+            g_ascii_strcasecmp(spelling, known_units[i].singular) == 0 ||
+            g_str_equal(spelling, known_units[i].symbol))
+            return known_units[i].name;
+    return NULL;
+}
+
+int rk_time_unit_exponent(const char *unit)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(known_units); i++)
+        if (g_str_equal(unit, known_units[i].name))
+            return known_units[i].time_exponent;
+    return -1;
+}
+
+char *rk_whole_unit(const char *unit, unsigned scale)
+{
+    if (!scale)
+        return g_strdup(unit);
+    int exponent = rk_time_unit_exponent(unit) - (int)scale;
+    for (size_t i = 0; exponent >= 0 && i < G_N_ELEMENTS(known_units); i++)
+        if (known_units[i].time_exponent == exponent)
+            return g_strdup(known_units[i].name);
+    return g_strdup_printf("1e-%u %s", scale, unit);
+}
+
 char *rk_format_decimal(int64_t value, unsigned scale)
 {
     uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
@@ -39,8 +80,9 @@ char *rk_format_quantity(int64_t value, unsigned scale, const char *unit)
     static const char *const times[] = {"ns", "us", "ms", "s", NULL};
     static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB", NULL};
     double amount = (double)value / pow(10, scale);
-    if (value && g_str_equal(unit, RK_UNIT_NANOSECONDS))
-        return with_prefix(amount, 1000, times);
+    int time_exponent = rk_time_unit_exponent(unit);
+    if (value && time_exponent >= 0)
+        return with_prefix(amount * pow(10, time_exponent), 1000, times);
     if (value && g_str_equal(unit, RK_UNIT_BYTES))
         return with_prefix(amount, 1024, sizes);
     return with_thousands(value, scale);

@@ -10,6 +10,9 @@
 #define RK_NS_PER_S INT64_C(1000000000)
 
 #define RK_UNIT_NANOSECONDS "nanoseconds"
+#define RK_UNIT_MICROSECONDS "microseconds"
+#define RK_UNIT_MILLISECONDS "milliseconds"
+#define RK_UNIT_SECONDS "seconds"
 #define RK_UNIT_BYTES "bytes"
 #define RK_UNIT_COUNT "count"
 
@@ -40,6 +43,16 @@ static inline int64_t rk_now_ns(void)
 {
     return rk_clock_ns(CLOCK_MONOTONIC);
 }
+
+/** The RK_UNIT_ name for a spelling such as "ms" or "Bytes"; or NULL. */
+const char *rk_known_unit(const char *spelling);
+
+/** N for a unit of time that is 10^N nanoseconds; -1 for any other unit. */
+int rk_time_unit_exponent(const char *unit);
+
+/** The unit in which a value with `scale` decimals is whole: "milliseconds" for seconds with three,
+ * and "1e-2 bytes" where there is no such name. */
+char *rk_whole_unit(const char *unit, unsigned scale);
 
 /** `value` × 10^-scale exactly, as in "-274.321". */
 char *rk_format_decimal(int64_t value, unsigned scale);
