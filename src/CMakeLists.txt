@@ -10,10 +10,21 @@ endfunction()
 string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" x86_64 is_x86_64)
 option(RECKON_RECORDERS "Build the recorders, which need x86-64" ${is_x86_64})
 
+# Generated code is a system header to its users, which keeps the linters out of it.
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(OUTPUT ${generated}/pprof.pb-c.c ${generated}/pprof.pb-c.h
+                   COMMAND ${PROTOC_C} --c_out=${generated} pprof.proto
+                   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/formats
+                   DEPENDS formats/pprof.proto)
+add_library(pprof_messages STATIC ${generated}/pprof.pb-c.c)
+target_include_directories(pprof_messages SYSTEM PUBLIC ${generated})
+target_link_libraries(pprof_messages PUBLIC PkgConfig::PROTOBUF)
+
 add_layer(base FILES base/*.c USES PkgConfig::BASE m)
 add_layer(profile FILES profile/*.c USES rk_base)
-add_layer(formats FILES formats/*.c USES rk_profile PkgConfig::ZSTD)
 add_layer(analysis FILES analysis/*.c analysis/diff/*.c USES rk_profile)
+add_layer(formats FILES formats/*.c USES rk_profile PkgConfig::ZSTD pprof_messages)
 add_layer(views FILES views/*.c USES rk_analysis PkgConfig::JANSSON ${CSV})
 add_layer(compat FILES compat/*.c USES rk_formats rk_analysis)
 if(RECKON_RECORDERS)

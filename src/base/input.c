@@ -43,10 +43,10 @@ static bool inflate_some(Gzip *gzip, GError **error)
     gzip->is_between_members = status == Z_STREAM_END;
     if (gzip->is_between_members)
         status = inflateReset(stream);
-    return status == Z_OK ||
-           rk_fail(error, RK_ERROR_MALFORMED,
-                   "byte %" G_GUINT64_FORMAT ": the gzip stream is damaged (%s)",
-                   gzip->packed_size - stream->avail_in, stream->msg ? stream->msg : zError(status));
+    return status == Z_OK || rk_fail(error, RK_ERROR_MALFORMED,
+                                     "byte %" G_GUINT64_FORMAT ": the gzip stream is damaged (%s)",
+                                     gzip->packed_size - stream->avail_in,
+                                     stream->msg ? stream->msg : zError(status));
 }
 
 static bool unpack(Gzip *gzip, uint8_t *bytes, size_t size, size_t *count, GError **error)

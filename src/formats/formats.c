@@ -1,7 +1,9 @@
 #include "formats/formats.h"
 
 #include "base/units.h"
+#include "formats/callgrind.h"
 #include "formats/massif.h"
+#include "formats/pprof.h"
 #include "formats/reckon.h"
 
 #include <string.h>
@@ -26,6 +28,16 @@ static const RkFormat formats[] = {
      .read = rk_massif_read,
      .write = rk_massif_write,
      .is_one_timeline = true},
+    {.name = "callgrind",
+     .probe = rk_callgrind_probe,
+     .read = rk_callgrind_read,
+     .write = rk_callgrind_write},
+    {.name = "gperftools", .probe = rk_gperftools_probe, .read = rk_gperftools_refuse},
+    {.name = "pprof",
+     .probe = rk_pprof_probe,
+     .read = rk_pprof_read,
+     .write = rk_pprof_write,
+     .is_binary = true},
 };
 
 static bool is_utf16(const uint8_t *head, size_t size)

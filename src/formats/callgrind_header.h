@@ -1,0 +1,34 @@
+/* The `key: value` lines of callgrind.out: who wrote it, of which run, and what its events are. */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef enum {
+    RK_CREATOR_OTHER,
+    RK_CREATOR_CALLGRIND,
+    RK_CREATOR_XDEBUG,
+    RK_CREATOR_RECKON,
+} RkCallgrindCreator;
+
+typedef struct {
+    RkProfile *profile;
+    RkCallgrindCreator creator;
+    RkProcess process;
+    GStrv events;           /* NULL until the first `events:`, which declares the metrics. */
+    GHashTable *long_names; /* By event. */
+    GArray *own_metrics;    /* RkMetric, without names: from reckon's comments. */
+    uint32_t note_count;
+    uint32_t position_count;
+    int line_position; /* -1 if no position is a line. */
+} RkCallgrindHeader;
+
+void rk_callgrind_header_init(RkCallgrindHeader *header, RkProfile *profile);
+void rk_callgrind_header_clear(RkCallgrindHeader *header);
+
+/** Ignores keys that it does not know. May change `value`. */
+bool rk_callgrind_header_add(RkCallgrindHeader *header, const char *key, char *value,
+                             GError **error);
+void rk_callgrind_header_add_comment(RkCallgrindHeader *header, char *line);
+
+/** Completes the metrics, adds the facts, and returns the thread for all rows. */
+uint32_t rk_callgrind_header_finish(RkCallgrindHeader *header);
