@@ -87,7 +87,8 @@ bool rk_callgrind_probe(const uint8_t *head, size_t size)
 {
     const char *text = (const char *)head;
     size = strnlen(text, size);
-    return rk_find_line(text, size, RK_CALLGRIND_OPENER) || rk_find_line(text, size, "events:");
+    return memchr(text, '\n', size) &&
+           (rk_find_line(text, size, RK_CALLGRIND_OPENER) || rk_find_line(text, size, "events:"));
 }
 
 /* Decimal or hexadecimal. Returns where it ends, or NULL if there is none that fits. */

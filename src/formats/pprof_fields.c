@@ -4,6 +4,8 @@
 
 enum {
     LAST_STANDARD_FIELD = 15,
+    FEWEST_FIELDS = 2, /* A sample type and the empty string. */
+    CONVINCING_FIELDS = 4,
     /* Room for 100,000 frames, in a sample or in a location. */
     MAX_ENTRY_SIZE = 4 << 20,
     MAX_STRING_SIZE = 16 << 20,
@@ -53,13 +55,12 @@ bool rk_pprof_probe(const uint8_t *head, size_t size)
         is_binary |= head[i] < '\t';
     RkCursor cursor = rk_cursor(head, size);
     unsigned known_count = 0;
-    for (RkPprofField field; rk_cursor_left(&cursor) && known_count < 3; known_count++) {
-        if (!next_field(&cursor, &field) || (field.number > LAST_STANDARD_FIELD && !known_count))
+    for (RkPprofField field; rk_cursor_left(&cursor) && known_count < CONVINCING_FIELDS;) {
+        if (!next_field(&cursor, &field) && !cursor.failed)
             return false;
-        if (cursor.failed)
-            return is_binary && known_count;
+        known_count += !cursor.failed && field.number <= LAST_STANDARD_FIELD;
     }
-    return is_binary;
+    return is_binary && known_count >= FEWEST_FIELDS;
 }
 
 static bool unpack_and_visit(RkPprofField *field, const ProtobufCFieldDescriptor *description,
