@@ -21,17 +21,16 @@ add_library(pprof_messages STATIC ${generated}/pprof.pb-c.c)
 target_include_directories(pprof_messages SYSTEM PUBLIC ${generated})
 target_link_libraries(pprof_messages PUBLIC PkgConfig::PROTOBUF)
 
-add_layer(base FILES base/*.c USES PkgConfig::BASE m)
+add_layer(base FILES base/*.c USES PkgConfig::BASE ${IBERTY} m)
 add_layer(profile FILES profile/*.c USES rk_base)
+add_layer(formats FILES formats/*.c USES rk_profile PkgConfig::ZSTD ${CSV} pprof_messages)
 add_layer(analysis FILES analysis/*.c analysis/diff/*.c USES rk_profile)
-add_layer(formats FILES formats/*.c USES rk_profile PkgConfig::ZSTD pprof_messages)
 add_layer(views FILES views/*.c USES rk_analysis PkgConfig::JANSSON ${CSV})
 add_layer(compat FILES compat/*.c USES rk_formats rk_analysis)
 if(RECKON_RECORDERS)
   add_layer(unwind FILES unwind/*.c USES rk_base)
   add_layer(symbols FILES symbols/*.c
-            USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${DEFLATE} ${IBERTY}
-                 ${CMAKE_DL_LIBS})
+            USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${DEFLATE} ${CMAKE_DL_LIBS})
   add_layer(record
             FILES record/*.c record/cpu/*.c record/heap/*.c
                   agents/heap/ledger.c agents/heap/reach.c agents/heap/environment.c

@@ -40,8 +40,29 @@ char *rk_escape_terminal(const char *name)
 char *rk_escape_cell(const char *name)
 {
     g_autofree char *text = rk_escape_terminal(name);
-    char first = text[strspn(text, " ")];
-    return g_strconcat(first && strchr("=+-@'", first) ? "'" : "", text, NULL);
+    return g_strconcat(*text && strchr(" =+-@'", *text) ? "'" : "", text, NULL);
+}
+
+char *rk_unescape(const char *text, RkEscape escape_again)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (const char *at = text; *at; at++) {
+        if (at[0] == '\\' && at[1] == 'x' && g_ascii_isxdigit(at[2]) && g_ascii_isxdigit(at[3])) {
+            g_string_append_c(
+                name, (char)(g_ascii_xdigit_value(at[2]) * 16 + g_ascii_xdigit_value(at[3])));
+            at += 3;
+        } else {
+            g_string_append_c(name, *at);
+        }
+    }
+    g_autofree char *again = name->len < strlen(text) ? escape_again(name->str) : NULL;
+    return g_strdup(g_strcmp0(again, text) == 0 ? name->str : text);
+}
+
+char *rk_unescape_cell(const char *text)
+{
+    bool is_guarded = text[0] == '\'' && text[1] && strchr(" =+-@'", text[1]);
+    return rk_unescape(text + is_guarded, rk_escape_terminal);
 }
 
 char *rk_escape_markdown(const char *name)

@@ -10,8 +10,17 @@ char *rk_escape_utf8(const char *name);
 /** Valid UTF-8 on one line, with nothing that a terminal would act on. */
 char *rk_escape_terminal(const char *name);
 
-/** As for a terminal, and no spreadsheet takes it for a formula. CSV quoting comes on top. */
+/** As for a terminal, and no spreadsheet takes it for a formula, nor a reader its leading spaces
+ * for indentation. CSV quoting comes on top. */
 char *rk_escape_cell(const char *name);
 
 /** As for a terminal, and neither Markdown, HTML nor a table finds syntax in it. */
 char *rk_escape_markdown(const char *name);
+
+typedef char *(*RkEscape)(const char *name);
+
+/** The name that `escape_again` turns into `text`. Text that it cannot have written, such as
+ * another tool's name with a \x41 in it, stays as it is. */
+char *rk_unescape(const char *text, RkEscape escape_again);
+
+char *rk_unescape_cell(const char *text);

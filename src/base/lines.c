@@ -81,3 +81,15 @@ const char *rk_find_line(const char *text, size_t size, const char *key)
     }
     return NULL;
 }
+
+char **rk_head_lines(const uint8_t *head, size_t size)
+{
+    if (memchr(head, '\0', size))
+        return g_new0(char *, 1);
+    size_t start = byte_order_mark_size((const char *)head, size);
+    g_autofree char *text = g_strndup((const char *)head + start, size - start);
+    char **lines = g_strsplit_set(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        g_strchomp(*line);
+    return lines;
+}

@@ -2,9 +2,12 @@
 
 #include "base/units.h"
 #include "formats/callgrind.h"
+#include "formats/folded.h"
 #include "formats/massif.h"
+#include "formats/perf_script.h"
 #include "formats/pprof.h"
 #include "formats/reckon.h"
+#include "formats/vtune.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -32,6 +35,9 @@ static const RkFormat formats[] = {
      .probe = rk_callgrind_probe,
      .read = rk_callgrind_read,
      .write = rk_callgrind_write},
+    {.name = "vtune", .probe = rk_vtune_probe, .read = rk_vtune_read},
+    {.name = "perf-script", .probe = rk_perf_script_probe, .read = rk_perf_script_read},
+    {.name = "folded", .probe = rk_folded_probe, .read = rk_folded_read, .write = rk_folded_write},
     {.name = "gperftools", .probe = rk_gperftools_probe, .read = rk_gperftools_refuse},
     {.name = "pprof",
      .probe = rk_pprof_probe,
@@ -57,7 +63,11 @@ const RkFormat *rk_format_detect(const RkInput *input, GError **error)
     for (size_t i = 0; size && i < G_N_ELEMENTS(formats); i++)
         if (formats[i].probe(head, size))
             return &formats[i];
-    if (is_utf16(head, size))
+    if (rk_is_perf_data(head, size))
+        g_set_error(error, RK_ERROR, RK_ERROR_FORMAT,
+                    "this is perf's binary perf.data; convert it with "
+                    "`perf script -i FILE -F +pid > perf.txt`");
+    else if (is_utf16(head, size))
         g_set_error(error, RK_ERROR, RK_ERROR_FORMAT,
                     "the text is in UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`");
     else if (has_only_cr_line_ends(head, size))

@@ -1,7 +1,7 @@
 #include "symbols/plt.h"
 
 #include "base/cursor.h"
-#include "symbols/demangle.h"
+#include "base/demangle.h"
 
 enum {
     STUB_SIZE = 16,

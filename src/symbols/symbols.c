@@ -1,8 +1,8 @@
 #include "symbols/symbols.h"
 
+#include "base/demangle.h"
 #include "profile/profile.h"
 #include "symbols/debug_files.h"
-#include "symbols/demangle.h"
 #include "symbols/dwarf_unit.h"
 #include "symbols/identity.h"
 #include "symbols/plt.h"

@@ -165,7 +165,20 @@ static void print_json(FILE *out, const RkCallTree *tree)
     rk_json_end(out);
 }
 
-/* The layout of VTune's top-down export, which gives times in seconds. */
+/* VTune's title where it has one. Any other holds what is needed to read the metric back. */
+static char *csv_quantity(const RkProfile *profile, const RkMetric *metric)
+{
+    const char *name = rk_profile_string(profile, metric->name);
+    const char *unit = rk_profile_string(profile, metric->unit);
+    bool is_time = g_str_equal(unit, RK_UNIT_NANOSECONDS);
+    if (is_time && !metric->scale && g_str_equal(name, "cpu_ns"))
+        return g_strdup("CPU Time");
+    if (is_time && !metric->scale && g_str_equal(name, "wall_ns"))
+        return g_strdup("Wall Time");
+    return g_strdup_printf("%s (%s)", name, is_time ? "in seconds" : unit);
+}
+
+/* The layout of VTune's export, which gives times in seconds. */
 static void print_csv(FILE *out, const RkCallTree *tree)
 {
     const RkSelection *selection = tree->selection;
@@ -174,13 +187,12 @@ static void print_csv(FILE *out, const RkCallTree *tree)
     unsigned scale =
         metric->scale +
         (g_str_equal(rk_profile_string(profile, metric->unit), RK_UNIT_NANOSECONDS) ? 9 : 0);
-    g_autoptr(GString) quantity = g_string_new(rk_label_metric(selection));
-    g_string_replace(quantity, "wall time", "Wall Time", 1);
-    g_string_replace(quantity, "CPU time", "CPU Time", 1);
-    g_autofree char *total = g_strconcat(quantity->str, ":Total", NULL);
-    g_autofree char *self = g_strconcat(quantity->str, ":Self", NULL);
-    const char *titles[] = {"Function Stack",  total,         self,           "Module",
-                            "Function (Full)", "Source File", "Start Address"};
+    g_autofree char *quantity = csv_quantity(profile, metric);
+    g_autofree char *total = g_strconcat(quantity, ":Total", NULL);
+    g_autofree char *self = g_strconcat(quantity, ":Self", NULL);
+    const char *stack = tree->options.is_bottom_up ? "Function / Call Stack" : "Function Stack";
+    const char *titles[] = {stack,         total,          self, "Module", "Function (Full)",
+                            "Source File", "Start Address"};
     for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
         rk_csv_name(out, i == 0, 0, titles[i]);
     fputc('\n', out);

@@ -1,0 +1,12 @@
+/* Folded stacks, `root;child;leaf COUNT`; docs/importing.md says how they become a profile. */
+#pragma once
+
+#include "formats/formats.h"
+
+bool rk_folded_probe(const uint8_t *head, size_t size);
+
+/** The result still needs rk_profile_validate(). */
+RkProfile *rk_folded_read(RkInput *input, GError **error);
+
+/** Writes the first metric, with the threads together. */
+GBytes *rk_folded_write(const RkProfile *profile, const RkWriteOptions *options, GError **error);

@@ -1,0 +1,18 @@
+/* The processes and threads of an imported profile, from the ids and names beside its samples. */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef struct {
+    RkProfile *profile;
+    RkTable processes;
+    RkTable threads;
+} RkImportedTasks;
+
+RkImportedTasks rk_imported_tasks(RkProfile *profile);
+void rk_imported_tasks_clear(RkImportedTasks *tasks);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkImportedTasks, rk_imported_tasks_clear)
+
+/** Finds or adds a thread. What is unknown is 0 or empty. A process has the name that its main
+ * thread took last, or else that of its first thread. */
+uint32_t rk_imported_thread(RkImportedTasks *tasks, uint32_t pid, uint32_t tid, const char *name);

@@ -1,0 +1,41 @@
+/* The rows and cells of VTune's reports, which are not quite CSV: a row may be indented outside its
+ * first quote, and a pasted copy has spaces for its newlines. */
+#pragma once
+
+#include "base/lines.h"
+
+#include <csv.h>
+
+typedef struct {
+    RkLines lines;
+    uint64_t row_line; /* Where the row starts. */
+    size_t indent;     /* Spaces before its first cell's text, on either side of the quote. */
+    bool is_cut;       /* The input ends inside a quoted cell. */
+    bool has_lost_newlines;
+
+    struct csv_parser parser;
+    GString *texts;
+    GArray *starts; /* Of each cell in `texts`. */
+    bool is_row_whole;
+    const char *rest; /* Of a line that holds several rows. */
+} RkVtuneTable;
+
+/** `input` may be NULL if only rk_vtune_table_split() is used. */
+RkVtuneTable rk_vtune_table(RkInput *input);
+void rk_vtune_table_clear(RkVtuneTable *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkVtuneTable, rk_vtune_table_clear)
+
+/** Takes the first row in `line` as the header, and `delimiter` for the rows that follow. `line`
+ * must last until they have been read. */
+void rk_vtune_table_split(RkVtuneTable *table, const char *line, char delimiter);
+
+/** Moves to the next row, which has no cells if it is blank, or sets `lines.is_at_end`. */
+bool rk_vtune_table_next(RkVtuneTable *table, GError **error);
+
+static inline int rk_vtune_cell_count(const RkVtuneTable *table)
+{
+    return (int)table->starts->len;
+}
+
+/** Empty for a column that the row does not have, such as -1. The caller may shorten it. */
+char *rk_vtune_cell(const RkVtuneTable *table, int column);
