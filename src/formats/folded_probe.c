@@ -14,17 +14,25 @@ static size_t count_of(const char *text, char wanted)
     return count;
 }
 
-/* Not as a log does, with a time, a colour or a level, nor as a statement that awaits its value. */
-static bool has_names_at_its_ends(const char *stack)
+static bool starts_with_time(const char *text)
 {
-    bool has_letter = false;
-    for (const char *at = stack; *at && *at != ';' && *at != ' '; at++)
-        has_letter |= g_ascii_isalpha(*at) || *at == '?' || (unsigned char)*at > 0x7F;
-    bool starts_with_time =
-        g_ascii_isdigit(*stack) && strchr("-:/", stack[strspn(stack, "0123456789")]);
-    const char *last_word = strrchr(stack, ' ');
-    return (has_letter || *stack == ';') && !starts_with_time && !strchr(stack, '\033') &&
-           !g_str_has_suffix(stack, ",") && !(last_word && g_str_equal(last_word, " ="));
+    text += *text == '[';
+    for (int part = 0; part < 2; part++) {
+        size_t digits = strspn(text, "0123456789");
+        if (!digits || !text[digits] || !strchr("-:/.", text[digits]))
+            return false;
+        text += digits + 1;
+    }
+    return true;
+}
+
+/* Not a row of numbers, a log's line with its time or colours, or a statement short of its value.
+ */
+static bool may_be_names(const char *stack)
+{
+    return stack[strspn(stack, "0123456789.,;:+- \t")] && !starts_with_time(stack) &&
+           !strchr(stack, '\033') && !g_str_has_suffix(stack, ",") &&
+           !g_str_has_suffix(stack, " =");
 }
 
 /* Prose and code put a space after a semicolon. */
@@ -66,7 +74,7 @@ bool rk_folded_probe(const uint8_t *head, size_t size)
         RkFoldedLine line = rk_folded_split(*text);
         all += line.kind != RK_FOLDED_NOTHING;
         counted += line.kind == RK_FOLDED_STACK;
-        if (line.kind != RK_FOLDED_STACK || !*line.stack || !has_names_at_its_ends(line.stack))
+        if (line.kind != RK_FOLDED_STACK || !may_be_names(line.stack))
             continue;
         with_calls += has_calls(line.stack);
         symbols += !has_calls(line.stack) && is_symbol(line.stack);

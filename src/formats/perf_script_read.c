@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
     bool is_open;
     bool has_chain;
+    bool may_be_whole; /* A blank line has followed, or its own line had a frame. */
     uint64_t line;
     uint32_t thread;
     uint32_t event;
@@ -148,6 +149,7 @@ static bool begin_sample(Importer *importer, const RkPerfLine *line, uint64_t nu
     importer->is_in_warning = false;
     *sample =
         (Sample){.is_open = true, .line = number, .calls = g_array_set_size(sample->calls, 0)};
+    sample->may_be_whole = line->has_frame;
     sample->thread = rk_imported_thread(&importer->tasks, line->pid, line->tid, line->comm);
     Event key = {rk_profile_add_string(importer->profile, line->event)};
     sample->event = rk_table_intern(&importer->events, &key);
@@ -178,6 +180,7 @@ static bool add_chained_call(Importer *importer, const RkPerfLine *line, uint64_
     if (!sample->has_chain)
         g_array_set_size(sample->calls, 0);
     sample->has_chain = true;
+    sample->may_be_whole = false;
     return add_call(importer, line, number, error);
 }
 
@@ -223,18 +226,15 @@ static bool is_cut(const Importer *importer, const RkPerfLine *line)
     if (line->kind == RK_PERF_SAMPLE || line->kind == RK_PERF_FRAME)
         return importer->has_objects && !line->object && !line->is_inlined;
     return line->kind == RK_PERF_JUNK ||
-           (line->kind == RK_PERF_BLANK && importer->sample.has_chain);
+           (line->kind == RK_PERF_BLANK && importer->has_objects && !importer->sample.may_be_whole);
 }
 
 static bool add_line(Importer *importer, char *text, const RkLines *lines, GError **error)
 {
-    bool is_indented = *text == '\t' || *text == ' ';
     RkPerfLine line = rk_perf_parse_line(text, importer->anchor);
     if (lines->is_unterminated && is_cut(importer, &line)) {
         /* A stack without its outer frames would be a wrong one. */
-        if (line.kind != RK_PERF_SAMPLE && importer->sample.has_chain &&
-            (is_indented || line.has_frame))
-            importer->sample.is_open = false;
+        importer->sample.is_open &= line.kind == RK_PERF_SAMPLE || importer->sample.may_be_whole;
         rk_profile_add_note(importer->profile,
                             "the file is cut short at line %" PRIu64
                             ", so this is only the start of the run",
@@ -243,6 +243,7 @@ static bool add_line(Importer *importer, char *text, const RkLines *lines, GErro
     }
     switch (line.kind) {
     case RK_PERF_BLANK:
+        importer->sample.may_be_whole = true;
         return importer->anchor != RK_PERF_BY_LAYOUT || end_sample(importer, error);
     case RK_PERF_REMARK:
         add_remark(importer, line.remark);

@@ -1,0 +1,138 @@
+"""Opening VTune's CSV, and the CSV of `reckon tree`."""
+
+from harness import RECKON, Profile, must
+from massif_files import CORPUS
+from massif_files import SAMPLE as MASSIF
+from text_files import TextCase, as_people_save
+
+S = 10**9
+FLAT = (
+    "Function\tCPU Time\tCPU Time:Spin Time\tModule\tSource File\tStart Address\n"
+    "solve\t1200.5\t1\tapp\tsolve_c\t0x10\n"
+    "f<a, b>\t0.25\t0\tapp\t[Unknown]\t0x20\n"
+    "solve\t2\t\tlib\t[Unknown]\t0x10\n"
+)
+GUI = (
+    '"Function Stack","Effective Time by Utilization","Effective Time by Utilization","Module"\n'
+    '"Total","10","0",""\n'
+    '" main","10","1","app"\n'
+    '"  collapsed","6","2","app"\n'
+    '"  leaf","3","3","app"\n'
+)
+
+
+class Opening(TextCase):
+    def test_the_corpus(self):
+        self.assert_corpus("vtune")
+
+    def test_a_pasted_export_gives_a_flat_ranking(self):
+        path = CORPUS.parent / "reference" / "vtune-top-down.csv"
+        if not path.exists():
+            self.skipTest(f"there is no {path}")
+        profile = Profile(path)
+        self.assertEqual(profile.totals, {"cpu_ns": 2_223_390_000_000})
+        self.assertIn("lost their indentation", profile.notes)
+        self.assertEqual({len(stack) for stack in profile.stacks()}, {1})
+        listed = 2223.39 - profile.milliseconds("[unattributed]") / 1000
+        self.assertAlmostEqual(listed, 1035.26, places=2)
+
+    def test_flat_rows_are_told_apart_by_module(self):
+        rows = self.read(FLAT).functions
+        self.assertEqual(
+            [(row["function"], row["module"], row["file"], row["self"]["cpu_ns"]) for row in rows],
+            [
+                ("solve", "app", "solve_c", 1200.5 * S),
+                ("solve", "lib", None, 2 * S),
+                ("f<a, b>", "app", None, S / 4),
+            ],
+        )
+
+    def test_files_as_people_save_them(self):
+        header, body = FLAT.split("\n", 1)
+        cells = [line.split("\t") for line in FLAT.splitlines()]
+        variants = {
+            "progress": f"vtune: Using result path `r000hs'\n{FLAT}vtune: Executing 100 % done\n",
+            "title": "Hotspots by function\t\t\n\t\t\n" + FLAT,
+            "semicolons": FLAT.replace("\t", ";").replace(".", ","),
+            "any delimiter": FLAT.replace("\t", "$"),
+            "quoted": "".join(",".join(f'"{cell}"' for cell in row) + "\n" for row in cells),
+            "reordered": "".join("\t".join(reversed(row)) + "\n" for row in cells),
+            "thousands": FLAT.replace("1200", "1,200"),
+            "units": FLAT.replace("0.25", "250ms").replace("1200.5", "1200.5s"),
+            "letter case": f"{header.upper()}\n{body}",
+            "sum row": FLAT + "Total\t1202.75\t1\t\t\t\n",
+        }
+        self.assert_same_as(FLAT, as_people_save(FLAT) | variants)
+
+    def test_collapsed_rows_keep_what_they_hold(self):
+        profile = self.read(GUI)
+        self.assertEqual(
+            profile.stacks(),
+            {
+                ("main",): S,
+                ("main", "collapsed"): 2 * S,
+                ("main", "collapsed", "[unattributed]"): 4 * S,
+                ("main", "leaf"): 3 * S,
+            },
+        )
+        self.assertIn("collapsed or left out hold 4.00 s", profile.notes)
+
+    def test_rounding_leaves_the_total_alone_and_nothing_negative(self):
+        profile = self.read(GUI.replace('"3","3"', '"3.00001","3.00001"'))
+        self.assertEqual(profile.totals, {"cpu_ns": 10 * S})
+        self.assertEqual(len(profile.stacks()), 4)
+
+    def test_totals_in_percent_or_in_seconds(self):
+        text = (
+            "Function Stack,CPU Time:Total,CPU Time:Self\n"
+            'Total,100.0,0.0\n main,100.0,{}\n  "f<a, b>",75.0,{}\n'
+        )
+        for main, leaf in (1, 3), (25, 75):
+            profile = self.read(text.format(main, leaf))
+            self.assertEqual(profile.stacks(), {("main",): main * S, ("main", "f<a, b>"): leaf * S})
+            self.assertEqual(profile.notes, "")
+        self.assertIn("collapsed rows hold is missing", self.read(text.format(1, 1)).notes)
+        profile = self.read("Function Stack,CPU Time:Total\nTotal,100\n main,100\n  f,75\n")
+        self.assertEqual(profile.costs("percent"), {"main": 25, "f": 75})
+
+    def test_a_cut_file_is_marked(self):
+        profile = self.read(GUI[:-10])
+        self.assertEqual(profile.totals, {"cpu_ns": 10 * S})
+        self.assertIn("cut short at line 5", profile.notes)
+        profile = self.read(FLAT[: FLAT.index("0.25") + 3])
+        self.assertEqual(profile.totals, {"cpu_ns": 1200.5 * S})
+        self.assertIn("cut short at line 3", profile.notes)
+
+    def test_faults_and_limits(self):
+        header = "Function Stack,CPU Time:Self\n"
+        self.assert_refused(FLAT.replace("0.25", "fast"), "line 3", "'fast' is not a number")
+        self.assert_refused(FLAT.replace("0.25", "0,25"), "line 3", "another decimal mark")
+        self.assert_refused(header + "main,1,5\n", "line 2", "needs quotes")
+        self.assert_refused(header + "main\nf,1\n", "line 2", "1 cell(s)")
+        self.assert_refused(header + '"main,1\nf,1\n', "line 2", "quote is not closed")
+        self.assert_refused(header, "before its first whole row")
+        self.assert_refused(header + "a,9000000000\nb,9000000000\n", "overflows")
+        self.assert_refused(header + "f" * 2**24 + ",1\n", "line 2", "16 MiB")
+        self.assert_refused(header + " " * 100_001 + "f,1\n", "line 2", "100,000 frames")
+        self.assert_refused("Hierarchy Level,Metric Name,Metric Value\n", "summary")
+
+
+class ReadingBack(TextCase):
+    def export(self, text, *options):
+        return must(RECKON, "tree", self.write(text, "source"), "--format", "csv", *options)
+
+    def test_a_heap_profile(self):
+        profile = self.read(self.export(MASSIF, "--leaf"))
+        self.assertEqual(profile.totals, {"peak_bytes": 5000})
+        self.assertEqual(profile.stacks(), {("load", "strdup"): 4000, ("main",): 1000})
+
+    def test_hidden_branches_of_a_hundred_samples_are_not_percentages(self):
+        profile = self.read(self.export("a 10\na;b 90\n", "--depth", "1"))
+        self.assertEqual(profile.stacks(), {("a",): 10, ("a", "[unattributed]"): 90})
+
+    def test_names_stay_text(self):
+        names = ("=cmd()", '</script>&"|', "\x1b[2J")
+        text = self.export('=cmd();</script>&"|;\\x1B[2J 2\n')
+        self.assertNotIn("\x1b", text)
+        self.assertIn('"\'=cmd()"', text)
+        self.assertEqual(self.read(text).stacks(), {names: 2})
