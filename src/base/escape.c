@@ -37,9 +37,18 @@ char *rk_escape_terminal(const char *name)
     return escape(name, false);
 }
 
-char *rk_escape_cell(const char *name)
+/* Readers of CSV take a space at the end for padding. */
+static char *escape_last_space(const char *name)
 {
     g_autofree char *text = rk_escape_terminal(name);
+    if (!g_str_has_suffix(text, " "))
+        return g_steal_pointer(&text);
+    return g_strdup_printf("%.*s\\x20", (int)strlen(text) - 1, text);
+}
+
+char *rk_escape_cell(const char *name)
+{
+    g_autofree char *text = escape_last_space(name);
     return g_strconcat(*text && strchr(" =+-@'", *text) ? "'" : "", text, NULL);
 }
 
@@ -62,7 +71,7 @@ char *rk_unescape(const char *text, RkEscape escape_again)
 char *rk_unescape_cell(const char *text)
 {
     bool is_guarded = text[0] == '\'' && text[1] && strchr(" =+-@'", text[1]);
-    return rk_unescape(text + is_guarded, rk_escape_terminal);
+    return rk_unescape(text + is_guarded, escape_last_space);
 }
 
 char *rk_escape_markdown(const char *name)

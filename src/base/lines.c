@@ -84,7 +84,7 @@ const char *rk_find_line(const char *text, size_t size, const char *key)
 
 char **rk_head_lines(const uint8_t *head, size_t size)
 {
-    if (memchr(head, '\0', size))
+    if (memchr(head, '\0', size) || (memchr(head, '\r', size) && !memchr(head, '\n', size)))
         return g_new0(char *, 1);
     size_t start = byte_order_mark_size((const char *)head, size);
     g_autofree char *text = g_strndup((const char *)head + start, size - start);

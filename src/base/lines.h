@@ -30,8 +30,8 @@ bool rk_lines_next(RkLines *lines, char **line, GError **error);
  * blanks; or NULL. */
 const char *rk_find_line(const char *text, size_t size, const char *key);
 
-/** For probes: the lines of `head` without trailing blanks, or none if it is not text. The last one
- * may be cut short. */
+/** For probes: the lines of `head` without trailing blanks, or none if it is not text or its
+ * lines end in CR alone. The last one may be cut short. */
 char **rk_head_lines(const uint8_t *head, size_t size);
 
 /** Like rk_fail(), for malformed text. */
