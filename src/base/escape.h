@@ -10,8 +10,8 @@ char *rk_escape_utf8(const char *name);
 /** Valid UTF-8 on one line, with nothing that a terminal would act on. */
 char *rk_escape_terminal(const char *name);
 
-/** As for a terminal, and no spreadsheet takes it for a formula, nor a reader its leading spaces
- * for indentation. CSV quoting comes on top. */
+/** As for a terminal, and no spreadsheet takes it for a formula, nor a reader its outer spaces for
+ * padding. CSV quoting comes on top. */
 char *rk_escape_cell(const char *name);
 
 /** As for a terminal, and neither Markdown, HTML nor a table finds syntax in it. */

@@ -43,7 +43,7 @@ static size_t thousands_mark_size(const char *text, RkDecimalMark mark)
     if (*text == (mark == RK_MARK_POINT ? ',' : '.'))
         return 1;
     for (size_t i = 0; *text && i < G_N_ELEMENTS(marks); i++)
-        if (g_str_has_prefix(text, marks[i]))
+        if (strncmp(text, marks[i], strlen(marks[i])) == 0)
             return strlen(marks[i]);
     return 0;
 }

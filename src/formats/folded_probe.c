@@ -26,13 +26,13 @@ static bool starts_with_time(const char *text)
     return true;
 }
 
-/* Not a row of numbers, a log's line with its time or colours, or a statement short of its value.
- */
+/* Not a row of numbers, a log's line with its time or colours, or code up to a value or comment. */
 static bool may_be_names(const char *stack)
 {
+    bool is_code = g_str_has_suffix(stack, ",") || g_str_has_suffix(stack, " =") ||
+                   g_str_has_suffix(stack, " #") || strstr(stack, "// ");
     return stack[strspn(stack, "0123456789.,;:+- \t")] && !starts_with_time(stack) &&
-           !strchr(stack, '\033') && !g_str_has_suffix(stack, ",") &&
-           !g_str_has_suffix(stack, " =");
+           !strchr(stack, '\033') && !is_code;
 }
 
 /* Prose and code put a space after a semicolon. */
@@ -57,18 +57,20 @@ static bool is_symbol(const char *name)
 static bool is_start_of_stack(const char *text)
 {
     size_t separators = count_of(text, ';');
-    return !strchr(text, '"') && count_of(text, '=') * 8 <= separators &&
+    return may_be_names(text) && !strchr(text, '"') && count_of(text, '=') * 8 <= separators &&
            (separators ? has_calls(text) : !strpbrk(text, " ,+"));
 }
 
 bool rk_folded_probe(const uint8_t *head, size_t size)
 {
     g_auto(GStrv) lines = rk_head_lines(head, size);
+    if (lines[0] && g_str_has_prefix(lines[0], "#!"))
+        return false;
     size_t all = 0, counted = 0, with_calls = 0, symbols = 0;
     for (char **text = lines; *text; text++) {
         if (!text[1] && size == RK_INPUT_HEAD_SIZE) {
             if (!all)
-                return **text && **text != '#' && is_start_of_stack(*text);
+                return **text != '#' && is_start_of_stack(*text);
             break;
         }
         RkFoldedLine line = rk_folded_split(*text);

@@ -191,7 +191,7 @@ static bool is_anchor(Word word, Word previous, RkPerfAnchor anchor)
     bool is_tracepoint =
         memchr(word.start, ':', word.size - 1) && (is_ids(previous) || is_cpu(previous));
     return is_tracepoint || is_padded_address(next) ||
-           (previous.size ? !next.size || (is_ids(previous) && find_frame(next).size)
+           (previous.size ? !next.size || (is_ids(previous) && is_address(next) && next.size > 3)
                           : !next.size && g_ascii_islower(*word.start));
 }
 
@@ -275,12 +275,17 @@ RkPerfLine rk_perf_parse_line(char *text, RkPerfAnchor anchor)
     return line;
 }
 
-static bool has_padded_address(char *text)
+static bool is_sure_frame(const RkPerfLine *line, char *text)
 {
-    Word frame = find_frame(word_from(text));
+    Word first = word_from(text);
+    if (!line->has_frame || (line->object && strspn(line->object, "/[")))
+        return line->has_frame;
+    if (*text == '\t')
+        return is_padded_address(first) && first.width == ADDRESS_WIDTH;
     /* A table of right-aligned decimal numbers is padded just the same. */
-    return is_padded_address(frame) &&
-           (*text == '\t' || !is_made_of(frame, DIGITS) || g_str_has_suffix(text, ")"));
+    Word address = find_frame(first);
+    return *text == ' ' && address.size && is_padded_address(address) &&
+           !is_made_of(address, DIGITS);
 }
 
 /* Logs have times and words with colons too, so most lines must be parts of real samples. */
@@ -293,8 +298,7 @@ static bool fits(char **lines, RkPerfAnchor anchor)
         RkPerfLine line = rk_perf_parse_line(text, anchor);
         if (line.kind == RK_PERF_BLANK || line.kind == RK_PERF_REMARK)
             continue;
-        bool is_sure = line.has_frame &&
-                       (has_padded_address(*lines) || (line.object && anchor != RK_PERF_BY_LAYOUT));
+        bool is_sure = is_sure_frame(&line, *lines);
         if (line.kind == RK_PERF_SAMPLE)
             is_sure |= anchor == RK_PERF_BY_TIME && line.tid && line.event &&
                        (line.period || strpbrk(line.event, ":-"));

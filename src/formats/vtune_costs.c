@@ -90,6 +90,9 @@ static bool has_lost_indentation(const Accounts *accounts)
     const Figures *root = &accounts->figures[0];
     if (!accounts->is_one_level || accounts->report->header.shape != RK_VTUNE_TOP_DOWN)
         return false;
+    if (!accounts->report->has_root)
+        return accounts->report->header.self >= 0 &&
+               root->children > accounts->self_sum + root->slack;
     return !accounts->report->has_negatives && root->children > root->total + root->slack;
 }
 
@@ -108,11 +111,13 @@ static void note_shares_of_collapsed_rows(const Accounts *accounts)
     }
 }
 
-/* Rounding errors are netted at the root, so that the rows add up to the file's own total. */
+/* Rounding errors are netted into the largest hidden cost, so that the rows add up to the file's
+ * own total. */
 static bool find_hidden_costs(Accounts *accounts)
 {
     Figures *root = &accounts->figures[0];
     Figures *largest = root;
+    RkFixed all_slack = 0;
     RkFixed unplaced = root->total - accounts->self_sum;
     for (uint32_t id = 0; id < accounts->count; id++) {
         Figures *own = &accounts->figures[id];
@@ -123,15 +128,11 @@ static bool find_hidden_costs(Accounts *accounts)
             rk_profile_add_note(accounts->profile, "some rows have a smaller Total than their Self "
                                                    "and their children, whose figures are used");
         largest = own->hidden > largest->hidden ? own : largest;
-        if (!rk_fixed_add(&unplaced, -own->hidden))
+        if (!rk_fixed_add(&unplaced, -own->hidden) || !rk_fixed_add(&all_slack, own->slack))
             return false;
     }
-    if (unplaced < 0 && -unplaced <= root->slack * 10 && largest->hidden > -unplaced)
+    if (unplaced > 0 || (-unplaced <= all_slack && -unplaced < largest->hidden))
         largest->hidden += unplaced;
-    else if (unplaced > 0 && largest->hidden)
-        largest->hidden += unplaced;
-    else if (unplaced > 0)
-        root->hidden += unplaced;
     return true;
 }
 
@@ -158,7 +159,8 @@ static bool reconcile(Accounts *accounts, bool is_shares, GError **error)
         rk_profile_add_note(accounts->profile,
                             "the rows have lost their indentation, so there are "
                             "no stacks, and a function's total is its self cost");
-        root->hidden = is_shares ? 0 : MAX(root->total - accounts->self_sum, 0);
+        root->hidden =
+            is_shares || !accounts->report->has_root ? 0 : MAX(root->total - accounts->self_sum, 0);
         return true;
     }
     if (is_shares && header->self >= 0) {

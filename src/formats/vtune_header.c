@@ -172,8 +172,10 @@ bool rk_vtune_header_parse(RkVtuneHeader *header, RkVtuneTable *table, const cha
     const char delimiters[] = {'\t', ',', ';', '|', *after, '\0'};
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
         rk_vtune_table_split(table, line, *delimiter);
-        if (table->is_row_whole && find_columns(header, table))
+        if (table->is_row_whole && find_columns(header, table)) {
+            table->indented_column = (guint)header->function;
             return true;
+        }
     }
     return false;
 }

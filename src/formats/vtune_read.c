@@ -101,7 +101,7 @@ static bool add_figure(Importer *importer, RkAmount *sum, int column, GError **e
     static const char *const units[][2] = {
         {"usec", "e-6"}, {"us", "e-6"}, {"ms", "e-3"}, {"s", ""}};
     RkVtuneReport *report = &importer->report;
-    g_autoptr(GString) text = g_string_new(g_strchomp(rk_vtune_cell(&importer->table, column)));
+    g_autoptr(GString) text = g_string_new(rk_vtune_cell(&importer->table, column));
     if (!text->len)
         return true;
     const char *exponent = NULL;
@@ -187,6 +187,10 @@ static bool add_row(Importer *importer, GError **error)
             return false;
     } else if (header->shape == RK_VTUNE_FLAT) {
         return true; /* A spreadsheet's sum. */
+    } else if (report->has_root) {
+        return rk_fail_at_line(
+            error, table->row_line,
+            "the tree has a second Total row; remove it, or give each report a file of its own");
     }
     report->has_root |= !id;
     RkVtuneNode *node = rk_table_at(&report->nodes, id);

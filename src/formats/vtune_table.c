@@ -20,7 +20,7 @@ void rk_vtune_table_clear(RkVtuneTable *table)
     g_array_unref(table->starts);
 }
 
-char *rk_vtune_cell(const RkVtuneTable *table, int column)
+const char *rk_vtune_cell(const RkVtuneTable *table, int column)
 {
     bool exists = column >= 0 && column < rk_vtune_cell_count(table);
     return table->texts->str +
@@ -33,7 +33,9 @@ static void add_cell(void *text, size_t size, void *data)
     size_t spaces = 0;
     while (spaces < size && ((char *)text)[spaces] == ' ')
         spaces++;
-    if (!table->starts->len)
+    while (size > spaces && ((char *)text)[size - 1] == ' ')
+        size--;
+    if (table->starts->len == table->indented_column)
         table->indent += spaces;
     uint32_t start = (uint32_t)table->texts->len;
     g_array_append_val(table->starts, start);

@@ -9,8 +9,9 @@
 typedef struct {
     RkLines lines;
     uint64_t row_line; /* Where the row starts. */
-    size_t indent;     /* Spaces before its first cell's text, on either side of the quote. */
-    bool is_cut;       /* The input ends inside a quoted cell. */
+    size_t indent;     /* Spaces before the text in `indented_column`. */
+    guint indented_column;
+    bool is_cut; /* The input ends inside a quoted cell. */
     bool has_lost_newlines;
 
     struct csv_parser parser;
@@ -37,5 +38,5 @@ static inline int rk_vtune_cell_count(const RkVtuneTable *table)
     return (int)table->starts->len;
 }
 
-/** Empty for a column that the row does not have, such as -1. The caller may shorten it. */
-char *rk_vtune_cell(const RkVtuneTable *table, int column);
+/** Empty for a column that the row does not have, such as -1. It has no spaces around it. */
+const char *rk_vtune_cell(const RkVtuneTable *table, int column);

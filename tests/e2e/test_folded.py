@@ -65,6 +65,10 @@ class Opening(TextCase):
             "2026-01-01 12:00:01;INFO;took 5\n2026-01-01 12:00:02;INFO;took 7\n",
             "server started on port 80\nworker exited with status 1\n",
             "x = 1\ny = 2\n",
+            "#!/bin/sh\nexit 1\n",
+            "a();b(); // step 2\n",
+            "The values are:\n  80 = old (8.0)\n",
+            "ffffef7a00000000 fffff72b00001085\n",
             "width: 80\nheight: 24\n",
             "i=0;j = 1\n",
             "1 2\n3 4\n",
@@ -84,6 +88,7 @@ class Opening(TextCase):
         self.assert_refused("a;b 1\na;c 1,234\n", "line 2", "decimals or thousands")
         self.assert_refused(f"a;b {2**63 - 1}\na;b 1\n", "line 2", "overflows")
         self.assert_refused(f"a;b {2**63 - 1}\na;c 1\n", "overflows")
+        self.assert_refused("a;b 1\ra;c 2\r", "CR alone")
         self.assert_refused("f;" * 100_000 + "f 1\n", "line 1", "100,000 frames")
         self.assert_refused("a;b 1\na;" + "f" * 2**24 + " 1\n", "line 2", "16 MiB")
         self.assert_refused("f" * 2**24 + " 1\n", "line 1", "16 MiB")

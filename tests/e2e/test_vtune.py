@@ -77,6 +77,16 @@ class Opening(TextCase):
         )
         self.assertIn("collapsed or left out hold 4.00 s", profile.notes)
 
+    def test_a_tree_as_a_spreadsheet_saves_it(self):
+        rows = [line.split(",") for line in GUI.splitlines()]
+        variants = {
+            "reordered": "".join(",".join(row[-1:] + row[:-1]) + "\n" for row in rows),
+            "padded": GUI.replace('",', ' ",'),
+            "unquoted": GUI.replace('"', ""),
+            "newlines lost": GUI.replace("\n", " "),
+        }
+        self.assert_same_as(GUI, as_people_save(GUI) | variants)
+
     def test_rounding_leaves_the_total_alone_and_nothing_negative(self):
         profile = self.read(GUI.replace('"3","3"', '"3.00001","3.00001"'))
         self.assertEqual(profile.totals, {"cpu_ns": 10 * S})
@@ -110,6 +120,8 @@ class Opening(TextCase):
         self.assert_refused(header + "main,1,5\n", "line 2", "needs quotes")
         self.assert_refused(header + "main\nf,1\n", "line 2", "1 cell(s)")
         self.assert_refused(header + '"main,1\nf,1\n', "line 2", "quote is not closed")
+        self.assert_refused(GUI + '"Total","29","6",""\n', "line 6", "second Total row")
+        self.assert_refused(FLAT.replace("\n", "\r"), "CR alone")
         self.assert_refused(header, "before its first whole row")
         self.assert_refused(header + "a,9000000000\nb,9000000000\n", "overflows")
         self.assert_refused(header + "f" * 2**24 + ",1\n", "line 2", "16 MiB")
