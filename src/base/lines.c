@@ -93,3 +93,35 @@ char **rk_head_lines(const uint8_t *head, size_t size)
         g_strchomp(*line);
     return lines;
 }
+
+/* Blank, a comment, or "key: value". */
+static bool fits_header(const char *line, const char *end)
+{
+    while (line < end && g_ascii_isspace(*line))
+        line++;
+    if (line == end || *line == '#')
+        return true;
+    while (line < end && (g_ascii_isalpha(*line) || *line == '_'))
+        line++;
+    return line < end && *line == ':';
+}
+
+const char *rk_find_header_line(const char *text, size_t size, const char *key)
+{
+    enum {
+        LONGEST_TITLE = 10
+    };
+    const char *found = rk_find_line(text, size, key);
+    unsigned title_length = 0;
+    for (const char *end; found && (end = memchr(text, '\n', (size_t)(found - text)));
+         text = end + 1) {
+        title_length += !fits_header(text, end);
+        size -= (size_t)(end + 1 - text);
+    }
+    if (!found || title_length > LONGEST_TITLE)
+        return NULL;
+    const char *value = (const char *)memchr(found, ':', size - (size_t)(found - text)) + 1;
+    while (value < text + size && (*value == ' ' || *value == '\t'))
+        value++;
+    return value < text + size && !strchr("\r\n[{|", *value) ? found : NULL;
+}

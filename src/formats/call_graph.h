@@ -3,8 +3,6 @@
 
 #include "profile/profile.h"
 
-#define RK_FACT_ESTIMATED_STACKS "estimated_stacks"
-
 /** Nodes are numbered densely by the caller; several may stand for one function. */
 typedef struct {
     uint32_t node;

@@ -88,7 +88,8 @@ bool rk_callgrind_probe(const uint8_t *head, size_t size)
     const char *text = (const char *)head;
     size = strnlen(text, size);
     return memchr(text, '\n', size) &&
-           (rk_find_line(text, size, RK_CALLGRIND_OPENER) || rk_find_line(text, size, "events:"));
+           (rk_find_line(text, MIN(size, 2 * strlen(RK_CALLGRIND_OPENER)), RK_CALLGRIND_OPENER) ||
+            rk_find_header_line(text, size, "events:"));
 }
 
 /* Decimal or hexadecimal. Returns where it ends, or NULL if there is none that fits. */

@@ -35,9 +35,13 @@ static const RkFormat formats[] = {
      .probe = rk_callgrind_probe,
      .read = rk_callgrind_read,
      .write = rk_callgrind_write},
-    {.name = "vtune", .probe = rk_vtune_probe, .read = rk_vtune_read},
+    {.name = "vtune", .probe = rk_vtune_probe, .read = rk_vtune_read, .is_also_a_report = true},
     {.name = "perf-script", .probe = rk_perf_script_probe, .read = rk_perf_script_read},
-    {.name = "folded", .probe = rk_folded_probe, .read = rk_folded_read, .write = rk_folded_write},
+    {.name = "folded",
+     .probe = rk_folded_probe,
+     .read = rk_folded_read,
+     .write = rk_folded_write,
+     .is_also_a_report = true},
     {.name = "gperftools", .probe = rk_gperftools_probe, .read = rk_gperftools_refuse},
     {.name = "pprof",
      .probe = rk_pprof_probe,
@@ -116,13 +120,20 @@ RkProfile *rk_profile_load(const char *path, GError **error)
     return profile;
 }
 
-static bool is_profile(const char *path)
+typedef enum {
+    NO_PROFILE,
+    PERHAPS_A_REPORT,
+    PROFILE,
+} Standing;
+
+static Standing standing_of(const char *path)
 {
     /* A damaged newest profile must give its error, not make way for an older one. */
     if (g_str_has_suffix(path, ".reckon"))
-        return true;
+        return PROFILE;
     g_autoptr(RkInput) input = rk_input_open(path, NULL);
-    return input && rk_format_detect(input, NULL);
+    const RkFormat *format = input ? rk_format_detect(input, NULL) : NULL;
+    return !format ? NO_PROFILE : format->is_also_a_report ? PERHAPS_A_REPORT : PROFILE;
 }
 
 char *rk_profile_find_newest(GError **error)
@@ -132,12 +143,17 @@ char *rk_profile_find_newest(GError **error)
         return NULL;
     char *newest = NULL;
     int64_t newest_ns = INT64_MIN;
+    Standing best = PERHAPS_A_REPORT;
     for (const char *name; (name = g_dir_read_name(folder));) {
         struct stat status;
         if (name[0] == '.' || g_str_equal(name, "-") || stat(name, &status) != 0 ||
-            !S_ISREG(status.st_mode) || rk_timespec_ns(status.st_mtim) < newest_ns ||
-            !is_profile(name))
+            !S_ISREG(status.st_mode))
             continue;
+        bool is_older = rk_timespec_ns(status.st_mtim) < newest_ns;
+        Standing standing = is_older && best == PROFILE ? NO_PROFILE : standing_of(name);
+        if (standing < best || (standing == best && is_older))
+            continue;
+        best = standing;
         g_free(newest);
         newest = g_strdup(name);
         newest_ns = rk_timespec_ns(status.st_mtim);

@@ -20,7 +20,8 @@ typedef struct {
     GBytes *(*write)(const RkProfile *profile, const RkWriteOptions *options, GError **error);
     bool is_binary;
     bool keeps_everything;
-    bool is_one_timeline; /* It holds the heap of one process over time, and nothing else. */
+    bool is_also_a_report; /* Views write it, and so do programs that know nothing of profiles. */
+    bool is_one_timeline;  /* It holds the heap of one process over time, and nothing else. */
 } RkFormat;
 
 const RkFormat *rk_format_detect(const RkInput *input, GError **error);
@@ -34,5 +35,6 @@ RkProfile *rk_profile_read(RkInput *input, GError **error);
 /** Reads and validates `path`, or standard input for "-". Errors name the file. */
 RkProfile *rk_profile_load(const char *path, GError **error);
 
-/** Returns the name of the most recently written profile in the current folder. */
+/** Returns the name of the most recently written profile in the current folder. One that may be a
+ * report counts only where there is no other. */
 char *rk_profile_find_newest(GError **error);

@@ -24,7 +24,8 @@ bool rk_massif_probe(const uint8_t *head, size_t size)
     if (!command)
         return false;
     size_t left = size - (size_t)(command - (const char *)head);
-    bool command_fills_head = size == RK_INPUT_HEAD_SIZE && !memchr(command, '\n', left);
+    bool command_fills_head = size == RK_INPUT_HEAD_SIZE && !memchr(command, '\n', left) &&
+                              !rk_find_line((const char *)head, size, "creator:");
     return command_fills_head || rk_find_line(command, left, "time_unit:");
 }
 

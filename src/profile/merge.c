@@ -242,7 +242,7 @@ static void add_sources(RkMerger *merger, const RkTranslation *translation)
 static void merge_facts(RkMerger *merger, const RkProfile *profile)
 {
     static const char *const of_first[] = {RK_FACT_TIME_UNIT, RK_FACT_TIME_SCALE, NULL};
-    static const char *const of_any[] = {RK_FACT_INCOMPLETE, "estimated_stacks", NULL};
+    static const char *const of_any[] = {RK_FACT_INCOMPLETE, RK_FACT_ESTIMATED_STACKS, NULL};
     static const char *const of_one_run[] = {"merged", "duration_ns", "kernel_ns", NULL};
     RkProfile *sum = merger->sum;
     for (guint i = sum->facts->len; i--;) {

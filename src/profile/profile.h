@@ -23,6 +23,8 @@ enum {
 #define RK_NAME_KERNEL "[kernel]"
 #define RK_NAME_LOST "[lost samples]"
 
+#define RK_FACT_ESTIMATED_STACKS "estimated_stacks"
+
 enum {
     /* The C library is linked in, so code without source here is probably the runtime's. */
     RK_MODULE_HOLDS_LIBC = 1,

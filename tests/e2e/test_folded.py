@@ -76,6 +76,7 @@ class Opening(TextCase):
             "app 12 3.5: started: ok\n",
             "Function,Owner\nmain,Ann\n",
             "var a=1;b=2;" * 10_000,
+            "functions:\n  hello:\n    cmd: run\n    events:\n      - http: GET\n",
         ]
         for number, text in enumerate(others):
             self.write(text, f"other{number}")
@@ -83,6 +84,13 @@ class Opening(TextCase):
             (self.folder / str(path).replace("/", "_")).write_bytes(path.read_bytes())
         newest = json.loads(must(RECKON, "top", "--format", "json", cwd=self.folder))
         self.assertEqual(newest["totals"], {"samples": 1209.5})
+
+    def test_a_saved_report_does_not_displace_a_recording(self):
+        must(RECKON, "heap", "ls", cwd=self.folder)
+        self.write(must(RECKON, "tree", "--format", "csv", cwd=self.folder), "tree.csv")
+        self.write(SAMPLE)
+        newest = json.loads(must(RECKON, "top", "--format", "json", cwd=self.folder))
+        self.assertEqual(newest["facts"]["recorder"], "heap")
 
     def test_faults_and_limits(self):
         self.assert_refused("a;b 1\na;c 1,234\n", "line 2", "decimals or thousands")
