@@ -109,7 +109,7 @@ static bool fits_header(const char *line, const char *end)
 const char *rk_find_header_line(const char *text, size_t size, const char *key)
 {
     enum {
-        LONGEST_TITLE = 10
+        LONGEST_TITLE = 4
     };
     const char *found = rk_find_line(text, size, key);
     unsigned title_length = 0;
