@@ -1,6 +1,7 @@
 #include "formats/formats.h"
 
 #include "base/units.h"
+#include "formats/cachegrind.h"
 #include "formats/callgrind.h"
 #include "formats/folded.h"
 #include "formats/massif.h"
@@ -31,6 +32,10 @@ static const RkFormat formats[] = {
      .read = rk_massif_read,
      .write = rk_massif_write,
      .is_one_timeline = true},
+    {.name = "cachegrind",
+     .probe = rk_cachegrind_probe,
+     .read = rk_cachegrind_read,
+     .write = rk_cachegrind_write},
     {.name = "callgrind",
      .probe = rk_callgrind_probe,
      .read = rk_callgrind_read,

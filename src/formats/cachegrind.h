@@ -1,0 +1,17 @@
+/* cachegrind.out as a profile; docs/cachegrind.md says how the two correspond. */
+#pragma once
+
+#include "formats/formats.h"
+
+/* The texts of the file's "desc:" lines, with newlines between them. */
+#define RK_FACT_CACHEGRIND_DESCRIPTION "cachegrind_description"
+
+/** Declines Callgrind's format, which extends this one. */
+bool rk_cachegrind_probe(const uint8_t *head, size_t size);
+
+/** The result still needs rk_profile_validate(). */
+RkProfile *rk_cachegrind_read(RkInput *input, GError **error);
+
+/** Writes every metric of every row, at the innermost frame of its stack. */
+GBytes *rk_cachegrind_write(const RkProfile *profile, const RkWriteOptions *options,
+                            GError **error);

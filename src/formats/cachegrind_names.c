@@ -1,0 +1,42 @@
+#include "formats/cachegrind_names.h"
+
+#include "base/escape.h"
+
+#include <glib.h>
+#include <string.h>
+
+static void escape_byte(GString *text, size_t at)
+{
+    g_autofree char *escaped = g_strdup_printf("\\x%02X", (unsigned char)text->str[at]);
+    g_string_insert(g_string_erase(text, (gssize)at, 1), (gssize)at, escaped);
+}
+
+char *rk_cachegrind_escape(const char *name)
+{
+    g_autofree char *safe = rk_escape_terminal(name);
+    GString *text = g_string_new(safe);
+    if (g_str_has_suffix(text->str, " "))
+        escape_byte(text, text->len - 1);
+    /* "(1)" is how Callgrind numbers a name. */
+    if (text->str[0] == ' ' || (text->str[0] == '(' && g_ascii_isdigit(text->str[1])))
+        escape_byte(text, 0);
+    return g_string_free(text, FALSE);
+}
+
+char *rk_cachegrind_unescape(const char *text)
+{
+    g_autofree char *written = g_strstrip(g_strdup(text));
+    if (!strstr(written, "\\x"))
+        return g_steal_pointer(&written);
+    g_auto(GStrv) pieces = g_strsplit(written, "\\x", -1);
+    g_autoptr(GString) name = g_string_new(pieces[0]);
+    for (char **piece = pieces + 1; *piece; piece++) {
+        const char *digits = *piece;
+        if (!g_ascii_isxdigit(digits[0]) || !g_ascii_isxdigit(digits[1]))
+            return g_steal_pointer(&written);
+        int byte = g_ascii_xdigit_value(digits[0]) * 16 + g_ascii_xdigit_value(digits[1]);
+        g_string_append(g_string_append_c(name, (char)byte), digits + 2);
+    }
+    g_autofree char *again = rk_cachegrind_escape(name->str);
+    return g_strdup(g_str_equal(again, written) ? name->str : written);
+}
