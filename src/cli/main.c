@@ -25,6 +25,9 @@ static const struct {
     {"merge", "add profiles up into one", rk_command_merge},
     {"convert", "write a profile in another format", rk_command_convert},
     {"ms_print", "print the report of Valgrind's ms_print", rk_command_ms_print, true},
+    {"cg_annotate", "print the report of Valgrind's cg_annotate", rk_command_cg_annotate, true},
+    {"cg_diff", "subtract profiles as Valgrind's cg_diff does", rk_command_cg_diff, true},
+    {"cg_merge", "add profiles as Valgrind's cg_merge does", rk_command_cg_merge, true},
 };
 
 static void print_help(FILE *out)
@@ -32,7 +35,7 @@ static void print_help(FILE *out)
     fputs("Usage: reckon COMMAND [OPTIONS]\n\nA profiler for native Linux programs.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].purpose);
+        fprintf(out, "  %-13s%s\n", commands[i].name, commands[i].purpose);
     fputs("\n`reckon COMMAND --help` lists a command's options.\n\n"
           "Example:\n  reckon cpu -- ./my-program input.txt\n  reckon top --by line\n",
           out);

@@ -1,0 +1,37 @@
+#include "base/output.h"
+#include "cli/cg_common.h"
+#include "cli/commands.h"
+#include "cli/viewing.h"
+
+#include <stdlib.h>
+
+static const RkSyntax syntax = {
+    .usage = "cg_merge [-o FILE] FILE...",
+    .description =
+        "Prints what Valgrind's cg_merge does: the sum of the files for each line, as a\n"
+        "cachegrind.out file. A link named cg_merge runs this command.",
+    .examples = "reckon cg_merge -o all.out cachegrind.out.*",
+};
+
+int rk_command_cg_merge(char **argv, GError **error)
+{
+    RkCgRequest request = {0};
+    const char *output = NULL;
+    const RkOption options[] = {
+        {"output", 'o', "FILE", "where to write [standard output]", &output},
+        RK_CG_VERSION_OPTION(request),
+        {0},
+    };
+    RkCgLoadOptions how = {.unnamed_function = RK_CACHEGRIND_UNKNOWN};
+    char **operands = rk_parse_options(argv, &syntax, options, error);
+    g_autoptr(RkCgSum) sum = operands ? rk_cg_open(argv[0], &request, operands, how, error) : NULL;
+    if (!sum)
+        return RK_EXIT_BAD_INPUT;
+    g_autoptr(GBytes) text = rk_cachegrind_text(sum->document, RK_CACHEGRIND_AS_ADDED);
+    if (!output || g_str_equal(output, "-")) {
+        rk_cg_print(sum, text);
+        return EXIT_SUCCESS;
+    }
+    rk_print_notes_aside(sum->notes);
+    return rk_output_replace(output, text, error) ? EXIT_SUCCESS : RK_EXIT_BAD_INPUT;
+}

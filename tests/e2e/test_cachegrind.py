@@ -1,0 +1,112 @@
+"""Opening and writing cachegrind.out."""
+
+import re
+
+from cachegrind_files import SAMPLE, CachegrindCase, corpus, original
+from harness import IS_SANITIZED, RECKON, Profile, must, program, run
+from massif_files import document, node, snapshot
+
+
+class Opening(CachegrindCase):
+    def test_the_corpus(self):
+        for path, expected in corpus():
+            with self.subTest(path.name):
+                profile = Profile(path)
+                total = int(expected["total"])
+                self.assertEqual(profile.facts["recorder"], "cachegrind")
+                self.assertEqual(profile.metric, expected["metric"])
+                self.assertEqual(profile.totals[profile.metric], total)
+                self.assertEqual(sum(r["self"][profile.metric] for r in profile.functions), total)
+                if expected["top_function"]:
+                    top = profile.functions[0]
+                    self.assertEqual(top["function"], expected["top_function"])
+                    self.assertEqual(top["self"][profile.metric], int(expected["top_self"]))
+
+    def test_callgrind_files_are_not_taken_for_cachegrinds(self):
+        for path, _ in corpus("callgrind"):
+            with self.subTest(path.name):
+                result = run(RECKON, "top", "--format", "json", self.write(path.read_bytes()))
+                self.assertNotRegex(result.stdout, r'"recorder":\s*"cachegrind"')
+                self.assertNotIn(": line ", result.stderr)
+
+    def test_a_run_of_cachegrind_has_the_total_that_it_prints(self):
+        path = self.folder / "run"
+        tool = ["valgrind", "--tool=cachegrind", f"--cachegrind-out-file={path}"]
+        log = run(*tool, "true", "two\nlines").stderr
+        printed = int(re.search(r"I +refs: +([\d,]+)", log)[1].replace(",", ""))
+        profile = Profile(path)
+        self.assertEqual(profile.totals["Ir"], printed)
+        self.assertEqual(profile.facts["command"], "true two\nlines")
+
+    def test_by_function_and_by_line(self):
+        profile = Profile(self.write(SAMPLE))
+        self.assertEqual(profile.totals, {"Ir": 1000, "Dr": 100})
+        self.assertEqual(profile.functions[0]["function"], "load")
+        self.assertEqual(profile.functions[0]["self"], {"Ir": 500 + 300, "Dr": 70 + 5})
+        self.assertEqual(
+            [(r["file"], r["line"], r["self"]["Ir"]) for r in profile.rows("--by", "line")[:3]],
+            [("app.c", 9, 500), ("list.h", 2, 300), ("app.c", 3, 100 + 1)],
+        )
+
+    def test_files_as_people_save_them(self):
+        command = [RECKON, "top", "--by", "line", "--format", "json"]
+        clean = must(*command, self.write(SAMPLE))
+        for name, text in {
+            "CRLF and a byte-order mark": "\ufeff" + SAMPLE.replace("\n", "\r\n"),
+            "blanks everywhere": SAMPLE.replace("\n", " \t\n\n  ").rstrip(),
+            "tabs": re.sub(r"(?m)^\d.*", lambda row: row[0].replace(" ", "\t"), SAMPLE),
+            "title and comments": "Nightly run\n\n" + SAMPLE.replace("fl=", "# next\nfl="),
+            "letter case": re.sub(r"(?m)^[a-z]+[:=]", lambda key: key[0].upper(), SAMPLE),
+        }.items():
+            with self.subTest(name):
+                self.assertEqual(must(*command, self.write(text)), clean)
+
+    def test_faults_and_limits_name_the_file_and_the_cause(self):
+        capped = [] if IS_SANITIZED else ["sh", "-c", 'ulimit -v 1000000; exec "$@"', "sh"]
+        many_events = " ".join(f"e{number}" for number in range(257))
+        for text, cause in (
+            (SAMPLE[: SAMPLE.index("fl=list.h")], "line 9: the file is cut short"),
+            (SAMPLE.replace("4 20", "4 21"), "line 19: the summary has 1000 Ir"),
+            (SAMPLE.replace("4 20", f"4 {2**63 - 1}"), "line 7: a sum of counts overflows"),
+            (SAMPLE.replace("main", "m" * (17 << 20), 1), "line 5: it is longer than the limit"),
+            (SAMPLE.replace("Ir Dr", many_events), "line 3: there are more events than"),
+        ):
+            path = self.write(text)
+            for command in ("top", "cg_annotate", "cg_merge"):
+                with self.subTest(cause, command=command):
+                    self.assert_fails(run(*capped, RECKON, command, path), 2, path, cause)
+
+
+class Writing(CachegrindCase):
+    def export(self, path):
+        exported = self.folder / "exported"
+        must(RECKON, "convert", path, "--to", "cachegrind", "-o", exported)
+        return exported
+
+    def test_the_corpus_keeps_its_report(self):
+        for path, _ in corpus():
+            if path.name != "ann2.cgout":  # Its counts outside any function come back as unknown.
+                with self.subTest(path.name):
+                    before, after = (
+                        must(original("cg_annotate"), file, cwd=self.folder).split("\n", 4)[4]
+                        for file in (path, self.export(path))
+                    )
+                    self.assertEqual(after.split(), before.split())
+
+    def test_cg_annotate_opens_odd_names(self):
+        odd = node(700, "0x1: a\\x0Ab \udcff (\udcfe.c:4)")
+        text = document(snapshot(0, 1000, odd, node(300, "0x2: ???")), command="a\nb")
+        exported = self.export(self.write(text.encode(errors="surrogateescape")))
+        report = must(original("cg_annotate"), "--no-show-percs", exported)
+        self.assertRegex(report, r"1,000 +PROGRAM TOTALS")
+        self.assertRegex(report, r"700 +\\xFE.c:a.*b \\xFF\n")
+        self.assertRegex(report, r"300 +\?\?\?:\?\?\?\n")
+
+    def test_a_recorded_profile_is_reported_as_its_export(self):
+        self.recorder = "heap"
+        profile = self.record([], program("containers.cpp", compiler="g++"))
+        own = must(RECKON, "cg_annotate", profile.path)
+        self.assertRegex(own, rf"\n{profile.totals['peak_bytes']:,} .*PROGRAM TOTALS")
+        self.assertRegex(own, r"Events recorded: +peak_bytes allocated_bytes")
+        theirs = must(original("cg_annotate"), self.export(profile.path))
+        self.assertEqual(own.split("\n", 4)[4], theirs.split("\n", 4)[4])
