@@ -8,8 +8,8 @@ typedef struct {
     const RkCgLoadOptions *options;
     const char *path;
     bool subtracts;
-    RkCachegrindPlace place; /* Of the next counts. */
-    uint32_t place_id;       /* Of that, or NO_PLACE. */
+    uint32_t file;  /* Of the next counts. */
+    uint32_t place; /* Likewise, or NO_PLACE before the first name. */
 } Loader;
 
 #define NO_PLACE UINT32_MAX
@@ -26,12 +26,8 @@ static bool add_header(const Loader *loader, const RkCachegrindHeader *header, G
 {
     RkCgSum *sum = loader->sum;
     RkCachegrindHeader *first = &sum->document->header;
-    if (!sum->inputs->len) {
-        g_string_assign(first->description, header->description->str);
-        g_string_assign(first->command, header->command->str);
-        for (guint i = 0; i < header->events->len; i++)
-            g_ptr_array_add(first->events, g_strdup(header->events->pdata[i]));
-    }
+    if (!sum->inputs->len)
+        rk_cachegrind_set_header(sum->document, header);
     RkCgInput input = {loader->path, g_strdup(header->description->str),
                        g_strdup(header->command->str)};
     g_array_append_val(sum->inputs, input);
@@ -55,24 +51,22 @@ static bool enter_place(Loader *loader, const RkCachegrindParser *parser, GError
     if (is_file) {
         RkCgOrigin origin = {id, rk_strings_intern(&document->names, parser->name)};
         rk_table_intern(&loader->sum->origins, &origin);
-        loader->place.file = id;
+        loader->file = id;
         id = rk_strings_intern(&document->names, options->unnamed_function);
     }
-    loader->place.function = id;
     /* cg_annotate lists a place that has no counts, if the threshold comes to 0. */
-    loader->place_id = rk_table_intern(&document->places, &loader->place);
+    loader->place = rk_cachegrind_add_place(document, loader->file, id);
     return true;
 }
 
 static bool add_counts(Loader *loader, RkCachegrindParser *parser, GError **error)
 {
     RkCachegrindDocument *document = loader->sum->document;
-    if (loader->place_id == NO_PLACE)
-        loader->place_id = rk_table_intern(&document->places, &loader->place);
+    if (loader->place == NO_PLACE)
+        loader->place = rk_cachegrind_add_place(document, 0, 0);
     for (guint i = 0; loader->subtracts && i < document->header.events->len; i++)
         parser->counts[i] = -parser->counts[i];
-    RkCachegrindRow row = {loader->place_id,
-                           loader->options->forgets_lines ? 0 : parser->source_line};
+    RkCachegrindRow row = {loader->place, loader->options->forgets_lines ? 0 : parser->source_line};
     return rk_cachegrind_add(document, row, parser->counts) ||
            rk_cachegrind_fail_overflow(parser, error);
 }
@@ -139,7 +133,7 @@ RkCgSum *rk_cg_load(char **paths, const RkCgLoadOptions *options, GError **error
     rk_table_init(&sum->origins, sizeof(RkCgOrigin), sizeof(RkCgOrigin));
     for (char **path = paths; *path; path++) {
         Loader loader = {sum, options, *path, options->subtracts_first && path == paths,
-                         .place_id = NO_PLACE};
+                         .place = NO_PLACE};
         if (!add_file(&loader, error)) {
             g_prefix_error(error, "%s: ", rk_input_name(*path));
             return NULL;

@@ -1,4 +1,4 @@
-/* Counts as cachegrind.out holds them: by file, function and line, with the names as written. */
+/* Counts as cachegrind.out holds them: by file, function and line, with names and no stacks. */
 #pragma once
 
 #include "formats/cachegrind_parser.h"
@@ -7,6 +7,7 @@
 typedef struct {
     uint32_t file;
     uint32_t function;
+    uint64_t next_line; /* It has no row from this line on. */
 } RkCachegrindPlace;
 
 typedef struct {
@@ -18,7 +19,8 @@ typedef struct {
     RkCachegrindHeader header; /* Its events are settled before the first row is added. */
     RkStrings names;
     RkTable places; /* RkCachegrindPlace; one may have no row. */
-    RkTable rows;   /* RkCachegrindRow */
+    GArray *rows;   /* RkCachegrindRow, all distinct */
+    RkTable index;  /* The first of those: as many as there were when one was last looked up. */
     GArray *counts; /* int64_t: for each row, one per event */
     /* Any sum over rows lies between these two, so it cannot overflow. */
     int64_t gains[RK_MAX_METRICS];
@@ -33,6 +35,11 @@ typedef enum {
 RkCachegrindDocument *rk_cachegrind_document_new(void);
 void rk_cachegrind_document_free(RkCachegrindDocument *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkCachegrindDocument, rk_cachegrind_document_free)
+
+/** Copies `header` into a new document. */
+void rk_cachegrind_set_header(RkCachegrindDocument *document, const RkCachegrindHeader *header);
+
+uint32_t rk_cachegrind_add_place(RkCachegrindDocument *document, uint32_t file, uint32_t function);
 
 /** Adds one count per event to the row. Returns false if a sum could overflow. */
 bool rk_cachegrind_add(RkCachegrindDocument *document, RkCachegrindRow row, const int64_t *counts);
@@ -55,7 +62,7 @@ static inline const RkCachegrindPlace *rk_cachegrind_place(const RkCachegrindDoc
 static inline const RkCachegrindRow *rk_cachegrind_row(const RkCachegrindDocument *document,
                                                        uint32_t id)
 {
-    return rk_table_at(&document->rows, id);
+    return &g_array_index(document->rows, RkCachegrindRow, id);
 }
 
 static inline int64_t *rk_cachegrind_counts(const RkCachegrindDocument *document, uint32_t row)

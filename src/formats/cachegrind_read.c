@@ -2,8 +2,8 @@
 #include "formats/cachegrind.h"
 
 #include "base/units.h"
+#include "formats/cachegrind_document.h"
 #include "formats/cachegrind_names.h"
-#include "formats/cachegrind_parser.h"
 
 static void add_header(RkProfile *profile, const RkCachegrindHeader *header)
 {
@@ -24,31 +24,57 @@ static void add_header(RkProfile *profile, const RkCachegrindHeader *header)
     rk_profile_add_fact(profile, RK_FACT_CACHEGRIND_DESCRIPTION, "%s", description->str);
 }
 
-static RkString add_name(RkProfile *profile, const char *written)
+static uint32_t add_name(RkCachegrindDocument *document, const char *written)
 {
     g_autofree char *name = rk_cachegrind_unescape(written);
-    return g_str_equal(name, RK_CACHEGRIND_UNKNOWN) ? 0 : rk_profile_add_string(profile, name);
+    return g_str_equal(name, RK_CACHEGRIND_UNKNOWN) ? 0 : rk_strings_intern(&document->names, name);
 }
 
-static bool add_entries(RkProfile *profile, RkCachegrindParser *parser, GError **error)
+static bool add_entries(RkCachegrindDocument *document, RkCachegrindParser *parser, GError **error)
 {
-    RkFrame frame = {0};
+    uint32_t file = 0;
+    uint32_t place = rk_cachegrind_add_place(document, file, 0);
     while (rk_cachegrind_next(parser, error)) {
         if (parser->entry == RK_CACHEGRIND_END)
             return true;
         if (parser->entry == RK_CACHEGRIND_FILE) {
-            frame = (RkFrame){.file = add_name(profile, parser->name)};
+            file = add_name(document, parser->name);
+            place = rk_cachegrind_add_place(document, file, 0);
         } else if (parser->entry == RK_CACHEGRIND_FUNCTION) {
-            RkFunction function = {.name = add_name(profile, parser->name)};
-            frame.function = rk_profile_add_function(profile, function);
-        } else {
-            frame.line = parser->source_line;
-            uint32_t stack = rk_profile_add_stack(profile, 0, rk_profile_add_frame(profile, frame));
-            if (!rk_profile_add_cost(profile, (RkRow){.stack = stack}, parser->counts))
-                return rk_cachegrind_fail_overflow(parser, error);
+            place = rk_cachegrind_add_place(document, file, add_name(document, parser->name));
+        } else if (!rk_cachegrind_add(document, (RkCachegrindRow){place, parser->source_line},
+                                      parser->counts)) {
+            return rk_cachegrind_fail_overflow(parser, error);
         }
     }
     return false;
+}
+
+static RkFrame frame_of(RkProfile *profile, const RkCachegrindDocument *document, uint32_t id)
+{
+    const RkCachegrindPlace *place = rk_cachegrind_place(document, id);
+    RkFunction function = {
+        .name = rk_profile_add_string(profile, rk_cachegrind_name(document, place->function))};
+    return (RkFrame){.function = rk_profile_add_function(profile, function),
+                     .file =
+                         rk_profile_add_string(profile, rk_cachegrind_name(document, place->file))};
+}
+
+/* Distinct rows have distinct frames, so the profile's rows are the document's and share its
+ * counts. */
+static void add_rows(RkProfile *profile, const RkCachegrindDocument *document)
+{
+    RkFrame frame = {0};
+    for (uint32_t id = 0; id < document->rows->len; id++) {
+        const RkCachegrindRow *row = rk_cachegrind_row(document, id);
+        if (!id || row->place != row[-1].place)
+            frame = frame_of(profile, document, row->place);
+        frame.line = row->line;
+        uint32_t stack = rk_profile_add_stack(profile, 0, rk_profile_add_frame(profile, frame));
+        rk_table_intern(&profile->rows, &(RkRow){.stack = stack});
+    }
+    g_array_unref(profile->values);
+    profile->values = g_array_ref(document->counts);
 }
 
 RkProfile *rk_cachegrind_read(RkInput *input, GError **error)
@@ -56,7 +82,12 @@ RkProfile *rk_cachegrind_read(RkInput *input, GError **error)
     g_autoptr(RkCachegrindParser) parser = rk_cachegrind_parser_new(input, error);
     if (!parser)
         return NULL;
-    g_autoptr(RkProfile) profile = rk_profile_new();
-    add_header(profile, &parser->header);
-    return add_entries(profile, parser, error) ? g_steal_pointer(&profile) : NULL;
+    g_autoptr(RkCachegrindDocument) document = rk_cachegrind_document_new();
+    rk_cachegrind_set_header(document, &parser->header);
+    if (!add_entries(document, parser, error))
+        return NULL;
+    RkProfile *profile = rk_profile_new();
+    add_header(profile, &document->header);
+    add_rows(profile, document);
+    return profile;
 }

@@ -66,10 +66,10 @@ GBytes *rk_cachegrind_write(const RkProfile *profile, G_GNUC_UNUSED const RkWrit
     g_autofree uint32_t *known = g_new0(uint32_t, profile->strings.texts->len);
     for (uint32_t id = 0; id < profile->rows.count; id++) {
         const RkFrame *frame = rk_profile_leaf(profile, rk_profile_row(profile, id)->stack);
-        RkCachegrindPlace place = {.file = add_name(document, profile, known, frame->file)};
-        place.function =
+        uint32_t file = add_name(document, profile, known, frame->file);
+        uint32_t function =
             add_name(document, profile, known, rk_profile_function(profile, frame->function)->name);
-        RkCachegrindRow row = {rk_table_intern(&document->places, &place), frame->line};
+        RkCachegrindRow row = {rk_cachegrind_add_place(document, file, function), frame->line};
         if (!rk_cachegrind_add(document, row, rk_profile_values(profile, id))) {
             g_set_error(error, RK_ERROR, RK_ERROR_MALFORMED, "a sum of costs overflows 64 bits");
             return NULL;

@@ -81,7 +81,7 @@ TEST(a_fault_is_named_with_its_line)
         {HEADER "1 9223372036854775808\n", "line 3: expected a count"},
         {HEADER "4294967296 1\n", "line 3: expected a line number"},
         {HEADER "1 9223372036854775807\n2 1\n", "line 4: a sum of counts overflows"},
-        {HEADER "1 9223372036854775807\n2 -1\n1 1\n", "line 5: a sum of counts overflows"},
+        {HEADER "1 9223372036854775807\n2 -1\n3 1\n", "line 5: a sum of counts overflows"},
         {HEADER "oops\n", "line 3: expected fl=, fn="},
         {HEADER "1 2\n", "line 3: the file is cut short"},
         {HEADER "1 2 3\nsummary: 2 4\n", "line 4: the summary has 4 Dr but the counts add up to 3"},
