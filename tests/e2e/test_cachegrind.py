@@ -85,13 +85,13 @@ class Writing(CachegrindCase):
 
     def test_the_corpus_keeps_its_report(self):
         for path, _ in corpus():
-            if path.name != "ann2.cgout":  # Its counts outside any function come back as unknown.
-                with self.subTest(path.name):
-                    before, after = (
-                        must(original("cg_annotate"), file, cwd=self.folder).split("\n", 4)[4]
-                        for file in (path, self.export(path))
-                    )
-                    self.assertEqual(after.split(), before.split())
+            with self.subTest(path.name):
+                before, after = (
+                    must(original("cg_annotate"), file, cwd=self.folder).split("\n", 4)[4]
+                    for file in (path, self.export(path))
+                )
+                # Counts outside any function come back as those of an unknown one.
+                self.assertEqual(after.split(), before.replace("<unspecified>", "???").split())
 
     def test_cg_annotate_opens_odd_names(self):
         odd = node(700, "0x1: a\\x0Ab \udcff (\udcfe.c:4)")
