@@ -155,9 +155,15 @@ static void rank_code(Ranker *ranker)
     const RkProfile *profile = ranker->profile;
     g_autofree uint32_t *group_of_frame = g_new(uint32_t, profile->frames.count);
     g_autoptr(GArray) stack_values = rk_values_new(ranker->width, profile->stacks.count);
-    for (uint32_t id = 0; id < profile->frames.count; id++)
-        group_of_frame[id] = add_group(
-            ranker, subject_of(profile, rk_profile_frame(profile, id), &ranker->ranking->options));
+    RkSubject previous = {0};
+    for (uint32_t id = 0; id < profile->frames.count; id++) {
+        RkSubject subject =
+            subject_of(profile, rk_profile_frame(profile, id), &ranker->ranking->options);
+        /* A function's frames often come in a run. */
+        bool is_repeat = id && memcmp(&subject, &previous, sizeof subject) == 0;
+        group_of_frame[id] = is_repeat ? group_of_frame[id - 1] : add_group(ranker, subject);
+        previous = subject;
+    }
     ranker->group_of_frame = group_of_frame;
     ranker->stack_values = stack_values;
     add_self_costs(ranker);

@@ -25,8 +25,13 @@ static void resize(RkTable *table, uint32_t slot_count)
     g_free(table->slots);
     table->slots = g_new0(uint32_t, slot_count);
     table->slot_count = slot_count;
-    for (uint32_t id = 0; id < table->count; id++)
-        *find_slot(table, rk_table_at(table, id)) = id + 1;
+    table->indexed_count = 0;
+}
+
+static void complete_index(RkTable *table)
+{
+    for (; table->indexed_count < table->count; table->indexed_count++)
+        *find_slot(table, rk_table_at(table, table->indexed_count)) = table->indexed_count + 1;
 }
 
 void rk_table_init(RkTable *table, size_t record_size, size_t key_size)
@@ -42,21 +47,30 @@ void rk_table_clear(RkTable *table)
     *table = (RkTable){0};
 }
 
-uint32_t rk_table_intern(RkTable *table, const void *record)
+uint32_t rk_table_append(RkTable *table, const void *record)
 {
-    uint32_t *slot = find_slot(table, record);
-    if (*slot)
-        return *slot - 1;
     uint32_t id = table->count++;
     memcpy(rk_table_at(table, id), record, table->record_size);
-    *slot = id + 1;
     if (table->count == table->slot_count / 2)
         resize(table, table->slot_count * 2);
     return id;
 }
 
+uint32_t rk_table_intern(RkTable *table, const void *record)
+{
+    complete_index(table);
+    uint32_t *slot = find_slot(table, record);
+    if (*slot)
+        return *slot - 1;
+    *slot = ++table->indexed_count;
+    uint32_t id = rk_table_append(table, record);
+    complete_index(table);
+    return id;
+}
+
 void *rk_table_find(const RkTable *table, const void *key)
 {
+    complete_index((RkTable *)table);
     uint32_t slot = *find_slot(table, key);
     return slot ? rk_table_at(table, slot - 1) : NULL;
 }

@@ -9,6 +9,7 @@
 typedef struct {
     uint8_t *records;
     uint32_t count;
+    uint32_t indexed_count; /* The later records are not in `slots` yet. */
     uint32_t record_size;
     uint32_t key_size;
     uint32_t slot_count; /* A power of two, and twice the capacity of `records`. */
@@ -21,6 +22,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkTable, rk_table_clear)
 
 /** Returns the id of the record with this key, adding a copy of `record` if there is none. */
 uint32_t rk_table_intern(RkTable *table, const void *record);
+
+/** Adds a record whose key the caller knows to be new, and returns its id. Indexing it is left to
+ * the next look-up, which then must not race with another. */
+uint32_t rk_table_append(RkTable *table, const void *record);
 
 /** Returns the record that starts with `key`, or NULL. */
 void *rk_table_find(const RkTable *table, const void *key);

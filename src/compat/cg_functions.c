@@ -134,7 +134,7 @@ GArray *rk_cg_append_functions(const RkCgReport *report)
 {
     const RkCachegrindDocument *document = report->document;
     g_autoptr(GArray) place_counts = rk_values_new(report->width, document->places.count);
-    for (uint32_t id = 0; id < document->rows->len; id++)
+    for (uint32_t id = 0; id < document->rows.count; id++)
         rk_values_add(
             rk_values_at(place_counts, report->width, rk_cachegrind_row(document, id)->place),
             rk_cachegrind_counts(document, id), report->width);

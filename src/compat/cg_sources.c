@@ -73,7 +73,7 @@ static GPtrArray *gather_sources(const RkCgReport *report, const GArray *files, 
             g_ptr_array_add(by_name[origin->file]->originals,
                             (char *)rk_cachegrind_name(document, origin->original));
     }
-    for (uint32_t id = 0; id < document->rows->len; id++) {
+    for (uint32_t id = 0; id < document->rows.count; id++) {
         uint32_t file = rk_cachegrind_place(document, rk_cachegrind_row(document, id)->place)->file;
         if (by_name[file]) {
             g_array_append_val(by_name[file]->rows, id);

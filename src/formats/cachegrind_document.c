@@ -21,8 +21,7 @@ RkCachegrindDocument *rk_cachegrind_document_new(void)
     rk_strings_init(&document->names);
     rk_table_init(&document->places, sizeof(RkCachegrindPlace),
                   offsetof(RkCachegrindPlace, next_line));
-    document->rows = g_array_new(FALSE, FALSE, sizeof(RkCachegrindRow));
-    rk_table_init(&document->index, sizeof(RkCachegrindRow), sizeof(RkCachegrindRow));
+    rk_table_init(&document->rows, sizeof(RkCachegrindRow), sizeof(RkCachegrindRow));
     document->counts = g_array_new(FALSE, TRUE, sizeof(int64_t));
     return document;
 }
@@ -32,8 +31,7 @@ void rk_cachegrind_document_free(RkCachegrindDocument *document)
     rk_cachegrind_header_clear(&document->header);
     rk_strings_clear(&document->names);
     rk_table_clear(&document->places);
-    g_array_unref(document->rows);
-    rk_table_clear(&document->index);
+    rk_table_clear(&document->rows);
     g_array_unref(document->counts);
     g_free(document);
 }
@@ -51,18 +49,16 @@ uint32_t rk_cachegrind_add_place(RkCachegrindDocument *document, uint32_t file, 
     return rk_table_intern(&document->places, &(RkCachegrindPlace){file, function});
 }
 
-/* The row's id, which is the next free one if it is new. Cachegrind writes each place's lines once
+/* Cachegrind writes each place's lines once
  * and in order, so its files need no index, whose cache misses would take most of the time. */
-static uint32_t find_row(RkCachegrindDocument *document, RkCachegrindRow row)
+static uint32_t intern_row(RkCachegrindDocument *document, RkCachegrindRow row)
 {
     RkCachegrindPlace *place = rk_table_at(&document->places, row.place);
     if (row.line >= place->next_line) {
         place->next_line = (uint64_t)row.line + 1;
-        return document->rows->len;
+        return rk_table_append(&document->rows, &row);
     }
-    while (document->index.count < document->rows->len)
-        rk_table_intern(&document->index, rk_cachegrind_row(document, document->index.count));
-    return rk_table_intern(&document->index, &row);
+    return rk_table_intern(&document->rows, &row);
 }
 
 bool rk_cachegrind_add(RkCachegrindDocument *document, RkCachegrindRow row, const int64_t *counts)
@@ -73,9 +69,9 @@ bool rk_cachegrind_add(RkCachegrindDocument *document, RkCachegrindRow row, cons
         if (__builtin_add_overflow(*bound, counts[i], bound) || *bound == INT64_MIN)
             return false;
     }
-    uint32_t id = find_row(document, row);
-    if (id == document->rows->len) {
-        g_array_append_val(document->rows, row);
+    uint32_t next_id = document->rows.count;
+    uint32_t id = intern_row(document, row);
+    if (id == next_id) {
         g_array_append_vals(document->counts, counts, width);
     } else {
         for (guint i = 0; i < width; i++)
@@ -94,7 +90,7 @@ static void rank_as_added(const RkCachegrindDocument *document, Position *positi
 {
     g_autofree uint32_t *file_ranks = g_new0(uint32_t, document->names.texts->len);
     g_autofree uint32_t *place_ranks = g_new0(uint32_t, document->places.count);
-    for (uint32_t id = 0; id < document->rows->len; id++) {
+    for (uint32_t id = 0; id < document->rows.count; id++) {
         uint32_t place = rk_cachegrind_row(document, id)->place;
         uint32_t file = rk_cachegrind_place(document, place)->file;
         if (!file_ranks[file])
@@ -121,7 +117,7 @@ static void rank_by_name(const RkCachegrindDocument *document, Position *positio
     qsort_r(names, name_count, sizeof *names, compare_names, (void *)document);
     for (uint32_t rank = 0; rank < name_count; rank++)
         ranks[names[rank]] = rank;
-    for (uint32_t id = 0; id < document->rows->len; id++) {
+    for (uint32_t id = 0; id < document->rows.count; id++) {
         const RkCachegrindRow *row = rk_cachegrind_row(document, id);
         const RkCachegrindPlace *place = rk_cachegrind_place(document, row->place);
         positions[id] = (Position){ranks[place->file], ranks[place->function], row->line, id};
@@ -165,7 +161,7 @@ static void append_counts(GString *text, const int64_t *counts, guint width)
 GBytes *rk_cachegrind_text(const RkCachegrindDocument *document, RkCachegrindOrder order)
 {
     g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(Position));
-    g_array_set_size(positions, document->rows->len);
+    g_array_set_size(positions, document->rows.count);
     (order == RK_CACHEGRIND_BY_NAME ? rank_by_name : rank_as_added)(document,
                                                                     (Position *)positions->data);
     g_array_sort(positions, compare_positions);

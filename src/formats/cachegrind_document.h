@@ -19,8 +19,7 @@ typedef struct {
     RkCachegrindHeader header; /* Its events are settled before the first row is added. */
     RkStrings names;
     RkTable places; /* RkCachegrindPlace; one may have no row. */
-    GArray *rows;   /* RkCachegrindRow, all distinct */
-    RkTable index;  /* The first of those: as many as there were when one was last looked up. */
+    RkTable rows;   /* RkCachegrindRow */
     GArray *counts; /* int64_t: for each row, one per event */
     /* Any sum over rows lies between these two, so it cannot overflow. */
     int64_t gains[RK_MAX_METRICS];
@@ -62,7 +61,7 @@ static inline const RkCachegrindPlace *rk_cachegrind_place(const RkCachegrindDoc
 static inline const RkCachegrindRow *rk_cachegrind_row(const RkCachegrindDocument *document,
                                                        uint32_t id)
 {
-    return &g_array_index(document->rows, RkCachegrindRow, id);
+    return rk_table_at(&document->rows, id);
 }
 
 static inline int64_t *rk_cachegrind_counts(const RkCachegrindDocument *document, uint32_t row)

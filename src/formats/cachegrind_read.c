@@ -65,13 +65,16 @@ static RkFrame frame_of(RkProfile *profile, const RkCachegrindDocument *document
 static void add_rows(RkProfile *profile, const RkCachegrindDocument *document)
 {
     RkFrame frame = {0};
-    for (uint32_t id = 0; id < document->rows->len; id++) {
+    for (uint32_t id = 0; id < document->rows.count; id++) {
         const RkCachegrindRow *row = rk_cachegrind_row(document, id);
         if (!id || row->place != row[-1].place)
             frame = frame_of(profile, document, row->place);
         frame.line = row->line;
-        uint32_t stack = rk_profile_add_stack(profile, 0, rk_profile_add_frame(profile, frame));
-        rk_table_intern(&profile->rows, &(RkRow){.stack = stack});
+        uint32_t stack = 0;
+        if (frame.function || frame.file || frame.line)
+            stack = rk_table_append(&profile->stacks,
+                                    &(RkStack){.frame = rk_table_append(&profile->frames, &frame)});
+        rk_table_append(&profile->rows, &(RkRow){.stack = stack});
     }
     g_array_unref(profile->values);
     profile->values = g_array_ref(document->counts);

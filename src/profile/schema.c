@@ -69,6 +69,9 @@ uint64_t rk_schema_get(const RkSchema *schema, const RkProfile *profile, uint32_
     const char *record = schema->is_interned
                              ? rk_table_at(table_of(schema, profile), id)
                              : array_of(schema, profile)->data + id * schema->record_size;
+    /* Most columns are ids, and a copy of known size is no call. */
+    if (column->size == sizeof(uint32_t))
+        return G_STRUCT_MEMBER(uint32_t, record, column->offset);
     uint64_t value = 0;
     memcpy(&value, record + column->offset, column->size);
     return value;
