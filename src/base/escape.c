@@ -52,20 +52,32 @@ char *rk_escape_cell(const char *name)
     return g_strconcat(*text && strchr(" =+-@'", *text) ? "'" : "", text, NULL);
 }
 
+/* The byte that an escape at `text` stands for, or 0. */
+static int escaped_byte(const char *text)
+{
+    if (text[0] != '\\' || text[1] != 'x' || !g_ascii_isxdigit(text[2]) ||
+        !g_ascii_isxdigit(text[3]))
+        return 0;
+    return g_ascii_xdigit_value(text[2]) * 16 + g_ascii_xdigit_value(text[3]);
+}
+
+char *rk_unescape_bytes(char *text)
+{
+    char *end = text;
+    for (const char *at = text; *at; end++) {
+        int byte = escaped_byte(at);
+        *end = byte ? (char)byte : *at;
+        at += byte ? 4 : 1;
+    }
+    *end = '\0';
+    return text;
+}
+
 char *rk_unescape(const char *text, RkEscape escape_again)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
-    for (const char *at = text; *at; at++) {
-        if (at[0] == '\\' && at[1] == 'x' && g_ascii_isxdigit(at[2]) && g_ascii_isxdigit(at[3])) {
-            g_string_append_c(
-                name, (char)(g_ascii_xdigit_value(at[2]) * 16 + g_ascii_xdigit_value(at[3])));
-            at += 3;
-        } else {
-            g_string_append_c(name, *at);
-        }
-    }
-    g_autofree char *again = name->len < strlen(text) ? escape_again(name->str) : NULL;
-    return g_strdup(g_strcmp0(again, text) == 0 ? name->str : text);
+    g_autofree char *name = rk_unescape_bytes(g_strdup(text));
+    g_autofree char *again = strlen(name) < strlen(text) ? escape_again(name) : NULL;
+    return g_strcmp0(again, text) == 0 ? g_steal_pointer(&name) : g_strdup(text);
 }
 
 char *rk_unescape_cell(const char *text)

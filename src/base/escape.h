@@ -17,6 +17,9 @@ char *rk_escape_cell(const char *name);
 /** As for a terminal, and neither Markdown, HTML nor a table finds syntax in it. */
 char *rk_escape_markdown(const char *name);
 
+/** Turns each \xNN back into its byte, in place, and returns `text`. */
+char *rk_unescape_bytes(char *text);
+
 typedef char *(*RkEscape)(const char *name);
 
 /** The name that `escape_again` turns into `text`. Text that it cannot have written, such as

@@ -94,6 +94,14 @@ char **rk_head_lines(const uint8_t *head, size_t size)
     return lines;
 }
 
+static size_t indent_of(const char *line, const char *end)
+{
+    size_t length = 0;
+    while (line + length < end && (line[length] == ' ' || line[length] == '\t'))
+        length++;
+    return length;
+}
+
 /* Blank, a comment, or "key: value". */
 static bool fits_header(const char *line, const char *end)
 {
@@ -112,16 +120,11 @@ const char *rk_find_header_line(const char *text, size_t size, const char *key)
         LONGEST_TITLE = 4
     };
     const char *found = rk_find_line(text, size, key);
-    unsigned title_length = 0;
-    for (const char *end; found && (end = memchr(text, '\n', (size_t)(found - text)));
-         text = end + 1) {
-        title_length += !fits_header(text, end);
-        size -= (size_t)(end + 1 - text);
-    }
-    if (!found || title_length > LONGEST_TITLE)
+    if (!found)
         return NULL;
-    const char *value = (const char *)memchr(found, ':', size - (size_t)(found - text)) + 1;
-    while (value < text + size && (*value == ' ' || *value == '\t'))
-        value++;
-    return value < text + size && !strchr("\r\n[{|", *value) ? found : NULL;
+    size_t first_indent = indent_of(text, found);
+    unsigned title_length = 0;
+    for (const char *end; (end = memchr(text, '\n', (size_t)(found - text))); text = end + 1)
+        title_length += !fits_header(text, end);
+    return title_length <= LONGEST_TITLE && indent_of(text, found) <= first_indent ? found : NULL;
 }

@@ -26,17 +26,6 @@ char *rk_cachegrind_escape(const char *name)
 char *rk_cachegrind_unescape(const char *text)
 {
     g_autofree char *written = g_strstrip(g_strdup(text));
-    if (!strstr(written, "\\x"))
-        return g_steal_pointer(&written);
-    g_auto(GStrv) pieces = g_strsplit(written, "\\x", -1);
-    g_autoptr(GString) name = g_string_new(pieces[0]);
-    for (char **piece = pieces + 1; *piece; piece++) {
-        const char *digits = *piece;
-        if (!g_ascii_isxdigit(digits[0]) || !g_ascii_isxdigit(digits[1]))
-            return g_steal_pointer(&written);
-        int byte = g_ascii_xdigit_value(digits[0]) * 16 + g_ascii_xdigit_value(digits[1]);
-        g_string_append(g_string_append_c(name, (char)byte), digits + 2);
-    }
-    g_autofree char *again = rk_cachegrind_escape(name->str);
-    return g_strdup(g_str_equal(again, written) ? name->str : written);
+    return strchr(written, '\\') ? rk_unescape(written, rk_cachegrind_escape)
+                                 : g_steal_pointer(&written);
 }

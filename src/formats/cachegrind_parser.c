@@ -34,7 +34,7 @@ bool rk_cachegrind_probe(const uint8_t *head, size_t size)
 {
     const char *text = (const char *)head;
     const char *command = rk_find_line(text, size, "cmd:");
-    return command && rk_find_line(command, size - (size_t)(command - text), "events:") &&
+    return command && rk_find_header_line(text, size, "events:") > command &&
            !has_callgrind_syntax(text, size);
 }
 

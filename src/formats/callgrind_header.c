@@ -1,8 +1,8 @@
 #include "formats/callgrind_header.h"
 
+#include "base/escape.h"
 #include "base/units.h"
 #include "formats/callgrind.h"
-#include "formats/escaped_names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static bool is_word(const char *text, const char *word)
 
 static char *as_meant(const RkCallgrindHeader *header, char *text)
 {
-    return header->creator == RK_CREATOR_RECKON ? rk_unescape_name(text) : text;
+    return header->creator == RK_CREATOR_RECKON ? rk_unescape_bytes(text) : text;
 }
 
 static bool set_events(RkCallgrindHeader *header, char *value, GError **error)
@@ -108,7 +108,7 @@ bool rk_callgrind_header_add(RkCallgrindHeader *header, const char *key, char *v
     else if (is_word(key, "desc") && header->creator == RK_CREATOR_RECKON &&
              g_str_has_prefix(value, RK_CALLGRIND_NOTE) && header->note_count++ < MAX_NOTES)
         rk_profile_add_note(header->profile, "%s",
-                            rk_unescape_name(value + strlen(RK_CALLGRIND_NOTE)));
+                            rk_unescape_bytes(value + strlen(RK_CALLGRIND_NOTE)));
     return true;
 }
 
@@ -119,7 +119,7 @@ void rk_callgrind_header_add_comment(RkCallgrindHeader *header, char *line)
         return;
     RkMetric metric = {.scale = (uint32_t)strtoul(line + strlen(RK_CALLGRIND_METRIC), &line, 10)};
     metric.flags = (uint32_t)strtoul(line, &line, 10);
-    metric.unit = rk_profile_add_string(header->profile, rk_unescape_name(g_strchug(line)));
+    metric.unit = rk_profile_add_string(header->profile, rk_unescape_bytes(g_strchug(line)));
     g_array_append_val(header->own_metrics, metric);
 }
 

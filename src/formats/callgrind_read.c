@@ -1,10 +1,10 @@
 /* From the lines of callgrind.out to a call graph, and so to a profile. */
 #include "formats/callgrind.h"
 
+#include "base/escape.h"
 #include "base/lines.h"
 #include "formats/call_graph.h"
 #include "formats/callgrind_header.h"
-#include "formats/escaped_names.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -83,13 +83,23 @@ static void reader_clear(Reader *reader)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
 
+static bool has_callgrind_lines(const char *text, size_t size)
+{
+    static const char *const keys[] = {
+        "fn=", "fl=", "ob=", "cmd:", "creator:", "positions:", "summary:", "totals:"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (rk_find_line(text, size, keys[i]))
+            return true;
+    return rk_find_line(text, size, "events:") == text;
+}
+
 bool rk_callgrind_probe(const uint8_t *head, size_t size)
 {
     const char *text = (const char *)head;
     size = strnlen(text, size);
     return memchr(text, '\n', size) &&
            (rk_find_line(text, MIN(size, 2 * strlen(RK_CALLGRIND_OPENER)), RK_CALLGRIND_OPENER) ||
-            rk_find_header_line(text, size, "events:"));
+            (rk_find_header_line(text, size, "events:") && has_callgrind_lines(text, size)));
 }
 
 /* Decimal or hexadecimal. Returns where it ends, or NULL if there is none that fits. */
@@ -223,7 +233,7 @@ static RkString add_name(const Reader *reader, NameTable table, char *text)
     if (table != FUNCTIONS && g_str_equal(text, RK_CALLGRIND_UNKNOWN))
         return 0;
     bool is_escaped = reader->header.creator == RK_CREATOR_RECKON;
-    return rk_profile_add_string(reader->profile, is_escaped ? rk_unescape_name(text) : text);
+    return rk_profile_add_string(reader->profile, is_escaped ? rk_unescape_bytes(text) : text);
 }
 
 static bool parse_name(Reader *reader, NameTable table, char *text, RkString *name, GError **error)

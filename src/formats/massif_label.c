@@ -24,19 +24,9 @@ void rk_massif_append_name(GString *text, const char *name)
 char *rk_massif_parse_name(const char *text, size_t size)
 {
     g_autofree char *written = g_strndup(text, size);
-    g_autoptr(GString) name = g_string_sized_new(size);
-    for (const char *at = written; *at; at++) {
-        if (at[0] == '\\' && at[1] == 'x' && g_ascii_isxdigit(at[2]) && g_ascii_isxdigit(at[3])) {
-            g_string_append_c(
-                name, (char)(g_ascii_xdigit_value(at[2]) * 16 + g_ascii_xdigit_value(at[3])));
-            at += 3;
-        } else if (strncmp(at, WIDE_HASH, strlen(WIDE_HASH)) == 0) {
-            g_string_append_c(name, '#');
-            at += strlen(WIDE_HASH) - 1;
-        } else {
-            g_string_append_c(name, *at);
-        }
-    }
+    g_autoptr(GString) name = g_string_new(written);
+    g_string_replace(name, WIDE_HASH, "#", 0);
+    g_string_truncate(name, strlen(rk_unescape_bytes(name->str)));
     if (name->len == size)
         return g_steal_pointer(&written);
     g_autoptr(GString) again = g_string_new(NULL);

@@ -1,6 +1,6 @@
 #include "formats/pprof_tables.h"
 
-#include "formats/escaped_names.h"
+#include "base/escape.h"
 #include "formats/pprof_fields.h"
 
 #include <inttypes.h>
@@ -59,8 +59,8 @@ static bool add_string(const RkPprofField *field, void *data, GError **error)
     if (size && !tables->strings->len)
         return fail(error, "the first string must be empty");
     g_autofree char *text = g_strndup((const char *)field->content.at, size);
-    RkString string = rk_profile_add_string(tables->profile,
-                                            tables->is_from_reckon ? rk_unescape_name(text) : text);
+    RkString string = rk_profile_add_string(
+        tables->profile, tables->is_from_reckon ? rk_unescape_bytes(text) : text);
     g_array_append_val(tables->strings, string);
     return check_count(tables->strings->len, "strings", error);
 }

@@ -205,7 +205,7 @@ class Imported(VersionCase):
         loop = "    for (int i = 0; i < 20000; i++) keep(space + i);"
         base = edited(INDEXER, ("    keep(space);", loop))
         inlining = ("always_inline)) inline char", "noinline)) inline char")
-        slower = ("keep(space + i);", "keep(space + i * i % 7);")
+        slower = ("i < 20000", "i < 50000")
         files = commented(edited(base, RENAME, inlining, slower))
         for name, version in (("old", base), ("new", files)):
             output = f"--cachegrind-out-file={self.folder / name}.out"
