@@ -94,14 +94,6 @@ char **rk_head_lines(const uint8_t *head, size_t size)
     return lines;
 }
 
-static size_t indent_of(const char *line, const char *end)
-{
-    size_t length = 0;
-    while (line + length < end && (line[length] == ' ' || line[length] == '\t'))
-        length++;
-    return length;
-}
-
 /* Blank, a comment, or "key: value". */
 static bool fits_header(const char *line, const char *end)
 {
@@ -122,9 +114,9 @@ const char *rk_find_header_line(const char *text, size_t size, const char *key)
     const char *found = rk_find_line(text, size, key);
     if (!found)
         return NULL;
-    size_t first_indent = indent_of(text, found);
+
     unsigned title_length = 0;
     for (const char *end; (end = memchr(text, '\n', (size_t)(found - text))); text = end + 1)
         title_length += !fits_header(text, end);
-    return title_length <= LONGEST_TITLE && indent_of(text, found) <= first_indent ? found : NULL;
+    return title_length <= LONGEST_TITLE ? found : NULL;
 }

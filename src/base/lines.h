@@ -34,8 +34,8 @@ const char *rk_find_line(const char *text, size_t size, const char *key);
  * lines end in CR alone. The last one may be cut short. */
 char **rk_head_lines(const uint8_t *head, size_t size);
 
-/** The same for a line of a header, which has at most a short title above it and is not indented
- * deeper than the first line. Scripts and settings have such lines too. */
+/** The same for a line of a header, which has at most a short title above it . Scripts
+ * have such lines too. */
 const char *rk_find_header_line(const char *text, size_t size, const char *key);
 
 /** Like rk_fail(), for malformed text. */

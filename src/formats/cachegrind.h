@@ -7,6 +7,9 @@
 #define RK_FACT_CACHEGRIND_DESCRIPTION "cachegrind_description"
 
 /** Declines Callgrind's format, which extends this one. */
+/** What Cachegrind's and Callgrind's files have in common. */
+bool rk_has_events_header(const char *text, size_t size);
+
 bool rk_cachegrind_probe(const uint8_t *head, size_t size);
 
 /** The result still needs rk_profile_validate(). */

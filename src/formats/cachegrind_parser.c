@@ -30,12 +30,24 @@ static bool has_callgrind_syntax(const char *text, size_t size)
     return summary && function && summary < function;
 }
 
+bool rk_has_events_header(const char *text, size_t size)
+{
+    const char *events = rk_find_header_line(text, size, "events:");
+    if (!events || rk_find_line(text, size, "fn=") || rk_find_line(text, size, "fl="))
+        return events != NULL;
+    /* Settings in YAML nest the key, or give it a block. */
+    const char *value = events + strlen("events:");
+    bool is_nested = events > text && events[-1] == ' ';
+    bool has_block = value + 1 < text + size && *value == '\n' && strchr(" -", value[1]);
+    return !is_nested && !has_block;
+}
+
 bool rk_cachegrind_probe(const uint8_t *head, size_t size)
 {
     const char *text = (const char *)head;
     const char *command = rk_find_line(text, size, "cmd:");
-    return command && rk_find_header_line(text, size, "events:") > command &&
-           !has_callgrind_syntax(text, size);
+    return command && rk_has_events_header(text, size) &&
+           rk_find_line(text, size, "events:") > command && !has_callgrind_syntax(text, size);
 }
 
 RkCachegrindHeader rk_cachegrind_header(void)

@@ -1,4 +1,5 @@
 /* From the lines of callgrind.out to a call graph, and so to a profile. */
+#include "formats/cachegrind.h"
 #include "formats/callgrind.h"
 
 #include "base/escape.h"
@@ -83,23 +84,13 @@ static void reader_clear(Reader *reader)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
 
-static bool has_callgrind_lines(const char *text, size_t size)
-{
-    static const char *const keys[] = {
-        "fn=", "fl=", "ob=", "cmd:", "creator:", "positions:", "summary:", "totals:"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (rk_find_line(text, size, keys[i]))
-            return true;
-    return rk_find_line(text, size, "events:") == text;
-}
-
 bool rk_callgrind_probe(const uint8_t *head, size_t size)
 {
     const char *text = (const char *)head;
     size = strnlen(text, size);
     return memchr(text, '\n', size) &&
            (rk_find_line(text, MIN(size, 2 * strlen(RK_CALLGRIND_OPENER)), RK_CALLGRIND_OPENER) ||
-            (rk_find_header_line(text, size, "events:") && has_callgrind_lines(text, size)));
+            rk_has_events_header(text, size));
 }
 
 /* Decimal or hexadecimal. Returns where it ends, or NULL if there is none that fits. */

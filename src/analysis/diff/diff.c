@@ -169,56 +169,57 @@ static void list_rows(const Differ *differ)
     rk_diff_mark_noise(diff, differ->groups.count);
 }
 
-typedef struct {
-    double on_lines;
-    double aligned;
-    double unaligned; /* On lines of files that both sides have. */
-} Coverage;
+typedef enum {
+    NO_LINES,
+    LOOSE_LINES,
+    KNOWN_LINES, /* Some are aligned, or are in a file that only this side has. */
+} Lines;
 
-static Coverage coverage_of(const Differ *differ, const RkPairing *pairing, RkSideId id)
+static Lines lines_of(const RkSide *side)
 {
-    const RkSide *side = &pairing->sides[id];
-    Coverage coverage = {0};
-    for (uint32_t frame = 1; frame < side->profile->frames.count; frame++) {
-        const RkSpot *spot = rk_side_spot(side, side->spot_of_frame[frame]);
-        /* Lines without cost count too, for a side that has none. */
-        double weight = spot->line ? differ->weights[id][frame] + 1e-9 : 0;
-        coverage.on_lines += weight;
-        coverage.aligned += spot->is_aligned || (!rk_side_file(side, spot->file)->partner &&
-                                                 rk_side_file(side, spot->file)->hashes.count)
-                                ? weight
-                                : 0;
-        coverage.unaligned +=
-            !spot->is_aligned && rk_side_file(side, spot->file)->partner ? weight : 0;
+    for (uint32_t id = 1; id < side->spots.count; id++) {
+        const RkSpot *spot = rk_side_spot(side, id);
+        const RkPairedFile *file = rk_side_file(side, spot->file);
+        if (spot->is_aligned || (!file->partner && file->hashes.count))
+            return KNOWN_LINES;
     }
-    return coverage;
+    return !side->profile->rows.count ? KNOWN_LINES
+           : side->spots.count > 1    ? LOOSE_LINES
+                                      : NO_LINES;
 }
 
 /* Returns whether the comparison can be by line. */
-static bool explain_lines(const Differ *differ, const RkPairing *pairing)
+static bool explain_lines(GPtrArray *notes, const RkPairing *pairing)
 {
-    static const char advice[] = "--old-source DIR and --new-source DIR align them";
-    GPtrArray *notes = differ->diff->notes;
-    Coverage old = coverage_of(differ, pairing, RK_OLD);
-    Coverage new = coverage_of(differ, pairing, RK_NEW);
-    bool is_by_line = (old.aligned > 0 || !differ->profiles[RK_OLD]->rows.count) &&
-                      (new.aligned > 0 || !differ->profiles[RK_NEW]->rows.count);
-    double percent = 100 * (old.unaligned + new.unaligned) / (old.on_lines + new.on_lines + 1e-18);
-    if (is_by_line && percent >= 1)
-        g_ptr_array_add(notes,
-                        g_strdup_printf("%.0f%% of the cost on lines is compared by function, "
-                                        "since the versions of its files are not known; %s",
-                                        percent, advice));
-    else if (!is_by_line && old.on_lines > 0 && new.on_lines > 0)
-        g_ptr_array_add(notes, g_strdup_printf("compared by function, since lines may have moved "
-                                               "and the profiles do not both say how; %s",
-                                               advice));
-    else if (!is_by_line)
+    Lines old = lines_of(&pairing->sides[RK_OLD]);
+    Lines new = lines_of(&pairing->sides[RK_NEW]);
+    if (old == KNOWN_LINES && new == KNOWN_LINES)
+        return true;
+    if (old && new)
+        g_ptr_array_add(notes, g_strdup("compared by function, since lines may have moved; "
+                                        "--old-source DIR and --new-source DIR align them"));
+    else
         g_ptr_array_add(notes, g_strdup_printf("compared by function, since %s source lines",
-                                               old.on_lines > 0   ? "the new profile has no"
-                                               : new.on_lines > 0 ? "the old profile has no"
-                                                                  : "neither profile has"));
-    return is_by_line;
+                                               old   ? "the new profile has no"
+                                               : new ? "the old profile has no"
+                                                     : "neither profile has"));
+    return false;
+}
+
+static void explain_rows_without_lines(const RkDiff *diff)
+{
+    static const double notable_share = 0.1;
+    double changes[2] = {0};
+    for (guint i = 0; diff->by == RK_BY_LINE && i < diff->rows->len; i++) {
+        const RkDiffRow *row = rk_diff_row(diff, i);
+        const RkSubject *subject = &row->subjects[rk_diff_row_side(row)];
+        changes[subject->file && !subject->line] += fabs((double)rk_diff_change(diff, row));
+    }
+    if (changes[true] > notable_share * (changes[false] + changes[true]))
+        g_ptr_array_add(
+            diff->notes,
+            g_strdup("a row without a line number is the rest of its function: code that has no "
+                     "line, or is in a file whose two versions are not known"));
 }
 
 static bool has_note(const RkSelection *selection, const char *note)
@@ -267,7 +268,7 @@ RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions 
         charge_frames(&differ, side);
     }
     g_autoptr(RkPairing) pairing = rk_pair(differ.profiles, differ.weights);
-    if (diff->by == RK_BY_LINE && !explain_lines(&differ, pairing)) {
+    if (diff->by == RK_BY_LINE && !explain_lines(diff->notes, pairing)) {
         diff->by = RK_BY_FUNCTION;
         charge_frames(&differ, RK_OLD);
         charge_frames(&differ, RK_NEW);
@@ -279,6 +280,7 @@ RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions 
         for (guint i = 0; i < diff->selections[side]->rows->len; i++)
             add_row(&differ, keys, side, i);
     list_rows(&differ);
+    explain_rows_without_lines(diff);
     add_notes_of_sides(diff);
     return g_steal_pointer(&diff);
 }

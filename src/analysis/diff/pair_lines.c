@@ -94,7 +94,7 @@ static void follow_moves_between_files(const RkPairing *pairing)
 }
 
 typedef struct {
-    uint32_t key[4]; /* The old file, the new file, the hunk and the new routine. */
+    uint32_t key[3]; /* The old file, the new file and the hunk. */
     GPtrArray *spots[2];
 } Hunk;
 
@@ -103,10 +103,16 @@ static int compare_lines(const void *a, const void *b)
     return RK_COMPARE((*(RkSpot *const *)a)->line, (*(RkSpot *const *)b)->line);
 }
 
-/* Any pair is better than none, and one of like cost is best. */
-static double affinity(const RkSpot *a, const RkSpot *b)
+/* Any pair is better than none, unless it is of two functions; one of like cost is best. */
+static double affinity(const RkPairing *pairing, const RkSpot *old, const RkSpot *new)
 {
-    return 1 + (MIN(a->weight, b->weight) + 1) / (MAX(a->weight, b->weight) + 1);
+    bool is_one_routine =
+        rk_side_routine(&pairing->sides[RK_OLD], old->routine)->partner == new->routine;
+    if (!is_one_routine && rk_spot_is_own(&pairing->sides[RK_OLD], old) &&
+        rk_spot_is_own(&pairing->sides[RK_NEW], new))
+        return -1;
+    return 1 + is_one_routine +
+           (MIN(old->weight, new->weight) + 1) / (MAX(old->weight, new->weight) + 1);
 }
 
 static void join(RkSpot *old, RkSpot *new)
@@ -116,7 +122,7 @@ static void join(RkSpot *old, RkSpot *new)
 }
 
 /* Keeps the order. Only lines that have code are here, so inserted comments do not mislead. */
-static void join_hunk(const GPtrArray *olds, const GPtrArray *news)
+static void join_hunk(const RkPairing *pairing, const GPtrArray *olds, const GPtrArray *news)
 {
     size_t rows = olds->len + 1;
     size_t columns = news->len + 1;
@@ -126,7 +132,7 @@ static void join_hunk(const GPtrArray *olds, const GPtrArray *news)
     for (size_t i = olds->len; i--;) {
         for (size_t j = news->len; j--;) {
             double *here = &scores[i * columns + j];
-            double joined = here[columns + 1] + affinity(olds->pdata[i], news->pdata[j]);
+            double joined = here[columns + 1] + affinity(pairing, olds->pdata[i], news->pdata[j]);
             *here = MAX(joined, MAX(here[columns], here[1]));
         }
     }
@@ -150,10 +156,7 @@ static void collect_hunks(const RkPairing *pairing, RkSideId id, RkTable *hunks)
         routine->is_edited |= spot->is_edited;
         if (!spot->hunk)
             continue;
-        /* Which of several routines is the heaviest on a line may change. */
-        bool is_own = !spot->is_shared && routine->file == spot->file;
-        Hunk wanted = {{[2] = spot->hunk,
-                        [3] = is_own ? rk_common_id(id, spot->routine, routine->partner) : 0}};
+        Hunk wanted = {{[2] = spot->hunk}};
         wanted.key[id] = spot->file;
         wanted.key[!id] = spot->partner_file;
         uint32_t entry = rk_table_intern(hunks, &wanted);
@@ -177,6 +180,6 @@ void rk_pair_changed_lines(RkPairing *pairing)
         g_autoptr(GPtrArray) news = hunk->spots[RK_NEW];
         g_ptr_array_sort(olds, compare_lines);
         g_ptr_array_sort(news, compare_lines);
-        join_hunk(olds, news);
+        join_hunk(pairing, olds, news);
     }
 }

@@ -31,12 +31,6 @@ static int compare_votes(const void *a, const void *b)
     return RK_COMPARE(((const Votes *)b)->count, ((const Votes *)a)->count);
 }
 
-/* Templates share lines, and Cachegrind gives a header's lines to whoever inlined them. */
-static bool speaks_for_routine(const RkSide *side, const RkSpot *spot)
-{
-    return spot && !spot->is_shared && rk_side_routine(side, spot->routine)->file == spot->file;
-}
-
 static GArray *count_shared_lines(const RkPairing *pairing)
 {
     const RkSide *old = &pairing->sides[RK_OLD];
@@ -46,7 +40,7 @@ static GArray *count_shared_lines(const RkPairing *pairing)
     for (uint32_t id = 1; id < old->spots.count; id++) {
         const RkSpot *spot = rk_side_spot(old, id);
         const RkSpot *same = rk_side_find_spot(new, spot->partner_file, spot->partner_line);
-        if (!speaks_for_routine(old, spot) || !speaks_for_routine(new, same))
+        if (!same || !rk_spot_is_own(old, spot) || !rk_spot_is_own(new, same))
             continue;
         uint32_t entry = rk_table_intern(&table, &(Votes){spot->routine, same->routine});
         ((Votes *)rk_table_at(&table, entry))->count++;

@@ -86,6 +86,13 @@ static inline RkSpot *rk_side_find_spot(const RkSide *side, uint32_t file, uint3
     return file ? rk_table_find(&side->spots, &(RkSpot){file, line}) : NULL;
 }
 
+/** Whether a line says which routine it is in. Templates share lines, and Cachegrind gives a
+ * header's to whoever inlined them. */
+static inline bool rk_spot_is_own(const RkSide *side, const RkSpot *spot)
+{
+    return !spot->is_shared && rk_side_routine(side, spot->routine)->file == spot->file;
+}
+
 /** An id that is the same for partners, and otherwise differs between the sides. */
 static inline uint32_t rk_common_id(RkSideId side, uint32_t id, uint32_t partner)
 {
