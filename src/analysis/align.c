@@ -4,7 +4,10 @@
 #include "base/sorted.h"
 
 enum {
-    MOST_TABLE_CELLS = 1 << 24
+    MOST_TABLE_CELLS = 1 << 24,
+    /* Among more pairs of lines than this, some hashes are likely to agree by chance. */
+    FEW_CELLS = 1 << 12,
+    NEAR_LINES = 16,
 };
 
 typedef struct {
@@ -83,6 +86,12 @@ static GArray *find_anchors(const Aligner *aligner)
     return anchors;
 }
 
+static bool is_just_before(const Occurrence *a, const Occurrence *b)
+{
+    return a->rank + 1 == b->rank && (b->lines[RK_OLD] - a->lines[RK_OLD] <= NEAR_LINES ||
+                                      b->lines[RK_NEW] - a->lines[RK_NEW] <= NEAR_LINES);
+}
+
 /* Hashes are short, so an anchor needs a neighbour that agrees: the next anchor, or the next line.
  */
 static void join_anchors(Aligner *aligner)
@@ -92,8 +101,8 @@ static void join_anchors(Aligner *aligner)
     for (guint i = 0; i < found->len; i++) {
         uint32_t old = anchors[i].lines[RK_OLD];
         uint32_t new = anchors[i].lines[RK_NEW];
-        if ((i && anchors[i - 1].rank + 1 == anchors[i].rank) ||
-            (i + 1 < found->len && anchors[i].rank + 1 == anchors[i + 1].rank) ||
+        if ((i && is_just_before(&anchors[i - 1], &anchors[i])) ||
+            (i + 1 < found->len && is_just_before(&anchors[i], &anchors[i + 1])) ||
             could_join(aligner, old - 1, new - 1) || could_join(aligner, old + 1, new + 1))
             join(aligner, old, new);
     }
@@ -111,6 +120,21 @@ static void extend_anchors(Aligner *aligner)
         uint32_t next = old == count ? aligner->hashes[RK_NEW].count + 1 : partners[old + 1];
         if (next && could_join(aligner, old, next - 1))
             join(aligner, old, next - 1);
+    }
+}
+
+/* Parts the lines of a large gap that agree with nothing near them on either side. */
+static void drop_chance_joins(Aligner *aligner, Span old)
+{
+    uint32_t *partners = aligner->result.partners[RK_OLD];
+    for (uint32_t line = old.first; line < old.end; line++) {
+        bool has_company = !partners[line];
+        for (uint32_t near = line - MIN(line, 2); near <= MIN(line + 2, old.end); near++)
+            has_company |= near != line && partners[near];
+        if (!has_company) {
+            aligner->result.partners[RK_NEW][partners[line]] = 0;
+            partners[line] = 0;
+        }
     }
 }
 
@@ -138,6 +162,8 @@ static void join_common_subsequence(Aligner *aligner, Span old, Span new)
         else
             j++;
     }
+    if (rows * columns > FEW_CELLS)
+        drop_chance_joins(aligner, old);
 }
 
 static void number_hunk(Aligner *aligner, Span old, Span new)

@@ -2,6 +2,8 @@
 
 #include "formats/formats.h"
 
+#include <string.h>
+
 RkComparison rk_comparison(void)
 {
     return (RkComparison){.folders = g_ptr_array_new()};
@@ -43,8 +45,10 @@ bool rk_comparison_open(RkComparison *comparison, const char *old_path, const ch
     if (!open_side(comparison, RK_OLD, old_path, error) ||
         !open_side(comparison, RK_NEW, new_path, error))
         return false;
+    RkDiffOptions with_text = *options;
+    memcpy(with_text.libraries, comparison->libraries, sizeof with_text.libraries);
     comparison->diff =
-        rk_diff(comparison->profiles[RK_OLD], comparison->profiles[RK_NEW], options, error);
+        rk_diff(comparison->profiles[RK_OLD], comparison->profiles[RK_NEW], &with_text, error);
     if (!comparison->diff)
         g_prefix_error(error, "%s and %s: ", rk_input_name(old_path), rk_input_name(new_path));
     return comparison->diff != NULL;

@@ -41,6 +41,9 @@ static Names names_of(const RkDiff *diff, const RkDiffRow *row)
 {
     RkSideId side = rk_diff_row_side(row);
     Names names = {rk_diff_profile(diff, side), &row->subjects[side], function_in(diff, row, side)};
+    if (!names.function && names.subject->module &&
+        (diff->by == RK_BY_LINE || diff->by == RK_BY_FUNCTION))
+        names.function = "[no symbols]";
     if (!names.function && !names.subject->file && !names.subject->module)
         names.function =
             diff->by == RK_BY_FILE || diff->by == RK_BY_MODULE ? "[unknown]" : RK_NAME_UNATTRIBUTED;
@@ -125,6 +128,7 @@ static void print_table(const Printer *printer, size_t row_count)
 static void quote_edits(const Printer *printer, size_t row_count)
 {
     const RkPage *page = printer->page;
+    const RkSubject *places[MOST_QUOTED_EDITS];
     unsigned quoted = 0;
     for (size_t i = 0; i < row_count && quoted < MOST_QUOTED_EDITS; i++) {
         const RkDiffRow *row = rk_diff_row(printer->diff, i);
@@ -133,6 +137,13 @@ static void quote_edits(const Printer *printer, size_t row_count)
             (!texts[RK_OLD] && !texts[RK_NEW]))
             continue;
         Names names = names_of(printer->diff, row);
+        /* Each process has a row for the line. */
+        bool is_repeat = false;
+        for (unsigned j = 0; j < quoted; j++)
+            is_repeat |=
+                places[j]->file == names.subject->file && places[j]->line == names.subject->line;
+        if (is_repeat)
+            continue;
         g_autofree char *place =
             rk_label_source(names.profile, names.subject->file, names.subject->line);
         fputs(page->format == RK_FORMAT_TEXT ? "\n" : "", page->out);
@@ -145,7 +156,7 @@ static void quote_edits(const Printer *printer, size_t row_count)
                 rk_page_paragraph(page, RK_INK_FAINT,
                                   side == RK_OLD ? "  was: " : "  now: ", brief);
         }
-        quoted++;
+        places[quoted++] = names.subject;
     }
 }
 

@@ -162,6 +162,61 @@ def cachegrind(*blocks, event="Ir"):
     return text + f"summary: {sum(sum(costs.values()) for _, _, costs in blocks)}\n"
 
 
+class Moved(VersionCase):
+    """Programs of one allocation a line. In each, 100 bytes become 200."""
+
+    def source(self, *lines, function="work"):
+        body = "".join(f"    {line}\n" for line in lines)
+        head = "#include <stdlib.h>\nextern void *volatile kept;\n"
+        return f"{head}void {function}(void)\n{{\n{body}}}\n"
+
+    def changes(self, old, new, *options, flags=("-O0",)):
+        diff = self.diff(self.measure("a", old, *flags), self.measure("b", new, *flags), *options)
+        return [(row["function"], change(row, "peak_bytes")) for row in diff["rows"]]
+
+    def files(self, *lines):
+        main = "void *volatile kept;\nvoid work(void);\nint main(void)\n{\n    work();\n}\n"
+        return {"main.c": main, "work.c": self.source(*lines)}
+
+    def test_a_line_that_moves_alone(self):
+        lines = [f"kept = malloc({size});" for size in (50_000, 1, 2, 3, 4, 100)]
+        moved = [*lines[1:5], lines[0], "kept = malloc(200);"]
+        self.assertEqual(self.changes(self.files(*lines), self.files(*moved)), [("work", 100)])
+
+    def test_a_line_that_moves_into_a_new_function_and_file(self):
+        old = self.files("kept = malloc(50000);", "kept = malloc(7);", "kept = malloc(100);")
+        new = self.files("void part(void);", "part();", "kept = malloc(7);", "kept = malloc(200);")
+        new["part.c"] = self.source("kept = malloc(50000);", function="part")
+        self.assertEqual(self.changes(old, new), [("work", 100)])
+
+    def test_text_tells_an_edited_line_from_an_inserted_one(self):
+        old = self.files("kept = malloc(1000); /* buffer */")
+        new = self.files("kept = calloc(1, 900);", "kept = malloc(100000); /* buffer */")
+        self.assertEqual(self.changes(old, new), [("work", 99_000), ("work", 900)])
+
+    def test_a_long_reformatted_function(self):
+        sizes = range(1000, 2100)
+        old = self.files(*(f"kept=malloc({size});" for size in (*sizes, 100)))
+        new = self.files(*(f"kept = malloc({size});" for size in (*sizes, 200)))
+        self.assertEqual(self.changes(old, new), [("work", 100)])
+
+    def test_stripped_builds_are_compared_by_module(self):
+        old = self.files("kept = malloc(50000);", "kept = malloc(100);")
+        new = self.files("kept = malloc(50000);", "kept = malloc(200);")
+        new["main.c"] += "int filler(int x)\n{\n    return x * x + 1;\n}\n"
+        self.assertEqual(self.changes(old, new, flags=("-O0", "-s")), [("[no symbols]", 100)])
+
+    def test_instances_of_a_template(self):
+        old = {
+            "m.cpp": "#include <cstdlib>\ntemplate <class T> struct Box {\n"
+            "    static void *grow(int n)\n    {\n        return malloc(n * sizeof(T));\n    }\n"
+            "};\nint main()\n{\n    Box<char>::grow(9000);\n    Box<int>::grow(25);\n}\n"
+        }
+        new = edited(old, ("Box", "Crate"), ("(25)", "(50)"))
+        for by in ("line", "function"):
+            self.assertEqual(self.changes(old, new, "--by", by), [("Crate<int>::grow(int)", 100)])
+
+
 class Imported(VersionCase):
     def compare(self, old, new, *options):
         return self.diff(self.write("old.out", old), self.write("new.out", new), *options)
@@ -219,6 +274,21 @@ class Imported(VersionCase):
             (first["line"], first["edited"]), (line_in(files, "indexer.h", slower[1]), True)
         )
         self.assertLess(sum(abs(change(row, "Ir")) for row in rest), change(first, "Ir") / 10)
+
+    def test_a_file_of_bare_names_holds_namesakes_as_one(self):
+        placed = cachegrind(
+            ("a.c", "helper", {3: 10}),
+            ("b.c", "helper", {3: 90}),
+            ("???", "???", {0: 5}),
+            event="samples",
+        )
+        for sides in (
+            (placed, "helper 100\n[unattributed] 5\n"),
+            ("helper 100\n[unknown] 5\n", placed),
+        ):
+            diff = self.compare(*sides)
+            self.assertEqual(diff["rows"], [])
+            self.assertIn("taken to be samples", " ".join(diff["notes"]))
 
     def test_zeros_and_growth_from_zero(self):
         old = cachegrind(

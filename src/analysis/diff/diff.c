@@ -16,8 +16,16 @@ typedef struct {
     RkDiffKey key;
     uint32_t process;
     RkDiffRow row;
-    double shown_costs[2]; /* Of the frames whose names the row has. */
 } Group;
+
+/* One routine's part of a group. */
+typedef struct {
+    uint32_t group;
+    uint32_t routine;
+    RkSubject subjects[2];
+    double weights[2]; /* Of the frames that the subjects are of; -1 for none. */
+    double change;
+} Share;
 
 typedef struct {
     RkDiff *diff;
@@ -28,6 +36,9 @@ typedef struct {
     bool *functions[2];  /* Those that are wanted, or NULL for all. */
     uint32_t *new_processes;
     RkTable groups;
+    RkTable shares;
+    bool keeps_leaf;
+    bool has_shifted_code;
 } Differ;
 
 static void differ_clear(Differ *differ)
@@ -39,6 +50,7 @@ static void differ_clear(Differ *differ)
     }
     g_free(differ->new_processes);
     rk_table_clear(&differ->groups);
+    rk_table_clear(&differ->shares);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Differ, differ_clear)
 
@@ -62,10 +74,9 @@ static void charge_frames(Differ *differ, RkSideId side)
     const RkSelection *selection = diff->selections[side];
     const RkProfile *profile = selection->profile;
     bool is_owned = has_flag(diff, RK_METRIC_OWNED);
-    g_autofree uint32_t *owners =
-        (is_owned || diff->by == RK_BY_LINE) && !differ->options->keep_leaf
-            ? rk_owner_stacks(profile, is_owned)
-            : NULL;
+    g_autofree uint32_t *owners = (is_owned || diff->by == RK_BY_LINE) && !differ->keeps_leaf
+                                      ? rk_owner_stacks(profile, is_owned)
+                                      : NULL;
     g_free(differ->frames[side]);
     g_free(differ->weights[side]);
     differ->frames[side] = g_new(uint32_t, selection->rows->len);
@@ -108,6 +119,51 @@ static bool is_wanted(const Differ *differ, const RkDiffPlace *place)
            differ->functions[RK_NEW][place->subjects[RK_NEW].function];
 }
 
+static void add_share(Differ *differ, uint32_t group, const RkDiffPlace *place, RkSideId side,
+                      guint index)
+{
+    const RkDiff *diff = differ->diff;
+    uint32_t id =
+        rk_table_intern(&differ->shares, &(Share){group, place->routine, .weights = {-1, -1}});
+    Share *share = rk_table_at(&differ->shares, id);
+    double weight = differ->weights[side][differ->frames[side][index]];
+    if (weight > share->weights[side]) {
+        share->weights[side] = weight;
+        share->subjects[side] = place->subjects[side];
+        if (share->weights[!side] < 0)
+            share->subjects[!side] = place->subjects[!side];
+    }
+    share->change += (side == RK_NEW ? 1 : -1) *
+                     (double)shown_value(diff->selections[side], index) *
+                     (double)rk_diff_metric(diff, diff->metric)->factors[side];
+}
+
+static bool outranks(const Share *share, const Share *other, RkSideId side)
+{
+    bool has_cost = share->weights[side] >= 0;
+    bool is_known = has_cost || share->subjects[side].function;
+    if (!other || is_known != (other->weights[side] >= 0 || other->subjects[side].function))
+        return !other || is_known;
+    return fabs(share->change) != fabs(other->change) ? fabs(share->change) > fabs(other->change)
+                                                      : share->weights[side] > other->weights[side];
+}
+
+/* A row has the names of the routine that has changed most in it. */
+static void name_groups(const Differ *differ)
+{
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        g_autofree const Share **best = g_new0(const Share *, differ->groups.count);
+        for (uint32_t id = 0; id < differ->shares.count; id++) {
+            const Share *share = rk_table_at(&differ->shares, id);
+            if (!outranks(share, best[share->group], side))
+                continue;
+            best[share->group] = share;
+            ((Group *)rk_table_at(&differ->groups, share->group))->row.subjects[side] =
+                share->subjects[side];
+        }
+    }
+}
+
 static void add_row(Differ *differ, const RkDiffKeys *keys, RkSideId side, guint index)
 {
     RkDiff *diff = differ->diff;
@@ -116,7 +172,8 @@ static void add_row(Differ *differ, const RkDiffKeys *keys, RkSideId side, guint
     RkDiffPlace place = rk_diff_place(keys, side, frame);
     if (!is_wanted(differ, &place))
         return;
-    Group wanted = {place.key, .shown_costs = {-1, -1}};
+    differ->has_shifted_code |= place.is_shifted;
+    Group wanted = {place.key};
     if (diff->is_by_process) {
         uint32_t process = place.subjects[side].process = process_of(selection, index);
         uint32_t now = side == RK_NEW ? process : differ->new_processes[process];
@@ -126,12 +183,7 @@ static void add_row(Differ *differ, const RkDiffKeys *keys, RkSideId side, guint
     uint32_t id = rk_table_intern(&differ->groups, &wanted);
     Group *group = rk_table_at(&differ->groups, id);
     group->row.is_edited |= place.is_edited;
-    if (differ->weights[side][frame] > group->shown_costs[side]) {
-        group->shown_costs[side] = differ->weights[side][frame];
-        group->row.subjects[side] = place.subjects[side];
-        if (group->shown_costs[!side] < 0)
-            group->row.subjects[!side] = place.subjects[!side];
-    }
+    add_share(differ, id, &place, side, index);
     uint32_t width = diff->metrics->len;
     g_array_set_size(diff->values, 2 * width * differ->groups.count);
     int64_t *sums = rk_values_at(diff->values, width, 2 * (size_t)id + side);
@@ -227,6 +279,11 @@ static bool has_note(const RkSelection *selection, const char *note)
     return g_ptr_array_find_with_equal_func(selection->notes, note, g_str_equal, NULL);
 }
 
+static bool is_folded(const RkDiff *diff, RkSideId side)
+{
+    return g_strcmp0(rk_profile_fact(rk_diff_profile(diff, side), "recorder"), "folded") == 0;
+}
+
 static void add_notes_of_sides(RkDiff *diff)
 {
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
@@ -241,10 +298,24 @@ static void add_notes_of_sides(RkDiff *diff)
                                                          note, NULL));
         }
     }
+    if (is_folded(diff, RK_OLD) != is_folded(diff, RK_NEW))
+        g_ptr_array_add(
+            diff->notes,
+            g_strdup("folded stacks do not say what they count; they are taken to be samples"));
     if (g_strcmp0(rk_profile_fact(rk_diff_profile(diff, RK_OLD), RK_FACT_PAGES),
                   rk_profile_fact(rk_diff_profile(diff, RK_NEW), RK_FACT_PAGES)) != 0)
         g_ptr_array_add(diff->notes, g_strdup("one profile is of mapped pages and the other of "
                                               "blocks, so they differ even for one program"));
+}
+
+/* Heap profiles always have them, if only of one frame. */
+static bool lacks_callers(const RkProfile *profile)
+{
+    for (uint32_t id = 1; id < profile->stacks.count; id++)
+        if (rk_profile_stack(profile, id)->parent &&
+            !rk_profile_frame(profile, rk_profile_stack(profile, id)->frame)->inlined)
+            return false;
+    return profile->rows.count && !(rk_profile_metric(profile, 0)->flags & RK_METRIC_OWNED);
 }
 
 RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions *options,
@@ -257,17 +328,20 @@ RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions 
                      .rows = g_array_new(FALSE, FALSE, sizeof(RkDiffRow)),
                      .notes = g_ptr_array_new_with_free_func(g_free),
                      .values = rk_values_new(0, 0)};
-    g_auto(Differ) differ = {diff, options, {old, new}};
+    g_auto(Differ) differ = {diff, options, {old, new}, .keeps_leaf = options->keep_leaf};
+    rk_table_init(&differ.shares, sizeof(Share), offsetof(Share, subjects));
     rk_table_init(&differ.groups, sizeof(Group), offsetof(Group, row));
     if (!rk_diff_choose_metrics(diff, differ.profiles, &options->query, error))
         return NULL;
+    /* Cost that moves to its owner on one side alone would show as a change. */
+    differ.keeps_leaf |= lacks_callers(old) != lacks_callers(new);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
         if (options->function && !(differ.functions[side] = rk_match_functions(
                                        differ.profiles[side], options->function, error)))
             return NULL;
         charge_frames(&differ, side);
     }
-    g_autoptr(RkPairing) pairing = rk_pair(differ.profiles, differ.weights);
+    g_autoptr(RkPairing) pairing = rk_pair(differ.profiles, options->libraries, differ.weights);
     if (diff->by == RK_BY_LINE && !explain_lines(diff->notes, pairing)) {
         diff->by = RK_BY_FUNCTION;
         charge_frames(&differ, RK_OLD);
@@ -279,7 +353,12 @@ RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions 
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
         for (guint i = 0; i < diff->selections[side]->rows->len; i++)
             add_row(&differ, keys, side, i);
+    name_groups(&differ);
     list_rows(&differ);
+    if (differ.has_shifted_code)
+        g_ptr_array_add(diff->notes,
+                        g_strdup("code without symbols cannot be paired across builds, so "
+                                 "each module's is one row"));
     explain_rows_without_lines(diff);
     add_notes_of_sides(diff);
     return g_steal_pointer(&diff);

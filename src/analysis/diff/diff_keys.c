@@ -1,9 +1,12 @@
 #include "analysis/diff/diff_keys.h"
 
+#include <string.h>
+
 struct RkDiffKeys {
     const RkPairing *pairing;
     RkGrouping by;
     uint32_t *new_module_names; /* For each name of an old module. */
+    bool *is_shifted;           /* For each name of a new one. */
 };
 
 /* A module that has no namesake is the one that its routines are in now. */
@@ -31,16 +34,62 @@ static uint32_t *pair_modules(const RkPairing *pairing)
     return names;
 }
 
+static uint32_t common_module(const RkDiffKeys *keys, RkSideId side, const RkRoutine *routine)
+{
+    return side == RK_OLD ? keys->new_module_names[routine->module] : routine->module;
+}
+
+static bool is_unknown(const char *name)
+{
+    return !*name || g_str_equal(name, "???") || g_ascii_strcasecmp(name, "[unknown]") == 0 ||
+           g_str_equal(name, RK_NAME_UNATTRIBUTED);
+}
+
+static bool is_nameless(const RkPairing *pairing, const RkRoutine *routine)
+{
+    const char *name = rk_strings_at(&pairing->names, routine->name);
+    return !routine->file && (is_unknown(name) || (routine->module && strstr(name, "+0x")));
+}
+
+/* Code without symbols is named for its address, which is another function's once code has moved.
+ */
+static void find_shifted_modules(RkDiffKeys *keys)
+{
+    const RkPairing *pairing = keys->pairing;
+    guint name_count = pairing->names.texts->len;
+    g_autofree const char **build_ids = g_new0(const char *, 2 * (size_t)name_count);
+    keys->is_shifted = g_new0(bool, name_count);
+    for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
+        const RkProfile *profile = pairing->sides[id].profile;
+        for (uint32_t number = 1; number < pairing->sides[id].routines.count; number++) {
+            const RkRoutine *routine = rk_side_routine(&pairing->sides[id], number);
+            uint32_t module = common_module(keys, id, routine);
+            build_ids[2 * module + id] = rk_profile_string(
+                profile,
+                rk_profile_module(profile, rk_profile_function(profile, routine->function)->module)
+                    ->build_id);
+            keys->is_shifted[module] |= !routine->partner && is_nameless(pairing, routine);
+        }
+    }
+    for (size_t module = 0; module < name_count; module++) {
+        const char *old = build_ids[2 * module + RK_OLD];
+        const char *new = build_ids[2 * module + RK_NEW];
+        keys->is_shifted[module] &= old && new && (!*old || !g_str_equal(old, new));
+    }
+}
+
 RkDiffKeys *rk_diff_keys_new(const RkPairing *pairing, RkGrouping by)
 {
     RkDiffKeys *keys = g_new(RkDiffKeys, 1);
     *keys = (RkDiffKeys){pairing, by, pair_modules(pairing)};
+    find_shifted_modules(keys);
     return keys;
 }
 
 void rk_diff_keys_free(RkDiffKeys *keys)
 {
     g_free(keys->new_module_names);
+    g_free(keys->is_shifted);
     g_free(keys);
 }
 
@@ -58,7 +107,17 @@ static RkDiffPlace by_function(const RkDiffKeys *keys, RkSideId id, uint32_t fra
     const RkSide *other = &keys->pairing->sides[!id];
     uint32_t own = side->routine_of_frame[frame];
     const RkRoutine *routine = rk_side_routine(side, own);
-    RkDiffPlace place = {{RK_BY_FUNCTION, rk_common_id(id, own, routine->partner)},
+    uint32_t module = common_module(keys, id, routine);
+    if (is_nameless(keys->pairing, routine) && (!module || keys->is_shifted[module])) {
+        RkDiffPlace whole = {{RK_BY_MODULE, module}, .is_shifted = module != 0};
+        whole.subjects[id] = subject_of_routine(side, own);
+        whole.subjects[id].function = module ? 0 : routine->function;
+        return whole;
+    }
+    RkDiffKey key = routine->is_pooled
+                        ? (RkDiffKey){RK_BY_FUNCTION, 0, routine->name}
+                        : (RkDiffKey){RK_BY_FUNCTION, rk_common_id(id, own, routine->partner)};
+    RkDiffPlace place = {key, .routine = key.id,
                          .is_edited = routine->is_edited ||
                                       rk_side_routine(other, routine->partner)->is_edited};
     place.subjects[id] = subject_of_routine(side, own);
@@ -82,6 +141,7 @@ static RkDiffPlace by_line(const RkDiffKeys *keys, RkSideId id, uint32_t frame)
         return place;
     }
     place.is_edited = spot->is_edited;
+    place.is_shifted = false;
     place.subjects[id].file = file->path;
     place.subjects[id].line = spot->line;
     place.subjects[!id].file = rk_side_file(&keys->pairing->sides[!id], spot->partner_file)->path;
@@ -96,13 +156,13 @@ static RkDiffPlace by_line(const RkDiffKeys *keys, RkSideId id, uint32_t frame)
 static RkDiffPlace by_module(const RkDiffKeys *keys, RkSideId id, uint32_t frame)
 {
     const RkSide *side = &keys->pairing->sides[id];
-    uint32_t name = rk_side_routine(side, side->routine_of_frame[frame])->module;
+    uint32_t name = common_module(keys, id, rk_side_routine(side, side->routine_of_frame[frame]));
     /* Rows such as [kernel] keep their name. */
     const RkFrame *own = rk_profile_frame(side->profile, frame);
     const RkFunction *function = rk_profile_function(side->profile, own->function);
     if (!name && rk_profile_string(side->profile, function->name)[0] == '[')
         return by_function(keys, id, frame);
-    RkDiffPlace place = {{RK_BY_MODULE, id == RK_OLD ? keys->new_module_names[name] : name}};
+    RkDiffPlace place = {{RK_BY_MODULE, name}};
     place.subjects[id].module = function->module;
     return place;
 }

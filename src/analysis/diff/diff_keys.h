@@ -13,7 +13,9 @@ typedef struct {
 typedef struct {
     RkDiffKey key;
     RkSubject subjects[2]; /* The frame's own, and as much of its counterpart as is known. */
+    uint32_t routine;      /* The same for counterparts. Several can share a line. */
     bool is_edited;
+    bool is_shifted; /* It stands for all of a module's code that has no symbols. */
 } RkDiffPlace;
 
 typedef struct RkDiffKeys RkDiffKeys;

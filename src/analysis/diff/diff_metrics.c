@@ -54,8 +54,10 @@ static bool choose(RkDiff *diff, const RkProfile *const profiles[2], const char 
     for (guint i = 0; i < diff->metrics->len; i++) {
         for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
             const char *name = name_in(profiles[side], rk_diff_metric(diff, i)->ids[side]);
-            int fit =
-                !wanted || g_str_equal(name, wanted) ? 2 : g_ascii_strcasecmp(name, wanted) == 0;
+            /* A count of samples depends on the rate, which the two runs may not share. */
+            int fit = !wanted                     ? 2 - g_str_equal(name, "samples")
+                      : g_str_equal(name, wanted) ? 2
+                                                  : g_ascii_strcasecmp(name, wanted) == 0;
             diff->metric = fit > best ? i : diff->metric;
             best = MAX(best, fit);
         }

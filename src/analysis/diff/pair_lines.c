@@ -2,10 +2,11 @@
  * stood there in the same function. */
 #include "analysis/diff/pairing.h"
 
+#include "analysis/diff/likeness.h"
 #include "base/sorted.h"
 
 enum {
-    MOST_TABLE_CELLS = 1 << 20
+    MOST_TABLE_CELLS = 1 << 16
 };
 
 typedef struct {
@@ -57,8 +58,7 @@ void rk_pair_unchanged_lines(RkPairing *pairing)
     rk_table_init(&known, sizeof(Aligned), offsetof(Aligned, alignment));
     for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
         const RkSide *side = &pairing->sides[id];
-        for (uint32_t number = 1; number < side->spots.count; number++) {
-            RkSpot *spot = rk_side_spot(side, number);
+        for (RkSpot *spot = NULL; (spot = rk_side_next_spot(side, spot));) {
             const RkPairedFile *file = rk_side_file(side, spot->file);
             /* One build has one source, whatever was on disk. */
             if (file->build_id &&
@@ -81,11 +81,10 @@ static void follow_moves_between_files(const RkPairing *pairing)
     rk_table_init(&known, sizeof(Aligned), offsetof(Aligned, alignment));
     for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
         const RkSide *side = &pairing->sides[id];
-        for (uint32_t number = 1; number < side->spots.count; number++) {
-            RkSpot *spot = rk_side_spot(side, number);
+        for (RkSpot *spot = NULL; (spot = rk_side_next_spot(side, spot));) {
             const RkRoutine *routine = rk_side_routine(side, spot->routine);
             uint32_t home = rk_side_routine(&pairing->sides[!id], routine->partner)->file;
-            if (home && spot->file == routine->file &&
+            if (home && spot->file == routine->file && !spot->partner_line &&
                 home != rk_side_file(side, spot->file)->partner)
                 place(spot, id, alignment_of(pairing, &known, id, spot->file, home), home);
         }
@@ -103,7 +102,15 @@ static int compare_lines(const void *a, const void *b)
     return RK_COMPARE((*(RkSpot *const *)a)->line, (*(RkSpot *const *)b)->line);
 }
 
-/* Any pair is better than none, unless it is of two functions; one of like cost is best. */
+static const char *text_of(const RkSide *side, const RkSpot *spot)
+{
+    return side->library ? rk_source_library_line(side->library,
+                                                  rk_side_file(side, spot->file)->path, spot->line)
+                         : NULL;
+}
+
+/* Any pair is better than none, unless it is of two functions. One of like text is best, or else
+ * one of like cost. */
 static double affinity(const RkPairing *pairing, const RkSpot *old, const RkSpot *new)
 {
     bool is_one_routine =
@@ -111,8 +118,13 @@ static double affinity(const RkPairing *pairing, const RkSpot *old, const RkSpot
     if (!is_one_routine && rk_spot_is_own(&pairing->sides[RK_OLD], old) &&
         rk_spot_is_own(&pairing->sides[RK_NEW], new))
         return -1;
+    double cost_likeness =
+        (MIN(old->weight, new->weight) + 1) / (MAX(old->weight, new->weight) + 1);
+    const char *old_text = text_of(&pairing->sides[RK_OLD], old);
+    const char *new_text = old_text ? text_of(&pairing->sides[RK_NEW], new) : NULL;
     return 1 + is_one_routine +
-           (MIN(old->weight, new->weight) + 1) / (MAX(old->weight, new->weight) + 1);
+           (new_text ? 0.95 * rk_text_likeness(old_text, new_text) + 0.05 * cost_likeness
+                     : cost_likeness);
 }
 
 static void join(RkSpot *old, RkSpot *new)
@@ -126,8 +138,15 @@ static void join_hunk(const RkPairing *pairing, const GPtrArray *olds, const GPt
 {
     size_t rows = olds->len + 1;
     size_t columns = news->len + 1;
-    if (rows * columns > MOST_TABLE_CELLS)
+    if (rows * columns > MOST_TABLE_CELLS) {
+        guint old_half = olds->len / 2;
+        guint new_half = news->len / 2;
+        join_hunk(pairing, &(GPtrArray){olds->pdata, old_half},
+                  &(GPtrArray){news->pdata, new_half});
+        join_hunk(pairing, &(GPtrArray){olds->pdata + old_half, olds->len - old_half},
+                  &(GPtrArray){news->pdata + new_half, news->len - new_half});
         return;
+    }
     g_autofree double *scores = g_new0(double, rows *columns);
     for (size_t i = olds->len; i--;) {
         for (size_t j = news->len; j--;) {
@@ -150,8 +169,7 @@ static void join_hunk(const RkPairing *pairing, const GPtrArray *olds, const GPt
 static void collect_hunks(const RkPairing *pairing, RkSideId id, RkTable *hunks)
 {
     const RkSide *side = &pairing->sides[id];
-    for (uint32_t number = 1; number < side->spots.count; number++) {
-        RkSpot *spot = rk_side_spot(side, number);
+    for (RkSpot *spot = NULL; (spot = rk_side_next_spot(side, spot));) {
         RkRoutine *routine = rk_side_routine(side, spot->routine);
         routine->is_edited |= spot->is_edited;
         if (!spot->hunk)
@@ -180,6 +198,7 @@ void rk_pair_changed_lines(RkPairing *pairing)
         g_autoptr(GPtrArray) news = hunk->spots[RK_NEW];
         g_ptr_array_sort(olds, compare_lines);
         g_ptr_array_sort(news, compare_lines);
-        join_hunk(pairing, olds, news);
+        if (olds->len && news->len)
+            join_hunk(pairing, olds, news);
     }
 }

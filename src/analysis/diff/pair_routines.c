@@ -1,6 +1,7 @@
 /* Functions are the same if their lines are; failing that, if their names are. */
 #include "analysis/diff/pairing.h"
 
+#include "analysis/diff/likeness.h"
 #include "base/sorted.h"
 
 #include <string.h>
@@ -142,6 +143,92 @@ static void join_by_traits(RkPairing *pairing, Traits traits)
     }
 }
 
+typedef struct {
+    uint32_t file; /* With the line, on the new side. */
+    uint32_t line;
+    GArray *ids[2];
+} Neighbours;
+
+static void join_like_names(const RkPairing *pairing, const GArray *olds, const GArray *news)
+{
+    enum {
+        MOST_PAIRS = 1 << 16,
+        PRECISION = 1000
+    };
+    g_autoptr(GArray) votes = g_array_new(FALSE, FALSE, sizeof(Votes));
+    for (uint64_t i = 0, count = (uint64_t)olds->len * news->len; i < count && count <= MOST_PAIRS;
+         i++) {
+        Votes pair = {g_array_index(olds, uint32_t, i / news->len),
+                      g_array_index(news, uint32_t, i % news->len)};
+        pair.count =
+            (uint32_t)(PRECISION * rk_text_likeness(
+                                       rk_strings_at(&pairing->names,
+                                                     routine_at(pairing, RK_OLD, pair.old)->name),
+                                       rk_strings_at(&pairing->names,
+                                                     routine_at(pairing, RK_NEW, pair.new)->name)));
+        g_array_append_val(votes, pair);
+    }
+    g_array_sort(votes, compare_votes);
+    join_by_lines(pairing, votes, ANY_LINE);
+}
+
+/* The instances of a template share their lines, so only their names tell which is which. */
+static void join_instances(const RkPairing *pairing)
+{
+    g_auto(RkTable) table;
+    rk_table_init(&table, sizeof(Neighbours), offsetof(Neighbours, ids));
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        for (uint32_t id = 1; id < pairing->sides[side].routines.count; id++) {
+            const RkRoutine *routine = routine_at(pairing, side, id);
+            const RkSpot *last =
+                rk_side_find_spot(&pairing->sides[side], routine->file, routine->last_line);
+            if (routine->partner || !last || !last->is_shared ||
+                !(last->partner_line || last->hunk))
+                continue;
+            Neighbours wanted = {side == RK_NEW ? last->file : last->partner_file,
+                                 last->hunk       ? ~last->hunk
+                                 : side == RK_NEW ? last->line
+                                                  : last->partner_line};
+            uint32_t entry = rk_table_intern(&table, &wanted);
+            GArray **ids = ((Neighbours *)rk_table_at(&table, entry))->ids;
+            for (RkSideId each = RK_OLD; each <= RK_NEW; each++)
+                ids[each] = ids[each] ? ids[each] : g_array_new(FALSE, FALSE, sizeof(uint32_t));
+            g_array_append_val(ids[side], id);
+        }
+    }
+    for (uint32_t entry = 0; entry < table.count; entry++) {
+        g_autoptr(GArray) olds = ((Neighbours *)rk_table_at(&table, entry))->ids[RK_OLD];
+        g_autoptr(GArray) news = ((Neighbours *)rk_table_at(&table, entry))->ids[RK_NEW];
+        join_like_names(pairing, olds, news);
+    }
+}
+
+/* A file that has only names holds all static functions of one name as one. */
+static void pool_namesakes(const RkPairing *pairing)
+{
+    struct {
+        uint32_t counts[2];
+        bool is_placed[2];
+    } *names = g_malloc0_n(pairing->names.texts->len, sizeof *names);
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        for (uint32_t id = 1; id < pairing->sides[side].routines.count; id++) {
+            const RkRoutine *routine = routine_at(pairing, side, id);
+            names[routine->name].counts[side]++;
+            names[routine->name].is_placed[side] |= routine->file != 0;
+        }
+    }
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        for (uint32_t id = 1; id < pairing->sides[side].routines.count; id++) {
+            RkRoutine *routine = routine_at(pairing, side, id);
+            for (RkSideId vague = RK_OLD; vague <= RK_NEW; vague++)
+                routine->is_pooled |= names[routine->name].counts[vague] == 1 &&
+                                      !names[routine->name].is_placed[vague] &&
+                                      names[routine->name].counts[!vague] > 1;
+        }
+    }
+    g_free(names);
+}
+
 void rk_pair_routines(RkPairing *pairing)
 {
     g_autoptr(GArray) votes = count_shared_lines(pairing);
@@ -152,8 +239,10 @@ void rk_pair_routines(RkPairing *pairing)
     join_by_traits(pairing, NAME | MODULE | ORDINAL);
     join_by_traits(pairing, NAME | ORDINAL);
     join_by_lines(pairing, votes, ANY_LINE);
+    join_instances(pairing);
     join_by_traits(pairing, BARE_NAME | FILE_PAIR);
     join_by_traits(pairing, BARE_NAME);
     join_by_traits(pairing, FILE_PAIR | HUNK);
     join_by_traits(pairing, FILE_PAIR | SHAPE);
+    pool_namesakes(pairing);
 }

@@ -190,14 +190,18 @@ void rk_side_init(RkSide *side, const RkProfile *profile, const double *weights,
         add_frame(&lister, id);
 }
 
-RkPairing *rk_pair(const RkProfile *const profiles[2], double *const weights[2])
+RkPairing *rk_pair(const RkProfile *const profiles[2], RkSourceLibrary *const libraries[2],
+                   double *const weights[2])
 {
     RkPairing *pairing = g_new(RkPairing, 1);
     rk_strings_init(&pairing->names);
-    for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
         rk_side_init(&pairing->sides[side], profiles[side], weights[side], &pairing->names);
+        pairing->sides[side].library = libraries[side];
+    }
     rk_pair_files(pairing);
     rk_pair_unchanged_lines(pairing);
+    rk_pair_moved_lines(pairing);
     rk_pair_routines(pairing);
     rk_pair_changed_lines(pairing);
     return pairing;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/align.h"
+#include "profile/source_library.h"
 
 /* In each table, id 0 stands for none, and `partner` is an id on the other side. */
 
@@ -25,6 +26,7 @@ typedef struct {
     uint32_t last_line;
     uint32_t line_count;
     bool is_edited;
+    bool is_pooled; /* With its namesakes, which the other side does not tell apart. */
 } RkRoutine;
 
 /** A line that some frame is on. */
@@ -45,9 +47,10 @@ typedef struct {
 
 typedef struct {
     const RkProfile *profile;
-    RkTable files;    /* RkPairedFile */
-    RkTable routines; /* RkRoutine */
-    RkTable spots;    /* RkSpot */
+    RkSourceLibrary *library; /* May be NULL. */
+    RkTable files;            /* RkPairedFile */
+    RkTable routines;         /* RkRoutine */
+    RkTable spots;            /* RkSpot */
     uint32_t *routine_of_frame;
     uint32_t *spot_of_frame;
     uint32_t *file_of_string;
@@ -58,8 +61,10 @@ typedef struct {
     RkStrings names;
 } RkPairing;
 
-/** `weights` has a cost for each frame of each profile, which settles what the lines cannot. */
-RkPairing *rk_pair(const RkProfile *const profiles[2], double *const weights[2]);
+/** What the hashes leave open is settled by the text in `libraries`, where that is at hand, and by
+ * `weights`, which has a cost for each frame of each profile. */
+RkPairing *rk_pair(const RkProfile *const profiles[2], RkSourceLibrary *const libraries[2],
+                   double *const weights[2]);
 void rk_pairing_free(RkPairing *pairing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkPairing, rk_pairing_free)
 
@@ -79,6 +84,14 @@ static inline RkRoutine *rk_side_routine(const RkSide *side, uint32_t id)
 static inline RkSpot *rk_side_spot(const RkSide *side, uint32_t id)
 {
     return rk_table_at(&side->spots, id);
+}
+
+/** The first for NULL, and NULL after the last. */
+static inline RkSpot *rk_side_next_spot(const RkSide *side, RkSpot *spot)
+{
+    RkSpot *none = rk_side_spot(side, 0);
+    spot = (spot ? spot : none) + 1;
+    return spot < none + side->spots.count ? spot : NULL;
 }
 
 static inline RkSpot *rk_side_find_spot(const RkSide *side, uint32_t file, uint32_t line)
@@ -103,5 +116,6 @@ static inline uint32_t rk_common_id(RkSideId side, uint32_t id, uint32_t partner
 void rk_side_init(RkSide *side, const RkProfile *profile, const double *weights, RkStrings *names);
 void rk_pair_files(RkPairing *pairing);
 void rk_pair_unchanged_lines(RkPairing *pairing);
+void rk_pair_moved_lines(RkPairing *pairing);
 void rk_pair_routines(RkPairing *pairing);
 void rk_pair_changed_lines(RkPairing *pairing);
