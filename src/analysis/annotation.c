@@ -149,6 +149,8 @@ static bool list_files(const Annotator *annotator, GError **error)
              end < annotation->costs->len && costs[end].subject.file == costs[first].subject.file;
              end++) {
             annotation->unlisted = add_sizes(annotation->unlisted, costs[end].size);
+            if (!costs[end].subject.file)
+                annotation->fileless = add_sizes(annotation->fileless, costs[end].size);
             has_wanted |= is_wanted(annotator, &costs[end], true);
         }
         if (costs[first].subject.file && has_wanted)

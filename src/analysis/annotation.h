@@ -40,6 +40,7 @@ typedef struct {
     GArray *listings;             /* RkListing, the costliest first. */
     int64_t whole;                /* What `size`s are shares of. */
     int64_t unlisted;             /* The part of that which is on no listed line. */
+    int64_t fileless;             /* The part of that which is in no source file. */
     GArray *costs;
     RkRanking *ranking;
 } RkAnnotation;

@@ -29,6 +29,18 @@ static const RkListedLine *line_at(const RkListing *listing, guint index)
     return &g_array_index(listing->lines, RkListedLine, index);
 }
 
+static void explain_emptiness(const RkAnnotation *annotation, GPtrArray *notes)
+{
+    int64_t in_files = annotation->unlisted - annotation->fileless;
+    if (in_files)
+        g_ptr_array_add(notes, g_strdup("every line is below the threshold; --threshold PERCENT "
+                                        "lowers it, and 0 lists them all"));
+    if (annotation->fileless > in_files)
+        g_ptr_array_add(notes, g_strdup_printf("%s of this cost is on a line to show; lines need "
+                                               "debug information (-g)",
+                                               in_files ? "little" : "none"));
+}
+
 GPtrArray *rk_annotation_notes(const RkAnnotation *annotation)
 {
     static const char *const explanations[] = {
@@ -53,10 +65,8 @@ GPtrArray *rk_annotation_notes(const RkAnnotation *annotation)
             g_ptr_array_add(notes, g_strdup_printf("%s%s %s", first, count > 1 ? others : "",
                                                    explanations[state]));
     }
-    if (!annotation->listings->len && annotation->unlisted)
-        g_ptr_array_add(
-            notes,
-            g_strdup("none of this cost is on a line to show; lines need debug information (-g)"));
+    if (!annotation->listings->len)
+        explain_emptiness(annotation, notes);
     return notes;
 }
 
@@ -104,6 +114,7 @@ static char *describe_line(const RkAnnotation *annotation, const RkListing *list
     if (line->text)
         return expand_tabs(line->text);
     const RkLineCost *cost = line->cost;
+    g_assert(cost); /* A line without text is listed only for its cost. */
     const char *function =
         rk_label_function(annotation->selection->profile, cost->subject.function);
     if (!line->line && cost->old_line)
