@@ -10,10 +10,16 @@ typedef struct {
     RkFoundSource *found;
 } File;
 
+typedef struct {
+    RkSourceTree *tree;
+    GHashTable *names; /* The last components whose files have been looked for. */
+    GHashTable *paths; /* From a file's string to its path in the tree. */
+} Folder;
+
 struct RkSourceLibrary {
     const RkProfile *profile;
-    GPtrArray *trees; /* RkSourceTree */
-    RkHashes *hashes; /* Both for each string. */
+    GPtrArray *folders; /* Folder */
+    RkHashes *hashes;   /* Both for each string. */
     File *files;
     GHashTable *by_name; /* From a file's last component to the strings of all such files. */
     RkRuntimeTest *runtime;
@@ -25,17 +31,25 @@ static const char *last_component(const char *path)
     return slash ? slash + 1 : path;
 }
 
+static void folder_free(void *data)
+{
+    Folder *folder = data;
+    rk_source_tree_free(folder->tree);
+    g_hash_table_unref(folder->names);
+    g_hash_table_unref(folder->paths);
+    g_free(folder);
+}
+
 static RkSourceLibrary *library_without_trees(const RkProfile *profile)
 {
     RkSourceLibrary *library = g_new(RkSourceLibrary, 1);
-    *library = (RkSourceLibrary){
-        .profile = profile,
-        .trees = g_ptr_array_new_with_free_func((GDestroyNotify)rk_source_tree_free),
-        .hashes = rk_profile_hashes_by_file(profile),
-        .files = g_new0(File, profile->strings.texts->len),
-        .by_name =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
-        .runtime = rk_runtime_test_new()};
+    *library = (RkSourceLibrary){.profile = profile,
+                                 .folders = g_ptr_array_new_with_free_func(folder_free),
+                                 .hashes = rk_profile_hashes_by_file(profile),
+                                 .files = g_new0(File, profile->strings.texts->len),
+                                 .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+                                                                  (GDestroyNotify)g_array_unref),
+                                 .runtime = rk_runtime_test_new()};
     for (uint32_t id = 1; id < profile->frames.count; id++) {
         const RkFrame *frame = rk_profile_frame(profile, id);
         File *file = &library->files[frame->file];
@@ -53,12 +67,17 @@ static RkSourceLibrary *library_without_trees(const RkProfile *profile)
     return library;
 }
 
-static bool add_tree(RkSourceLibrary *library, const char *folder, bool is_searched, GError **error)
+static bool add_tree(RkSourceLibrary *library, const char *path, bool is_named, GError **error)
 {
-    RkSourceTree *tree = rk_source_tree_new(folder, is_searched, error);
-    if (tree)
-        g_ptr_array_add(library->trees, tree);
-    return tree;
+    RkSourceTree *tree = rk_source_tree_new(path, is_named, error);
+    if (!tree)
+        return false;
+    Folder *folder = g_new(Folder, 1);
+    *folder = (Folder){.tree = tree,
+                       .names = g_hash_table_new(g_str_hash, g_str_equal),
+                       .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    g_ptr_array_add(library->folders, folder);
+    return true;
 }
 
 RkSourceLibrary *rk_source_library_new(const RkProfile *profile, const GPtrArray *folders,
@@ -81,38 +100,45 @@ void rk_source_library_free(RkSourceLibrary *library)
     }
     rk_runtime_test_free(library->runtime);
     g_hash_table_unref(library->by_name);
-    g_ptr_array_unref(library->trees);
+    g_ptr_array_unref(library->folders);
     g_free(library->files);
     g_free(library->hashes);
     g_free(library);
 }
 
-/* Another file of the profile fits the one on disk better, or this is a library's namesake. */
-static bool is_impostor(RkSourceLibrary *library, RkSourceTree *tree, RkString file,
-                        const char *found, unsigned shared)
+/* A file on disk goes to those of the profile's that share most of its path, but not to a runtime
+ * library's mere namesake. */
+static void place_namesakes(RkSourceLibrary *library, Folder *folder, const GArray *namesakes)
 {
     const RkProfile *profile = library->profile;
-    if (shared < 3 && rk_is_runtime_frame(library->runtime, profile, library->files[file].frame))
-        return true;
-    const GArray *namesakes =
-        g_hash_table_lookup(library->by_name, last_component(rk_profile_string(profile, file)));
-    for (guint i = 0; namesakes->len > 1 && i < namesakes->len; i++) {
-        unsigned other_shared;
-        g_autofree char *other = rk_source_tree_find(
-            tree, rk_profile_string(profile, g_array_index(namesakes, RkString, i)), &other_shared);
-        if (g_strcmp0(other, found) == 0 && other_shared > shared)
-            return true;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree unsigned *shared = g_new(unsigned, namesakes->len);
+    g_autoptr(GHashTable) most_shared = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < namesakes->len; i++) {
+        char *path = rk_source_tree_find(
+            folder->tree, rk_profile_string(profile, g_array_index(namesakes, RkString, i)),
+            &shared[i]);
+        g_ptr_array_add(paths, path);
+        if (path && shared[i] > GPOINTER_TO_UINT(g_hash_table_lookup(most_shared, path)))
+            g_hash_table_insert(most_shared, path, GUINT_TO_POINTER(shared[i]));
     }
-    return false;
+    for (guint i = 0; i < namesakes->len; i++) {
+        RkString file = g_array_index(namesakes, RkString, i);
+        const char *path = paths->pdata[i];
+        if (path && shared[i] == GPOINTER_TO_UINT(g_hash_table_lookup(most_shared, path)) &&
+            (shared[i] >= 3 ||
+             !rk_is_runtime_frame(library->runtime, profile, library->files[file].frame)))
+            g_hash_table_insert(folder->paths, GUINT_TO_POINTER(file), g_strdup(path));
+    }
 }
 
-static RkSourceText *read_from_tree(RkSourceLibrary *library, RkSourceTree *tree, RkString file)
+static RkSourceText *read_from(RkSourceLibrary *library, Folder *folder, RkString file)
 {
-    unsigned shared;
-    g_autofree char *path =
-        rk_source_tree_find(tree, rk_profile_string(library->profile, file), &shared);
-    return path && !is_impostor(library, tree, file, path, shared) ? rk_source_text_read(path)
-                                                                   : NULL;
+    char *name = (char *)last_component(rk_profile_string(library->profile, file));
+    if (g_hash_table_add(folder->names, name))
+        place_namesakes(library, folder, g_hash_table_lookup(library->by_name, name));
+    const char *path = g_hash_table_lookup(folder->paths, GUINT_TO_POINTER(file));
+    return path ? rk_source_text_read(path) : NULL;
 }
 
 /* Takes `text` over. */
@@ -141,8 +167,8 @@ const RkFoundSource *rk_source_library_find(RkSourceLibrary *library, RkString f
     found->measured = library->hashes[file];
     if (!entry->frame)
         return found;
-    for (guint i = 0; i < library->trees->len && found->state != RK_SOURCE_AS_MEASURED; i++)
-        consider(found, read_from_tree(library, library->trees->pdata[i], file), true);
+    for (guint i = 0; i < library->folders->len && found->state != RK_SOURCE_AS_MEASURED; i++)
+        consider(found, read_from(library, library->folders->pdata[i], file), true);
     if (found->measured.count && found->state != RK_SOURCE_AS_MEASURED)
         consider(found, rk_source_text_of_frame(library->profile, entry->frame), false);
     return found;
@@ -166,7 +192,7 @@ int rk_profile_hash_sources_in(RkProfile *profile, const char *folder, GError **
     for (RkString file = 1; file < profile->strings.texts->len; file++) {
         const RkFrame *last = library->files[file].frame;
         g_autoptr(RkSourceText) text = last && !library->hashes[file].count
-                                           ? read_from_tree(library, library->trees->pdata[0], file)
+                                           ? read_from(library, library->folders->pdata[0], file)
                                            : NULL;
         /* A file that ends before a line with cost is not the one. */
         if (text && last->line <= text->lines->len) {

@@ -13,6 +13,8 @@ struct RkSourceTree {
     char *root; /* Without links, and with a slash at the end. */
     bool is_searched;
     GHashTable *by_name; /* From a file's name to all its paths. NULL until it is needed. */
+    GHashTable *by_end;  /* For names that were asked for: from each end of a path to that path, or
+                            to NULL if several have it. */
 };
 
 RkSourceTree *rk_source_tree_new(const char *folder, bool is_searched, GError **error)
@@ -30,6 +32,7 @@ RkSourceTree *rk_source_tree_new(const char *folder, bool is_searched, GError **
 
 void rk_source_tree_free(RkSourceTree *tree)
 {
+    g_clear_pointer(&tree->by_end, g_hash_table_unref);
     g_clear_pointer(&tree->by_name, g_hash_table_unref);
     g_free(tree->root);
     g_free(tree);
@@ -45,6 +48,7 @@ static void list_files(RkSourceTree *tree)
 {
     tree->by_name =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    tree->by_end = g_hash_table_new(g_str_hash, g_str_equal);
     FTS *walk = fts_open((char *[]){tree->root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
     FTSENT *entry;
     for (unsigned count = 0; walk && count < MOST_ENTRIES && (entry = fts_read(walk)); count++) {
@@ -62,23 +66,24 @@ static void list_files(RkSourceTree *tree)
         fts_close(walk);
 }
 
+static void list_ends(RkSourceTree *tree, const GPtrArray *paths)
+{
+    for (guint i = 0; paths && i < paths->len; i++)
+        for (char *end = paths->pdata[i]; end; end = strchr(end + 1, '/'))
+            g_hash_table_insert(tree->by_end, end,
+                                g_hash_table_contains(tree->by_end, end) ? NULL : paths->pdata[i]);
+}
+
 /* The one file that ends in all of a relative path. */
 static char *search(RkSourceTree *tree, const char *path)
 {
     if (!tree->by_name)
         list_files(tree);
-    g_autofree char *name = g_path_get_basename(path);
     g_autofree char *end = g_canonicalize_filename(path, "/");
-    const GPtrArray *paths = g_hash_table_lookup(tree->by_name, name);
-    const char *found = NULL;
-    for (guint i = 0; paths && i < paths->len; i++) {
-        if (!g_str_has_suffix(paths->pdata[i], end))
-            continue;
-        if (found)
-            return NULL;
-        found = paths->pdata[i];
-    }
-    return g_strdup(found);
+    const char *last = strrchr(end, '/');
+    if (!g_hash_table_contains(tree->by_end, last))
+        list_ends(tree, g_hash_table_lookup(tree->by_name, last + 1));
+    return g_strdup(g_hash_table_lookup(tree->by_end, end));
 }
 
 char *rk_source_tree_find(RkSourceTree *tree, const char *path, unsigned *shared)
