@@ -50,7 +50,7 @@ RkSourceText *rk_source_text_read(const char *path)
         return NULL;
     RkSourceText *text = g_new(RkSourceText, 1);
     *text = (RkSourceText){g_strdup(path), g_ptr_array_new_with_free_func(g_free),
-                           g_array_new(FALSE, FALSE, sizeof(uint16_t))};
+                           g_array_new(FALSE, FALSE, sizeof(uint16_t)), status};
     char *line = NULL;
     size_t capacity = 0;
     for (ssize_t length; (length = getline(&line, &capacity, file)) >= 0;) {

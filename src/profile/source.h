@@ -4,6 +4,8 @@
 
 #include "profile/profile.h"
 
+#include <sys/stat.h>
+
 /** The low 16 bits of XXH3-64 over the line without leading and trailing white space, so that
  * re-indenting and CRLF change nothing. */
 uint16_t rk_source_hash_line(const char *line, size_t length);
@@ -24,6 +26,7 @@ typedef struct {
     char *path;
     GPtrArray *lines; /* Without their ends. */
     GArray *hashes;   /* uint16_t */
+    struct stat status;
 } RkSourceText;
 
 /** NULL for anything but a regular file of a plausible size. */

@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    FEWEST_LINES_OF_PROOF = 4
+};
+
 typedef struct {
     const RkFrame *frame; /* Its highest line's. */
     RkFoundSource *found;
@@ -22,6 +26,8 @@ struct RkSourceLibrary {
     RkHashes *hashes;   /* Both for each string. */
     File *files;
     GHashTable *by_name; /* From a file's last component to the strings of all such files. */
+    GHashTable
+        *claims; /* From "DEVICE:INODE" to the first RkHashes that were tried on that file. */
     RkRuntimeTest *runtime;
 };
 
@@ -43,13 +49,15 @@ static void folder_free(void *data)
 static RkSourceLibrary *library_without_trees(const RkProfile *profile)
 {
     RkSourceLibrary *library = g_new(RkSourceLibrary, 1);
-    *library = (RkSourceLibrary){.profile = profile,
-                                 .folders = g_ptr_array_new_with_free_func(folder_free),
-                                 .hashes = rk_profile_hashes_by_file(profile),
-                                 .files = g_new0(File, profile->strings.texts->len),
-                                 .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
-                                                                  (GDestroyNotify)g_array_unref),
-                                 .runtime = rk_runtime_test_new()};
+    *library =
+        (RkSourceLibrary){.profile = profile,
+                          .folders = g_ptr_array_new_with_free_func(folder_free),
+                          .hashes = rk_profile_hashes_by_file(profile),
+                          .files = g_new0(File, profile->strings.texts->len),
+                          .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+                                                           (GDestroyNotify)g_array_unref),
+                          .claims = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                          .runtime = rk_runtime_test_new()};
     for (uint32_t id = 1; id < profile->frames.count; id++) {
         const RkFrame *frame = rk_profile_frame(profile, id);
         File *file = &library->files[frame->file];
@@ -99,6 +107,7 @@ void rk_source_library_free(RkSourceLibrary *library)
         g_free(library->files[id].found);
     }
     rk_runtime_test_free(library->runtime);
+    g_hash_table_unref(library->claims);
     g_hash_table_unref(library->by_name);
     g_ptr_array_unref(library->folders);
     g_free(library->files);
@@ -141,14 +150,41 @@ static RkSourceText *read_from(RkSourceLibrary *library, Folder *folder, RkStrin
     return path ? rk_source_text_read(path) : NULL;
 }
 
-/* Takes `text` over. */
-static void consider(RkFoundSource *found, RkSourceText *text, bool is_allowed)
+/* A line's hash can be guessed. So a file gets one try, however many ways its path is spelled, and
+ * must have several lines. */
+static bool is_proven(RkSourceLibrary *library, RkHashes *measured, const RkSourceText *text)
 {
-    RkSourceState state = RK_SOURCE_MISSING;
-    if (text && rk_hashes_are_equal(found->measured, rk_source_text_hashes(text)))
-        state = RK_SOURCE_AS_MEASURED;
-    else if (text && is_allowed)
-        state = found->measured.count ? RK_SOURCE_CHANGED : RK_SOURCE_UNCHECKED;
+    char *identity =
+        g_strdup_printf("%ju:%ju", (uintmax_t)text->status.st_dev, (uintmax_t)text->status.st_ino);
+    RkHashes *first = g_hash_table_lookup(library->claims, identity);
+    first = first ? first : measured;
+    g_hash_table_insert(library->claims, identity, first);
+    unsigned filled = 0;
+    for (guint i = 0; i < text->lines->len; i++)
+        filled += *(const char *)text->lines->pdata[i] != '\0';
+    return filled >= FEWEST_LINES_OF_PROOF && rk_hashes_are_equal(*first, *measured) &&
+           rk_hashes_are_equal(*measured, rk_source_text_hashes(text));
+}
+
+/* `folder` is NULL for a file that was not found through one. */
+static RkSourceState state_of(RkSourceLibrary *library, RkHashes *measured, const Folder *folder,
+                              const RkSourceText *text)
+{
+    if (!folder || rk_source_tree_hides(folder->tree, text->path))
+        return measured->count && is_proven(library, measured, text) ? RK_SOURCE_AS_MEASURED
+                                                                     : RK_SOURCE_MISSING;
+    if (!measured->count)
+        return RK_SOURCE_UNCHECKED;
+    return rk_hashes_are_equal(*measured, rk_source_text_hashes(text)) ? RK_SOURCE_AS_MEASURED
+                                                                       : RK_SOURCE_CHANGED;
+}
+
+/* Takes `text` over. */
+static void consider(RkSourceLibrary *library, RkFoundSource *found, const Folder *folder,
+                     RkSourceText *text)
+{
+    RkSourceState state =
+        text ? state_of(library, &found->measured, folder, text) : RK_SOURCE_MISSING;
     RkSourceText *loser = text;
     if (state > found->state) {
         loser = found->text;
@@ -167,10 +203,12 @@ const RkFoundSource *rk_source_library_find(RkSourceLibrary *library, RkString f
     found->measured = library->hashes[file];
     if (!entry->frame)
         return found;
-    for (guint i = 0; i < library->folders->len && found->state != RK_SOURCE_AS_MEASURED; i++)
-        consider(found, read_from(library, library->folders->pdata[i], file), true);
+    for (guint i = 0; i < library->folders->len && found->state != RK_SOURCE_AS_MEASURED; i++) {
+        Folder *folder = library->folders->pdata[i];
+        consider(library, found, folder, read_from(library, folder, file));
+    }
     if (found->measured.count && found->state != RK_SOURCE_AS_MEASURED)
-        consider(found, rk_source_text_of_frame(library->profile, entry->frame), false);
+        consider(library, found, NULL, rk_source_text_of_frame(library->profile, entry->frame));
     return found;
 }
 
@@ -188,14 +226,15 @@ int rk_profile_hash_sources_in(RkProfile *profile, const char *folder, GError **
     g_autoptr(RkSourceLibrary) library = library_without_trees(profile);
     if (!add_tree(library, folder, true, error))
         return -1;
+    Folder *named = library->folders->pdata[0];
     int count = 0;
     for (RkString file = 1; file < profile->strings.texts->len; file++) {
         const RkFrame *last = library->files[file].frame;
-        g_autoptr(RkSourceText) text = last && !library->hashes[file].count
-                                           ? read_from(library, library->folders->pdata[0], file)
-                                           : NULL;
+        g_autoptr(RkSourceText) text =
+            last && !library->hashes[file].count ? read_from(library, named, file) : NULL;
         /* A file that ends before a line with cost is not the one. */
-        if (text && last->line <= text->lines->len) {
+        if (text && last->line <= text->lines->len &&
+            !rk_source_tree_hides(named->tree, text->path)) {
             rk_profile_add_source(profile, file, rk_source_text_hashes(text));
             count++;
         }

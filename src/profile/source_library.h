@@ -1,7 +1,8 @@
 /* The source text that may be shown for a profile.
  *
  * A profile from elsewhere can name any path. So a file is read only from under the current folder
- * or a folder that the user has named, unless it has the very hashes that the profile has. */
+ * or a folder that the user has named, and not through a name that starts with a dot, unless its
+ * hashes prove that the profile's maker had its text. */
 #pragma once
 
 #include "profile/source.h"

@@ -44,6 +44,13 @@ bool rk_source_tree_holds(const RkSourceTree *tree, const char *path)
     return real && g_str_has_prefix(real, tree->root) && g_file_test(real, G_FILE_TEST_IS_REGULAR);
 }
 
+bool rk_source_tree_hides(const RkSourceTree *tree, const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    return !real || !g_str_has_prefix(real, tree->root) ||
+           strstr(real + strlen(tree->root) - 1, "/.");
+}
+
 static void list_files(RkSourceTree *tree)
 {
     tree->by_name =

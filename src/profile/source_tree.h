@@ -13,6 +13,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSourceTree, rk_source_tree_free)
 /** Whether `path` is inside the tree, once its links are followed. */
 bool rk_source_tree_holds(const RkSourceTree *tree, const char *path);
 
+/** Whether a name below the tree's root starts with a dot, in `path` once its links are followed.
+ */
+bool rk_source_tree_hides(const RkSourceTree *tree, const char *path);
+
 /** The file inside the tree that has the longest end of `path`, or NULL. Sets `*shared` to the
  * number of components in that end. */
 char *rk_source_tree_find(RkSourceTree *tree, const char *path, unsigned *shared);
