@@ -100,16 +100,3 @@ void rk_profile_add_source(RkProfile *profile, RkString file, RkHashes hashes)
     g_array_append_vals(profile->sources, (&(RkSource){file, hashes.count}), 1);
     g_array_append_vals(profile->line_hashes, hashes.lines, hashes.count);
 }
-
-void rk_profile_hash_sources(RkProfile *profile)
-{
-    g_autofree bool *is_hashed = g_new0(bool, profile->strings.texts->len);
-    for (uint32_t id = 1; id < profile->frames.count; id++) {
-        const RkFrame *frame = rk_profile_frame(profile, id);
-        g_autoptr(RkSourceText) text =
-            frame->file && !is_hashed[frame->file] ? rk_source_text_of_frame(profile, frame) : NULL;
-        if (text)
-            rk_profile_add_source(profile, frame->file, rk_source_text_hashes(text));
-        is_hashed[frame->file] = true;
-    }
-}

@@ -42,7 +42,5 @@ static inline RkHashes rk_source_text_hashes(const RkSourceText *text)
 /** Reads the file from where a frame's own path and module say that it is, or returns NULL. */
 RkSourceText *rk_source_text_of_frame(const RkProfile *profile, const RkFrame *frame);
 
+/** No hashes at all say that the file on disk was newer than the code that was measured. */
 void rk_profile_add_source(RkProfile *profile, RkString file, RkHashes hashes);
-
-/** Hashes every readable file that a frame names, as it is on disk now. */
-void rk_profile_hash_sources(RkProfile *profile);

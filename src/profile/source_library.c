@@ -11,11 +11,13 @@ enum {
 
 typedef struct {
     const RkFrame *frame; /* Its highest line's. */
+    bool was_newer;
     RkFoundSource *found;
 } File;
 
 typedef struct {
     RkSourceTree *tree;
+    bool is_named;     /* By the user. */
     GHashTable *names; /* The last components whose files have been looked for. */
     GHashTable *paths; /* From a file's string to its path in the tree. */
 } Folder;
@@ -72,6 +74,11 @@ static RkSourceLibrary *library_without_trees(const RkProfile *profile)
         if (frame->file && (!file->frame || frame->line > file->frame->line))
             file->frame = frame;
     }
+    /* Hashes from a named folder come later, and settle the matter. */
+    for (guint i = 0; i < profile->sources->len; i++) {
+        const RkSource *source = &g_array_index(profile->sources, RkSource, i);
+        library->files[source->path].was_newer = !source->line_count;
+    }
     return library;
 }
 
@@ -82,6 +89,7 @@ static bool add_tree(RkSourceLibrary *library, const char *path, bool is_named, 
         return false;
     Folder *folder = g_new(Folder, 1);
     *folder = (Folder){.tree = tree,
+                       .is_named = is_named,
                        .names = g_hash_table_new(g_str_hash, g_str_equal),
                        .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     g_ptr_array_add(library->folders, folder);
@@ -201,11 +209,13 @@ const RkFoundSource *rk_source_library_find(RkSourceLibrary *library, RkString f
         return entry->found;
     RkFoundSource *found = entry->found = g_new0(RkFoundSource, 1);
     found->measured = library->hashes[file];
+    found->state = entry->was_newer ? RK_SOURCE_NEWER : RK_SOURCE_MISSING;
     if (!entry->frame)
         return found;
     for (guint i = 0; i < library->folders->len && found->state != RK_SOURCE_AS_MEASURED; i++) {
         Folder *folder = library->folders->pdata[i];
-        consider(library, found, folder, read_from(library, folder, file));
+        if (folder->is_named || !entry->was_newer)
+            consider(library, found, folder, read_from(library, folder, file));
     }
     if (found->measured.count && found->state != RK_SOURCE_AS_MEASURED)
         consider(library, found, NULL, rk_source_text_of_frame(library->profile, entry->frame));

@@ -11,6 +11,7 @@ typedef struct RkSourceLibrary RkSourceLibrary;
 
 typedef enum {
     RK_SOURCE_MISSING,
+    RK_SOURCE_NEWER,     /* It had changed between the build and the recording. */
     RK_SOURCE_UNCHECKED, /* The profile has no hashes for it. */
     RK_SOURCE_CHANGED,
     RK_SOURCE_AS_MEASURED,
@@ -18,7 +19,7 @@ typedef enum {
 
 typedef struct {
     RkSourceState state;
-    RkSourceText *text; /* NULL if it is missing. */
+    RkSourceText *text; /* NULL if it is missing or newer. */
     RkHashes measured;
 } RkFoundSource;
 

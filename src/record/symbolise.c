@@ -2,11 +2,12 @@
 #include "record/stack_tree.h"
 
 #include "base/sorted.h"
-#include "profile/source.h"
+#include "profile/source_build.h"
 
 typedef struct {
     RkCodeModule *module;
     RkResolution *resolution;
+    uint32_t module_id;
     uint32_t *frame_ids; /* In the profile, for each of the resolution's frames. */
 } Job;
 
@@ -75,14 +76,14 @@ static void add_frames(Job *job, RkProfile *profile)
     RkModule module = {.path = rk_profile_add_string(profile, job->module->path),
                        .flags = resolution->module_flags};
     module.build_id = rk_profile_add_string(profile, job->module->build_id);
-    uint32_t module_id = rk_profile_add_module(profile, module);
+    job->module_id = rk_profile_add_module(profile, module);
 
     job->frame_ids = g_new(uint32_t, resolution->frames->len);
     for (guint i = 0; i < resolution->lookups->len; i++) {
         const RkLookup *lookup = &g_array_index(resolution->lookups, RkLookup, i);
         for (uint32_t depth = 0; depth < lookup->frame_count; depth++) {
             uint32_t index = lookup->first_frame + depth;
-            RkFrame frame = {.function = add_function(profile, module_id, &frames[index]),
+            RkFrame frame = {.function = add_function(profile, job->module_id, &frames[index]),
                              .file = rk_profile_add_string(profile, frames[index].file),
                              .line = frames[index].line,
                              .inlined = depth > 0,
@@ -102,6 +103,18 @@ static const uint32_t *frames_at(const GPtrArray *jobs, const RkPlace *place, ui
     rk_resolution_range(job->resolution, place->address, place->address, &lookup);
     *count = lookup->frame_count;
     return job->frame_ids + lookup->first_frame;
+}
+
+static void hash_sources(const GPtrArray *jobs, RkProfile *profile)
+{
+    g_autofree RkBuild *builds = g_new0(RkBuild, profile->modules.count);
+    for (guint i = 0; i < jobs->len; i++) {
+        const Job *job = jobs->pdata[i];
+        if (job)
+            builds[job->module_id] =
+                (RkBuild){job->module->as_opened.st_mtim, job->resolution->checksums};
+    }
+    rk_profile_hash_sources(profile, builds);
 }
 
 uint32_t *rk_stack_tree_symbolise(const RkStackTree *tree, RkModules *modules, RkProfile *profile)
@@ -133,6 +146,6 @@ uint32_t *rk_stack_tree_symbolise(const RkStackTree *tree, RkModules *modules, R
         for (uint32_t i = 0; i < count; i++)
             stacks[id] = rk_profile_add_stack(profile, stacks[id], frames[i]);
     }
-    rk_profile_hash_sources(profile);
+    hash_sources(jobs, profile);
     return stacks;
 }

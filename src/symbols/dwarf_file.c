@@ -81,7 +81,8 @@ static RkDwarf *begin(const RkElf *file, RkElf *image)
     g_autoptr(RkDwarf) dwarf = g_new(RkDwarf, 1);
     *dwarf = (RkDwarf){.dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL),
                        .image = image,
-                       .units = rk_elf_packed_section(file, ".debug_info")};
+                       .units = rk_elf_packed_section(file, ".debug_info"),
+                       .lines = rk_elf_packed_section(file, ".debug_line")};
     return dwarf->dwarf ? g_steal_pointer(&dwarf) : NULL;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     Dwarf *dwarf;
     RkElf *image; /* NULL where libdw reads the file itself. */
     RkPackedSection units;
+    RkPackedSection lines;
 } RkDwarf;
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "symbols/dwarf_unit.h"
 
+#include "symbols/dwarf_checksums.h"
+
 #include <dwarf.h>
 
 enum {
@@ -150,6 +152,7 @@ void rk_unit_resolve(RkUnit *unit, const GPtrArray *lookups)
     Walk walk = {.unit = unit, .names = names, .scopes = scopes, .innermost = innermost};
     if (unit->functions.cu != unit->lines.cu)
         dwarf_lowpc(&unit->lines, &walk.split_base);
+    rk_unit_read_checksums(unit, names);
     visit_children(&walk, &unit->functions, NULL, 0);
     for (guint i = 0; i < lookups->len; i++) {
         RkLookup *lookup = g_ptr_array_index(lookups, i);

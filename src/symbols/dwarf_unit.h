@@ -8,9 +8,10 @@
 typedef struct {
     RkResolution *resolution;
     const RkSymbolTable *symbols;
-    uint64_t code_start; /* Lower addresses belong to code that the linker discarded. */
-    Dwarf_Die lines;     /* The unit with the line table: the skeleton, if it is split. */
-    Dwarf_Die functions; /* The unit with the functions. */
+    uint64_t code_start;  /* Lower addresses belong to code that the linker discarded. */
+    RkCursor line_tables; /* All of .debug_line. */
+    Dwarf_Die lines;      /* The unit with the line table: the skeleton, if it is split. */
+    Dwarf_Die functions;  /* The unit with the functions. */
 } RkUnit;
 
 /** Answers those of `lookups` (RkLookup *) that the unit knows. A function that only the

@@ -9,6 +9,7 @@ RkResolution *rk_resolution_new(void)
     resolution->frames = g_array_new(FALSE, FALSE, sizeof(RkSourceFrame));
     resolution->texts = g_string_chunk_new(1 << 14);
     resolution->notes = g_ptr_array_new_with_free_func(g_free);
+    resolution->checksums = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return resolution;
 }
 
@@ -18,6 +19,7 @@ void rk_resolution_free(RkResolution *resolution)
     g_array_unref(resolution->frames);
     g_string_chunk_free(resolution->texts);
     g_ptr_array_unref(resolution->notes);
+    g_hash_table_unref(resolution->checksums);
     g_free(resolution);
 }
 

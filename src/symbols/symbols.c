@@ -133,6 +133,7 @@ static void resolve_units(RkSymbols *symbols, RkResolution *resolution)
 {
     RkUnit unit = {.resolution = resolution,
                    .symbols = symbols->table,
+                   .line_tables = symbols->dwarf->lines.content,
                    .code_start = lowest_code_address(symbols->module)};
     Troubles troubles = {0};
     for (Dwarf_Off offset = 0; rk_dwarf_next_unit(symbols->dwarf, &offset, &unit.lines);) {

@@ -17,7 +17,8 @@ enum {
     LONGEST_LINE = 400,
 };
 
-static const char *const state_names[] = {"missing", "unchecked", "changed", "as measured"};
+static const char *const state_names[] = {"missing", "newer", "unchecked", "changed",
+                                          "as measured"};
 
 static const RkListing *listing_at(const RkAnnotation *annotation, guint index)
 {
@@ -45,6 +46,8 @@ GPtrArray *rk_annotation_notes(const RkAnnotation *annotation)
 {
     static const char *const explanations[] = {
         [RK_SOURCE_MISSING] = "is not at hand; --source DIR says where to look",
+        [RK_SOURCE_NEWER] =
+            "is not shown, since the file on disk is newer than the one that was measured",
         [RK_SOURCE_UNCHECKED] = "is shown as it is on disk, since the profile cannot tell whether "
                                 "that is what was measured",
         [RK_SOURCE_CHANGED] = "has changed since it was measured; costs have moved with their "
@@ -218,6 +221,7 @@ static void print_for_people(const RkPage *page, const RkAnnotation *annotation,
         g_autofree char *title =
             g_strconcat(path,
                         listing->state == RK_SOURCE_CHANGED   ? " (changed since it was measured)"
+                        : listing->state == RK_SOURCE_NEWER   ? " (changed after the build)"
                         : listing->state == RK_SOURCE_MISSING ? " (not at hand)"
                                                               : "",
                         NULL);
