@@ -50,7 +50,7 @@ RkSourceText *rk_source_text_read(const char *path)
         return NULL;
     RkSourceText *text = g_new(RkSourceText, 1);
     *text = (RkSourceText){g_strdup(path), g_ptr_array_new_with_free_func(g_free),
-                           g_array_new(FALSE, FALSE, sizeof(uint16_t))};
+                           g_array_new(FALSE, FALSE, sizeof(uint16_t)), status};
     char *line = NULL;
     size_t capacity = 0;
     for (ssize_t length; (length = getline(&line, &capacity, file)) >= 0;) {
@@ -99,17 +99,4 @@ void rk_profile_add_source(RkProfile *profile, RkString file, RkHashes hashes)
 {
     g_array_append_vals(profile->sources, (&(RkSource){file, hashes.count}), 1);
     g_array_append_vals(profile->line_hashes, hashes.lines, hashes.count);
-}
-
-void rk_profile_hash_sources(RkProfile *profile)
-{
-    g_autofree bool *is_hashed = g_new0(bool, profile->strings.texts->len);
-    for (uint32_t id = 1; id < profile->frames.count; id++) {
-        const RkFrame *frame = rk_profile_frame(profile, id);
-        g_autoptr(RkSourceText) text =
-            frame->file && !is_hashed[frame->file] ? rk_source_text_of_frame(profile, frame) : NULL;
-        if (text)
-            rk_profile_add_source(profile, frame->file, rk_source_text_hashes(text));
-        is_hashed[frame->file] = true;
-    }
 }

@@ -4,6 +4,8 @@
 
 #include "profile/profile.h"
 
+#include <sys/stat.h>
+
 /** The low 16 bits of XXH3-64 over the line without leading and trailing white space, so that
  * re-indenting and CRLF change nothing. */
 uint16_t rk_source_hash_line(const char *line, size_t length);
@@ -24,6 +26,7 @@ typedef struct {
     char *path;
     GPtrArray *lines; /* Without their ends. */
     GArray *hashes;   /* uint16_t */
+    struct stat status;
 } RkSourceText;
 
 /** NULL for anything but a regular file of a plausible size. */
@@ -39,7 +42,5 @@ static inline RkHashes rk_source_text_hashes(const RkSourceText *text)
 /** Reads the file from where a frame's own path and module say that it is, or returns NULL. */
 RkSourceText *rk_source_text_of_frame(const RkProfile *profile, const RkFrame *frame);
 
+/** No hashes at all say that the file on disk was newer than the code that was measured. */
 void rk_profile_add_source(RkProfile *profile, RkString file, RkHashes hashes);
-
-/** Hashes every readable file that a frame names, as it is on disk now. */
-void rk_profile_hash_sources(RkProfile *profile);

@@ -5,17 +5,31 @@
 
 #include <string.h>
 
+enum {
+    FEWEST_LINES_OF_PROOF = 4
+};
+
 typedef struct {
     const RkFrame *frame; /* Its highest line's. */
+    bool was_newer;
     RkFoundSource *found;
 } File;
 
+typedef struct {
+    RkSourceTree *tree;
+    bool is_named;     /* By the user. */
+    GHashTable *names; /* The last components whose files have been looked for. */
+    GHashTable *paths; /* From a file's string to its path in the tree. */
+} Folder;
+
 struct RkSourceLibrary {
     const RkProfile *profile;
-    GPtrArray *trees; /* RkSourceTree */
-    RkHashes *hashes; /* Both for each string. */
+    GPtrArray *folders; /* Folder */
+    RkHashes *hashes;   /* Both for each string. */
     File *files;
     GHashTable *by_name; /* From a file's last component to the strings of all such files. */
+    GHashTable
+        *claims; /* From "DEVICE:INODE" to the first RkHashes that were tried on that file. */
     RkRuntimeTest *runtime;
 };
 
@@ -25,17 +39,27 @@ static const char *last_component(const char *path)
     return slash ? slash + 1 : path;
 }
 
+static void folder_free(void *data)
+{
+    Folder *folder = data;
+    rk_source_tree_free(folder->tree);
+    g_hash_table_unref(folder->names);
+    g_hash_table_unref(folder->paths);
+    g_free(folder);
+}
+
 static RkSourceLibrary *library_without_trees(const RkProfile *profile)
 {
     RkSourceLibrary *library = g_new(RkSourceLibrary, 1);
-    *library = (RkSourceLibrary){
-        .profile = profile,
-        .trees = g_ptr_array_new_with_free_func((GDestroyNotify)rk_source_tree_free),
-        .hashes = rk_profile_hashes_by_file(profile),
-        .files = g_new0(File, profile->strings.texts->len),
-        .by_name =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
-        .runtime = rk_runtime_test_new()};
+    *library =
+        (RkSourceLibrary){.profile = profile,
+                          .folders = g_ptr_array_new_with_free_func(folder_free),
+                          .hashes = rk_profile_hashes_by_file(profile),
+                          .files = g_new0(File, profile->strings.texts->len),
+                          .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+                                                           (GDestroyNotify)g_array_unref),
+                          .claims = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                          .runtime = rk_runtime_test_new()};
     for (uint32_t id = 1; id < profile->frames.count; id++) {
         const RkFrame *frame = rk_profile_frame(profile, id);
         File *file = &library->files[frame->file];
@@ -50,15 +74,26 @@ static RkSourceLibrary *library_without_trees(const RkProfile *profile)
         if (frame->file && (!file->frame || frame->line > file->frame->line))
             file->frame = frame;
     }
+    /* Hashes from a named folder come later, and settle the matter. */
+    for (guint i = 0; i < profile->sources->len; i++) {
+        const RkSource *source = &g_array_index(profile->sources, RkSource, i);
+        library->files[source->path].was_newer = !source->line_count;
+    }
     return library;
 }
 
-static bool add_tree(RkSourceLibrary *library, const char *folder, bool is_searched, GError **error)
+static bool add_tree(RkSourceLibrary *library, const char *path, bool is_named, GError **error)
 {
-    RkSourceTree *tree = rk_source_tree_new(folder, is_searched, error);
-    if (tree)
-        g_ptr_array_add(library->trees, tree);
-    return tree;
+    RkSourceTree *tree = rk_source_tree_new(path, is_named, error);
+    if (!tree)
+        return false;
+    Folder *folder = g_new(Folder, 1);
+    *folder = (Folder){.tree = tree,
+                       .is_named = is_named,
+                       .names = g_hash_table_new(g_str_hash, g_str_equal),
+                       .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    g_ptr_array_add(library->folders, folder);
+    return true;
 }
 
 RkSourceLibrary *rk_source_library_new(const RkProfile *profile, const GPtrArray *folders,
@@ -80,49 +115,84 @@ void rk_source_library_free(RkSourceLibrary *library)
         g_free(library->files[id].found);
     }
     rk_runtime_test_free(library->runtime);
+    g_hash_table_unref(library->claims);
     g_hash_table_unref(library->by_name);
-    g_ptr_array_unref(library->trees);
+    g_ptr_array_unref(library->folders);
     g_free(library->files);
     g_free(library->hashes);
     g_free(library);
 }
 
-/* Another file of the profile fits the one on disk better, or this is a library's namesake. */
-static bool is_impostor(RkSourceLibrary *library, RkSourceTree *tree, RkString file,
-                        const char *found, unsigned shared)
+/* A file on disk goes to those of the profile's that share most of its path, but not to a runtime
+ * library's mere namesake. */
+static void place_namesakes(RkSourceLibrary *library, Folder *folder, const GArray *namesakes)
 {
     const RkProfile *profile = library->profile;
-    if (shared < 3 && rk_is_runtime_frame(library->runtime, profile, library->files[file].frame))
-        return true;
-    const GArray *namesakes =
-        g_hash_table_lookup(library->by_name, last_component(rk_profile_string(profile, file)));
-    for (guint i = 0; namesakes->len > 1 && i < namesakes->len; i++) {
-        unsigned other_shared;
-        g_autofree char *other = rk_source_tree_find(
-            tree, rk_profile_string(profile, g_array_index(namesakes, RkString, i)), &other_shared);
-        if (g_strcmp0(other, found) == 0 && other_shared > shared)
-            return true;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree unsigned *shared = g_new(unsigned, namesakes->len);
+    g_autoptr(GHashTable) most_shared = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < namesakes->len; i++) {
+        char *path = rk_source_tree_find(
+            folder->tree, rk_profile_string(profile, g_array_index(namesakes, RkString, i)),
+            &shared[i]);
+        g_ptr_array_add(paths, path);
+        if (path && shared[i] > GPOINTER_TO_UINT(g_hash_table_lookup(most_shared, path)))
+            g_hash_table_insert(most_shared, path, GUINT_TO_POINTER(shared[i]));
     }
-    return false;
+    for (guint i = 0; i < namesakes->len; i++) {
+        RkString file = g_array_index(namesakes, RkString, i);
+        const char *path = paths->pdata[i];
+        if (path && shared[i] == GPOINTER_TO_UINT(g_hash_table_lookup(most_shared, path)) &&
+            (shared[i] >= 3 ||
+             !rk_is_runtime_frame(library->runtime, profile, library->files[file].frame)))
+            g_hash_table_insert(folder->paths, GUINT_TO_POINTER(file), g_strdup(path));
+    }
 }
 
-static RkSourceText *read_from_tree(RkSourceLibrary *library, RkSourceTree *tree, RkString file)
+static RkSourceText *read_from(RkSourceLibrary *library, Folder *folder, RkString file)
 {
-    unsigned shared;
-    g_autofree char *path =
-        rk_source_tree_find(tree, rk_profile_string(library->profile, file), &shared);
-    return path && !is_impostor(library, tree, file, path, shared) ? rk_source_text_read(path)
-                                                                   : NULL;
+    char *name = (char *)last_component(rk_profile_string(library->profile, file));
+    if (g_hash_table_add(folder->names, name))
+        place_namesakes(library, folder, g_hash_table_lookup(library->by_name, name));
+    const char *path = g_hash_table_lookup(folder->paths, GUINT_TO_POINTER(file));
+    return path ? rk_source_text_read(path) : NULL;
+}
+
+/* A line's hash can be guessed. So a file gets one try, however many ways its path is spelled, and
+ * must have several lines. */
+static bool is_proven(RkSourceLibrary *library, RkHashes *measured, const RkSourceText *text)
+{
+    char *identity =
+        g_strdup_printf("%ju:%ju", (uintmax_t)text->status.st_dev, (uintmax_t)text->status.st_ino);
+    RkHashes *first = g_hash_table_lookup(library->claims, identity);
+    first = first ? first : measured;
+    g_hash_table_insert(library->claims, identity, first);
+    unsigned filled = 0;
+    for (guint i = 0; i < text->lines->len; i++)
+        filled += *(const char *)text->lines->pdata[i] != '\0';
+    return filled >= FEWEST_LINES_OF_PROOF && rk_hashes_are_equal(*first, *measured) &&
+           rk_hashes_are_equal(*measured, rk_source_text_hashes(text));
+}
+
+/* `folder` is NULL for a file that was not found through one. */
+static RkSourceState state_of(RkSourceLibrary *library, RkHashes *measured, const Folder *folder,
+                              const RkSourceText *text)
+{
+    if (!folder || rk_source_tree_hides(folder->tree, text->path))
+        return measured->count && is_proven(library, measured, text) ? RK_SOURCE_AS_MEASURED
+                                                                     : RK_SOURCE_MISSING;
+    if (!measured->count)
+        return RK_SOURCE_UNCHECKED;
+    return rk_hashes_are_equal(*measured, rk_source_text_hashes(text)) ? RK_SOURCE_AS_MEASURED
+                                                                       : RK_SOURCE_CHANGED;
 }
 
 /* Takes `text` over. */
-static void consider(RkFoundSource *found, RkSourceText *text, bool is_allowed)
+static void consider(RkSourceLibrary *library, RkFoundSource *found, const Folder *folder,
+                     RkSourceText *text)
 {
-    RkSourceState state = RK_SOURCE_MISSING;
-    if (text && rk_hashes_are_equal(found->measured, rk_source_text_hashes(text)))
-        state = RK_SOURCE_AS_MEASURED;
-    else if (text && is_allowed)
-        state = found->measured.count ? RK_SOURCE_CHANGED : RK_SOURCE_UNCHECKED;
+    RkSourceState state =
+        text ? state_of(library, &found->measured, folder, text) : RK_SOURCE_MISSING;
     RkSourceText *loser = text;
     if (state > found->state) {
         loser = found->text;
@@ -139,12 +209,16 @@ const RkFoundSource *rk_source_library_find(RkSourceLibrary *library, RkString f
         return entry->found;
     RkFoundSource *found = entry->found = g_new0(RkFoundSource, 1);
     found->measured = library->hashes[file];
+    found->state = entry->was_newer ? RK_SOURCE_NEWER : RK_SOURCE_MISSING;
     if (!entry->frame)
         return found;
-    for (guint i = 0; i < library->trees->len && found->state != RK_SOURCE_AS_MEASURED; i++)
-        consider(found, read_from_tree(library, library->trees->pdata[i], file), true);
+    for (guint i = 0; i < library->folders->len && found->state != RK_SOURCE_AS_MEASURED; i++) {
+        Folder *folder = library->folders->pdata[i];
+        if (folder->is_named || !entry->was_newer)
+            consider(library, found, folder, read_from(library, folder, file));
+    }
     if (found->measured.count && found->state != RK_SOURCE_AS_MEASURED)
-        consider(found, rk_source_text_of_frame(library->profile, entry->frame), false);
+        consider(library, found, NULL, rk_source_text_of_frame(library->profile, entry->frame));
     return found;
 }
 
@@ -162,14 +236,15 @@ int rk_profile_hash_sources_in(RkProfile *profile, const char *folder, GError **
     g_autoptr(RkSourceLibrary) library = library_without_trees(profile);
     if (!add_tree(library, folder, true, error))
         return -1;
+    Folder *named = library->folders->pdata[0];
     int count = 0;
     for (RkString file = 1; file < profile->strings.texts->len; file++) {
         const RkFrame *last = library->files[file].frame;
-        g_autoptr(RkSourceText) text = last && !library->hashes[file].count
-                                           ? read_from_tree(library, library->trees->pdata[0], file)
-                                           : NULL;
+        g_autoptr(RkSourceText) text =
+            last && !library->hashes[file].count ? read_from(library, named, file) : NULL;
         /* A file that ends before a line with cost is not the one. */
-        if (text && last->line <= text->lines->len) {
+        if (text && last->line <= text->lines->len &&
+            !rk_source_tree_hides(named->tree, text->path)) {
             rk_profile_add_source(profile, file, rk_source_text_hashes(text));
             count++;
         }

@@ -1,7 +1,8 @@
 /* The source text that may be shown for a profile.
  *
  * A profile from elsewhere can name any path. So a file is read only from under the current folder
- * or a folder that the user has named, unless it has the very hashes that the profile has. */
+ * or a folder that the user has named, and not through a name that starts with a dot, unless its
+ * hashes prove that the profile's maker had its text. */
 #pragma once
 
 #include "profile/source.h"
@@ -10,6 +11,7 @@ typedef struct RkSourceLibrary RkSourceLibrary;
 
 typedef enum {
     RK_SOURCE_MISSING,
+    RK_SOURCE_NEWER,     /* It had changed between the build and the recording. */
     RK_SOURCE_UNCHECKED, /* The profile has no hashes for it. */
     RK_SOURCE_CHANGED,
     RK_SOURCE_AS_MEASURED,
@@ -17,7 +19,7 @@ typedef enum {
 
 typedef struct {
     RkSourceState state;
-    RkSourceText *text; /* NULL if it is missing. */
+    RkSourceText *text; /* NULL if it is missing or newer. */
     RkHashes measured;
 } RkFoundSource;
 
