@@ -29,7 +29,7 @@ static bool open_side(RkComparison *comparison, RkSideId side, const char *path,
     if (folder) {
         if (rk_profile_hash_sources_in(profile, folder, error) < 0)
             return false;
-        if (!profile->sources->len)
+        if (!profile->line_hashes->len)
             rk_profile_add_note(profile, "none of the profile's source files is in %s", folder);
         g_ptr_array_insert(folders, 0, (char *)folder);
     }
