@@ -3,20 +3,28 @@
 #include "cli/commands.h"
 
 #include <errno.h>
+#include <jansson.h>
 #include <locale.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#define OUT_OF_MEMORY "reckon: out of memory\n"
 
 static const struct {
     const char *name;
     const char *purpose;
     int (*run)(char **argv, GError **error);
     bool answers_to_link; /* It replaces another project's tool of this name. */
+    bool is_recorder;
 } commands[] = {
-    {"cpu", "record where a program spends its CPU or wall time", rk_command_cpu},
-    {"heap", "record which lines allocate, and what they hold at the peak", rk_command_heap},
+    {"cpu", "record where a program spends its CPU or wall time", rk_command_cpu,
+     .is_recorder = true},
+    {"heap", "record which lines allocate, and what they hold at the peak", rk_command_heap,
+     .is_recorder = true},
     {"top", "rank a profile by function, line, file, module, thread or process", rk_command_top},
     {"tree", "show a profile's call tree, top-down or bottom-up", rk_command_tree},
     {"annotate", "show source text with costs beside it", rk_command_annotate},
@@ -29,6 +37,50 @@ static const struct {
     {"cg_diff", "subtract profiles as Valgrind's cg_diff does", rk_command_cg_diff, true},
     {"cg_merge", "add profiles as Valgrind's cg_merge does", rk_command_cg_merge, true},
 };
+
+static volatile sig_atomic_t failure_status = RK_EXIT_BAD_INPUT;
+
+/* Allocates nothing, and drops what standard output has buffered. Output files are written in one
+ * piece from memory, so none is half done. */
+static _Noreturn void exit_with(const char *message)
+{
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, message, strlen(message));
+    _exit(failure_status);
+}
+
+/* GLib reports a lack of memory as a fatal message, and would then dump core. */
+static void on_log(const char *domain, GLogLevelFlags level, const char *message, void *data)
+{
+    if (level & G_LOG_LEVEL_ERROR) {
+        if (strstr(message, "creating thread"))
+            exit_with("reckon: out of memory or threads; see `ulimit -v` and `ulimit -u`\n");
+        if (errno == ENOMEM || strstr(message, "failed to allocate"))
+            exit_with(OUT_OF_MEMORY);
+    }
+    g_log_default_handler(domain, level, message, data);
+}
+
+/* GLib aborts directly where it lacks the memory even for that message. */
+static void on_abort(int number, siginfo_t *info, G_GNUC_UNUSED void *context)
+{
+    if (errno == ENOMEM && info->si_pid == getpid())
+        exit_with(OUT_OF_MEMORY);
+    raise(number);
+}
+
+static void handle_lack_of_memory(void)
+{
+    /* With its own allocator, Jansson would leave values out in silence. */
+    json_set_alloc_funcs(g_malloc, g_free);
+    g_log_set_default_handler(on_log, NULL);
+    /* A recorded program must inherit an ignored signal. */
+    struct sigaction action;
+    if (sigaction(SIGABRT, NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
+        action =
+            (struct sigaction){.sa_sigaction = on_abort, .sa_flags = SA_SIGINFO | SA_RESETHAND};
+        sigaction(SIGABRT, &action, NULL);
+    }
+}
 
 static void print_help(FILE *out)
 {
@@ -59,8 +111,11 @@ static int dispatch(char **argv, GError **error)
     }
     g_autoptr(GString) choices = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (g_str_equal(argv[0], commands[i].name))
+        if (g_str_equal(argv[0], commands[i].name)) {
+            if (commands[i].is_recorder)
+                failure_status = RK_EXIT_RECORDER_FAILED;
             return commands[i].run(argv, error);
+        }
         g_string_append_printf(choices, "%s%s", i ? ", " : "", commands[i].name);
     }
     g_set_error(error, RK_ERROR, RK_ERROR_USAGE, "unknown command '%s'; choose from: %s", argv[0],
@@ -85,6 +140,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 {
     /* A thread's own arena reserves 64 MiB of address space and grows a page at a time. */
     mallopt(M_ARENA_MAX, 1);
+    handle_lack_of_memory();
     setlocale(LC_CTYPE, "");
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     g_autoptr(GError) error = NULL;

@@ -8,6 +8,9 @@ RkVtuneTable rk_vtune_table(RkInput *input)
                           .texts = g_string_new(NULL),
                           .starts = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     csv_init(&table.parser, CSV_REPALL_NL);
+    /* libcsv's own allocator would drop the rest of a line when memory runs out. */
+    csv_set_realloc_func(&table.parser, g_realloc);
+    csv_set_free_func(&table.parser, g_free);
     csv_set_blk_size(&table.parser, 1 << 16);
     return table;
 }

@@ -9,7 +9,17 @@ import subprocess
 from decimal import Decimal
 from pathlib import Path
 
-from harness import RECKON, UNPRIVILEGED, Case, Profile, must, new_folder, program, run
+from harness import (
+    IS_SANITIZED,
+    RECKON,
+    UNPRIVILEGED,
+    Case,
+    Profile,
+    must,
+    new_folder,
+    program,
+    run,
+)
 
 
 class Usage(Case):
@@ -103,6 +113,25 @@ class Output(Case):
         ):
             self.output.write_bytes(content)
             self.assert_fails(run(RECKON, "top", self.output), 2, self.output, cause, "record")
+
+    def test_a_lack_of_memory_is_an_error_and_leaves_no_file(self):
+        if IS_SANITIZED:
+            self.skipTest("the sanitizers reserve terabytes of addresses")
+        stacks = "seq -f 'main;f%.0f 1' 100000000"
+        convert = '"$0" convert - --to pprof -o out'
+        for kib in 40_000, 50_000, 60_000:
+            script = f"{stacks} 2>/dev/null | (ulimit -v {kib}; {convert})"
+            result = run("sh", "-c", script, RECKON, cwd=self.folder)
+            self.assert_fails(result, 2, "reckon: out of memory\n")
+            self.assertEqual(self.names(), [])
+
+    def test_a_recorder_without_room_for_a_thread_fails_as_a_recorder(self):
+        if IS_SANITIZED:
+            self.skipTest("the sanitizers reserve terabytes of addresses")
+        script = 'ulimit -s 1000000 && ulimit -v 500000 && exec "$0" cpu --engine ptrace true'
+        result = run("sh", "-c", script, RECKON, cwd=self.folder)
+        self.assert_fails(result, 125, "out of memory")
+        self.assertEqual(self.names(), [])
 
     def test_an_installed_copy_can_be_moved(self):
         must("cmake", "--install", Path(os.environ["RECKON"]).parent, "--prefix", self.folder / "a")
