@@ -243,9 +243,27 @@ static bool parse_source(RkPerfLine *line, char *text)
     return bracket && g_str_equal(bracket + 1 + strspn(bracket + 1, HEX_DIGITS), "]");
 }
 
+/* Registers and instruction bytes end a sample: on its last line, or in place of the blank line
+ * after its call chain. */
+static void drop_machine_state(char *text)
+{
+    static const char *const keys[] = {"ABI:", "ilen: ", "insn: "};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        for (char *at = text; (at = strstr(at, keys[i])); at++) {
+            Word value = word_from(at + strlen(keys[i]));
+            if ((at == text || at[-1] == ' ') && value.size <= 2 && is_made_of(value, HEX_DIGITS)) {
+                *at = '\0';
+                break;
+            }
+        }
+    }
+}
+
 RkPerfLine rk_perf_parse_line(char *text, RkPerfAnchor anchor)
 {
     RkPerfLine line = {RK_PERF_BLANK};
+    if (*text != '#')
+        drop_machine_state(text);
     Word first = word_from(g_strchomp(text));
     if (!first.size)
         return line;

@@ -60,6 +60,18 @@ class Opening(TextCase):
                 self.assertEqual((row["thread"], row["tid"], period), expected)
                 self.assertEqual(profile.stacks(), {("main",): 2})
 
+    def test_registers_and_instructions_are_no_part_of_names(self):
+        header = "app 7 1.000001: 1000 cpu-clock:"
+        flat = f"{header} {0x1000:16x} {MAIN}"
+        for state in " insn: 48 89 dd", " ilen: 1 insn: 5b", " ABI:2    AX:0x6c    BX:0x1 ":
+            for text in flat, f"{flat}\n  app.c:3", sample(header, MAIN)[:-1]:
+                with self.subTest(text + state):
+                    rows = self.read(f"{text}{state}\n" * 2).functions
+                    self.assertEqual(
+                        [(row["function"], row["module"], row["self"]["samples"]) for row in rows],
+                        [("main", "app", 2)],
+                    )
+
     def test_events_are_kept_apart(self):
         events = ["3 cycles:u", "5 cycles", "7 task-clock", "4 cycles:u"]
         profile = self.read("".join(sample(f"app 1 1.000000: {event}:") for event in events))
