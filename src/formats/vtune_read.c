@@ -83,10 +83,10 @@ static uint32_t add_frame(Importer *importer)
     const RkVtuneHeader *header = &importer->report.header;
     RkProfile *profile = importer->profile;
     RkFunction function = {.name = text_in(importer, header->full_name)};
-    if (!function.name)
-        function.name = text_in(importer, header->function);
-    if (!function.name)
-        function.name = rk_profile_add_string(profile, UNKNOWN);
+    if (!function.name) {
+        g_autofree char *name = rk_unescape_cell(rk_vtune_cell(&importer->table, header->function));
+        function.name = rk_profile_add_string(profile, *name ? name : UNKNOWN);
+    }
     function.module =
         rk_profile_add_module(profile, (RkModule){.path = text_in(importer, header->module)});
     function.file = text_in(importer, header->file);
@@ -149,6 +149,17 @@ static bool find_node(Importer *importer, uint32_t *id, GError **error)
     return true;
 }
 
+/* A function's name may start the same way, but its row has figures. */
+static bool is_progress(const RkVtuneTable *table, const RkVtuneHeader *header)
+{
+    if (!g_str_has_prefix(rk_vtune_cell(table, 0), PROGRESS_PREFIX " "))
+        return false;
+    int column = MAX(header->self, header->total);
+    const char *figure = rk_vtune_cell(table, column);
+    return column >= rk_vtune_cell_count(table) || g_ascii_isalpha(*figure) ||
+           figure[strspn(figure, G_CSET_DIGITS ".,+-E %usecm")];
+}
+
 static bool add_row(Importer *importer, GError **error)
 {
     const RkVtuneTable *table = &importer->table;
@@ -159,7 +170,7 @@ static bool add_row(Importer *importer, GError **error)
     while (filled && !*rk_vtune_cell(table, filled - 1))
         filled--;
     bool is_last = table->lines.is_unterminated && !table->rest;
-    if (g_str_has_prefix(rk_vtune_cell(table, 0), PROGRESS_PREFIX " "))
+    if (is_progress(table, header))
         return true;
     if (table->is_cut || (is_last && count < header->column_count && (filled || table->indent))) {
         rk_profile_add_note(importer->profile,

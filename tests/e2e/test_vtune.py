@@ -47,6 +47,13 @@ class Opening(TextCase):
             ],
         )
 
+    def test_names_that_look_like_vtunes_own_words(self):
+        rows = "[unknown],1\n[Unknown],2\nvtune: x,3\nvtune: Warning: slow, 5 samples lost\n"
+        self.assertEqual(
+            self.read("Function,CPU Time\n" + rows).costs("cpu_ns"),
+            {"[unknown]": S, "[Unknown]": 2 * S, "vtune: x": 3 * S},
+        )
+
     def test_files_as_people_save_them(self):
         header, body = FLAT.split("\n", 1)
         cells = [line.split("\t") for line in FLAT.splitlines()]
