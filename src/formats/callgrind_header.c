@@ -84,6 +84,8 @@ static RkCallgrindCreator creator_of(const char *value)
         return RK_CREATOR_RECKON;
     if (strcasestr(value, "callgrind-") == value)
         return RK_CREATOR_CALLGRIND;
+    if (strcasestr(value, "xtree-") == value)
+        return RK_CREATOR_XTREE;
     return strcasestr(value, "xdebug") == value ? RK_CREATOR_XDEBUG : RK_CREATOR_OTHER;
 }
 

@@ -6,6 +6,7 @@
 typedef enum {
     RK_CREATOR_OTHER,
     RK_CREATOR_CALLGRIND,
+    RK_CREATOR_XTREE, /* The --xtree-* options of Valgrind's other tools. */
     RK_CREATOR_XDEBUG,
     RK_CREATOR_RECKON,
 } RkCallgrindCreator;

@@ -291,8 +291,9 @@ static bool read_assignment(Reader *reader, const char *key, char *value, GError
 
 static bool read_totals(Reader *reader, char *text, uint64_t line_number, GError **error)
 {
-    int64_t totals[RK_MAX_METRICS];
-    if (!parse_counts(reader, text, totals, error))
+    int64_t totals[RK_MAX_METRICS] = {0};
+    bool is_empty_tree = reader->header.creator == RK_CREATOR_XTREE && g_str_equal(text, "(null)");
+    if (!is_empty_tree && !parse_counts(reader, text, totals, error))
         return false;
     if (!reader->has_wrong_totals &&
         memcmp(totals, reader->part_sums, reader->graph.width * sizeof *totals) != 0) {
@@ -378,8 +379,8 @@ static bool finish(Reader *reader, uint64_t last_line, GError **error)
     if (reader->is_in_call)
         return rk_fail_at_line(error, last_line, "the file is cut short inside a call");
     RkCallgrindCreator creator = reader->header.creator;
-    if (!reader->is_part_closed &&
-        (creator == RK_CREATOR_CALLGRIND || creator == RK_CREATOR_RECKON))
+    if (!reader->is_part_closed && (creator == RK_CREATOR_CALLGRIND ||
+                                    creator == RK_CREATOR_XTREE || creator == RK_CREATOR_RECKON))
         rk_profile_add_note(reader->profile,
                             "the file is cut short at line %" PRIu64
                             ", before its totals, so costs are missing",

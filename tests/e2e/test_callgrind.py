@@ -123,6 +123,15 @@ class Opening(ImportCase):
         self.assertIn("line 25 differ", Profile(self.write(SAMPLE.replace("7 400", ""))).notes)
         self.assert_refused(SAMPLE[: SAMPLE.index("+1 700")], "line 15: the file is cut short")
 
+    def test_an_xtree_is_whole_only_with_its_totals(self):
+        path = self.folder / "xtree.kcg"
+        # `true` allocates nothing, for which Valgrind writes "totals: (null)".
+        for command in ["true"], ["ls", "/"]:
+            must("valgrind", "--xtree-memory=full", f"--xtree-memory-file={path}", *command)
+            self.assertNotRegex(Profile(path).notes, "cut short|differ")
+        text = path.read_text()
+        self.assertIn("cut short", Profile(self.write(text[: text.rindex("totals:")])).notes)
+
     def test_memory_follows_the_distinct_lines(self):
         block = gzip.compress(b"fn=" + b"f" * (1 << 20) + b"\n1 3\n")
         self.assert_refused(gzip.compress(b"events: Ir\n") + block * 1100 + block[:-1], "cut short")
