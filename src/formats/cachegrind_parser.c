@@ -42,12 +42,22 @@ bool rk_has_events_header(const char *text, size_t size)
     return !is_nested && !has_block;
 }
 
+bool rk_command_fills_head(const char *text, size_t size, const char *command)
+{
+    const char *end = memchr(command, '\n', (size_t)(text + size - command));
+    return size == RK_INPUT_HEAD_SIZE &&
+           (!end || (size_t)(text + size - end) <= strlen("time_unit:"));
+}
+
 bool rk_cachegrind_probe(const uint8_t *head, size_t size)
 {
     const char *text = (const char *)head;
     const char *command = rk_find_line(text, size, "cmd:");
-    return command && rk_has_events_header(text, size) &&
-           rk_find_line(text, size, "events:") > command && !has_callgrind_syntax(text, size);
+    if (!command || has_callgrind_syntax(text, size))
+        return false;
+    const char *events = rk_find_line(text, size, "events:");
+    return events ? events > command && rk_has_events_header(text, size)
+                  : rk_command_fills_head(text, size, command);
 }
 
 RkCachegrindHeader rk_cachegrind_header(void)
