@@ -88,18 +88,41 @@ static void add_first_count(Importer *importer, Tally *tally, const char *count,
         rk_amount_add(&(RkAmount){0}, count, &importer->both_columns, line, error);
 }
 
+/* heaptrack ends every frame with `;`, the last too. A first count may follow it. */
+static void drop_last_separator(char *stack)
+{
+    char *last = strrchr(stack, ';');
+    if (!last)
+        return;
+    size_t blanks = strspn(last + 1, " \t");
+    if (!last[1] || (blanks && rk_is_amount(last + 1 + blanks)))
+        memmove(last, last + 1, strlen(last));
+}
+
+/* For a last line without a newline. */
+static bool is_cut(const Importer *importer, RkFoldedLine line, const char *text)
+{
+    if (line.kind == RK_FOLDED_STACK)
+        return importer->has_two_counts && importer->tallies.count &&
+               !rk_folded_last_number(line.stack);
+    return line.kind == RK_FOLDED_JUNK && strchr(text, ';');
+}
+
 static bool add_line(Importer *importer, char *text, const RkLines *lines, GError **error)
 {
     RkFoldedLine line = rk_folded_split(text);
-    if (line.kind == RK_FOLDED_JUNK && lines->is_unterminated && strchr(text, ';'))
+    if (lines->is_unterminated && is_cut(importer, line, text)) {
         rk_profile_add_note(importer->profile,
                             "the file is cut short at line %" PRIu64 ", so stacks are missing",
                             lines->number);
-    else if (line.kind == RK_FOLDED_JUNK && !importer->junk_count++)
+        return true;
+    }
+    if (line.kind == RK_FOLDED_JUNK && !importer->junk_count++)
         importer->first_junk_line = lines->number;
     if (line.kind != RK_FOLDED_STACK)
         return true;
 
+    drop_last_separator(line.stack);
     uint32_t known_count = importer->tallies.count;
     Tally key = {.hash = XXH3_128bits(line.stack, strlen(line.stack))};
     Tally *tally = rk_table_at(&importer->tallies, rk_table_intern(&importer->tallies, &key));
