@@ -79,5 +79,10 @@ int rk_command_convert(char **argv, GError **error)
         return RK_EXIT_BAD_INPUT;
     if (selection)
         rk_print_notes_aside(selection->notes);
+    if (format->explain) {
+        g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+        format->explain(profile, notes);
+        rk_print_notes_aside(notes);
+    }
     return EXIT_SUCCESS;
 }

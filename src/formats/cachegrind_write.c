@@ -2,6 +2,7 @@
 #include "formats/cachegrind.h"
 
 #include "base/escape.h"
+#include "base/units.h"
 #include "formats/cachegrind_document.h"
 #include "formats/cachegrind_names.h"
 
@@ -76,4 +77,23 @@ GBytes *rk_cachegrind_write(const RkProfile *profile, G_GNUC_UNUSED const RkWrit
         }
     }
     return rk_cachegrind_text(document, RK_CACHEGRIND_BY_NAME);
+}
+
+void rk_cachegrind_explain(const RkProfile *profile, GPtrArray *notes)
+{
+    g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) units = g_string_new(NULL);
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        const RkMetric *metric = rk_profile_metric(profile, i);
+        char *event = event_name(profile, metric, events);
+        g_ptr_array_add(events, event);
+        g_autofree char *unit =
+            rk_whole_unit(rk_profile_string(profile, metric->unit), metric->scale);
+        if (*unit && !g_str_equal(unit, RK_UNIT_COUNT))
+            g_string_append_printf(units, "%s%s is in %s", units->len ? ", " : "", event, unit);
+    }
+    if (units->len)
+        g_ptr_array_add(notes, g_strdup_printf("Cachegrind's format has only whole counts: %s; "
+                                               "--to callgrind keeps units",
+                                               units->str));
 }

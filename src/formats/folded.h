@@ -10,3 +10,6 @@ RkProfile *rk_folded_read(RkInput *input, GError **error);
 
 /** Writes the first metric, with the threads together. */
 GBytes *rk_folded_write(const RkProfile *profile, const RkWriteOptions *options, GError **error);
+
+/** Notes the unit of the counts, or why there are none. */
+void rk_folded_explain(const RkProfile *profile, GPtrArray *notes);

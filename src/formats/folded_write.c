@@ -103,3 +103,30 @@ GBytes *rk_folded_write(const RkProfile *profile, G_GNUC_UNUSED const RkWriteOpt
     }
     return g_string_free_to_bytes(text);
 }
+
+static bool has_cost(const RkProfile *profile, guint metric)
+{
+    for (uint32_t row = 0; row < profile->rows.count; row++)
+        if (rk_profile_values(profile, row)[metric])
+            return true;
+    return false;
+}
+
+void rk_folded_explain(const RkProfile *profile, GPtrArray *notes)
+{
+    const RkMetric *metric = rk_profile_metric(profile, 0);
+    const char *name = rk_profile_string(profile, metric->name);
+    const char *unit = rk_profile_string(profile, metric->unit);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (guint i = 1; i < profile->metrics->len; i++)
+        if (has_cost(profile, i))
+            g_string_append_printf(others, "%s%s", others->len ? ", " : "; --metric can choose ",
+                                   rk_profile_string(profile, rk_profile_metric(profile, i)->name));
+    if (!has_cost(profile, 0))
+        g_ptr_array_add(notes, g_strdup_printf("the output is empty, since no stack has any %s%s",
+                                               name, others->str));
+    else if (*unit && !g_str_equal(unit, RK_UNIT_COUNT))
+        g_ptr_array_add(notes,
+                        g_strdup_printf("folded stacks name no unit: the counts are %s, in %s%s",
+                                        name, unit, others->str));
+}

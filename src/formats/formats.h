@@ -18,6 +18,8 @@ typedef struct {
     RkProfile *(*read)(RkInput *input, GError **error);
     /* NULL for a format that is only read. */
     GBytes *(*write)(const RkProfile *profile, const RkWriteOptions *options, GError **error);
+    /* Adds to `notes`, which owns them, what the written file cannot say itself. May be NULL. */
+    void (*explain)(const RkProfile *profile, GPtrArray *notes);
     bool is_binary;
     bool keeps_everything;
     bool is_also_a_report; /* Views write it, and so do programs that know nothing of profiles. */

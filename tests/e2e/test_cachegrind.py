@@ -38,6 +38,22 @@ class Opening(CachegrindCase):
         self.assertEqual(profile.totals["Ir"], printed)
         self.assertEqual(profile.facts["command"], "true two\nlines")
 
+    def test_a_long_command_does_not_confuse_the_formats(self):
+        caches = "desc: I1 cache:         32768 B, 64 B, 8-way associative\n"
+        counts = "events: Ir\nfl=a.c\nfn=f\n1 5\nsummary: 5\n"
+        heap = document(snapshot(0, 1000, node(1000, "0x1: f (a.c:4)")))
+        for recorder, head, rest in (
+            ("cachegrind", "cmd: ", counts),
+            ("cachegrind", caches + "cmd: ", counts),
+            ("callgrind", "# callgrind format\nversion: 1\ncmd: ", counts),
+            ("massif", "desc: (none)\ncmd: ", heap[heap.index("time_unit:") :]),
+        ):
+            # The next key lies within, across and beyond the end of the first 64 KiB.
+            for end in 65_520, 65_526, 65_530, 65_535, 70_000:
+                with self.subTest(head=head, end=end):
+                    path = self.write(head.ljust(end, "x") + "\n" + rest)
+                    self.assertEqual(Profile(path).facts["recorder"], recorder)
+
     def test_by_function_and_by_line(self):
         profile = Profile(self.write(SAMPLE))
         self.assertEqual(profile.totals, {"Ir": 1000, "Dr": 100})
@@ -92,6 +108,17 @@ class Writing(CachegrindCase):
                 )
                 # Counts outside any function come back as those of an unknown one.
                 self.assertEqual(after.split(), before.replace("<unspecified>", "???").split())
+
+    def test_units_are_named(self):
+        for text, count, note in (
+            ("Function,CPU Time\nf,1.25\n", 1_250_000_000, "cpu_ns is in nanoseconds"),
+            ("main;f 1.25\n", 125, "samples_x1e2 is in 1e-2 count"),
+        ):
+            result = run(RECKON, "convert", self.write(text), "--to", "cachegrind", "-o", "-")
+            self.assertIn(f"summary: {count}\n", result.stdout)
+            self.assertIn(note, result.stderr)
+        result = run(RECKON, "convert", self.write(SAMPLE), "--to", "cachegrind", "-o", "-")
+        self.assertEqual(result.stderr, "")
 
     def test_cg_annotate_opens_odd_names(self):
         odd = node(700, "0x1: a\\x0Ab \udcff (\udcfe.c:4)")

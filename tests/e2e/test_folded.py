@@ -41,6 +41,17 @@ class Opening(TextCase):
         self.assertEqual(profile.totals, {"samples": 50_001})
         self.assertEqual(profile.stacks(), {("a", "worker 12"): 50_000, ("a",): 1})
 
+    def test_a_cut_after_the_first_of_two_counts(self):
+        profile = self.read("a;b 1 2\na;c 10 20\na;d 100")
+        self.assertEqual(profile.totals, {"samples": 22, "samples_before": 11})
+        self.assertIn("cut short at line 3", profile.notes)
+        self.assertEqual(self.read("a;b 1 2\na;c 10 20").totals["samples"], 22)
+        self.assertEqual(self.read("a;b 1").totals, {"samples": 1})
+
+    def test_a_last_separator_adds_no_frame(self):
+        for text in "main;foo; 5\nmain;foo 1\nmain; 2\n", "main;foo; 9 6\nmain; 9 2\n":
+            self.assertEqual(self.read(text).stacks(), {("main", "foo"): 6, ("main",): 2})
+
     def test_junk_and_a_cut_are_noted(self):
         profile = self.read(f"Nightly run\n{SAMPLE}main;emit many\nmain;pa")
         self.assertEqual(profile.totals, {"samples": 1209.5})
@@ -122,6 +133,17 @@ class Writing(TextCase):
             text.splitlines(),
             ["main 3.0", "main;parse 1200.5", "main;emit 6.0", "main;read_[k] 1.0"],
         )
+
+    def test_the_unit_and_an_empty_output_are_explained(self):
+        for text, output, note in (
+            ("Function,CPU Time\nf,1.5\n", "f 1500000000\n", "cpu_ns, in nanoseconds"),
+            ("a;b 3 0\n", "", "no stack has any samples; --metric can choose samples_before"),
+            ("a;b 3\n", "a;b 3\n", ""),
+        ):
+            result = run(RECKON, "convert", self.write(text), "--to", "folded", "-o", "-")
+            self.assertEqual((result.returncode, result.stdout), (0, output))
+            self.assertIn(note, " ".join(result.stderr.split()))
+            self.assertEqual(bool(result.stderr), bool(note))
 
     def test_names_that_look_like_syntax_keep_depth_and_counts(self):
         table = (
