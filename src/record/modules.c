@@ -51,6 +51,15 @@ static void load_symbols(void *data, void *unused)
         g_clear_pointer(&module->symbols, rk_symbols_free);
 }
 
+GThreadPool *rk_workers_new(GFunc job, unsigned count)
+{
+    GError *error = NULL;
+    GThreadPool *pool = g_thread_pool_new(job, NULL, (int)count, TRUE, &error);
+    if (error)
+        g_error("creating thread 'worker': %s", error->message);
+    return pool;
+}
+
 RkModules *rk_modules_new(void)
 {
     RkModules *modules = g_new(RkModules, 1);
@@ -163,7 +172,7 @@ RkRules *rk_module_rules(RkCodeModule *module)
     module->file_to_load = rk_elf_duplicate(module->file);
     RkModules *modules = module->set;
     if (!modules->loader)
-        modules->loader = g_thread_pool_new(load_symbols, NULL, 1, TRUE, NULL);
+        modules->loader = rk_workers_new(load_symbols, 1);
     if (module->file_to_load)
         g_thread_pool_push(modules->loader, module, NULL);
     return module->rules;

@@ -52,8 +52,7 @@ static void run_job(void *data, void *unused)
 
 static void run_jobs(GPtrArray *jobs)
 {
-    GThreadPool *pool =
-        g_thread_pool_new(run_job, NULL, (int)MIN(g_get_num_processors(), 8), TRUE, NULL);
+    GThreadPool *pool = rk_workers_new(run_job, MIN(g_get_num_processors(), 8));
     for (guint i = 0; i < jobs->len; i++)
         if (jobs->pdata[i])
             g_thread_pool_push(pool, jobs->pdata[i], NULL);
