@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(reckon VERSION 0.1.0 LANGUAGES C)
+project(reckon VERSION 0.1.0 LANGUAGES C ASM)
 
 option(RECKON_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(RECKON_WERROR "Treat warnings as errors" OFF)

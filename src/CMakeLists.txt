@@ -28,18 +28,23 @@ add_layer(analysis FILES analysis/*.c analysis/diff/*.c USES rk_profile)
 add_layer(views FILES views/*.c USES rk_analysis PkgConfig::JANSSON ${CSV})
 add_layer(compat FILES compat/*.c USES rk_formats rk_analysis)
 if(RECKON_RECORDERS)
+  find_library(ZYDIS Zydis REQUIRED)
   add_layer(unwind FILES unwind/*.c USES rk_base)
   add_layer(symbols FILES symbols/*.c
             USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${DEFLATE} ${CMAKE_DL_LIBS})
   add_layer(record
-            FILES record/*.c record/cpu/*.c record/heap/*.c
+            FILES record/*.c record/cpu/*.c record/heap/*.c record/count/*.c
                   agents/heap/ledger.c agents/heap/reach.c agents/heap/environment.c
-            USES rk_symbols rk_unwind Threads::Threads)
+                  agents/count/cpu_x86_64.c agents/count/program.c
+            USES rk_symbols rk_unwind Threads::Threads ${ZYDIS})
   add_subdirectory(agents)
-  add_dependencies(rk_record heap_agent)
+  add_dependencies(rk_record heap_agent translator)
   set(heap_agent ${CMAKE_CURRENT_BINARY_DIR}/agents/heap_agent.so)
   set_source_files_properties(record/heap/session.c PROPERTIES OBJECT_DEPENDS ${heap_agent}
                               COMPILE_DEFINITIONS RK_HEAP_AGENT="${heap_agent}")
+  set(translator ${CMAKE_CURRENT_BINARY_DIR}/agents/translator)
+  set_source_files_properties(record/count/launcher.c PROPERTIES OBJECT_DEPENDS ${translator}
+                              COMPILE_DEFINITIONS RK_TRANSLATOR="${translator}")
 else()
   add_layer(record FILES record/proc.c record/find_process.c record/unavailable/*.c USES rk_profile)
 endif()

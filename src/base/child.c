@@ -15,27 +15,44 @@ struct RkChild {
     bool has_program;
 };
 
-G_NORETURN static void run_when_released(int gate, char *const *argv, char *const *envp)
+G_NORETURN static void run_when_released(int gate, void (*execute)(const void *), const void *data)
 {
     char go;
     if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
-        execvpe(argv[0], argv, envp);
+        execute(data);
         int code = errno;
         send(gate, &code, sizeof code, MSG_NOSIGNAL);
     }
     _exit(127);
 }
 
+typedef struct {
+    char *const *argv;
+    char *const *envp;
+} Command;
+
+static void execute_command(const void *data)
+{
+    const Command *command = data;
+    execvpe(command->argv[0], command->argv, command->envp);
+}
+
 RkChild *rk_child_new(char *const *argv, char *const *envp, GError **error)
+{
+    return rk_child_new_by(argv[0], execute_command, &(Command){argv, envp}, error);
+}
+
+RkChild *rk_child_new_by(const char *program, void (*execute)(const void *data), const void *data,
+                         GError **error)
 {
     int gate[2] = {-1, -1};
     pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 ? fork() : -1;
     if (pid == 0) {
         close(gate[0]);
-        run_when_released(gate[1], argv, envp);
+        run_when_released(gate[1], execute, data);
     }
     if (pid < 0) {
-        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot start a process for %s: %s", argv[0],
+        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot start a process for %s: %s", program,
                     g_strerror(errno));
         rk_close(&gate[0]);
         rk_close(&gate[1]);
@@ -45,7 +62,7 @@ RkChild *rk_child_new(char *const *argv, char *const *envp, GError **error)
     /* An inherited SIG_IGN would throw the exit status away. */
     signal(SIGCHLD, SIG_DFL);
     RkChild *child = g_new(RkChild, 1);
-    *child = (RkChild){.pid = pid, .gate = gate[0], .program = g_strdup(argv[0])};
+    *child = (RkChild){.pid = pid, .gate = gate[0], .program = g_strdup(program)};
     return child;
 }
 

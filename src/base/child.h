@@ -12,6 +12,10 @@ typedef struct RkChild RkChild;
 
 RkChild *rk_child_new(char *const *argv, char *const *envp, GError **error);
 
+/** The child calls `execute`, which returns only on a failure, with errno set. */
+RkChild *rk_child_new_by(const char *program, void (*execute)(const void *data), const void *data,
+                         GError **error);
+
 /** Ends and reaps a child that never got to its program; leaves any other alone. */
 void rk_child_free(RkChild *child);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkChild, rk_child_free)

@@ -6,8 +6,10 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 struct RkSignals {
@@ -15,6 +17,8 @@ struct RkSignals {
     pid_t program;
     pid_t witness;
     int witness_line;
+    int end_fd; /* Readable once the program has ended. */
+    struct rusage *usage;
 };
 
 /* Answers, for each signal number that it is sent, whether it received that signal too. */
@@ -66,7 +70,8 @@ RkSignals *rk_signals_new(pid_t program, GError **error)
     static const int relayed[] = {SIGHUP,  SIGINT,    SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
                                   SIGALRM, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR};
     g_autoptr(RkSignals) signals = g_new(RkSignals, 1);
-    *signals = (RkSignals){.program = program, .witness_line = -1};
+    *signals =
+        (RkSignals){.program = program, .witness_line = -1, .end_fd = eventfd(0, EFD_CLOEXEC)};
     struct sigaction action = {.sa_sigaction = catch_signal, .sa_flags = SA_SIGINFO};
     /* All others go to the sampler's thread, which takes SIGCHLD. */
     sigfillset(&signals->mask_while_waiting);
@@ -84,7 +89,7 @@ RkSignals *rk_signals_new(pid_t program, GError **error)
         if (program || number != SIGHUP || before.sa_handler != SIG_IGN)
             sigdelset(&signals->mask_while_waiting, number);
     }
-    if (program && !start_witness(signals)) {
+    if (program && (signals->end_fd < 0 || !start_witness(signals))) {
         g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot start a helper process: %s",
                     g_strerror(errno));
         return NULL;
@@ -94,6 +99,7 @@ RkSignals *rk_signals_new(pid_t program, GError **error)
 
 void rk_signals_free(RkSignals *signals)
 {
+    rk_close(&signals->end_fd);
     rk_close(&signals->witness_line);
     if (signals->witness > 0)
         waitpid(signals->witness, NULL, 0);
@@ -133,4 +139,22 @@ void rk_signals_wait(RkSignals *signals, int fd, int64_t timeout_ns)
         if (caught_number)
             relay(signals, caught_number, caught_sender);
     }
+}
+
+static void *await_end(void *data)
+{
+    const RkSignals *signals = data;
+    siginfo_t event;
+    TEMP_FAILURE_RETRY(
+        syscall(SYS_waitid, P_PID, signals->program, &event, WEXITED | WNOWAIT, signals->usage));
+    eventfd_write(signals->end_fd, 1);
+    return NULL;
+}
+
+void rk_signals_wait_for_end(RkSignals *signals, struct rusage *usage)
+{
+    signals->usage = usage;
+    GThread *waiter = g_thread_new("waiter", await_end, signals);
+    rk_signals_wait(signals, signals->end_fd, 0);
+    g_thread_join(waiter);
 }

@@ -8,6 +8,7 @@
 #include "base/error.h"
 
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 typedef struct RkSignals RkSignals;
@@ -21,3 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSignals, rk_signals_free)
 /** Waits until `fd` is readable or `timeout_ns` have passed (0 for no limit), and passes signals on
  * meanwhile. Without a program, a signal ends the wait. */
 void rk_signals_wait(RkSignals *signals, int fd, int64_t timeout_ns);
+
+/** The same until the program has ended. It is left unreaped, so that its pid stays its own for the
+ * signals that are passed on. `usage` may be NULL. */
+void rk_signals_wait_for_end(RkSignals *signals, struct rusage *usage);

@@ -4,6 +4,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+} RkSpan;
+
 /** -1, 0 or 1, for comparison functions. */
 #define RK_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -155,6 +155,12 @@ void rk_profile_add_ending(RkProfile *profile, int wait_status)
         rk_profile_add_fact(profile, "exit_status", "%d", WEXITSTATUS(wait_status));
 }
 
+void rk_profile_mark_incomplete(RkProfile *profile, const char *reason)
+{
+    if (!rk_profile_fact(profile, RK_FACT_INCOMPLETE))
+        rk_profile_add_fact(profile, RK_FACT_INCOMPLETE, "%s", reason);
+}
+
 const char *rk_profile_fact(const RkProfile *profile, const char *key)
 {
     for (guint i = 0; i < profile->facts->len; i++) {

@@ -24,6 +24,7 @@ enum {
 #define RK_NAME_LOST "[lost samples]"
 
 #define RK_FACT_ESTIMATED_STACKS "estimated_stacks"
+#define RK_FACT_INCOMPLETE "incomplete"
 
 enum {
     /* The C library is linked in, so code without source here is probably the runtime's. */
@@ -173,6 +174,9 @@ void rk_profile_add_fact(RkProfile *profile, const char *key, const char *format
 
 /** The fact that says how the program ended. */
 void rk_profile_add_ending(RkProfile *profile, int wait_status);
+
+/** For programs that judge profiles: the first reason why the figures are not the whole truth. */
+void rk_profile_mark_incomplete(RkProfile *profile, const char *reason);
 
 /** The first fact with this key, or NULL. */
 const char *rk_profile_fact(const RkProfile *profile, const char *key);

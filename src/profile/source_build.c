@@ -128,7 +128,8 @@ void rk_profile_hash_sources(RkProfile *profile, const RkBuild *builds)
             continue;
         const char *module = outdated_module(profile, builds, frames, text);
         rk_profile_add_source(profile, file, module ? (RkHashes){0} : rk_source_text_hashes(text));
-        if (module)
+        /* An upgraded system header is nothing that the user can act on. */
+        if (module && !is_packaged(text->path))
             add_changed(&changed, text->path, module);
     }
     if (changed.count)

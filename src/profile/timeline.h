@@ -20,7 +20,6 @@
 #define RK_FACT_PAGES "pages" /* Present if mapped pages were measured instead of blocks. */
 
 #define RK_FACT_RESIDENT "resident_bytes" /* The most that any one process had. */
-#define RK_FACT_INCOMPLETE "incomplete"   /* Why the figures are not the whole truth. */
 #define RK_NOT_SEEN "allocator not seen"  /* One such reason. */
 
 /** A series in bytes. */

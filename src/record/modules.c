@@ -178,6 +178,16 @@ RkRules *rk_module_rules(RkCodeModule *module)
     return module->rules;
 }
 
+RkSpan rk_module_span(const RkCodeModule *module, uint64_t address)
+{
+    RkSpan span;
+    RkSpan entry = module->symbols && rk_symbols_span(module->symbols, address, &span)
+                       ? rk_rules_function(module->rules, address)
+                       : (RkSpan){0};
+    return entry.start ? (RkSpan){MAX(span.start, entry.start), MIN(span.end, entry.end)}
+                       : (RkSpan){address, address + 1};
+}
+
 void rk_module_resolve(RkCodeModule *module, RkResolution *resolution)
 {
     if (module->jit_pid) {
@@ -190,9 +200,12 @@ void rk_module_resolve(RkCodeModule *module, RkResolution *resolution)
                          "as with node --perf-basic-prof or java -XX:+DumpPerfMapAtExit"));
         return;
     }
+    RkSpan entry = {0};
     for (guint i = 0; i < resolution->lookups->len; i++) {
         RkLookup *lookup = &g_array_index(resolution->lookups, RkLookup, i);
-        lookup->unwind_start = rk_rules_function_start(module->rules, lookup->address);
+        if (lookup->address >= entry.end)
+            entry = rk_rules_function(module->rules, lookup->address);
+        lookup->unwind_start = entry.start;
     }
     if (module->symbols && !(module->file->is_mapped && rk_module_was_overwritten(module))) {
         rk_symbols_resolve(module->symbols, resolution);

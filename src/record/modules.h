@@ -61,5 +61,8 @@ RkRules *rk_module_rules(RkCodeModule *module);
 /** Whether the file has been written to since it was opened. */
 bool rk_module_was_overwritten(const RkCodeModule *module);
 
+/** Addresses that have the same answer as `address`. Loading must be finished. */
+RkSpan rk_module_span(const RkCodeModule *module, uint64_t address);
+
 /** Answers the lookups. Different modules may be resolved in parallel. */
 void rk_module_resolve(RkCodeModule *module, RkResolution *resolution);

@@ -3,6 +3,8 @@
 #include "base/fd.h"
 #include "base/units.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -161,4 +163,13 @@ bool rk_proc_state(pid_t tid, int *fd, RkTaskState *state)
     *name_end = '\0';
     g_strlcpy(state->name, name + 1, sizeof state->name);
     return true;
+}
+
+bool rk_proc_has_ended(pid_t pid)
+{
+    RkTaskState task;
+    if (kill(pid, 0) != 0 && errno == ESRCH)
+        return true;
+    return rk_proc_state(pid, NULL, &task) && rk_state_is_dead(&task) &&
+           rk_proc_status(pid, "Threads", 10) == 1;
 }

@@ -63,6 +63,9 @@ RkUsage rk_proc_usage(pid_t pid);
 /** `fd` may be NULL for a single look. */
 bool rk_proc_state(pid_t tid, int *fd, RkTaskState *state);
 
+/** Only on proof: /proc may hide a process, and its first thread may end before the others. */
+bool rk_proc_has_ended(pid_t pid);
+
 static inline bool rk_state_is_dead(const RkTaskState *state)
 {
     return state->state == 'Z' || state->state == 'X';

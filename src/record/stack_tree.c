@@ -3,6 +3,7 @@
 
 void rk_stack_tree_init(RkStackTree *tree)
 {
+    tree->joins_lines = false;
     rk_table_init(&tree->places, sizeof(RkPlace), sizeof(RkPlace));
     rk_table_init(&tree->nodes, sizeof(RkStack), sizeof(RkStack));
     rk_table_intern(&tree->nodes, &(RkStack){.frame = UINT32_MAX});

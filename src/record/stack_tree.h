@@ -6,8 +6,9 @@
 
 /** A prefix tree. Node 0 is the empty stack, and parents come before their children. */
 typedef struct {
-    RkTable places; /* RkPlace. With no module, the address is a label's text. */
-    RkTable nodes;  /* RkStack, whose `frame` is an id in `places`. */
+    RkTable places;   /* RkPlace. With no module, the address is a label's text. */
+    RkTable nodes;    /* RkStack, whose `frame` is an id in `places`. */
+    bool joins_lines; /* Frames keep no address, so that those of one line are one. */
 } RkStackTree;
 
 void rk_stack_tree_init(RkStackTree *tree);

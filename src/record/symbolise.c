@@ -68,7 +68,7 @@ static uint32_t add_function(RkProfile *profile, uint32_t module, const RkSource
     return rk_profile_add_function(profile, function);
 }
 
-static void add_frames(Job *job, RkProfile *profile)
+static void add_frames(Job *job, RkProfile *profile, bool joins_lines)
 {
     const RkResolution *resolution = job->resolution;
     const RkSourceFrame *frames = (const RkSourceFrame *)resolution->frames->data;
@@ -86,7 +86,7 @@ static void add_frames(Job *job, RkProfile *profile)
                              .file = rk_profile_add_string(profile, frames[index].file),
                              .line = frames[index].line,
                              .inlined = depth > 0,
-                             .address = lookup->address};
+                             .address = joins_lines ? 0 : lookup->address};
             job->frame_ids[index] = rk_profile_add_frame(profile, frame);
         }
     }
@@ -123,7 +123,7 @@ uint32_t *rk_stack_tree_symbolise(const RkStackTree *tree, RkModules *modules, R
     run_jobs(jobs);
     for (guint i = 0; i < jobs->len; i++)
         if (jobs->pdata[i])
-            add_frames(jobs->pdata[i], profile);
+            add_frames(jobs->pdata[i], profile, tree->joins_lines);
 
     uint32_t *stacks = g_new0(uint32_t, tree->nodes.count);
     g_autofree uint32_t *depths = g_new0(uint32_t, tree->nodes.count);

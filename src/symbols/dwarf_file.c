@@ -3,8 +3,9 @@
 #include <string.h>
 
 static const char *const wanted_sections[] = {
-    ".debug_info", ".debug_abbrev", ".debug_line",     ".debug_str",         ".debug_line_str",
-    ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_str_offsets", ".debug_types",
+    ".debug_info",        ".debug_abbrev", ".debug_line",    ".debug_str",
+    ".debug_line_str",    ".debug_addr",   ".debug_ranges",  ".debug_rnglists",
+    ".debug_str_offsets", ".debug_types",  ".debug_aranges",
 };
 
 /* Layout: the ELF header, the section headers, the contents, the section names. */
@@ -40,6 +41,7 @@ static GBytes *build_image(const RkSection *sections, size_t count)
     g_autofree char *image = g_try_malloc(offset + names->len);
     if (!image)
         return NULL;
+
     memcpy(mempcpy(image, &header, sizeof header), headers, header_count * sizeof *headers);
     for (size_t i = 0; i < count; i++)
         if (!rk_section_unpack(&sections[i].stored, image + headers[i + 1].sh_offset))
@@ -48,8 +50,42 @@ static GBytes *build_image(const RkSection *sections, size_t count)
     return g_bytes_new_take(g_steal_pointer(&image), offset + names->len);
 }
 
-bool rk_dwarf_next_unit(const RkDwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit)
+GHashTable *rk_dwarf_idle_units(const RkDwarf *dwarf, const RkResolution *resolution)
 {
+    GHashTable *idle = g_hash_table_new(NULL, NULL);
+    Dwarf_Aranges *ranges;
+    size_t count = 0;
+    if (dwarf_getaranges(dwarf->dwarf, &ranges, &count) != 0)
+        return idle;
+    for (size_t i = 0; i < 2 * count; i++) {
+        Dwarf_Addr start;
+        Dwarf_Word size;
+        Dwarf_Off unit;
+        RkLookup *first;
+        dwarf_getarangeinfo(dwarf_onearange(ranges, i % count), &start, &size, &unit);
+        if (i < count)
+            g_hash_table_add(idle, GSIZE_TO_POINTER(unit));
+        else if (rk_resolution_range(resolution, start, start + size, &first) > first)
+            g_hash_table_remove(idle, GSIZE_TO_POINTER(unit));
+    }
+    return idle;
+}
+
+static void skip_units(const RkDwarf *dwarf, GHashTable *skipped, Dwarf_Off *offset)
+{
+    Dwarf_Off next;
+    size_t header_size;
+    while (dwarf_next_unit(dwarf->dwarf, *offset, &next, &header_size, NULL, NULL, NULL, NULL, NULL,
+                           NULL) == 0 &&
+           g_hash_table_contains(skipped, GSIZE_TO_POINTER(*offset + header_size)))
+        *offset = next;
+}
+
+bool rk_dwarf_next_unit(const RkDwarf *dwarf, GHashTable *skipped, Dwarf_Off *offset,
+                        Dwarf_Die *unit)
+{
+    if (skipped)
+        skip_units(dwarf, skipped, offset);
     Dwarf_Off start = *offset;
     size_t header_size;
     *unit = (Dwarf_Die){0};

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "symbols/elf_file.h"
+#include "symbols/resolution.h"
 
 #include <elfutils/libdw.h>
 
@@ -27,7 +28,11 @@ RkDwarf *rk_dwarf_open(const RkElf *file);
 RkDwarf *rk_dwarf_from_sections(const RkSection *sections, size_t count);
 
 /** Steps through the units from `*offset`, which starts at 0. An unreadable one has no `cu`. */
-bool rk_dwarf_next_unit(const RkDwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit);
+bool rk_dwarf_next_unit(const RkDwarf *dwarf, GHashTable *skipped, Dwarf_Off *offset,
+                        Dwarf_Die *unit);
+
+/** A set for `skipped`: the units that .debug_aranges lists, with none of these addresses. */
+GHashTable *rk_dwarf_idle_units(const RkDwarf *dwarf, const RkResolution *resolution);
 
 void rk_dwarf_free(RkDwarf *dwarf);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkDwarf, rk_dwarf_free)

@@ -43,9 +43,11 @@ RkElf *rk_elf_from_fd(int fd, const char *path)
         return NULL;
     elf_version(EV_CURRENT);
     struct stat status;
-    bool is_large = fstat(fd, &status) == 0 && status.st_size > largest_unmapped_size;
-    Elf *elf = elf_begin(fd, is_large ? ELF_C_READ_MMAP_PRIVATE : ELF_C_READ, NULL);
-    return adopt((RkElf){.elf = elf, .fd = fd, .is_mapped = is_large}, path);
+    /* Packages replace their files, and never write into them. */
+    bool is_mapped = g_str_has_prefix(path, "/usr/lib/debug/") ||
+                     (fstat(fd, &status) == 0 && status.st_size > largest_unmapped_size);
+    Elf *elf = elf_begin(fd, is_mapped ? ELF_C_READ_MMAP_PRIVATE : ELF_C_READ, NULL);
+    return adopt((RkElf){.elf = elf, .fd = fd, .is_mapped = is_mapped}, path);
 }
 
 RkElf *rk_elf_open(const char *path)

@@ -3,6 +3,9 @@
 
 #include "symbols/symbol_table.h"
 
+/** All stubs lie in it. */
+RkSpan rk_plt_span(const RkElf *module);
+
 /** Returns "NAME@plt" and sets `*start` if `address` lies in a stub; otherwise NULL. */
 char *rk_plt_stub_name(const RkElf *module, const RkSymbolTable *symbols, uint64_t address,
                        uint64_t *start);

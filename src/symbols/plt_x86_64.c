@@ -51,10 +51,22 @@ static uint64_t slot_of_stub(const RkElf *module, uint64_t start, size_t size)
     return start + (uint64_t)(jump - code) + JUMP_SIZE + (uint64_t)rk_cursor_int(&operand, 4);
 }
 
+static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+
+RkSpan rk_plt_span(const RkElf *module)
+{
+    RkSpan span = {UINT64_MAX, 0};
+    GElf_Shdr header;
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        if (rk_elf_section(module, sections[i], &header))
+            span = (RkSpan){MIN(span.start, header.sh_addr),
+                            MAX(span.end, header.sh_addr + header.sh_size)};
+    return span;
+}
+
 char *rk_plt_stub_name(const RkElf *module, const RkSymbolTable *symbols, uint64_t address,
                        uint64_t *start)
 {
-    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         GElf_Shdr header;
         if (!rk_elf_section(module, sections[i], &header) ||

@@ -135,6 +135,27 @@ const RkSymbol *rk_symbol_table_find(const RkSymbolTable *table, uint64_t addres
     return holds ? symbol : NULL;
 }
 
+/* Keeps the side that `address` is on. */
+static void cut(RkSpan *span, uint64_t address, uint64_t border)
+{
+    if (border <= address)
+        span->start = MAX(span->start, border);
+    else
+        span->end = MIN(span->end, border);
+}
+
+void rk_symbol_table_cut(const RkSymbolTable *table, uint64_t address, RkSpan *span)
+{
+    const RkSymbol *symbols = (const RkSymbol *)table->symbols->data;
+    size_t next = rk_count_up_to(symbols, table->symbols->len, sizeof *symbols, address);
+    if (next) {
+        cut(span, address, symbols[next - 1].address);
+        cut(span, address, symbols[next - 1].address + symbols[next - 1].size);
+    }
+    if (next < table->symbols->len)
+        cut(span, address, symbols[next].address);
+}
+
 bool rk_symbol_table_defines(const RkSymbolTable *table, const char *name)
 {
     for (guint i = 0; i < table->symbols->len; i++)

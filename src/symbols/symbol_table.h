@@ -1,6 +1,7 @@
 /* Function names from ELF symbol tables, by linked address. */
 #pragma once
 
+#include "base/sorted.h"
 #include "symbols/elf_file.h"
 
 typedef struct {
@@ -20,5 +21,8 @@ void rk_symbol_table_free(RkSymbolTable *table);
  * where the address's unwind entry starts, or 0; it tells how far a label reaches. */
 const RkSymbol *rk_symbol_table_find(const RkSymbolTable *table, uint64_t address,
                                      uint64_t unwind_start);
+
+/** Cuts `span` wherever a symbol near `address` starts or ends. */
+void rk_symbol_table_cut(const RkSymbolTable *table, uint64_t address, RkSpan *span);
 
 bool rk_symbol_table_defines(const RkSymbolTable *table, const char *name);

@@ -17,6 +17,7 @@ struct RkSymbols {
     RkDwarf *shared_dwarf;
     RkSplitFiles *split_files;
     RkSymbolTable *table;
+    RkSpan stubs;
     GPtrArray *notes;
 };
 
@@ -55,6 +56,7 @@ RkSymbols *rk_symbols_new(RkElf *module, bool wants_lines)
     if (!has_dwarf(module))
         symbols->debug_file = rk_find_debug_file(module, symbols->notes);
     symbols->table = rk_symbol_table_new(module, symbols->debug_file);
+    symbols->stubs = rk_plt_span(module);
     if (wants_lines && has_dwarf(dwarf_file(symbols)))
         open_dwarf(symbols);
     return symbols;
@@ -136,7 +138,8 @@ static void resolve_units(RkSymbols *symbols, RkResolution *resolution)
                    .line_tables = symbols->dwarf->lines.content,
                    .code_start = lowest_code_address(symbols->module)};
     Troubles troubles = {0};
-    for (Dwarf_Off offset = 0; rk_dwarf_next_unit(symbols->dwarf, &offset, &unit.lines);) {
+    g_autoptr(GHashTable) idle = rk_dwarf_idle_units(symbols->dwarf, resolution);
+    for (Dwarf_Off offset = 0; rk_dwarf_next_unit(symbols->dwarf, idle, &offset, &unit.lines);) {
         if (unit.lines.cu)
             resolve_unit(symbols, &unit, &troubles);
         else
@@ -165,9 +168,25 @@ static RkSourceFrame *outer_frame(RkResolution *resolution, RkLookup *lookup)
     return &g_array_index(resolution->frames, RkSourceFrame, lookup->first_frame);
 }
 
+static bool may_be_stub(const RkSymbols *symbols, uint64_t address)
+{
+    return address >= symbols->stubs.start && address < symbols->stubs.end;
+}
+
+bool rk_symbols_span(const RkSymbols *symbols, uint64_t address, RkSpan *span)
+{
+    if (symbols->dwarf || may_be_stub(symbols, address))
+        return false;
+    *span = (RkSpan){0, UINT64_MAX};
+    rk_symbol_table_cut(symbols->table, address, span);
+    return true;
+}
+
 static char *name_from_tables(const RkSymbols *symbols, const RkLookup *lookup, uint64_t *start)
 {
-    char *stub = rk_plt_stub_name(symbols->module, symbols->table, lookup->address, start);
+    char *stub = may_be_stub(symbols, lookup->address)
+                     ? rk_plt_stub_name(symbols->module, symbols->table, lookup->address, start)
+                     : NULL;
     const RkSymbol *symbol =
         stub ? NULL : rk_symbol_table_find(symbols->table, lookup->address, lookup->unwind_start);
     if (!symbol)

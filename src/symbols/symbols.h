@@ -1,6 +1,7 @@
 /* From addresses in one ELF module to functions, source lines and inlined frames. */
 #pragma once
 
+#include "base/sorted.h"
 #include "symbols/elf_file.h"
 #include "symbols/resolution.h"
 
@@ -16,5 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSymbols, rk_symbols_free)
 /** Answers every lookup with at least one named frame. */
 void rk_symbols_resolve(RkSymbols *symbols, RkResolution *resolution);
 
-/** The same for a module whose symbols cannot be read: functions are named module+0xSTART. */
+/** The addresses that have the same answer as `address`, if they have its unwind entry too. Fails
+ * where each may have its own. */
+bool rk_symbols_span(const RkSymbols *symbols, uint64_t address, RkSpan *span);
+
+/** Answers for a module whose symbols cannot be read: functions are named module+0xSTART. */
 void rk_resolve_without_symbols(const char *module_path, RkResolution *resolution);

@@ -94,7 +94,8 @@ bool rk_leads_to(const RkCodeMap *map, RkPlace function, const RkRules *rules, R
     if (function.module == callee.module && function.address == callee.address)
         return true;
     uint8_t bytes[4096];
-    size_t size = MIN(sizeof bytes, rk_rules_function_size(rules, function.address));
+    uint64_t end = rk_rules_function(rules, function.address).end;
+    size_t size = end ? MIN(sizeof bytes, end - function.address) : 0;
     if (!map->read(function, bytes, size))
         return false;
     for (size_t i = 0; i < size; i++) {

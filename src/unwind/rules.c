@@ -112,14 +112,8 @@ RkRule rk_rules_at(RkRules *rules, uint64_t address, const RkCfiRow **row)
     return cached->rule;
 }
 
-uint64_t rk_rules_function_start(const RkRules *rules, uint64_t address)
+RkSpan rk_rules_function(const RkRules *rules, uint64_t address)
 {
     RkFde fde;
-    return find_entry(rules, address, &fde) ? fde.start : 0;
-}
-
-uint64_t rk_rules_function_size(const RkRules *rules, uint64_t address)
-{
-    RkFde fde;
-    return find_entry(rules, address, &fde) ? fde.end - address : 0;
+    return find_entry(rules, address, &fde) ? (RkSpan){fde.start, fde.end} : (RkSpan){0};
 }

@@ -1,6 +1,7 @@
 /* The unwind rules of one module, worked out on first use and cached by linked address. */
 #pragma once
 
+#include "base/sorted.h"
 #include "unwind/rule_x86_64.h"
 
 #include <glib.h>
@@ -19,8 +20,5 @@ void rk_rules_add_section(RkRules *rules, RkCfi section);
 /** For RK_RULE_GENERAL and RK_RULE_SIGNAL it also sets `*row`, valid until the next call. */
 RkRule rk_rules_at(RkRules *rules, uint64_t address, const RkCfiRow **row);
 
-/** Where the unwind entry that covers `address` starts, or 0. */
-uint64_t rk_rules_function_start(const RkRules *rules, uint64_t address);
-
-/** The bytes from `address` to the end of that entry, or 0. */
-uint64_t rk_rules_function_size(const RkRules *rules, uint64_t address);
+/** Of the unwind entry that covers `address`; zeros if there is none. */
+RkSpan rk_rules_function(const RkRules *rules, uint64_t address);

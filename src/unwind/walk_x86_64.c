@@ -133,7 +133,7 @@ static bool search_frame_pointer(const Walker *walker)
 {
     size_t count = walker->stack->count;
     RkPlace function = walker->stack->places[count - 1];
-    function.address = walker->rules ? rk_rules_function_start(walker->rules, function.address) : 0;
+    function.address = walker->rules ? rk_rules_function(walker->rules, function.address).start : 0;
     uint64_t first = walker->registers.values[RK_RSP];
     if (function.address)
         first += rk_prologue_frame_size(walker->map, function);

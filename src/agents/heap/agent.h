@@ -7,7 +7,7 @@
 
 #include "agents/heap/lock.h"
 #include "agents/heap/shared.h"
-#include "agents/heap/system_x86_64.h"
+#include "agents/system_x86_64.h"
 
 #pragma GCC visibility push(hidden)
 

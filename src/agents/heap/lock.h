@@ -2,7 +2,7 @@
  * store. */
 #pragma once
 
-#include "agents/heap/system_x86_64.h"
+#include "agents/system_x86_64.h"
 
 #pragma GCC visibility push(hidden)
 

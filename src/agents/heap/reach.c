@@ -1,6 +1,6 @@
 #include "agents/heap/reach.h"
 
-#include "agents/heap/system_x86_64.h"
+#include "agents/system_x86_64.h"
 
 #include <elf.h>
 #include <fcntl.h>

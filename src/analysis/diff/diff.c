@@ -6,6 +6,7 @@
 #include "analysis/owner.h"
 #include "base/sorted.h"
 #include "base/units.h"
+#include "profile/conditions.h"
 #include "profile/timeline.h"
 
 #include <math.h>
@@ -361,6 +362,7 @@ RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions 
                                  "each module's is one row"));
     explain_rows_without_lines(diff);
     add_notes_of_sides(diff);
+    rk_compare_conditions(old, new, diff->notes);
     return g_steal_pointer(&diff);
 }
 

@@ -60,13 +60,6 @@ static void add_facts(RkProfile *profile, const RkHeapRun *run)
                             resident ? resident : run->highest_resident);
 }
 
-/* For programs that judge profiles: the first reason why the figures are not the whole truth. */
-static void mark_incomplete(RkProfile *profile, const char *reason)
-{
-    if (!rk_profile_fact(profile, RK_FACT_INCOMPLETE))
-        rk_profile_add_fact(profile, RK_FACT_INCOMPLETE, "%s", reason);
-}
-
 static bool explain_unseen_programs(RkProfile *profile, const RkHeapRun *run)
 {
     static const char *const reasons[RK_REACH_COUNT] = {
@@ -201,7 +194,7 @@ static void explain_allocators(RkProfile *profile, const RkHeapRun *run)
         has_unseen = true;
     }
     if (has_unseen)
-        mark_incomplete(profile, RK_NOT_SEEN);
+        rk_profile_mark_incomplete(profile, RK_NOT_SEEN);
     else if (!profile->rows.count)
         rk_profile_add_note(profile,
                             "no allocation was recorded: the program called neither "
@@ -211,19 +204,19 @@ static void explain_allocators(RkProfile *profile, const RkHeapRun *run)
 static void explain_missed_calls(RkProfile *profile, const RkHeapRun *run)
 {
     if (run->is_damaged) {
-        mark_incomplete(profile, "damaged");
+        rk_profile_mark_incomplete(profile, "damaged");
         rk_profile_add_note(profile, "incomplete: the program wrote over reckon's counters, as a "
                                      "stray pointer does; the figures cannot be trusted");
     }
     if (run->missed_for_memory || run->lost_processes) {
-        mark_incomplete(profile, "out of memory");
+        rk_profile_mark_incomplete(profile, "out of memory");
         rk_profile_add_note(profile,
                             "incomplete: %" PRIu64 " allocation(s) and %u process(es) are missing, "
                             "because no memory was left to record them, as under `ulimit -v`",
                             run->missed_for_memory, run->lost_processes);
     }
     if (run->missed_in_handlers) {
-        mark_incomplete(profile, "signal handlers");
+        rk_profile_mark_incomplete(profile, "signal handlers");
         rk_profile_add_note(profile,
                             "incomplete: at least %" PRIu64
                             " call(s) are missing, because a signal handler "
@@ -247,7 +240,7 @@ static void explain_fates(RkProfile *profile, const RkHeapRun *run)
             killed = process;
     }
     if (WIFSIGNALED(run->wait_status))
-        mark_incomplete(profile, "killed");
+        rk_profile_mark_incomplete(profile, "killed");
     g_autofree char *others = g_strdup_printf(" and %u more", counts[RK_PROCESS_KILLED] - 1);
     if (killed)
         rk_profile_add_note(profile,

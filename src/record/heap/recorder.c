@@ -13,14 +13,12 @@
 #include <errno.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 
 struct RkHeapRecorder {
     RkHeapRun run;
     RkHeapSession *session; /* NULL for pages. */
     RkChild *child;
-    int done_fd; /* Readable once the program has ended. */
+    int done_fd; /* Readable once the traced program has ended. */
 };
 
 static RkChild *create_with_agent(RkHeapRecorder *recorder, char *const *argv, GError **error)
@@ -62,28 +60,15 @@ pid_t rk_heap_recorder_pid(const RkHeapRecorder *recorder)
     return rk_child_pid(recorder->child);
 }
 
-/* Leaves the child unreaped, so that its pid stays its own for the signals that are passed on. */
-static void *await_end(void *data)
-{
-    RkHeapRecorder *recorder = data;
-    siginfo_t event;
-    struct rusage usage = {0};
-    TEMP_FAILURE_RETRY(syscall(SYS_waitid, P_PID, rk_child_pid(recorder->child), &event,
-                               WEXITED | WNOWAIT, &usage));
-    eventfd_write(recorder->done_fd, 1);
-    return GSIZE_TO_POINTER((size_t)usage.ru_maxrss * 1024);
-}
-
 static bool run_with_agent(RkHeapRecorder *recorder, RkSignals *signals, GError **error)
 {
     if (!rk_child_release(recorder->child, error))
         return false;
     RkWatcher *watcher = rk_watcher_start(&recorder->run, recorder->session);
-    GThread *waiter = g_thread_new("waiter", await_end, recorder);
-    rk_signals_wait(signals, recorder->done_fd, 0);
-    int64_t highest_resident = (int64_t)GPOINTER_TO_SIZE(g_thread_join(waiter));
+    struct rusage usage = {0};
+    rk_signals_wait_for_end(signals, &usage);
     rk_watcher_finish(watcher);
-    recorder->run.highest_resident = highest_resident;
+    recorder->run.highest_resident = usage.ru_maxrss * 1024;
     g_clear_pointer(&recorder->session, rk_heap_session_close);
     return true;
 }

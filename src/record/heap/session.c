@@ -1,11 +1,10 @@
 #include "record/heap/session.h"
 
-#include "agents/heap/system_x86_64.h"
+#include "agents/system_x86_64.h"
 #include "base/fd.h"
+#include "record/shared_file.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -19,16 +18,6 @@ extern const char agent_image_end[] __attribute__((visibility("hidden")));
 
 /* Only what is written takes memory. */
 static const uint64_t largest_file = UINT64_C(1) << 44;
-
-static void become_present(RkSession *shared)
-{
-    pthread_mutexattr_t attributes;
-    pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-    pthread_mutex_init(&shared->presence, &attributes);
-    pthread_mutex_lock(&shared->presence);
-}
 
 static RkSession *fill_file(int fd, uint64_t size)
 {
@@ -54,9 +43,8 @@ RkHeapSession *rk_heap_session_open(const RkHeapOptions *options, GError **error
     }
     rk_autofd int fd = memfd_create("reckon-heap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     RkSession *shared = fd < 0 ? MAP_FAILED : fill_file(fd, size);
-    /* As /proc knows us, which in a PID namespace need not be as getpid() does. */
-    g_autofree char *self = shared == MAP_FAILED ? NULL : g_file_read_link("/proc/self", NULL);
-    if (!self) {
+    char *path = shared == MAP_FAILED ? NULL : rk_shared_file_path(fd, &shared->pid_namespace);
+    if (!path) {
         g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM,
                     "cannot share memory with the program through %s: %s",
                     shared == MAP_FAILED ? "a memory file" : "/proc", g_strerror(errno));
@@ -65,23 +53,17 @@ RkHeapSession *rk_heap_session_open(const RkHeapOptions *options, GError **error
     shared->counts_bytes = options->counts_bytes;
     shared->asks_about_cells = options->ignored->len > 0;
     shared->file_size = size;
-    struct stat namespace;
-    if (strtol(self, NULL, 10) == getpid() && stat("/proc/self/ns/pid", &namespace) == 0)
-        shared->pid_namespace = namespace.st_ino;
     shared->claimed = first_free;
-    become_present(shared);
+    rk_presence_begin(&shared->presence);
     RkHeapSession *session = g_new(RkHeapSession, 1);
-    *session = (RkHeapSession){.agent_path = g_strdup_printf("/proc/%s/fd/%d", self, fd),
-                               .shared = shared};
+    *session = (RkHeapSession){.agent_path = path, .shared = shared};
     session->fd = rk_steal_fd(&fd);
     return session;
 }
 
-/* The mapping stays, with the mutex held: the C library keeps list pointers in it, which the
- * program may have overwritten. */
 void rk_heap_session_close(RkHeapSession *session)
 {
-    __atomic_store_n(&session->shared->presence.__data.__lock, 0, __ATOMIC_RELAXED);
+    rk_presence_end(&session->shared->presence);
     rk_ring(&session->shared->replies);
     close(session->fd);
     g_free(session->agent_path);
@@ -90,9 +72,7 @@ void rk_heap_session_close(RkHeapSession *session)
 
 void rk_heap_session_read(const RkHeapSession *session, uint64_t offset, void *bytes, size_t size)
 {
-    ssize_t result = offset < largest_file ? pread(session->fd, bytes, size, (off_t)offset) : 0;
-    size_t done = (size_t)MAX(result, 0);
-    memset((char *)bytes + done, 0, size - done);
+    rk_shared_file_read(session->fd, offset, bytes, size);
 }
 
 bool rk_heap_session_read_records(const RkHeapSession *session, const RkProcessState *state,
@@ -131,8 +111,7 @@ void rk_heap_session_answer(const RkHeapSession *session, uint64_t offset,
 static void punch(const RkHeapSession *session, uint64_t offset, uint64_t size)
 {
     if (offset > RK_SESSION_OFFSET)
-        fallocate(session->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
-                  (off_t)rk_whole_pages(size));
+        rk_shared_file_punch(session->fd, offset, rk_whole_pages(size));
 }
 
 void rk_heap_session_release(const RkHeapSession *session, uint64_t offset,

@@ -1,14 +1,12 @@
 #include "record/heap/watcher.h"
 
-#include "agents/heap/system_x86_64.h"
+#include "agents/system_x86_64.h"
 #include "base/fd.h"
 #include "base/units.h"
 #include "record/heap/callers.h"
 #include "record/heap/report.h"
 #include "record/proc.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 static const int64_t shortest_tick_ns = RK_NS_PER_MS;
@@ -111,17 +109,6 @@ static void admit_newcomers(RkWatcher *watcher)
         admit(watcher, g_array_index(offsets, uint64_t, i));
 }
 
-/* Its memory is then given back, so only proof will do: /proc may hide a process, and the first
- * thread may end before the others. */
-static bool has_ended(pid_t pid)
-{
-    RkTaskState task;
-    if (kill(pid, 0) != 0 && errno == ESRCH)
-        return true;
-    return rk_proc_state(pid, NULL, &task) && rk_state_is_dead(&task) &&
-           rk_proc_status(pid, "Threads", 10) == 1;
-}
-
 static void sample(const RkWatcher *watcher, Watched *watched, bool is_asked)
 {
     const RkProcessState *state = &watched->report.state;
@@ -135,7 +122,7 @@ static void sample(const RkWatcher *watcher, Watched *watched, bool is_asked)
     if (state->ending == RK_REPLACED ||
         !rk_residency_sample(&process->residency, process->pid, time,
                              CLAMP(state->own_bytes, 0, INT64_MAX / 2))) {
-        watched->is_gone = has_ended(process->pid);
+        watched->is_gone = rk_proc_has_ended(process->pid);
         return;
     }
     watched->last_seen_ns = now_ns;
@@ -235,7 +222,7 @@ void rk_watcher_finish(RkWatcher *watcher)
     look(watcher, true);
     for (guint i = 0; i < watcher->watched->len; i++) {
         Watched *watched = watcher->watched->pdata[i];
-        collect(watched, !has_ended(watched->report.process->pid));
+        collect(watched, !rk_proc_has_ended(watched->report.process->pid));
     }
     memcpy(watcher->run->unseen, shared->unseen, sizeof shared->unseen);
     watcher->run->lost_processes = shared->lost_processes;

@@ -1,0 +1,20 @@
+/* Which counter stands for which instructions. The recorder reads the list from the space's record.
+ * All need the lock. */
+#pragma once
+
+#include "agents/count/shared.h"
+
+/** A published record for the process's address space, or for a copy of it; or NULL. */
+RkRecord *rk_space_record_new(void);
+
+/** New blocks are listed in `record` from now on. */
+void rk_space_take_record(RkRecord *record);
+
+uint64_t rk_space_offset(void);
+
+/** A counter that every thread has. */
+uint32_t rk_counter_for(const RkCountedBlock *block);
+
+/** Lets an equal block have this counter again, so that code that comes and goes does not use them
+ * up. */
+void rk_counter_retire(const RkCountedBlock *block, uint32_t counter);

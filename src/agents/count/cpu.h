@@ -1,0 +1,12 @@
+/* The processor that the program is shown. The recorder uses this too. */
+#pragma once
+
+#include "agents/count/shared.h"
+
+typedef struct {
+    uint32_t eax, ebx, ecx, edx;
+} RkCpuid;
+
+RkCpuid rk_cpuid(RkCpuLevel level, uint32_t leaf, uint32_t subleaf);
+
+bool rk_cpu_has_level(RkCpuLevel level);

@@ -1,0 +1,123 @@
+#include "agents/count/dispatch.h"
+
+#include "agents/count/cpu.h"
+#include "agents/count/lookup.h"
+#include "agents/count/regions.h"
+#include "agents/count/report.h"
+#include "agents/count/switch.h"
+#include "agents/count/syscalls.h"
+#include "agents/count/translate.h"
+
+/* A copy of what the cache knows, which may be emptied once the thread is out. */
+typedef struct {
+    RkExitKind kind;
+    uint32_t exit;
+    uint32_t generation;
+    uint32_t block;
+    uint32_t counter;
+    uint32_t length;
+} Departure;
+
+static Departure run(RkThread *thread)
+{
+    thread->exit = RK_LEFT_FOR_SIGNAL;
+    /* Whoever empties the cache either sees this, or has cut the links before they are followed. */
+    if (!thread->is_in_cache)
+        __atomic_store_n(&thread->is_in_cache, true, __ATOMIC_SEQ_CST);
+    rk_run_in_cache();
+    Departure departure = {thread->exit >> RK_EXIT_KIND_SHIFT,
+                           thread->exit & ((1U << RK_EXIT_KIND_SHIFT) - 1),
+                           __atomic_load_n(&rk_cache_generation, __ATOMIC_RELAXED)};
+    if (departure.exit >= RK_FIRST_EXIT) {
+        const RkExit *exit = &rk_exits[departure.exit];
+        thread->pc = exit->pc;
+        if (departure.kind != RK_EXIT_BRANCH) {
+            departure.block = exit->block;
+            departure.counter = rk_blocks[exit->block].counter;
+            departure.length = exit->length;
+        }
+    }
+    __atomic_store_n(&thread->is_in_cache, false, __ATOMIC_RELEASE);
+    thread->destination = rk_lookup_entry();
+    return departure;
+}
+
+static void follow_branch(RkThread *thread, const Departure *departure)
+{
+    uint64_t bad_address = 0;
+    rk_lock();
+    if (departure->kind == RK_EXIT_STALE && departure->generation == rk_cache_generation)
+        rk_cache_discard_trace_of(&rk_blocks[departure->block]);
+    RkBlock *block = rk_translate(thread->pc, departure->exit == RK_LEFT_FOR_LOOKUP, &bad_address);
+    bool is_mapped = !block && rk_region_at(bad_address);
+    if (block) {
+        if (departure->kind == RK_EXIT_BRANCH && departure->exit >= RK_FIRST_EXIT &&
+            departure->generation == rk_cache_generation)
+            rk_cache_link(departure->exit, block);
+        thread->destination = rk_code_at(block->code);
+        __atomic_store_n(&thread->is_in_cache, true, __ATOMIC_RELAXED);
+    }
+    rk_unlock();
+    if (!block)
+        rk_signal_fetch_fault(thread, bad_address, is_mapped);
+}
+
+/* It runs as it is, and counts as one instruction: its own path depends on the time of day and on
+ * the kernel's version. */
+static void call_kernel_function(RkThread *thread)
+{
+    typedef uint64_t Function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+    uint64_t *registers = thread->registers;
+    registers[RK_RAX] =
+        ((Function *)thread->pc)(registers[RK_RDI], registers[RK_RSI], registers[RK_RDX],
+                                 registers[RK_RCX], registers[RK_R8], registers[RK_R9]);
+    thread->pc = *(const uint64_t *)registers[RK_RSP];
+    registers[RK_RSP] += sizeof(uint64_t);
+}
+
+static void answer_cpuid(RkThread *thread)
+{
+    uint64_t *registers = thread->registers;
+    RkCpuid answer =
+        rk_cpuid(rk_session->cpu_level, (uint32_t)registers[RK_RAX], (uint32_t)registers[RK_RCX]);
+    registers[RK_RAX] = answer.eax;
+    registers[RK_RBX] = answer.ebx;
+    registers[RK_RCX] = answer.ecx;
+    registers[RK_RDX] = answer.edx;
+}
+
+void rk_dispatch(RkThread *thread)
+{
+    thread->destination = rk_lookup_entry();
+    for (;;) {
+        Departure departure = run(thread);
+        uint64_t *counter = &rk_counters(thread)[departure.counter];
+        switch (departure.kind) {
+        case RK_EXIT_BRANCH:
+        case RK_EXIT_STALE:
+            if (departure.exit == RK_LEFT_FOR_SIGNAL)
+                rk_signal_deliver(thread);
+            else
+                follow_branch(thread, &departure);
+            break;
+        case RK_EXIT_SYSCALL:
+            /* Beforehand, since some calls never return. */
+            ++*counter;
+            if (!rk_make_syscall(thread, departure.length))
+                --*counter;
+            break;
+        case RK_EXIT_CPUID:
+            ++*counter;
+            answer_cpuid(thread);
+            thread->pc += departure.length;
+            break;
+        case RK_EXIT_KERNEL_FUNCTION:
+            ++*counter;
+            call_kernel_function(thread);
+            break;
+        case RK_EXIT_UNSUPPORTED:
+            rk_lock();
+            rk_refuse_at(thread->pc, "used the GS segment, a far branch or a 32-bit system call");
+        }
+    }
+}

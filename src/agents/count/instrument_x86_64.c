@@ -1,0 +1,124 @@
+#include "agents/count/instrument.h"
+
+#include "agents/count/lookup.h"
+#include "agents/count/rewrite.h"
+
+/* `inc` is the cheapest way to count, but changes the flags. The others need a register. */
+typedef enum {
+    WHERE_FLAGS_ARE_DEAD,
+    IN_INDIRECT_BRANCH,
+    IN_DEAD_REGISTER,
+    IN_BORROWED_REGISTER,
+    BY_DISPATCHER,
+} Way;
+
+typedef struct {
+    Way way;
+    const RkInstruction *before;
+} Plan;
+
+static bool is_indirect(const RkInstruction *instruction)
+{
+    return instruction->kind == RK_INDIRECT_CALL || instruction->kind == RK_INDIRECT_JUMP ||
+           instruction->kind == RK_RETURN;
+}
+
+static Plan plan_counting(const RkInstruction *first, const RkInstruction *last)
+{
+    if (first->kind >= RK_SYSCALL)
+        return (Plan){BY_DISPATCHER};
+    const RkInstruction *killer = NULL;
+    const RkInstruction *overwriter = NULL;
+    for (const RkInstruction *instruction = first; instruction <= last; instruction++) {
+        /* The handler of a fault would be shown the changed flags. */
+        if (instruction->kills_flags && (!killer || killer->can_fault))
+            killer = instruction;
+        if (instruction->dead_register >= 0)
+            overwriter = instruction;
+    }
+    return killer              ? (Plan){WHERE_FLAGS_ARE_DEAD, killer}
+           : is_indirect(last) ? (Plan){IN_INDIRECT_BRANCH}
+           : overwriter        ? (Plan){IN_DEAD_REGISTER, overwriter}
+                               : (Plan){IN_BORROWED_REGISTER, first};
+}
+
+static size_t offset_of(uint32_t counter)
+{
+    return RK_AT_COUNTERS + counter * sizeof(uint64_t);
+}
+
+static void emit_count_in(RkEmitter *emitter, RkRegister reg, uint32_t counter)
+{
+    rk_emit_with_thread(emitter, RK_OP_LOAD, reg, offset_of(counter));
+    /* lea 1(%reg), %reg */
+    RK_EMIT(emitter, RK_REX_W | (reg >> 3) * (RK_REX_R | RK_REX_B), 0x8d, 0x40 | (reg & 7) * 9);
+    if (reg == RK_R12)
+        RK_EMIT(emitter, 0x24);
+    RK_EMIT(emitter, 1);
+    rk_emit_with_thread(emitter, RK_OP_STORE, reg, offset_of(counter));
+}
+
+/* Returns whether the count is part of the instruction's mark. */
+static bool emit_count(RkEmitter *emitter, Plan plan, uint32_t counter)
+{
+    if (plan.way == WHERE_FLAGS_ARE_DEAD) {
+        rk_emit_with_thread(emitter, 0xff, 0, offset_of(counter)); /* incq */
+    } else if (plan.way == IN_DEAD_REGISTER) {
+        emit_count_in(emitter, (RkRegister)plan.before->dead_register, counter);
+    } else {
+        rk_emit_spill(emitter, RK_R11);
+        emit_count_in(emitter, RK_R11, counter);
+        rk_emit_unspill(emitter, RK_R11);
+        rk_mark(emitter, (RkMark){.is_boundary = true, .counts = true});
+    }
+    return plan.way != IN_BORROWED_REGISTER;
+}
+
+/* As in Cachegrind, each round counts, and so does finding that none is left. */
+static void emit_repeat(RkEmitter *emitter, const RkInstruction *repeat, uint32_t counter)
+{
+    static const size_t before = offsetof(RkThread, rounds_before);
+    rk_emit_with_thread(emitter, RK_OP_STORE, RK_RCX, before);
+    rk_mark(emitter, (RkMark){.is_boundary = true});
+    RkMark mark = {.length = repeat->length, .is_repeating = true};
+    rk_rewrite(emitter, repeat, &mark);
+    rk_mark(emitter, mark);
+
+    rk_emit_borrow_flags(emitter);
+    RK_EMIT(emitter, 0xb8, 1, 0, 0, 0); /* mov $1, %eax */
+    if (repeat->condition != RK_ALWAYS) {
+        uint8_t *ran_out = rk_emit_short_jump(emitter, 0x70 | repeat->condition);
+        rk_emit_with_thread(emitter, 0x3b, RK_RCX, before); /* cmp */
+        RK_EMIT(emitter, 0x0f, 0x94, 0xc0);                 /* sete %al */
+        rk_land_short_jump(emitter, ran_out);
+    }
+    rk_emit_with_thread(emitter, RK_OP_ADD_FROM, RK_RAX, before);
+    RK_EMIT(emitter, repeat->has_short_address ? RK_REX : RK_REX_W, 0x29,
+            0xc8); /* sub %rcx, %rax */
+    rk_emit_with_thread(emitter, RK_OP_ADD_TO, RK_RAX, offset_of(counter));
+    rk_emit_give_back_flags(emitter);
+    rk_mark(emitter, (RkMark){0});
+}
+
+void rk_instrument(RkEmitter *emitter, const RkInstruction *instructions, unsigned count,
+                   uint32_t counter)
+{
+    if (instructions->kind == RK_REPEAT) {
+        emit_repeat(emitter, instructions, counter);
+        return;
+    }
+    const RkInstruction *last = &instructions[count - 1];
+    Plan plan = plan_counting(instructions, last);
+    for (const RkInstruction *instruction = instructions; instruction <= last; instruction++) {
+        RkMark mark = {.length = instruction->length, .is_boundary = true};
+        mark.counts = instruction == plan.before && emit_count(emitter, plan, counter);
+        rk_rewrite(emitter, instruction, &mark);
+        if (is_indirect(instruction)) {
+            rk_emit_spill(emitter, RK_LOOKUP_REGISTER);
+            if (plan.way == IN_INDIRECT_BRANCH)
+                emit_count_in(emitter, RK_LOOKUP_REGISTER, counter);
+            rk_lookup_emit_jump(emitter);
+        }
+        rk_mark(emitter, mark);
+    }
+}

@@ -1,0 +1,101 @@
+/* The handler that the kernel runs. It can strike anywhere, so it takes no lock and only steers.
+ *
+ * In the translator, the thread goes on, and notices before it next runs or waits for the program.
+ * In the cache, a fault is rolled back to the start of its instruction. Any other signal may find
+ * registers borrowed, so the thread is single-stepped to the next instruction's start. */
+#include "agents/count/marks.h"
+#include "agents/count/report.h"
+#include "agents/count/switch.h"
+
+static bool is_between(greg_t address, const uint8_t *start, const uint8_t *end)
+{
+    return (uint64_t)address - (uint64_t)start < (uint64_t)end - (uint64_t)start;
+}
+
+static uint64_t *mask_in(ucontext_t *context)
+{
+    return (uint64_t *)&context->uc_sigmask;
+}
+
+static void catch_signal(RkThread *thread, const siginfo_t *info, ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    thread->signals.caught = (RkCaughtSignal){
+        .info = *info,
+        .is_fault = RK_FAULT_SIGNALS & RK_SIGNAL_BIT(info->si_signo) && info->si_code > 0,
+        .mask = *mask_in(context),
+        .waiting_mask = *mask_in(context),
+        .error_code = (uint64_t)registers[REG_ERR],
+        .trap_number = (uint64_t)registers[REG_TRAPNO],
+        .fault_address = (uint64_t)registers[REG_CR2]};
+    thread->is_signalled = true;
+}
+
+static void leave_cache(RkThread *thread, const RkWhereabouts *where, greg_t *registers)
+{
+    bool has_counted = where->has_counted;
+    if (!where->is_at_mark) {
+        has_counted |= where->mark.counts;
+        if (where->mark.spill)
+            registers[rk_context_slot(where->mark.spill - 1)] =
+                (greg_t)thread->spills[where->mark.spill - 1];
+    }
+    thread->signals.cut = (RkCut){where->finished, where->block->counter, -(int64_t)has_counted};
+    if (where->mark.is_repeating) {
+        uint64_t rounds = thread->rounds_before - (uint64_t)registers[REG_RCX];
+        thread->signals.cut.correction = (int64_t)rounds;
+    }
+    thread->pc = where->pc;
+    thread->exit = RK_LEFT_FOR_SIGNAL;
+    registers[REG_RIP] = (greg_t)rk_leave_cache;
+}
+
+/* Returns whether the thread has further to go. */
+static bool steer(RkThread *thread, greg_t *registers, bool has_faulted)
+{
+    greg_t address = registers[REG_RIP];
+    RkWhereabouts where;
+    if (rk_is_in_cache((uint64_t)address)) {
+        if (!rk_locate((uint64_t)address, &where) ||
+            !(has_faulted ||
+              (where.is_at_mark && (where.mark.is_boundary || where.mark.is_repeating))))
+            return true;
+        leave_cache(thread, &where, registers);
+    } else if (is_between(address, rk_entering_start, rk_entering_end)) {
+        registers[REG_RIP] = (greg_t)rk_entering_cancelled;
+    } else if (is_between(address, rk_syscall_start, rk_syscall_end)) {
+        /* Either the call is yet to be made, or the kernel wants it made again. */
+        registers[REG_RIP] = (greg_t)rk_syscall_cancelled;
+    }
+    return false;
+}
+
+/* Such as a bad pointer to the vDSO. The same fault then ends the process. */
+static void give_up(RkThread *thread, int number)
+{
+    thread->record->task.has_failed = true;
+    rk_syscall(SYS_rt_sigaction, number, &(RkAction){0}, 0, sizeof(uint64_t));
+}
+
+void rk_on_signal(int number, siginfo_t *info, void *context)
+{
+    RkThread *thread = rk_self();
+    RkSignalState *state = &thread->signals;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    /* Unlike a trap, a fault leaves its instruction undone, and would happen again. */
+    bool has_faulted = RK_FAULT_SIGNALS & RK_SIGNAL_BIT(number) && number != SIGTRAP &&
+                       info->si_code > 0 && !(number == SIGBUS && info->si_code == BUS_MCEERR_AO);
+    bool is_step = state->is_stepping && number == SIGTRAP && info->si_code == TRAP_TRACE;
+    if (has_faulted && !rk_is_in_cache((uint64_t)registers[REG_RIP])) {
+        give_up(thread, number);
+        return;
+    }
+    if (!thread->is_signalled)
+        catch_signal(thread, info, context);
+    else if (!is_step && !has_faulted && state->held_count < RK_MOST_HELD_SIGNALS)
+        state->held[state->held_count++] = *info;
+    state->is_stepping = steer(thread, registers, has_faulted);
+    registers[REG_EFL] =
+        (registers[REG_EFL] & ~RK_TRAP_FLAG) | (state->is_stepping ? RK_TRAP_FLAG : 0);
+    *mask_in(context) = state->is_stepping ? ~RK_FAULT_SIGNALS : RK_ALL_SIGNALS;
+}

@@ -1,0 +1,45 @@
+/* Where everything lies in a counted process.
+ *
+ * The translator places the program's memory itself, so addresses repeat even where the kernel will
+ * not turn randomisation off. The kernel never picks this range, and the sanitizers leave it to the
+ * program. From the top down: */
+#pragma once
+
+#include <stdint.h>
+
+#define RK_MIB (UINT64_C(1) << 20)
+#define RK_GIB (UINT64_C(1) << 30)
+
+/* The program's stack. Its arguments and environment lie above its first stack pointer. */
+#define RK_STACK_START UINT64_C(0x555400000000)
+#define RK_STACK_FLOOR (RK_CODE + RK_GIB)
+
+/* The code cache, near enough to the first mappings for their data to be addressed from it. */
+#define RK_LITERALS (RK_STUBS + RK_CACHE_PART)
+#define RK_STUBS (RK_CODE + RK_CACHE_PART)
+#define RK_CODE UINT64_C(0x555000000000)
+#define RK_CACHE_PART (256 * RK_MIB)
+
+/* The program's mappings, downwards; and the break of a position-independent one, upwards. */
+#define RK_MAPPINGS_TOP (RK_CODE - 2 * RK_MIB)
+#define RK_MAPPINGS_FLOOR UINT64_C(0x552000000000)
+#define RK_BREAK_START UINT64_C(0x551800000000)
+
+/* The translator's tables, each of which grows in place; and its threads, downwards. */
+#define RK_TABLE(number) (RK_THREADS_TOP + (number)*RK_GIB)
+#define RK_THREADS_TOP UINT64_C(0x551000000000)
+
+#define RK_REGIONS RK_TABLE(0)
+#define RK_TRACES RK_TABLE(1)
+#define RK_BLOCKS RK_TABLE(2)
+#define RK_MARKS RK_TABLE(3)
+#define RK_EXITS RK_TABLE(4)
+#define RK_BLOCK_INDEX RK_TABLE(5)
+#define RK_RETIRED_BLOCKS RK_TABLE(6)
+#define RK_RETIRED_INDEX RK_TABLE(7)
+#define RK_SPACE_RECORD RK_TABLE(8)
+
+/* The table for indirect branches is addressed with 32 bits. The second place is for programs that
+ * are linked at the first. */
+#define RK_LOOKUP_TABLE UINT64_C(0x170000)
+#define RK_SPARE_LOOKUP_TABLE UINT64_C(0x7fe70000)

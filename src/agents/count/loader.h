@@ -1,0 +1,22 @@
+/* Mapping a program and its dynamic loader, as the kernel does in an exec. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t start; /* The first instruction: the loader's, if there is one. */
+    uint64_t entry;
+    uint64_t segments;
+    uint64_t segment_count;
+    uint64_t loader_base;
+    uint64_t code_start;
+    uint64_t end;
+    bool has_executable_stack;
+} RkImage;
+
+/** Closes `fd`. Needs the lock. */
+RkImage rk_load_program(int fd);
+
+/** Lets the program call the vDSO at this address. */
+void rk_load_vdso(uint64_t address);

@@ -1,0 +1,35 @@
+/* Indirect branches and returns, which find their translation without leaving the cache and without
+ * touching the flags.
+ *
+ * A branch jumps through a table, by the low 16 bits of its target, to a landing. The landing
+ * compares the whole target with its block's, and passes any other on to the next landing with
+ * those bits. After the last comes the dispatcher. A table entry is one word, so threads can share
+ * the table. Changes need the lock. */
+#pragma once
+
+#include "agents/count/cache.h"
+
+/* Both are borrowed from the branch to the landing. */
+#define RK_TARGET_REGISTER RK_R11
+#define RK_LOOKUP_REGISTER RK_RCX
+
+enum {
+    RK_LOOKUP_TABLE_SIZE = sizeof(void *) << 16
+};
+
+void rk_lookup_init(RkEmitter *emitter);
+
+/** Its address, or 0 at first. */
+uint64_t rk_lookup_table(void);
+
+/** Code that goes on at the thread's pc. */
+const uint8_t *rk_lookup_entry(void);
+
+void rk_lookup_emit_jump(RkEmitter *emitter);
+
+/** Emits a landing for `pc` that runs on into what follows. Returns the value for its block. */
+uint32_t rk_lookup_emit_landing(RkEmitter *emitter, uint64_t pc);
+
+/** The block must have a landing. Adding it twice does no harm. */
+void rk_lookup_add(const RkBlock *block);
+void rk_lookup_remove(const RkBlock *block);

@@ -1,0 +1,85 @@
+/* The translator: an executable that takes a program's place, loads it, and runs a copy of its code
+ * that counts. docs/architecture.md has the overview. */
+#include "agents/count/cache.h"
+#include "agents/count/counters.h"
+#include "agents/count/dispatch.h"
+#include "agents/count/initial_stack.h"
+#include "agents/count/own_path.h"
+#include "agents/count/program.h"
+#include "agents/count/report.h"
+#include "agents/count/switch.h"
+#include "agents/count/vectors_x86_64.h"
+
+#include <linux/prctl.h>
+
+enum {
+    FAILURE = 125,
+    FIRST_FLAGS = 0x202,
+};
+
+static RkLaunch launch;
+static RkStart start;
+
+static void take_name(const char *path)
+{
+    const char *name = path;
+    for (; *path; path++)
+        if (*path == '/')
+            name = path + 1;
+    rk_syscall(SYS_prctl, PR_SET_NAME, name);
+}
+
+static void announce(RkThread *thread)
+{
+    RkRecord *space = rk_space_record_new();
+    RkRecord *task =
+        space ? rk_task_record_new(RK_BORN_BY_EXEC, space->offset, launch.creator) : NULL;
+    if (!task)
+        rk_refuse("started more programs than `ulimit -f` or -v leave room to count");
+    for (char **word = start.argv; *word; word++) {
+        size_t size = RK_MIN(strlen(*word) + 1, sizeof task->text - task->task.text_size);
+        memcpy(task->text + task->task.text_size, *word, size);
+        task->task.text_size += size;
+    }
+    rk_space_take_record(space);
+    rk_thread_take_record(thread, task);
+    rk_thread_introduce(thread, true);
+    rk_record_publish(thread->record);
+}
+
+static _Noreturn void run(void *data)
+{
+    RkThread *thread = data;
+    rk_lock();
+    rk_thread_become(thread);
+    take_name(launch.name);
+    announce(thread);
+    rk_own_path_init(launch.program_fd);
+    RkImage image = rk_load_program(launch.program_fd);
+    rk_load_vdso(rk_auxiliary_value(start.auxv, AT_SYSINFO_EHDR));
+    thread->registers[RK_RSP] = rk_build_initial_stack(&start, &image);
+    thread->pc = image.start;
+    thread->flags = FIRST_FLAGS;
+    rk_cache_init();
+    rk_signals_start(thread);
+    rk_unlock();
+    rk_vectors_reset();
+    rk_clear_fs();
+    rk_dispatch(thread);
+}
+
+int main(int argc, char **argv, char **envp)
+{
+    (void)argc;
+    char **end = envp;
+    while (*end)
+        end++;
+    if (!rk_launch_receive(&launch, envp) || !rk_report_init(launch.session_fd))
+        return FAILURE;
+    start = (RkStart){argv, envp, (const Elf64_auxv_t *)(end + 1), launch.name};
+    rk_host_init(rk_auxiliary_value(start.auxv, AT_HWCAP2));
+    RkThread *thread = rk_thread_new();
+    if (!thread)
+        rk_refuse("left no memory for the translator");
+    rk_call_on_stack(run, thread, rk_host_stack_top(thread));
+}

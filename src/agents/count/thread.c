@@ -1,0 +1,116 @@
+#include "agents/count/thread.h"
+
+#include "agents/count/report.h"
+
+#include <asm/prctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+_Static_assert(offsetof(RkThread, registers) == RK_AT_REGISTERS &&
+                   offsetof(RkThread, flags) == RK_AT_FLAGS && offsetof(RkThread, pc) == RK_AT_PC &&
+                   offsetof(RkThread, self) == RK_AT_SELF &&
+                   offsetof(RkThread, host_stack) == RK_AT_HOST_STACK &&
+                   offsetof(RkThread, destination) == RK_AT_DESTINATION &&
+                   offsetof(RkThread, is_signalled) == RK_AT_IS_SIGNALLED &&
+                   sizeof(RkThread) <= RK_AT_RECORD,
+               "assembly relies on this layout");
+
+enum {
+    STACKS_SIZE = RK_HOST_STACK_SIZE + RK_SIGNAL_STACK_SIZE,
+    COUNTERS_STEP = 256 << 10,
+};
+
+static const uint64_t slot_size = RK_MOST_BLOCKS * sizeof(uint64_t) + 2 * RK_MIB;
+
+RkThread *rk_threads;
+static uint64_t lowest_slot = RK_THREADS_TOP;
+static uint64_t counter_bytes = COUNTERS_STEP;
+static bool has_become;
+
+RkThread *rk_thread_new(void)
+{
+    RkThread *thread = rk_threads;
+    while (thread && !__atomic_load_n(&thread->is_free, __ATOMIC_ACQUIRE))
+        thread = thread->next;
+    if (thread) {
+        RkThread *next = thread->next;
+        if (thread->record)
+            rk_syscall(SYS_munmap, thread->record, RK_PAGE + thread->counter_bytes);
+        *thread = (RkThread){.self = thread, .next = next};
+        return thread;
+    }
+    if (!rk_map_at(lowest_slot - slot_size, STACKS_SIZE + RK_AT_RECORD, PROT_READ | PROT_WRITE, 0))
+        return NULL;
+    lowest_slot -= slot_size;
+    thread = (RkThread *)(lowest_slot + STACKS_SIZE);
+    thread->self = thread;
+    thread->next = rk_threads;
+    return rk_threads = thread;
+}
+
+RkRecord *rk_task_record_new(RkBirth birth, uint64_t space, uint64_t creator)
+{
+    RkRecord *record = rk_record_new(RK_RECORD_TASK);
+    if (record)
+        record->task = (RkTaskRecord){space, creator, birth};
+    return record;
+}
+
+void rk_thread_take_record(RkThread *thread, RkRecord *record)
+{
+    thread->record =
+        rk_record_move(record, (uint64_t)thread + RK_AT_RECORD, RK_PAGE + counter_bytes);
+    thread->counter_bytes = counter_bytes;
+}
+
+void rk_threads_reserve_counters(uint32_t count)
+{
+    if (RK_LIKELY(count * sizeof(uint64_t) <= counter_bytes))
+        return;
+    counter_bytes += COUNTERS_STEP;
+    for (RkThread *thread = rk_threads; thread; thread = thread->next) {
+        if (!thread->record || __atomic_load_n(&thread->is_free, __ATOMIC_RELAXED))
+            continue;
+        if (rk_is_error(rk_syscall(SYS_mremap, thread->record, RK_PAGE + thread->counter_bytes,
+                                   RK_PAGE + counter_bytes, 0)))
+            rk_refuse("left no memory for its counters");
+        thread->counter_bytes = counter_bytes;
+    }
+}
+
+uint64_t rk_threads_floor(void)
+{
+    return lowest_slot;
+}
+
+void rk_thread_become(RkThread *thread)
+{
+    rk_syscall(SYS_arch_prctl, ARCH_SET_GS, thread);
+    stack_t stack = {.ss_sp = rk_host_stack_top(thread), .ss_size = RK_SIGNAL_STACK_SIZE};
+    rk_syscall(SYS_sigaltstack, &stack, 0);
+    has_become = true;
+}
+
+void rk_thread_note_name(RkThread *thread)
+{
+    rk_syscall(SYS_prctl, PR_GET_NAME, thread->record->task.name);
+}
+
+void rk_thread_introduce(RkThread *thread, bool may_be_in_new_namespace)
+{
+    RkTaskRecord *task = &thread->record->task;
+    if (may_be_in_new_namespace) {
+        struct stat namespace = {0};
+        task->is_known_by_pid = rk_syscall(SYS_stat, "/proc/self/ns/pid", &namespace) == 0 &&
+                                namespace.st_ino == rk_session->pid_namespace;
+    }
+    rk_thread_note_name(thread);
+    task->tid = (int32_t)rk_syscall(SYS_gettid);
+    __atomic_store_n(&task->pid, (int32_t)rk_syscall(SYS_getpid), __ATOMIC_RELEASE);
+}
+
+uint64_t rk_own_task_offset(void)
+{
+    return has_become && rk_self()->record ? rk_self()->record->offset : 0;
+}

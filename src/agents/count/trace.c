@@ -1,0 +1,102 @@
+#include "agents/count/trace.h"
+
+#include "agents/count/cache.h"
+#include "agents/count/regions.h"
+
+static const RkRegion *code_at(uint64_t address)
+{
+    const RkRegion *region = rk_region_at(address);
+    return region && region->protection & PROT_EXEC ? region : NULL;
+}
+
+static bool stands_alone(const RkInstruction *instruction)
+{
+    return instruction->kind == RK_REPEAT || instruction->kind >= RK_SYSCALL;
+}
+
+/* In mutable code, a store may change the very next instruction. */
+static bool ends_block(const RkInstruction *instruction)
+{
+    return instruction->kind > RK_NOTHING || instruction->may_store;
+}
+
+/* Decodes from `bytes` for as long as an instruction starts before the next page. */
+static void decode_run(RkDecodedTrace *trace, const uint8_t *bytes, uint64_t limit)
+{
+    uint64_t page_end = rk_page_down(trace->pc) + RK_PAGE;
+    unsigned in_block = 0;
+    for (uint64_t pc = trace->pc; pc < page_end && trace->count < RK_TRACE_MOST_INSTRUCTIONS;) {
+        RkInstruction *instruction = &trace->instructions[trace->count];
+        if (in_block == RK_BLOCK_MOST_INSTRUCTIONS)
+            in_block = 0;
+        if ((!in_block && trace->count && rk_cache_find(pc)) || pc >= limit ||
+            !rk_decode(instruction, pc, bytes + (pc - trace->pc), limit - pc, trace->is_mutable))
+            return;
+        if (in_block && stands_alone(instruction)) {
+            if (rk_cache_find(pc))
+                return;
+            in_block = 0;
+        }
+        instruction->starts_block = !in_block;
+        in_block = ends_block(instruction) ? 0 : in_block + 1;
+        trace->count++;
+        trace->end = pc += instruction->length;
+        if (instruction->kind >= RK_JUMP)
+            return;
+    }
+}
+
+/* Otherwise the head of a loop would be translated again, apart from the loop's other blocks. */
+static void split_at_branch_targets(RkDecodedTrace *trace)
+{
+    for (unsigned i = 0; i < trace->count; i++) {
+        const RkInstruction *branch = &trace->instructions[i];
+        if ((branch->kind != RK_BRANCH && branch->kind != RK_JUMP) || branch->target < trace->pc ||
+            branch->target >= trace->end)
+            continue;
+        RkInstruction *target = &trace->instructions[trace->count - 1];
+        while (target->pc > branch->target)
+            target--;
+        if (target->pc == branch->target && !target->starts_block && !rk_cache_find(target->pc))
+            target->starts_block = true;
+    }
+}
+
+static void decode_code(void *data)
+{
+    RkDecodedTrace *trace = data;
+    uint64_t limit = rk_page_down(trace->pc) + RK_PAGE;
+    const RkRegion *next = code_at(limit);
+    if (next) {
+        limit += RK_LONGEST_INSTRUCTION - 1;
+        trace->is_mutable |= rk_region_is_mutable(next);
+    }
+    const uint8_t *bytes = (const uint8_t *)trace->pc;
+    if (trace->is_mutable) {
+        limit = RK_MIN(limit, trace->pc + sizeof trace->copy);
+        bytes = memcpy(trace->copy, bytes, limit - trace->pc);
+    }
+    decode_run(trace, bytes, limit);
+    if (!trace->count)
+        trace->end = limit;
+    split_at_branch_targets(trace);
+}
+
+void rk_decode_trace(RkDecodedTrace *trace, uint64_t pc)
+{
+    const RkRegion *region = code_at(pc);
+    trace->pc = trace->end = pc;
+    trace->count = 0;
+    if (!region)
+        return;
+    trace->bias = region->bias;
+    trace->file = region->file;
+    trace->is_mutable = rk_region_is_mutable(region);
+    if (region->file != RK_FILE_VDSO) {
+        rk_with_libraries(decode_code, trace);
+        return;
+    }
+    trace->instructions[trace->count++] =
+        (RkInstruction){pc, .length = 1, .kind = RK_KERNEL_FUNCTION, .starts_block = true};
+    trace->end++;
+}

@@ -1,0 +1,76 @@
+#include "agents/count/translate.h"
+
+#include "agents/count/counters.h"
+#include "agents/count/guard.h"
+#include "agents/count/instrument.h"
+#include "agents/count/lookup.h"
+#include "agents/count/marks.h"
+#include "agents/count/trace.h"
+
+static bool is_call(const RkInstruction *instruction)
+{
+    return instruction->kind == RK_CALL || instruction->kind == RK_INDIRECT_CALL;
+}
+
+static bool falls_through(const RkInstruction *instruction)
+{
+    return (instruction->kind < RK_JUMP && !is_call(instruction)) || instruction->kind == RK_TRAP;
+}
+
+static RkBlock *emit_block(RkEmitter *emitter, const RkDecodedTrace *trace,
+                           const RkInstruction *first, unsigned count, bool needs_landing)
+{
+    RkCountedBlock counted = {first->pc - trace->bias, trace->file, first->kind == RK_SYSCALL};
+    for (unsigned i = 0; i < count; i++)
+        rk_extend_block(&counted, first[i].length);
+    uint32_t landing = needs_landing ? rk_lookup_emit_landing(emitter, first->pc) : 0;
+    RkBlock *block = rk_cache_begin_block(emitter, first->pc, rk_counter_for(&counted));
+    block->landing = landing;
+    block->is_syscall = counted.is_syscall;
+    const RkInstruction *last = &first[count - 1];
+    if (trace->is_mutable)
+        rk_guard_emit(emitter, first->pc, first->bytes, last->pc + last->length - first->pc);
+    rk_instrument(emitter, first, count, block->counter);
+    rk_marks_end();
+    return block;
+}
+
+static RkBlock *emit_trace(RkEmitter *emitter, const RkDecodedTrace *trace, bool needs_landing)
+{
+    rk_cache_begin_trace(
+        (RkTrace){trace->pc, trace->bias, trace->file, .size = (uint16_t)(trace->end - trace->pc)});
+    RkBlock *head = NULL;
+    const RkInstruction *end = trace->instructions + trace->count;
+    for (const RkInstruction *first = trace->instructions, *next; first < end; first = next) {
+        for (next = first + 1; next < end && !next->starts_block;)
+            next++;
+        RkBlock *block = emit_block(emitter, trace, first, (unsigned)(next - first), needs_landing);
+        head = head ? head : block;
+        needs_landing = is_call(&next[-1]);
+    }
+    if (falls_through(&end[-1]))
+        rk_cache_emit_branch(emitter, RK_ALWAYS, trace->end);
+    return head;
+}
+
+RkBlock *rk_translate(uint64_t pc, bool is_indirect, uint64_t *bad_address)
+{
+    static RkDecodedTrace trace;
+    RkBlock *block = rk_cache_find(pc);
+    if (!block || (is_indirect && !block->landing)) {
+        uint32_t generation = rk_cache_generation;
+        RkEmitter emitter = rk_cache_open();
+        if (block && generation == rk_cache_generation) {
+            block->landing = rk_lookup_emit_landing(&emitter, pc);
+            rk_emit_jump(&emitter, RK_ALWAYS, rk_code_at(block->code));
+        } else {
+            rk_decode_trace(&trace, pc);
+            *bad_address = trace.end;
+            block = trace.count ? emit_trace(&emitter, &trace, is_indirect) : NULL;
+        }
+        rk_cache_close(&emitter);
+    }
+    if (block && is_indirect)
+        rk_lookup_add(block);
+    return block;
+}

@@ -1,0 +1,13 @@
+/* What instruction counts depend on besides the program. Two runs that differ in these differ in
+ * their counts, through no fault of a change. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define RK_FACT_CPU_LEVEL "cpu_level"
+#define RK_FACT_CPU_MODEL "cpu_model" /* Only at the native level. */
+#define RK_FACT_CPU_TUNABLES "cpu_tunables"
+#define RK_FACT_DEPENDS_ON_SCHEDULING "depends_on_scheduling"
+
+/** Adds a text to `notes` for each condition that differs, if both profiles are counted runs. */
+void rk_compare_conditions(const RkProfile *old, const RkProfile *new, GPtrArray *notes);

@@ -1,0 +1,86 @@
+#include "record/count/code_files.h"
+
+#include "record/address_space.h"
+
+#include <string.h>
+
+typedef struct {
+    uint32_t number;
+    RkCodeModule *module;
+    GElf_Phdr segment; /* The one that was last needed. */
+} File;
+
+struct RkCodeFiles {
+    RkModules *modules;
+    bool wants_libc_lines;
+    RkTable files;
+    File *last;
+};
+
+static bool is_installed_libc(const char *path)
+{
+    const char *name = strrchr(path, '/');
+    return (g_str_has_prefix(path, "/usr/lib") || g_str_has_prefix(path, "/lib")) &&
+           (g_str_has_prefix(name, "/libc.so.") || g_str_has_prefix(name, "/libm.so.") ||
+            g_str_has_prefix(name, "/ld-linux"));
+}
+
+static void add(RkCodeFiles *files, uint32_t number, const RkMapping *mapping)
+{
+    RkCodeModule *module = rk_modules_for_mapping(files->modules, mapping);
+    if (module && !module->rules) {
+        /* Unpacking its lines takes longer than all the rest of a short run. */
+        module->needs_no_lines = !files->wants_libc_lines && is_installed_libc(module->path);
+        rk_module_rules(module);
+    }
+    rk_table_intern(&files->files, &(File){number, module});
+    files->last = NULL;
+}
+
+RkCodeFiles *rk_code_files_new(const RkCountRun *run)
+{
+    RkCodeFiles *files = g_new0(RkCodeFiles, 1);
+    files->modules = run->modules;
+    files->wants_libc_lines = run->options->wants_libc_lines;
+    rk_table_init(&files->files, sizeof(File), sizeof(uint32_t));
+    return files;
+}
+
+void rk_code_files_free(RkCodeFiles *files)
+{
+    rk_table_clear(&files->files);
+    g_free(files);
+}
+
+void rk_code_files_add(RkCodeFiles *files, const RkRecord *record)
+{
+    const RkFileRecord *file = &record->file;
+    g_autofree char *path = g_strdup(record->text);
+    rk_strip_deleted(path);
+    add(files, file->file,
+        &(RkMapping){file->pid, file->start, file->end, file->file_offset, path, file->inode});
+}
+
+static uint64_t linked_address(File *file, uint64_t offset)
+{
+    GElf_Phdr segment = file->segment;
+    for (int i = 0; segment.p_type != PT_LOAD || offset - segment.p_offset >= segment.p_filesz; i++)
+        if (!file->module->file || !gelf_getphdr(file->module->file->elf, i, &segment))
+            return offset;
+    file->segment = segment;
+    return offset - segment.p_offset + segment.p_vaddr;
+}
+
+RkPlace rk_code_files_place(RkCodeFiles *files, RkCountedProcess *process, uint32_t file,
+                            uint64_t position)
+{
+    if (file == RK_FILE_VDSO && !rk_table_find(&files->files, &file))
+        add(files, file, &(RkMapping){.start = UINT64_MAX, .path = "[vdso]"});
+    if (!files->last || files->last->number != file)
+        files->last = rk_table_find(&files->files, &file);
+    if (files->last && files->last->module)
+        return (RkPlace){files->last->module, linked_address(files->last, position)};
+    if (!process->jit)
+        process->jit = rk_modules_add_jit(files->modules, MAX(process->pid, 1));
+    return (RkPlace){process->jit, position};
+}

@@ -1,0 +1,16 @@
+/* The files that translators have numbered, and the places in them. */
+#pragma once
+
+#include "record/count/run.h"
+
+typedef struct RkCodeFiles RkCodeFiles;
+
+RkCodeFiles *rk_code_files_new(const RkCountRun *run);
+void rk_code_files_free(RkCodeFiles *files);
+
+/** Opens the file, and starts to load its symbols. */
+void rk_code_files_add(RkCodeFiles *files, const RkRecord *record);
+
+/** For the file and position of a block of `process`. */
+RkPlace rk_code_files_place(RkCodeFiles *files, RkCountedProcess *process, uint32_t file,
+                            uint64_t position);

@@ -1,0 +1,24 @@
+/* The recorder's side of the memory that it shares with the translators. */
+#pragma once
+
+#include "agents/count/shared.h"
+#include "base/error.h"
+
+typedef struct {
+    int fd;
+    RkCountSession *session;
+} RkCountFile;
+
+RkCountFile *rk_count_file_open(RkCpuLevel level, GError **error);
+
+/** Processes that are left run on, and what they execute runs without the translator. */
+void rk_count_file_close(RkCountFile *file);
+
+/** Fails if no record is there. Its texts end in a NUL. */
+bool rk_count_file_read(const RkCountFile *file, uint64_t offset, RkRecord *record);
+
+/** The same without the text. */
+bool rk_count_file_peek(const RkCountFile *file, uint64_t offset, RkRecord *record);
+
+/** Wakes the translator that waits for this record. */
+void rk_count_file_answer(const RkCountFile *file, uint64_t offset);

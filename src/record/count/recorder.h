@@ -1,0 +1,33 @@
+/* Recording instruction counts from start to end. */
+#pragma once
+
+#include "agents/count/shared.h"
+#include "profile/profile.h"
+
+#include <sys/types.h>
+
+/** Indexed by RkCpuLevel, and ending in NULL. */
+#define RK_CPU_LEVEL_NAMES                                    \
+    {                                                         \
+        "native", "x86-64-v2", "x86-64-v3", "x86-64-v4", NULL \
+    }
+
+typedef struct {
+    char *const *argv;
+    RkCpuLevel cpu_level;
+    bool wants_libc_lines;
+} RkCountOptions;
+
+typedef struct RkCountRecorder RkCountRecorder;
+
+/** Creates the program's process and holds it. `options` must outlive the recorder. */
+RkCountRecorder *rk_count_recorder_new(const RkCountOptions *options, GError **error);
+void rk_count_recorder_free(RkCountRecorder *recorder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkCountRecorder, rk_count_recorder_free)
+
+pid_t rk_count_recorder_pid(const RkCountRecorder *recorder);
+
+/** Runs the program to its end. Takes over the process's signals, so it is meant to be the main job
+ * of a process. If the translator had to end a process, `error` says why, and the profile has the
+ * counts until then. */
+RkProfile *rk_record_count(RkCountRecorder *recorder, int *wait_status, GError **error);

@@ -1,0 +1,31 @@
+/* Built in place of the recorder on processors other than x86-64. */
+#include "record/count/recorder.h"
+#include "record/unavailable/unavailable.h"
+
+RkCountRecorder *rk_count_recorder_new(const RkCountOptions *options, GError **error)
+{
+    (void)options;
+    rk_refuse_recording(error);
+    return NULL;
+}
+
+/* With no recorder, the rest is never called. */
+
+void rk_count_recorder_free(RkCountRecorder *recorder)
+{
+    (void)recorder;
+}
+
+pid_t rk_count_recorder_pid(const RkCountRecorder *recorder)
+{
+    (void)recorder;
+    return 0;
+}
+
+RkProfile *rk_record_count(RkCountRecorder *recorder, int *wait_status, GError **error)
+{
+    (void)recorder;
+    *wait_status = 0;
+    rk_refuse_recording(error);
+    return NULL;
+}
