@@ -10,10 +10,11 @@ import statistics
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from heap_workloads import THREADED_WORKLOADS, WORKLOADS, churn
-from measuring import execute, judged
+from measuring import execute, judged, peak_memory, relative_costs
 
 MIB = 1 << 20
 
@@ -53,16 +54,7 @@ def contenders_in(folder: Path, reckon: str) -> list[Contender]:
 
 
 def compare(contenders: list[Contender], command: list[str], rounds: int) -> list[float]:
-    """Each contender's CPU time as a multiple of the plain program's."""
-    ratios: list[list[float]] = [[] for _ in contenders]
-    before = execute(command)[0]
-    for _ in range(rounds):
-        for contender, own_ratios in zip(contenders, ratios, strict=True):
-            seconds = contender.cpu_seconds(command)
-            after = execute(command)[0]
-            own_ratios.append(2 * seconds / (before + after))
-            before = after
-    return [statistics.median(values) for values in ratios]
+    return relative_costs([partial(c.cpu_seconds, command) for c in contenders], command, rounds)
 
 
 def totals_of(reckon: Contender, command: list[str]) -> dict[str, int]:
@@ -99,26 +91,6 @@ def print_threads(reckon: Contender, folder: Path, size: float, rounds: int) -> 
     for name, prepare in THREADED_WORKLOADS.items():
         (ratio,) = compare([reckon], prepare(folder, size), rounds)
         print_row(name, "", judged(f"{ratio:.2f}x", ratio <= 3), "", "")
-
-
-def proportional_size(pid: int) -> int:
-    """The memory of a process and its descendants. Pages of files count only if they were changed,
-    and shared ones once."""
-    try:
-        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    except OSError:
-        return 0
-    kib = sum(int(line.split()[1]) for line in lines if line.startswith(("Pss_Anon", "Pss_Shmem")))
-    return 1024 * kib + sum(proportional_size(int(child)) for child in children)
-
-
-def peak_memory(command: list[str]) -> int:
-    peak = 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, proportional_size(process.pid))
-    return peak
 
 
 def print_memory(reckon: Contender, folder: Path, size: float) -> None:

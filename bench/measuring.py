@@ -1,8 +1,11 @@
 """What the benchmarks share."""
 
 import os
+import statistics
 import subprocess
 import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 
 def execute(command: list[str]) -> tuple[float, int]:
@@ -15,6 +18,41 @@ def execute(command: list[str]) -> tuple[float, int]:
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command, stderr=errors.read())
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss
+
+
+def relative_costs(
+    contenders: Sequence[Callable[[], float]], command: list[str], rounds: int
+) -> list[float]:
+    """The CPU time that each contender returns, as a multiple of the plain command's."""
+    ratios: list[list[float]] = [[] for _ in contenders]
+    before = execute(command)[0]
+    for _ in range(rounds):
+        for contender, own_ratios in zip(contenders, ratios, strict=True):
+            seconds = contender()
+            after = execute(command)[0]
+            own_ratios.append(2 * seconds / (before + after))
+            before = after
+    return [statistics.median(values) for values in ratios]
+
+
+def proportional_size(pid: int) -> int:
+    """The memory of a process and its descendants. Pages of files count only if they were changed,
+    and shared ones once."""
+    try:
+        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:
+        return 0
+    kib = sum(int(line.split()[1]) for line in lines if line.startswith(("Pss_Anon", "Pss_Shmem")))
+    return 1024 * kib + sum(proportional_size(int(child)) for child in children)
+
+
+def peak_memory(command: list[str]) -> int:
+    peak = 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, proportional_size(process.pid))
+    return peak
 
 
 def judged(text: str, is_met: bool) -> str:
