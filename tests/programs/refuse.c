@@ -12,7 +12,9 @@
 int main(int argc, char **argv)
 {
     CHECK(argc > 3);
-    unsigned call = strcmp(argv[1], "ptrace") == 0 ? SYS_ptrace : SYS_perf_event_open;
+    unsigned call = strcmp(argv[1], "ptrace") == 0        ? SYS_ptrace
+                    : strcmp(argv[1], "personality") == 0 ? SYS_personality
+                                                          : SYS_perf_event_open;
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
