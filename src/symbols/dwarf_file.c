@@ -57,16 +57,18 @@ GHashTable *rk_dwarf_idle_units(const RkDwarf *dwarf, const RkResolution *resolu
     size_t count = 0;
     if (dwarf_getaranges(dwarf->dwarf, &ranges, &count) != 0)
         return idle;
-    for (size_t i = 0; i < 2 * count; i++) {
-        Dwarf_Addr start;
-        Dwarf_Word size;
-        Dwarf_Off unit;
-        RkLookup *first;
-        dwarf_getarangeinfo(dwarf_onearange(ranges, i % count), &start, &size, &unit);
-        if (i < count)
-            g_hash_table_add(idle, GSIZE_TO_POINTER(unit));
-        else if (rk_resolution_range(resolution, start, start + size, &first) > first)
-            g_hash_table_remove(idle, GSIZE_TO_POINTER(unit));
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < count; i++) {
+            Dwarf_Addr start;
+            Dwarf_Word size;
+            Dwarf_Off unit;
+            RkLookup *first;
+            dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &unit);
+            if (!pass)
+                g_hash_table_add(idle, GSIZE_TO_POINTER(unit));
+            else if (rk_resolution_range(resolution, start, start + size, &first) > first)
+                g_hash_table_remove(idle, GSIZE_TO_POINTER(unit));
+        }
     }
     return idle;
 }
@@ -84,8 +86,7 @@ static void skip_units(const RkDwarf *dwarf, GHashTable *skipped, Dwarf_Off *off
 bool rk_dwarf_next_unit(const RkDwarf *dwarf, GHashTable *skipped, Dwarf_Off *offset,
                         Dwarf_Die *unit)
 {
-    if (skipped)
-        skip_units(dwarf, skipped, offset);
+    skip_units(dwarf, skipped, offset);
     Dwarf_Off start = *offset;
     size_t header_size;
     *unit = (Dwarf_Die){0};

@@ -47,7 +47,7 @@ static long read_request(Request *request, long number, const uint64_t arguments
     return 0;
 }
 
-static void set_stack(Request *request, char *top, uint64_t size)
+static void set_stack(Request *request, const char *top, uint64_t size)
 {
     if (request->number == SYS_clone) {
         request->arguments[1] = (uint64_t)top;

@@ -41,10 +41,11 @@ RK_HOT void rk_emit_bytes(RkEmitter *emitter, const void *bytes, size_t size)
 /** For a few bytes whose number is not a constant. */
 static inline void rk_emit_copy(RkEmitter *emitter, const uint8_t *bytes, size_t size)
 {
-    uint8_t *to = emitter->at;
+    volatile uint8_t *to =
+        emitter->at; /* Or it becomes a call of memcpy, which is slow to start. */
     for (size_t i = 0; i < size; i++)
         to[i] = bytes[i];
-    emitter->at = to + size;
+    emitter->at += size;
 }
 
 static inline void rk_emit_32(RkEmitter *emitter, uint32_t value)

@@ -32,12 +32,9 @@ static void select_low_registers(uint8_t *copy, const RkInstruction *instruction
 /* No instruction with such an operand uses one of these without naming it. */
 static RkRegister unused_register(const RkInstruction *instruction)
 {
-    static const RkRegister choices[] = {RK_RSI, RK_RDI, RK_RBP};
-    const RkRegister *choice = choices;
-    while (*choice == (instruction->bytes[instruction->modrm_offset] & REG_FIELD) >> 3 ||
-           *choice == instruction->third_register)
-        choice++;
-    return *choice;
+    unsigned named = 1U << ((instruction->bytes[instruction->modrm_offset] & REG_FIELD) >> 3) |
+                     1U << instruction->third_register;
+    return !(named & 1U << RK_RSI) ? RK_RSI : !(named & 1U << RK_RDI) ? RK_RDI : RK_RBP;
 }
 
 /* Copies it with another address: `mode` has the mod and rm fields, and may call for a SIB byte. */

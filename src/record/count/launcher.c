@@ -58,8 +58,7 @@ static bool check(RkLoadability verdict, const RkProgram *program, GError **erro
 {
     static const char *const reasons[] = {
         [RK_UNKNOWN_FORMAT] = "it is neither an ELF program nor a script",
-        [RK_FOREIGN] = "it is a 32-bit program or one for another processor, and only x86-64 "
-                       "programs can be counted",
+        [RK_FOREIGN] = "it is a 32-bit program, or one for another processor than x86-64",
         [RK_PRIVILEGED] = "it is set-user-id, set-group-id or has capabilities; try a copy without",
         [RK_UNREADABLE] = "it or its loader may not be read"};
     return !reasons[verdict] || rk_fail(error, RK_ERROR_USAGE, "cannot count %s: %s",
