@@ -15,7 +15,8 @@ add_executable(translator ${sources})
 set_target_properties(translator PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(translator PRIVATE ..)
 target_compile_options(translator PRIVATE -O2 -fPIE -fno-sanitize=all -mgeneral-regs-only
-                       -fno-stack-protector -fcf-protection=none -U_FORTIFY_SOURCE)
+                       -fno-builtin-bcmp -fno-stack-protector -fcf-protection=none
+                       -U_FORTIFY_SOURCE)
 set_source_files_properties(count/string_x86_64.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
 target_link_options(translator PRIVATE -pie -fno-sanitize=all LINKER:-z,now LINKER:--strip-debug)
 target_link_libraries(translator PRIVATE ${ZYDIS})
