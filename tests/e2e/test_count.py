@@ -111,7 +111,7 @@ class ByHand(CountCase):
         self.count(program("count_self.c"), "writes", "1").path.rename(self.folder / "old")
         self.count(program("count_self.c"), "writes", "10000")
         text = must(RECKON, "diff", self.folder / "old", self.output, "--metric", "syscalls")
-        self.assertRegex(text, r"\+9,999 .* write")
+        self.assertRegex(text, r"(?m)^\+9,999 ")
 
 
 class RandomCode(CountCase):

@@ -29,6 +29,7 @@ static void write_function(unsigned char *code, int value)
 
 static int call(const unsigned char *code)
 {
+    KEEP(code);
     return ((int (*volatile)(void))code)();
 }
 
