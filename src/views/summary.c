@@ -18,11 +18,11 @@ static const double least_percent_in_wrapper = 10;
 /* Below this, the program has no debug information to speak of. */
 static const double least_percent_on_lines = 5;
 
-static void keep_rows_with_lines(GArray *rows)
+static void keep_rows_with_source(GArray *rows)
 {
     guint kept = 0;
     for (guint i = 0; i < rows->len; i++)
-        if (g_array_index(rows, RkRankRow, i).subject.line)
+        if (g_array_index(rows, RkRankRow, i).subject.file)
             g_array_index(rows, RkRankRow, kept++) = g_array_index(rows, RkRankRow, i);
     g_array_set_size(rows, kept);
 }
@@ -33,9 +33,9 @@ static bool print_leaders(const RkPage *page, const RkSelection *selection, RkGr
 {
     g_autoptr(RkRanking) ranking =
         rk_rank(selection, &(RkRankOptions){.by = by, .levels = RK_ALL_LEVELS});
-    /* After the table of functions, a row without a line would say the same again. */
+    /* After the table of functions, a row without a source file would say the same again. */
     if (by == RK_BY_LINE && !selection->profile->snapshots->len)
-        keep_rows_with_lines(ranking->rows);
+        keep_rows_with_source(ranking->rows);
     size_t count = 0;
     double percent_on_lines = 0;
     for (; count < MIN(most, ranking->rows->len); count++) {
