@@ -66,10 +66,13 @@ GBytes *rk_cachegrind_write(const RkProfile *profile, G_GNUC_UNUSED const RkWrit
     fill_header(&document->header, profile);
     g_autofree uint32_t *known = g_new0(uint32_t, profile->strings.texts->len);
     for (uint32_t id = 0; id < profile->rows.count; id++) {
-        const RkFrame *frame = rk_profile_leaf(profile, rk_profile_row(profile, id)->stack);
+        uint32_t stack = rk_profile_row(profile, id)->stack;
+        const RkFrame *frame = rk_profile_leaf(profile, stack);
+        /* Inlined code keeps its file and line, under the function that holds it. */
+        const RkFrame *holder = rk_profile_frame(profile, rk_profile_called_frame(profile, stack));
         uint32_t file = add_name(document, profile, known, frame->file);
-        uint32_t function =
-            add_name(document, profile, known, rk_profile_function(profile, frame->function)->name);
+        uint32_t function = add_name(document, profile, known,
+                                     rk_profile_function(profile, holder->function)->name);
         RkCachegrindRow row = {rk_cachegrind_add_place(document, file, function), frame->line};
         if (!rk_cachegrind_add(document, row, rk_profile_values(profile, id))) {
             g_set_error(error, RK_ERROR, RK_ERROR_MALFORMED, "a sum of costs overflows 64 bits");

@@ -211,10 +211,11 @@ void rk_module_resolve(RkCodeModule *module, RkResolution *resolution)
         rk_symbols_resolve(module->symbols, resolution);
     } else {
         rk_resolve_without_symbols(module->path, resolution);
-        g_ptr_array_add(resolution->notes,
-                        g_strdup_printf("%s has no names: it was deleted or replaced before it "
-                                        "could be read (build id mismatch), or may not be read",
-                                        module->path));
+        g_ptr_array_add(
+            resolution->notes,
+            g_strdup_printf("%s has no names: it was deleted or replaced before it "
+                            "could be read (build id mismatch), may not be read, or is not ELF",
+                            module->path));
     }
     if (module->file && gelf_getclass(module->file->elf) == ELFCLASS32)
         g_ptr_array_add(resolution->notes, g_strdup("32-bit code is sampled without its callers"));

@@ -37,8 +37,9 @@ static void explain_emptiness(const RkAnnotation *annotation, GPtrArray *notes)
         g_ptr_array_add(notes, g_strdup("every line is below the threshold; --threshold PERCENT "
                                         "lowers it, and 0 lists them all"));
     if (annotation->fileless > in_files)
-        g_ptr_array_add(notes, g_strdup_printf("%s of this cost is on a line to show; lines need "
-                                               "debug information (-g)",
+        g_ptr_array_add(notes, g_strdup_printf("%s of this cost is on a line to show: it is in "
+                                               "code without debug information (-g), "
+                                               "which `reckon top --by module` names",
                                                in_files ? "little" : "none"));
 }
 

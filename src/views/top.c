@@ -83,8 +83,8 @@ static size_t describe_columns(const RkRanking *ranking, RkGridColumn *columns)
     bool by_total = ranking->options.sort_by_total;
     size_t count = 0;
     columns[count++] = (RkGridColumn){by_total ? "Total" : "Self", RK_CELL_NUMBER, 0};
-    columns[count++] = (RkGridColumn){"", RK_CELL_BAR, 1};
-    columns[count++] = (RkGridColumn){rk_label_metric(ranking->selection), RK_CELL_NUMBER, 3};
+    columns[count++] = (RkGridColumn){"", RK_CELL_BAR, 3};
+    columns[count++] = (RkGridColumn){rk_label_metric(ranking->selection), RK_CELL_NUMBER, 1};
     if (!is_by_task(ranking))
         columns[count++] = (RkGridColumn){by_total ? "Self" : "Total", RK_CELL_NUMBER, 0};
     for (const RkGridColumn *column = subjects[MIN(ranking->options.by, RK_BY_THREAD)];

@@ -115,8 +115,8 @@ static void print_for_people(const RkPage *page, const RkCallTree *tree)
 {
     const RkGridColumn columns[] = {
         {"Total", RK_CELL_NUMBER, 0},
-        {"", RK_CELL_BAR, 1},
-        {rk_label_metric(tree->selection), RK_CELL_NUMBER, 4},
+        {"", RK_CELL_BAR, 4},
+        {rk_label_metric(tree->selection), RK_CELL_NUMBER, 1},
         {"Self", RK_CELL_NUMBER, 0},
         {tree->options.is_bottom_up ? "Function, then its callers" : "Function", RK_CELL_FUNCTION,
          0},

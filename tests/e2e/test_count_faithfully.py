@@ -5,7 +5,7 @@ import shutil
 import signal
 from pathlib import Path
 
-from counting import HAS_V4, CountCase
+from counting import HAS_V4, CountCase, spun
 from harness import PROGRAMS, RECKON, UNPRIVILEGED, Profile, line_of, must, program, run
 
 PYTHON = """
@@ -53,6 +53,20 @@ EXCEPTIONS = """#include <iostream>
 struct Noisy { ~Noisy() { std::cout << "unwound\\n"; } };
 int fall(int depth) { Noisy noisy; return depth ? fall(depth - 1) : throw std::range_error("end"); }
 int main() { try { fall(3); } catch (const std::exception &error) { std::cout << error.what(); } }
+"""
+
+LEAK = """#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+void *map(void *unused) { for (;;) munmap(mmap(0, 1, 0, MAP_PRIVATE | MAP_ANON, -1, 0), 1); }
+int main(void) {
+    pthread_t thread;
+    void *volatile block = malloc(30);
+    block = 0;
+    pthread_create(&thread, 0, map, 0);
+    usleep(10000);
+}
 """
 
 THIRTY_TWO_BITS = ".globl _start\n_start: mov $1, %eax; mov $5, %ebx; int $0x80\n"
@@ -134,6 +148,18 @@ class AsAlone(CountCase):
         ):
             with self.subTest(command[0]):
                 self.assertNotIn("incomplete", self.same_as_alone(*command).facts)
+
+    def test_children_that_are_killed_at_any_point(self):
+        profile = self.same_as_alone(program("count_family.c"), "killed_children")
+        self.assertEqual((profile.notes, profile.costs("Ir")["spin"]), ("", spun(1000)))
+
+    def test_leak_sanitizer_finds_a_leak_beside_a_busy_thread(self):
+        must("gcc", "-fsanitize=leak", self.write("leak.c", LEAK), "-o", "leak", cwd=self.folder)
+        if run(self.folder / "leak").returncode != 23:
+            self.skipTest("LeakSanitizer does not work here")
+        for _ in range(5):
+            profile = self.count(self.folder / "leak", status=23)
+            self.assertIn("30 byte(s) leaked", profile.result.stderr)
 
     def test_an_avx512_instruction_runs_or_is_named(self):
         profile = self.same_as_alone(program("count_family.c"), "avx512")

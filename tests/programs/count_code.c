@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -126,6 +127,29 @@ static void on_the_stack(void)
     }
 }
 
+/* As LuaJIT asks for room near its own code. */
+static void near_the_program(void)
+{
+    for (uintptr_t distance = 1 << 20; distance < UINT32_MAX; distance *= 2) {
+        unsigned char *code = mmap((void *)((uintptr_t)call + distance), PAGE, ALL,
+                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        CHECK(code != MAP_FAILED);
+        write_function(code, 7);
+        printf("%d\n", call(code));
+        munmap(code, PAGE);
+    }
+}
+
+static void at_the_end_of_its_file(void)
+{
+    int fd = memfd_create("code", 0);
+    CHECK(ftruncate(fd, PAGE) == 0);
+    unsigned char *code = mmap(NULL, 2 * (size_t)PAGE, ALL, MAP_SHARED, fd, 0);
+    CHECK(code != MAP_FAILED);
+    write_function(code + PAGE - 6, 42);
+    printf("%d\n", call(code + PAGE - 6));
+}
+
 SPINNER(spin);
 
 static void *keep_running(void *unused)
@@ -163,6 +187,8 @@ int main(int argc, char **argv)
                                 SCENE(own_text),
                                 SCENE(moved_and_replaced),
                                 SCENE(on_the_stack),
+                                SCENE(near_the_program),
+                                SCENE(at_the_end_of_its_file),
                                 SCENE(without_end),
                                 {0}});
 }

@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -115,6 +116,30 @@ static void killed(void)
     raise(SIGKILL);
 }
 
+/* Some die before their first instruction, or while they translate. */
+static void killed_children(void)
+{
+    for (int i = 0; i < 20; i++) {
+        pid_t child = fork();
+        if (!child)
+            pause();
+        kill(child, SIGKILL);
+        CHECK(waitpid(child, NULL, 0) == child);
+    }
+    for (long i = 1; i < 300; i++) {
+        /* NOLINTBEGIN(clang-analyzer-*): vfork is what is tested. */
+        pid_t child = vfork();
+        if (!child) {
+            setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = i}, NULL);
+            for (;;)
+                signal(SIGUSR1, SIG_DFL);
+        }
+        /* NOLINTEND(clang-analyzer-*) */
+        CHECK(waitpid(child, NULL, 0) == child);
+    }
+    spin(1000);
+}
+
 /* The fourth instruction faults. */
 __asm__(".type stumble, @function\nstumble: xor %eax, %eax\ninc %edx\ninc %edx\nmov (%rax), %eax\n"
         "inc %edx\nret\n.size stumble, . - stumble");
@@ -169,6 +194,7 @@ int main(int argc, char **argv)
                                 SCENE(processes),
                                 SCENE(thread_that_executes),
                                 SCENE(killed),
+                                SCENE(killed_children),
                                 SCENE(crashed),
                                 SCENE(scribbling),
                                 SCENE(far_return),

@@ -330,6 +330,21 @@ static void coroutines(void)
         printf("back with %d\n", swapcontext(&contexts[0], &contexts[1]));
 }
 
+static void allow_writing(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)context;
+    puts("faulted");
+    mprotect(info->si_addr, 1, PROT_READ | PROT_WRITE);
+}
+
+static void fault_in_the_vdso(void)
+{
+    handle(SIGSEGV, allow_writing, 0);
+    time_t *now = mmap(NULL, sizeof *now, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    time_t result = time(now);
+    printf("%d\n", result == *now);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -344,5 +359,6 @@ int main(int argc, char **argv)
                                 SCENE(ignoring_through_an_exec),
                                 SCENE(unwinding_through_a_handler),
                                 SCENE(coroutines),
+                                SCENE(fault_in_the_vdso),
                                 {0}});
 }

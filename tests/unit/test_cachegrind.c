@@ -32,8 +32,10 @@ static int64_t cost_at(const RkProfile *profile, guint metric, const RkProfile *
     const RkFunction *function = rk_profile_function(its_profile, wanted->function);
     int64_t sum = 0;
     for (uint32_t row = 0; row < profile->rows.count; row++) {
-        const RkFrame *frame = rk_profile_leaf(profile, rk_profile_row(profile, row)->stack);
-        RkString name = rk_profile_function(profile, frame->function)->name;
+        uint32_t stack = rk_profile_row(profile, row)->stack;
+        const RkFrame *frame = rk_profile_leaf(profile, stack);
+        const RkFrame *holder = rk_profile_frame(profile, rk_profile_called_frame(profile, stack));
+        RkString name = rk_profile_function(profile, holder->function)->name;
         if (frame->line == wanted->line &&
             g_str_equal(rk_profile_string(profile, frame->file),
                         rk_profile_string(its_profile, wanted->file)) &&

@@ -201,6 +201,13 @@ static void empty(void)
     rk_cache_generation++;
 }
 
+void rk_cache_recover(void)
+{
+    /* These may be half made, and nothing leads to them yet. */
+    used.blocks = finished_blocks;
+    empty();
+}
+
 RkEmitter rk_cache_open(void)
 {
     if (RK_MAX(used.code, (uint64_t)used.exits * STUB_SIZE) + HEADROOM > RK_CACHE_PART ||

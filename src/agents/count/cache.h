@@ -110,6 +110,9 @@ const uint64_t *rk_cache_add_literal(uint64_t value);
 /** Does nothing if the exit is linked already. */
 void rk_cache_link(uint32_t exit, RkBlock *block);
 
+/** Starts afresh, after a thread has been killed at some point of its work. */
+void rk_cache_recover(void);
+
 void rk_cache_discard_trace_of(const RkBlock *block);
 void rk_cache_discard_range(uint64_t start, uint64_t end);
 

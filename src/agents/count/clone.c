@@ -1,5 +1,6 @@
 #include "agents/count/clone.h"
 
+#include "agents/count/cache.h"
 #include "agents/count/counters.h"
 #include "agents/count/dispatch.h"
 #include "agents/count/report.h"
@@ -64,14 +65,18 @@ static RkRecord *announce(const RkThread *parent, const Request *request, uint64
                            space, parent->record->offset);
     if (!record)
         rk_refuse("started more threads and processes than `ulimit -f` or -v leave room to count");
-    record->task.is_known_by_pid = parent->record->task.is_known_by_pid;
+    record->task.shares_pids = request->flags & CLONE_THREAD && parent->record->task.shares_pids;
     rk_record_publish(record);
     return record;
 }
 
-static void withdraw(RkRecord *record)
+/* The child may be killed before it runs, or be in a namespace with other ids. */
+static void note_result(RkRecord *child, const RkThread *parent, long result)
 {
-    __atomic_store_n(&record->state, RK_RECORD_WITHDRAWN, __ATOMIC_RELEASE);
+    if (result < 0)
+        __atomic_store_n(&child->state, RK_RECORD_WITHDRAWN, __ATOMIC_RELEASE);
+    else if (parent->record->task.shares_pids)
+        child->task.watched_pid = (int32_t)result;
 }
 
 static _Noreturn void start_child(RkThread *thread)
@@ -105,12 +110,17 @@ static long share_memory(RkThread *parent, Request *request, uint64_t mask, unsi
     child->first_mask = mask;
     set_stack(request, rk_host_stack_top(child), RK_HOST_STACK_SIZE);
     long result = rk_clone_onto_stack(request->number, request->arguments, start_child, child);
-    if (result < 0)
-        withdraw(child->record);
     /* The child of a vfork has left this memory by now. */
     if (result < 0 || request->flags & CLONE_VFORK) {
+        note_result(child->record, parent, result);
         if (child->scratch)
             rk_syscall(SYS_munmap, child->scratch, child->scratch_size);
+        bool was_killed_with_lock = rk_holds_lock(child);
+        __atomic_store_n(&child->is_in_cache, false, __ATOMIC_RELEASE);
+        if (was_killed_with_lock) {
+            rk_cache_recover();
+            rk_unlock();
+        }
         rk_thread_release(child);
     }
     return result;
@@ -128,8 +138,7 @@ static long copy_memory(RkThread *thread, Request *request)
     const uint64_t *a = request->arguments;
     long result = rk_syscall(request->number, a[0], a[1], a[2], a[3], a[4]);
     if (result) {
-        if (result < 0)
-            withdraw(task);
+        note_result(task, thread, result);
         rk_record_unmap(task);
         rk_record_unmap(space);
     } else {

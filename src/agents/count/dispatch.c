@@ -58,21 +58,23 @@ static void follow_branch(RkThread *thread, const Departure *departure)
         __atomic_store_n(&thread->is_in_cache, true, __ATOMIC_RELAXED);
     }
     rk_unlock();
-    if (!block)
+    if (block)
+        return;
+    /* A tracer must see the fault, so the thread really goes there. */
+    if (thread->is_traced && is_mapped && bad_address == thread->pc)
+        thread->destination = (const uint8_t *)thread->pc;
+    else
         rk_signal_fetch_fault(thread, bad_address, is_mapped);
 }
 
 /* It runs as it is, and counts as one instruction: its own path depends on the time of day and on
  * the kernel's version. */
-static void call_kernel_function(RkThread *thread)
+static bool call_kernel_function(RkThread *thread)
 {
-    typedef uint64_t Function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
-    uint64_t *registers = thread->registers;
-    registers[RK_RAX] =
-        ((Function *)thread->pc)(registers[RK_RDI], registers[RK_RSI], registers[RK_RDX],
-                                 registers[RK_RCX], registers[RK_R8], registers[RK_R9]);
-    thread->pc = *(const uint64_t *)registers[RK_RSP];
-    registers[RK_RSP] += sizeof(uint64_t);
+    thread->is_in_kernel_function = true;
+    bool is_done = rk_call_kernel_function();
+    thread->is_in_kernel_function = false;
+    return is_done;
 }
 
 static void answer_cpuid(RkThread *thread)
@@ -112,8 +114,7 @@ void rk_dispatch(RkThread *thread)
             thread->pc += departure.length;
             break;
         case RK_EXIT_KERNEL_FUNCTION:
-            ++*counter;
-            call_kernel_function(thread);
+            *counter += call_kernel_function(thread);
             break;
         case RK_EXIT_UNSUPPORTED:
             rk_lock();

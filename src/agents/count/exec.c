@@ -40,8 +40,11 @@ static long exec_translator(RkThread *thread, const RkProgram *program, char *co
     if (session_fd < 0)
         return NOT_TRIED;
     thread->scratch_size = rk_launch_room(program, argv, envp);
-    long result = rk_syscall(SYS_mmap, 0, thread->scratch_size, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* Its loader needs one more descriptor. */
+    long result = rk_syscall(SYS_dup, session_fd);
+    if (result >= 0 && rk_syscall(SYS_close, result) == 0)
+        result = rk_syscall(SYS_mmap, 0, thread->scratch_size, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!rk_is_error(result)) {
         char **new_argv;
         char **new_envp;

@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <string.h>
 
+struct RkThread;
+
 #define RK_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define RK_MAX(a, b) ((a) > (b) ? (a) : (b))
 
@@ -32,6 +34,7 @@ void rk_with_libraries(void (*job)(void *), void *data);
 /** One lock guards all that threads share. Translated code runs without it. */
 void rk_lock(void);
 void rk_unlock(void);
+bool rk_holds_lock(const struct RkThread *thread);
 
 /** An array at a fixed address, which is mapped as far as it is needed and so never moves. */
 typedef struct {

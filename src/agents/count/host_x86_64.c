@@ -1,6 +1,7 @@
 #include "agents/count/host.h"
 
 #include "agents/count/report.h"
+#include "agents/count/thread.h"
 #include "agents/count/vectors_x86_64.h"
 
 #include <asm/hwcap2.h>
@@ -52,28 +53,51 @@ void rk_with_libraries(void (*job)(void *), void *data)
     rk_vectors_restore(&vectors);
 }
 
-static uint32_t lock; /* 1 if held, 2 if there may be waiters too. */
+/* The holder's mark, or 0; and whether others may be waiting. */
+static uint32_t lock;
+
+enum {
+    HAS_WAITERS = 1
+};
+
+static uint32_t mark_of(const RkThread *thread)
+{
+    return (uint32_t)((RK_THREADS_TOP - (uint64_t)thread) / RK_MIB) * 2;
+}
+
+static bool replace_lock(uint32_t expected, uint32_t value)
+{
+    return __atomic_compare_exchange_n(&lock, &expected, value, false, __ATOMIC_ACQUIRE,
+                                       __ATOMIC_RELAXED);
+}
 
 void rk_lock(void)
 {
     enum {
         SPINS = 200
     };
+    uint32_t mark = mark_of(rk_self());
     for (int i = 0; i < SPINS; i++) {
-        uint32_t free = 0;
-        if (!__atomic_load_n(&lock, __ATOMIC_RELAXED) &&
-            __atomic_compare_exchange_n(&lock, &free, 1, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+        if (!__atomic_load_n(&lock, __ATOMIC_RELAXED) && replace_lock(0, mark))
             return;
         __builtin_ia32_pause();
     }
-    while (__atomic_exchange_n(&lock, 2, __ATOMIC_ACQUIRE))
-        rk_syscall(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, 2);
+    while (!replace_lock(0, mark | HAS_WAITERS)) {
+        uint32_t seen = __atomic_load_n(&lock, __ATOMIC_RELAXED);
+        if (seen && replace_lock(seen, seen | HAS_WAITERS))
+            rk_syscall(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, seen | HAS_WAITERS);
+    }
 }
 
 void rk_unlock(void)
 {
-    if (__atomic_exchange_n(&lock, 0, __ATOMIC_RELEASE) == 2)
+    if (__atomic_exchange_n(&lock, 0, __ATOMIC_RELEASE) & HAS_WAITERS)
         rk_syscall(SYS_futex, &lock, FUTEX_WAKE_PRIVATE, 1);
+}
+
+bool rk_holds_lock(const RkThread *thread)
+{
+    return (__atomic_load_n(&lock, __ATOMIC_RELAXED) & ~HAS_WAITERS) == mark_of(thread);
 }
 
 bool rk_map_at(uint64_t address, uint64_t size, int protection, int flags)

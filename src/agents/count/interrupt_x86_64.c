@@ -61,6 +61,9 @@ static bool steer(RkThread *thread, greg_t *registers, bool has_faulted)
               (where.is_at_mark && (where.mark.is_boundary || where.mark.is_repeating))))
             return true;
         leave_cache(thread, &where, registers);
+    } else if (has_faulted) {
+        registers[REG_RIP] =
+            (greg_t)(thread->is_in_kernel_function ? rk_kernel_function_failed : rk_leave_cache);
     } else if (is_between(address, rk_entering_start, rk_entering_end)) {
         registers[REG_RIP] = (greg_t)rk_entering_cancelled;
     } else if (is_between(address, rk_syscall_start, rk_syscall_end)) {
@@ -70,7 +73,13 @@ static bool steer(RkThread *thread, greg_t *registers, bool has_faulted)
     return false;
 }
 
-/* Such as a bad pointer to the vDSO. The same fault then ends the process. */
+static bool is_fault_of_program(const RkThread *thread, uint64_t address)
+{
+    return rk_is_in_cache(address) || thread->is_in_kernel_function ||
+           address == (uint64_t)thread->destination;
+}
+
+/* The same fault then ends the process. */
 static void give_up(RkThread *thread, int number)
 {
     thread->record->task.has_failed = true;
@@ -86,7 +95,7 @@ void rk_on_signal(int number, siginfo_t *info, void *context)
     bool has_faulted = RK_FAULT_SIGNALS & RK_SIGNAL_BIT(number) && number != SIGTRAP &&
                        info->si_code > 0 && !(number == SIGBUS && info->si_code == BUS_MCEERR_AO);
     bool is_step = state->is_stepping && number == SIGTRAP && info->si_code == TRAP_TRACE;
-    if (has_faulted && !rk_is_in_cache((uint64_t)registers[REG_RIP])) {
+    if (has_faulted && !is_fault_of_program(thread, (uint64_t)registers[REG_RIP])) {
         give_up(thread, number);
         return;
     }

@@ -50,8 +50,8 @@ static void announce(RkThread *thread)
 static _Noreturn void run(void *data)
 {
     RkThread *thread = data;
-    rk_lock();
     rk_thread_become(thread);
+    rk_lock();
     take_name(launch.name);
     announce(thread);
     rk_own_path_init(launch.program_fd);

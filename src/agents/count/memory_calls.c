@@ -33,15 +33,21 @@ long rk_call_brk(const uint64_t arguments[6])
     return (long)(break_now = wanted);
 }
 
-static void keep_off_translator(uint64_t start, uint64_t size)
+static bool touches_translator(uint64_t start, uint64_t size)
 {
     const uint64_t ranges[][2] = {{rk_lookup_table(), rk_lookup_table() + RK_LOOKUP_TABLE_SIZE},
                                   {rk_threads_floor(), RK_BREAK_START},
                                   {RK_CODE, RK_STACK_FLOOR}};
     for (size_t i = 0; i < RK_LENGTH(ranges); i++)
-        if (start % RK_PAGE == 0 && start < ranges[i][1] && start + size > ranges[i][0] &&
-            start + size < UINT64_C(1) << 47)
-            rk_refuse("mapped or unmapped addresses that the translator uses");
+        if (start < ranges[i][1] && start + size > ranges[i][0])
+            return true;
+    return false;
+}
+
+static void keep_off_translator(uint64_t start, uint64_t size)
+{
+    if (start % RK_PAGE == 0 && start + size < UINT64_C(1) << 47 && touches_translator(start, size))
+        rk_refuse("mapped or unmapped addresses that the translator uses");
 }
 
 /* Code that may only be executed could not be translated. */
@@ -64,7 +70,10 @@ long rk_call_mmap(const uint64_t arguments[6])
     uint64_t flags = arguments[3];
     if (flags & MAP_FIXED)
         keep_off_translator(hint, size);
-    else if (!(flags & (MAP_FIXED_NOREPLACE | MAP_32BIT)) && (!hint || rk_region_at(hint)))
+    else if (flags & MAP_FIXED_NOREPLACE && touches_translator(hint, size))
+        return -EEXIST;
+    else if (!(flags & (MAP_FIXED_NOREPLACE | MAP_32BIT)) &&
+             (!hint || rk_region_at(hint) || touches_translator(hint, size)))
         hint = find_room(size);
     long result = rk_syscall(SYS_mmap, hint, size, protection, flags, arguments[4], arguments[5]);
     if (rk_is_error(result))

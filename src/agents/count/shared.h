@@ -100,8 +100,9 @@ typedef struct {
     uint32_t birth;
     int32_t pid;
     int32_t tid;
-    uint32_t is_known_by_pid; /* The ids mean the same to the recorder. */
-    uint32_t has_failed;      /* The translator itself has faulted. */
+    int32_t watched_pid;  /* Its process, as the recorder knows it; or 0. */
+    uint32_t shares_pids; /* Ids mean the same to it as to the recorder. */
+    uint32_t has_failed;  /* The translator itself has faulted. */
     uint32_t text_size;
     char name[RK_COUNT_NAME_SIZE];
 } RkTaskRecord;

@@ -15,6 +15,11 @@ extern const uint8_t rk_leave_cache[];
 long rk_program_syscall(long number, const uint64_t arguments[6]);
 extern const uint8_t rk_syscall_start[], rk_syscall_end[], rk_syscall_cancelled[];
 
+/** Calls the function at the thread's pc with its arguments, and returns from it. After a fault,
+ * the thread is as it was, and the result is false. */
+bool rk_call_kernel_function(void);
+extern const uint8_t rk_kernel_function_failed[];
+
 /** clone or clone3 with a new stack, on which the child calls `start`. */
 long rk_clone_onto_stack(long number, const uint64_t arguments[6], void (*start)(RkThread *),
                          RkThread *child);

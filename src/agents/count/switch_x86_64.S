@@ -22,6 +22,12 @@
     mov %gs:slot, %\register
 .endm
 
+.macro load_unless_stack register
+    .ifnc \register, rsp
+    load \register
+    .endif
+.endm
+
 .macro store register
     mov %\register, %gs:slot
 .endm
@@ -68,6 +74,25 @@ label rk_entering_cancelled
     pop %\register
     .endr
     ret
+
+label rk_call_kernel_function
+    .irp register, rbx, rbp, r12, r13, r14, r15
+    push %\register
+    .endr
+    mov %rsp, %gs:RK_AT_HOST_STACK
+    each_register load_unless_stack
+    mov %gs:RK_AT_REGISTERS + 32, %rbx
+    pushq (%rbx)
+    call *%gs:RK_AT_PC
+    popq %gs:RK_AT_PC
+    mov %rax, %gs:RK_AT_REGISTERS
+    addq $8, %gs:RK_AT_REGISTERS + 32
+    mov $1, %eax
+    jmp 1b
+label rk_kernel_function_failed
+    mov %gs:RK_AT_HOST_STACK, %rsp
+    xor %eax, %eax
+    jmp 1b
 
 label rk_program_syscall
     load_call

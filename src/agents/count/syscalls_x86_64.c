@@ -6,12 +6,12 @@
 #include "agents/count/own_path.h"
 #include "agents/count/report.h"
 #include "agents/count/switch.h"
+#include "agents/count/tracing.h"
 
 #include <asm/prctl.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
 
 typedef long Call(const uint64_t arguments[6]);
 
@@ -66,13 +66,6 @@ static long call_prctl(RkThread *thread, const uint64_t arguments[6])
     long result = rk_program_syscall(SYS_prctl, arguments);
     if ((int)arguments[0] == PR_SET_NAME)
         rk_thread_note_name(thread);
-    return result;
-}
-
-static long call_ptrace(RkThread *thread, const uint64_t arguments[6])
-{
-    long result = rk_program_syscall(SYS_ptrace, arguments);
-    thread->is_traced |= arguments[0] == PTRACE_TRACEME && !result;
     return result;
 }
 
@@ -151,7 +144,7 @@ static long make(RkThread *thread, long number, uint64_t a[6], unsigned length)
     case SYS_prctl:
         return call_prctl(thread, a);
     case SYS_ptrace:
-        return call_ptrace(thread, a);
+        return rk_call_ptrace(thread, a);
     case SYS_rseq:
         /* The kernel would never find a thread inside a sequence, and so never restart one. */
         return -ENOSYS;

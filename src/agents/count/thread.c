@@ -35,6 +35,10 @@ RkThread *rk_thread_new(void)
         thread = thread->next;
     if (thread) {
         RkThread *next = thread->next;
+        /* Otherwise the recorder gives this memory back. */
+        if (thread->record && !rk_is_recorder_listening() &&
+            thread->record->state != RK_RECORD_OPEN)
+            rk_syscall(SYS_madvise, thread->record, RK_PAGE + thread->counter_bytes, MADV_REMOVE);
         if (thread->record)
             rk_syscall(SYS_munmap, thread->record, RK_PAGE + thread->counter_bytes);
         *thread = (RkThread){.self = thread, .next = next};
@@ -102,12 +106,15 @@ void rk_thread_introduce(RkThread *thread, bool may_be_in_new_namespace)
     RkTaskRecord *task = &thread->record->task;
     if (may_be_in_new_namespace) {
         struct stat namespace = {0};
-        task->is_known_by_pid = rk_syscall(SYS_stat, "/proc/self/ns/pid", &namespace) == 0 &&
-                                namespace.st_ino == rk_session->pid_namespace;
+        task->shares_pids = rk_syscall(SYS_stat, "/proc/self/ns/pid", &namespace) == 0 &&
+                            namespace.st_ino == rk_session->pid_namespace;
     }
     rk_thread_note_name(thread);
     task->tid = (int32_t)rk_syscall(SYS_gettid);
-    __atomic_store_n(&task->pid, (int32_t)rk_syscall(SYS_getpid), __ATOMIC_RELEASE);
+    int32_t pid = (int32_t)rk_syscall(SYS_getpid);
+    if (task->shares_pids)
+        task->watched_pid = pid;
+    __atomic_store_n(&task->pid, pid, __ATOMIC_RELEASE);
 }
 
 uint64_t rk_own_task_offset(void)

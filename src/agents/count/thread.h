@@ -61,6 +61,7 @@ typedef struct RkThread {
     uint64_t clone_flags;
     uint64_t first_mask; /* Of signals. */
     bool is_traced;
+    volatile bool is_in_kernel_function;
     struct RkThread *next;
     RkRecord *record;
     uint64_t counter_bytes; /* How many are mapped. */
@@ -94,6 +95,11 @@ static inline uint64_t *rk_counters(RkThread *thread)
 static inline char *rk_host_stack_top(RkThread *thread)
 {
     return (char *)thread - RK_SIGNAL_STACK_SIZE;
+}
+
+static inline bool rk_is_on_own_stacks(const RkThread *thread, uint64_t address)
+{
+    return (uint64_t)thread - address <= RK_SIGNAL_STACK_SIZE + RK_HOST_STACK_SIZE;
 }
 
 /* These need the lock. */

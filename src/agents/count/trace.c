@@ -67,7 +67,9 @@ static void decode_code(void *data)
     RkDecodedTrace *trace = data;
     uint64_t limit = rk_page_down(trace->pc) + RK_PAGE;
     const RkRegion *next = code_at(limit);
-    if (next) {
+    /* A mapping can be longer than its file. */
+    if (next && (!rk_region_is_mutable(next) ||
+                 (limit - trace->pc <= sizeof trace->copy && rk_is_readable(limit)))) {
         limit += RK_LONGEST_INSTRUCTION - 1;
         trace->is_mutable |= rk_region_is_mutable(next);
     }

@@ -69,6 +69,12 @@ static bool has_flag(const RkDiff *diff, uint32_t flag)
     return flags & flag;
 }
 
+/* Its functions include what is inlined into them. */
+static bool is_cachegrinds(const RkProfile *profile)
+{
+    return g_strcmp0(rk_profile_fact(profile, "recorder"), "cachegrind") == 0;
+}
+
 static void charge_frames(Differ *differ, RkSideId side)
 {
     const RkDiff *diff = differ->diff;
@@ -78,14 +84,17 @@ static void charge_frames(Differ *differ, RkSideId side)
     g_autofree uint32_t *owners = (is_owned || diff->by == RK_BY_LINE) && !differ->keeps_leaf
                                       ? rk_owner_stacks(profile, is_owned)
                                       : NULL;
+    bool joins_inlined = diff->by == RK_BY_FUNCTION && is_cachegrinds(differ->profiles[!side]);
     g_free(differ->frames[side]);
     g_free(differ->weights[side]);
     differ->frames[side] = g_new(uint32_t, selection->rows->len);
     differ->weights[side] = g_new0(double, profile->frames.count);
     for (guint i = 0; i < selection->rows->len; i++) {
         uint32_t stack = rk_selection_row(selection, i).stack;
-        uint32_t frame = differ->frames[side][i] =
-            rk_profile_stack(profile, owners ? owners[stack] : stack)->frame;
+        stack = owners ? owners[stack] : stack;
+        uint32_t frame = differ->frames[side][i] = joins_inlined
+                                                       ? rk_profile_called_frame(profile, stack)
+                                                       : rk_profile_stack(profile, stack)->frame;
         differ->weights[side][frame] += fabs((double)shown_value(selection, i)) *
                                         (double)rk_diff_metric(diff, diff->metric)->factors[side];
     }

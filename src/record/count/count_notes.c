@@ -62,9 +62,9 @@ static void explain_unseen_programs(RkProfile *profile, const RkCountRun *run)
         [RK_PROBLEM_PRIVILEGED_PROGRAM] = "it is set-user-id, set-group-id or has capabilities",
         [RK_PROBLEM_UNREADABLE_PROGRAM] = "its file could not be opened for reading",
         [RK_PROBLEM_TRACED_PROGRAM] = "it ran under a debugger or tracer",
-        [RK_PROBLEM_OUT_OF_REACH] = ("it was started as another user, under another root folder or "
-                                     "without our /proc; put `reckon count` after the command that "
-                                     "changes those")};
+        [RK_PROBLEM_OUT_OF_REACH] = ("it was started as another user, under another root folder, "
+                                     "without our /proc or with no free descriptor; put `reckon "
+                                     "count` after the command that changes those")};
     for (RkProblem kind = 0; kind < G_N_ELEMENTS(reasons); kind++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
         g_autoptr(GString) names = g_string_new(NULL);
@@ -154,7 +154,7 @@ static void explain_processes(RkProfile *profile, const RkCountRun *run)
         if (process->has_failed) {
             rk_profile_add_note(profile,
                                 "incomplete: %s crashed inside the translator, which it may "
-                                "have overwritten or passed a bad pointer to",
+                                "have overwritten",
                                 process->name);
             rk_profile_mark_incomplete(profile, "translator crashed");
         }

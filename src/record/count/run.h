@@ -8,6 +8,7 @@
 typedef struct RkCountedProcess {
     const struct RkCountedProcess *parent;
     pid_t pid;
+    pid_t watched_pid; /* In our namespace; 0 if unknown. */
     char *name;
     char *command;
     unsigned thread_count;

@@ -69,8 +69,14 @@ static RkCountedThread *admit_task(RkCountWatcher *watcher, const RkRecord *reco
             .command = is_exec ? command_in(record) : g_strdup(creator->process->command)};
         g_ptr_array_add(run->processes, thread->process);
     }
-    if (is_exec && creator)
+    if (is_exec && creator) {
+        RkRecord before;
+        if (rk_count_file_peek(watcher->collection.file, record->task.creator, &before))
+            thread->process->watched_pid = before.task.watched_pid;
+        if (!thread->process->watched_pid)
+            thread->process->watched_pid = creator->process->watched_pid;
         creator->process->is_replaced = true;
+    }
     space->users++;
     g_array_append_vals(watcher->tasks, (&(Task){record->offset, space, thread}), 1);
     return thread;
@@ -120,10 +126,13 @@ static void admit_newcomers(RkCountWatcher *watcher)
 static bool is_over(const RkCountWatcher *watcher, const Task *task)
 {
     RkRecord record;
-    return !rk_count_file_peek(watcher->collection.file, task->offset, &record) ||
-           record.state != RK_RECORD_OPEN || task->thread->process->is_replaced ||
-           (record.task.is_known_by_pid && record.task.pid > 0 && kill(record.task.pid, 0) != 0 &&
-            errno == ESRCH);
+    RkCountedProcess *process = task->thread->process;
+    if (!rk_count_file_peek(watcher->collection.file, task->offset, &record))
+        return true;
+    if (record.task.watched_pid > 0)
+        process->watched_pid = record.task.watched_pid;
+    return record.state != RK_RECORD_OPEN || process->is_replaced ||
+           (process->watched_pid > 0 && kill(process->watched_pid, 0) != 0 && errno == ESRCH);
 }
 
 static void collect_ended(RkCountWatcher *watcher)
@@ -200,11 +209,9 @@ static void collect_problem(RkCountWatcher *watcher, uint64_t offset)
 
 static bool is_running(const RkCountWatcher *watcher, const Task *task)
 {
-    RkRecord record;
-    return !is_over(watcher, task) &&
-           rk_count_file_peek(watcher->collection.file, task->offset, &record) &&
-           (!record.task.pid ||
-            (record.task.is_known_by_pid && !rk_proc_has_ended(record.task.pid)));
+    const RkCountedProcess *process = task->thread->process;
+    return !is_over(watcher, task) && process->watched_pid > 0 &&
+           !rk_proc_has_ended(process->watched_pid);
 }
 
 void rk_count_watcher_finish(RkCountWatcher *watcher)
