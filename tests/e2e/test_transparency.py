@@ -32,7 +32,7 @@ class Transparency(Case):
             if mode == "socket" and "Seccomp:\t0" not in Path("/proc/self/status").read_text():
                 self.skipTest("a seccomp filter may refuse pidfd_getfd")
             profile = self.record(["--engine", "ptrace"], program("epoll_loop.c"), mode, timeout=30)
-            self.assertGreaterEqual(float(profile.result.stdout), 295)
+            self.assertGreaterEqual(float(profile.result.stdout), 395)
 
     def test_leak_sanitizer_can_trace_its_program(self):
         checked = program("idle_sibling.c", "-fsanitize=address")

@@ -37,7 +37,8 @@ static void start_sender(pid_t target)
     if (fork() != 0)
         return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    usleep(100000);
+    /* Well after the first wait: a thread that is between two waits can lose the race. */
+    usleep(200000);
     while (kill(target, SIGCHLD) == 0)
         usleep(3000);
     _exit(0);
@@ -61,9 +62,9 @@ NOINLINE static void *event_loop(void *mode)
     wait_for_events(epoll, 100);
     double start = clock_ms(CLOCK_MONOTONIC);
     if (is_socket)
-        wait_for_data(300);
+        wait_for_data(400);
     else if (is_one_wait)
-        wait_for_events(epoll, 300);
+        wait_for_events(epoll, 400);
     for (int round = 0; !is_one_wait && round < 3000; round++) {
         work();
         wait_for_events(epoll, 1);
