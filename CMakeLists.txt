@@ -44,5 +44,6 @@ endif()
 
 include(GNUInstallDirs)
 install(TARGETS reckon)
+install(DIRECTORY include/reckon TYPE INCLUDE)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

@@ -7,7 +7,7 @@ CTEST_FLAGS ?=
 BENCH ?= cpu heap count cachegrind
 
 MAKEFLAGS += --no-print-directory
-C_FILES = $(shell find src tests bench -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find include src tests bench -name '*.[ch]' -o -name '*.cpp')
 
 # $(call compile,FOLDER,OPTIONS)
 compile = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) && cmake --build $(1) -j $(JOBS)

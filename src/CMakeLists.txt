@@ -26,7 +26,6 @@ add_layer(profile FILES profile/*.c USES rk_base)
 add_layer(formats FILES formats/*.c USES rk_profile PkgConfig::ZSTD ${CSV} pprof_messages)
 add_layer(analysis FILES analysis/*.c analysis/diff/*.c USES rk_profile)
 add_layer(views FILES views/*.c USES rk_analysis PkgConfig::JANSSON ${CSV})
-add_layer(compat FILES compat/*.c USES rk_formats rk_analysis)
 if(RECKON_RECORDERS)
   find_library(ZYDIS Zydis REQUIRED)
   add_layer(unwind FILES unwind/*.c USES rk_base)
@@ -46,8 +45,11 @@ if(RECKON_RECORDERS)
   set_source_files_properties(record/count/launcher.c PROPERTIES OBJECT_DEPENDS ${translator}
                               COMPILE_DEFINITIONS RK_TRANSLATOR="${translator}")
 else()
-  add_layer(record FILES record/proc.c record/find_process.c record/unavailable/*.c USES rk_profile)
+  add_layer(record FILES record/proc.c record/find_process.c record/count/geometry.c
+                         record/unavailable/*.c
+            USES rk_profile)
 endif()
+add_layer(compat FILES compat/*.c USES rk_formats rk_analysis rk_record)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 add_executable(reckon ${commands})

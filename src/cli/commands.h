@@ -22,6 +22,7 @@ int rk_command_top(char **argv, GError **error);
 int rk_command_tree(char **argv, GError **error);
 int rk_command_timeline(char **argv, GError **error);
 int rk_command_convert(char **argv, GError **error);
+int rk_command_valgrind(char **argv, GError **error);
 int rk_command_ms_print(char **argv, GError **error);
 int rk_command_cg_annotate(char **argv, GError **error);
 int rk_command_cg_diff(char **argv, GError **error);

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/recording.h"
+#include "record/count/geometry.h"
 #include "record/count/recorder.h"
 
 static const RkSyntax syntax = {
@@ -8,6 +9,7 @@ static const RkSyntax syntax = {
     .description = "Counts every instruction and system call of a program, its threads and its\n"
                    "child processes. Counts repeat on a noisy machine. -g adds source lines.",
     .examples = "reckon count -- ./my-program input.txt\n"
+                "reckon count --stacks --cache --branch -- ./my-program\n"
                 "reckon count --cpu x86-64-v3 -o new.reckon -- ./my-program\n"
                 "reckon diff old.reckon new.reckon",
     .stops_at_operand = true,
@@ -16,14 +18,26 @@ static const RkSyntax syntax = {
 int rk_command_count(char **argv, GError **error)
 {
     static const char *const levels[] = RK_CPU_LEVEL_NAMES;
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
     struct {
-        const char *output, *cpu, *libc_lines, *quiet;
+        const char *output, *stacks, *cache, *branch, *caches[RK_CACHE_LEVELS], *whole_run, *cpu,
+            *libc_lines, *quiet;
     } text = {0};
     const RkOption options[] = {
         {"output", 'o', "FILE",
          "where to save the profile [PROGRAM.count.reckon];\n%p is the process id, %q{VAR} a "
          "variable",
          &text.output},
+        {"stacks", 0, NULL, "count by call stack, for `reckon tree` and --focus", &text.stacks},
+        {"cache", 0, NULL, "simulate caches", &text.cache},
+        {"branch", 0, NULL, "simulate a branch predictor", &text.branch},
+        {"I1", 0, "SIZE,WAYS,LINE", "the instruction cache, in bytes [32768,8,64]",
+         &text.caches[RK_I1]},
+        {"D1", 0, "SIZE,WAYS,LINE", "the data cache [32768,8,64]", &text.caches[RK_D1]},
+        {"LL", 0, "SIZE,WAYS,LINE", "the last-level cache [8388608,16,64]", &text.caches[RK_LL]},
+        {"collect-in", 0, "FUNCTION", "count only this and what it calls; may be repeated",
+         .values = functions},
+        {"whole-run", 0, NULL, "ignore the program's marks for regions", &text.whole_run},
         {"cpu", 0, "LEVEL",
          "the processor that the program is shown: x86-64-v2,\nx86-64-v3 or x86-64-v4, whose "
          "counts "
@@ -36,7 +50,8 @@ int rk_command_count(char **argv, GError **error)
     };
     int level = RK_CPU_NATIVE;
     char **command = rk_parse_options(argv, &syntax, options, error);
-    if (!command || !rk_parse_choice("--cpu", text.cpu, levels, &level, error))
+    if (!command || !rk_parse_choice("--cpu", text.cpu, levels, &level, error) ||
+        !rk_check_function_names("--collect-in", functions, error))
         return RK_EXIT_RECORDER_FAILED;
     if (!*command) {
         g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
@@ -44,20 +59,28 @@ int rk_command_count(char **argv, GError **error)
         return RK_EXIT_RECORDER_FAILED;
     }
 
-    RkCountOptions request = {command, (RkCpuLevel)level, text.libc_lines != NULL};
+    RkCountOptions request = {command,
+                              {.cpu_level = (RkCpuLevel)level,
+                               .marks = text.whole_run ? RK_MARKS_NONE : RK_MARKS_ALL,
+                               .simulates_caches = text.cache != NULL,
+                               .simulates_branches = text.branch != NULL,
+                               .counts_by_stack = text.stacks || functions->len},
+                              text.libc_lines != NULL,
+                              functions};
+    for (RkCacheLevel cache = 0; cache < RK_CACHE_LEVELS; cache++) {
+        request.plan.simulates_caches |= text.caches[cache] != NULL;
+        request.plan.caches[cache] = rk_default_geometry(cache);
+        if (!rk_parse_geometry(cache, text.caches[cache], &request.plan.caches[cache], error))
+            return RK_EXIT_RECORDER_FAILED;
+    }
     g_autoptr(RkCountRecorder) recorder = rk_count_recorder_new(&request, error);
     g_auto(RkDestination) destination = {0};
     if (!recorder || !rk_destination_init(&destination, text.output, command[0], "count",
                                           rk_count_recorder_pid(recorder), error))
         return RK_EXIT_RECORDER_FAILED;
     int wait_status = 0;
-    g_autoptr(GError) refusal = NULL;
-    g_autoptr(RkProfile) profile = rk_record_count(recorder, &wait_status, &refusal);
-    int status =
-        profile ? rk_finish_recording(profile, &destination, text.quiet != NULL, wait_status, error)
-                : 0;
-    if (!refusal || *error)
-        return status;
-    g_propagate_error(error, g_steal_pointer(&refusal));
-    return rk_recording_failure(*error);
+    GError *failure = NULL;
+    g_autoptr(RkProfile) profile = rk_record_count(recorder, &wait_status, &failure);
+    return rk_conclude_recording(profile, failure, &destination, text.quiet != NULL, wait_status,
+                                 error);
 }

@@ -13,19 +13,13 @@ static const RkSyntax syntax = {
     .stops_at_operand = true,
 };
 
-static bool check_names(const char *option, const GPtrArray *names, GError **error)
-{
-    return !g_ptr_array_find_with_equal_func((GPtrArray *)names, "", g_str_equal, NULL) ||
-           rk_fail(error, RK_ERROR_USAGE, "%s needs the name of a function", option);
-}
-
 int rk_command_heap(char **argv, GError **error)
 {
-    static const char *const units[] = {"ms", "B", NULL};
+    static const char *const units[] = RK_HEAP_CLOCK_NAMES;
     g_autoptr(GPtrArray) wrappers = g_ptr_array_new();
     g_autoptr(GPtrArray) ignored = g_ptr_array_new();
     struct {
-        const char *output, *time_unit, *pages, *quiet;
+        const char *output, *time_unit, *pages, *stack_size, *translate, *quiet;
     } text = {0};
     const RkOption options[] = {
         {"output", 'o', "FILE",
@@ -33,21 +27,26 @@ int rk_command_heap(char **argv, GError **error)
          "variable",
          &text.output},
         {"time-unit", 0, "UNIT",
-         "the timeline's clock: ms, or B for bytes allocated\nand freed, which repeats from run "
-         "to run [ms]",
+         "the timeline's clock: ms, or B for bytes allocated\nand freed, or i for instructions "
+         "[ms]",
          &text.time_unit},
         {"alloc-fn", 0, "NAME", "charge this wrapper's callers; may be repeated",
          .values = wrappers},
         {"ignore-fn", 0, "NAME", "leave out what this allocates; may be repeated",
          .values = ignored},
         {"pages", 0, NULL, "measure all mapped memory (mmap and brk) instead", &text.pages},
+        {"stack-size", 0, NULL, "add the size of the stacks to the timeline", &text.stack_size},
+        {"translate", 0, NULL,
+         "find allocators by their symbols, for static programs\nthat the command starts",
+         &text.translate},
         {"quiet", 'q', NULL, "print no summary", &text.quiet},
         {0},
     };
-    int counts_bytes = false;
+    int clock = RK_CLOCK_TIME;
     char **command = rk_parse_options(argv, &syntax, options, error);
-    if (!command || !rk_parse_choice("--time-unit", text.time_unit, units, &counts_bytes, error) ||
-        !check_names("--alloc-fn", wrappers, error) || !check_names("--ignore-fn", ignored, error))
+    if (!command || !rk_parse_choice("--time-unit", text.time_unit, units, &clock, error) ||
+        !rk_check_function_names("--alloc-fn", wrappers, error) ||
+        !rk_check_function_names("--ignore-fn", ignored, error))
         return RK_EXIT_RECORDER_FAILED;
     if (!*command) {
         g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
@@ -56,18 +55,20 @@ int rk_command_heap(char **argv, GError **error)
     }
 
     RkHeapOptions request = {.argv = command,
-                             .counts_bytes = counts_bytes,
+                             .clock = (RkHeapClock)clock,
                              .measures_pages = text.pages != NULL,
                              .wrappers = wrappers,
-                             .ignored = ignored};
+                             .ignored = ignored,
+                             .wants_translator = text.translate != NULL,
+                             .plan.measures_stack_size = text.stack_size != NULL};
     g_autoptr(RkHeapRecorder) recorder = rk_heap_recorder_new(&request, error);
     g_auto(RkDestination) destination = {0};
     if (!recorder || !rk_destination_init(&destination, text.output, command[0], "heap",
                                           rk_heap_recorder_pid(recorder), error))
         return RK_EXIT_RECORDER_FAILED;
     int wait_status = 0;
-    g_autoptr(RkProfile) profile = rk_record_heap(recorder, &wait_status, error);
-    if (!profile)
-        return rk_recording_failure(*error);
-    return rk_finish_recording(profile, &destination, text.quiet != NULL, wait_status, error);
+    GError *failure = NULL;
+    g_autoptr(RkProfile) profile = rk_record_heap(recorder, &wait_status, &failure);
+    return rk_conclude_recording(profile, failure, &destination, text.quiet != NULL, wait_status,
+                                 error);
 }

@@ -34,6 +34,7 @@ static const struct {
     {"diff", "list what changed between two profiles, line by line", rk_command_diff},
     {"merge", "add profiles up into one", rk_command_merge},
     {"convert", "write a profile in another format", rk_command_convert},
+    {"valgrind", "run as Valgrind's Cachegrind or Massif would", rk_command_valgrind, true, true},
     {"ms_print", "print the report of Valgrind's ms_print", rk_command_ms_print, true},
     {"cg_annotate", "print the report of Valgrind's cg_annotate", rk_command_cg_annotate, true},
     {"cg_diff", "subtract profiles as Valgrind's cg_diff does", rk_command_cg_diff, true},

@@ -130,3 +130,9 @@ bool rk_parse_number(const char *option, const char *text, double least, double 
            rk_fail(error, RK_ERROR_USAGE, "%s needs a plain number from %g to %.0f, not '%s'",
                    option, least, most, text);
 }
+
+bool rk_check_function_names(const char *option, const GPtrArray *names, GError **error)
+{
+    return !g_ptr_array_find_with_equal_func((GPtrArray *)names, "", g_str_equal, NULL) ||
+           rk_fail(error, RK_ERROR_USAGE, "%s needs the name of a function", option);
+}

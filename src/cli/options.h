@@ -26,6 +26,9 @@ typedef struct {
 char **rk_parse_options(char **argv, const RkSyntax *syntax, const RkOption *options,
                         GError **error);
 
+/** For the values of an option that may be repeated. */
+bool rk_check_function_names(const char *option, const GPtrArray *names, GError **error);
+
 /* These leave `*result` alone if `text` is NULL. */
 bool rk_parse_choice(const char *option, const char *text, const char *const *choices, int *result,
                      GError **error);

@@ -33,12 +33,16 @@ static bool is_standard_output(const char *path)
             named.st_ino == output.st_ino);
 }
 
+void rk_survive_failed_writes(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
 bool rk_destination_init(RkDestination *destination, const char *pattern, const char *program,
                          const char *recorder, pid_t pid, GError **error)
 {
-    /* A closed pipe or a file size limit must give an error, and not end the recorder. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    rk_survive_failed_writes();
     destination->stem = default_stem(program, recorder);
     if (pattern && is_standard_output(pattern))
         return rk_fail(
@@ -96,8 +100,25 @@ int rk_finish_recording(const RkProfile *profile, const RkDestination *destinati
     RkPage page = rk_page(stderr, RK_FORMAT_TEXT);
     if (!is_quiet)
         rk_print_summary(&page, profile, path);
-    if (*error)
-        return RK_EXIT_RECORDER_FAILED;
+    return *error ? RK_EXIT_RECORDER_FAILED : rk_exit_status_of(wait_status);
+}
+
+int rk_conclude_recording(const RkProfile *profile, GError *failure,
+                          const RkDestination *destination, bool is_quiet, int wait_status,
+                          GError **error)
+{
+    int status =
+        profile ? rk_finish_recording(profile, destination, is_quiet, wait_status, error) : 0;
+    if (!failure || *error) {
+        g_clear_error(&failure);
+        return status;
+    }
+    g_propagate_error(error, failure);
+    return rk_recording_failure(failure);
+}
+
+int rk_exit_status_of(int wait_status)
+{
     return WIFSIGNALED(wait_status) ? RK_EXIT_SIGNAL_BASE + WTERMSIG(wait_status)
                                     : WEXITSTATUS(wait_status);
 }

@@ -10,6 +10,9 @@ typedef struct {
     char *stem;
 } RkDestination;
 
+/** Makes a closed pipe or a file size limit an error. Call it once the program's process exists. */
+void rk_survive_failed_writes(void);
+
 /** Settles the name and makes sure that it can be written, before anything is measured. `pattern`
  * is the value of -o, or NULL. */
 bool rk_destination_init(RkDestination *destination, const char *pattern, const char *program,
@@ -17,9 +20,18 @@ bool rk_destination_init(RkDestination *destination, const char *pattern, const 
 void rk_destination_clear(RkDestination *destination);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkDestination, rk_destination_clear)
 
+/** As a shell has it. */
+int rk_exit_status_of(int wait_status);
+
 /** Saves the profile, prints the summary and returns the exit status. */
 int rk_finish_recording(const RkProfile *profile, const RkDestination *destination, bool is_quiet,
                         int wait_status, GError **error);
+
+/** The same for a recorder's result, which may be a profile, a `failure`, or both. Takes that over.
+ */
+int rk_conclude_recording(const RkProfile *profile, GError *failure,
+                          const RkDestination *destination, bool is_quiet, int wait_status,
+                          GError **error);
 
 /** The exit status for a recording that failed. */
 int rk_recording_failure(const GError *error);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "formats/formats.h"
+#include "profile/conditions.h"
 
 /* The texts of the file's "desc:" lines, with newlines between them. */
-#define RK_FACT_CACHEGRIND_DESCRIPTION "cachegrind_description"
 
 /** What Cachegrind's and Callgrind's files have in common. */
 bool rk_has_events_header(const char *text, size_t size);
@@ -24,4 +24,6 @@ GBytes *rk_cachegrind_write(const RkProfile *profile, const RkWriteOptions *opti
                             GError **error);
 
 /** Notes the unit of each event that is not a plain count. */
+/** 0 stands for all. */
+GBytes *rk_cachegrind_write_process(const RkProfile *profile, uint32_t process, GError **error);
 void rk_cachegrind_explain(const RkProfile *profile, GPtrArray *notes);

@@ -30,7 +30,7 @@ static char *event_name(const RkProfile *profile, const RkMetric *metric, GPtrAr
     return g_string_free(name, FALSE);
 }
 
-static void fill_header(RkCachegrindHeader *header, const RkProfile *profile)
+static void fill_header(RkCachegrindHeader *header, const RkProfile *profile, uint32_t process)
 {
     const char *description = rk_profile_fact(profile, RK_FACT_CACHEGRIND_DESCRIPTION);
     g_auto(GStrv) lines = g_strsplit(description ? description : "", "\n", -1);
@@ -38,7 +38,9 @@ static void fill_header(RkCachegrindHeader *header, const RkProfile *profile)
         g_autofree char *text = rk_cachegrind_escape(*line);
         g_string_append_printf(header->description, "%s\n", text);
     }
-    const char *command = rk_profile_fact(profile, "command");
+    const char *command =
+        process ? rk_profile_string(profile, rk_profile_process(profile, process)->command)
+                : rk_profile_fact(profile, "command");
     g_autofree char *start = g_strndup(command ? command : RK_CACHEGRIND_UNKNOWN, MAX_COMMAND_SIZE);
     g_autofree char *text = rk_cachegrind_escape(start);
     g_string_printf(header->command, "%s%s", text,
@@ -62,10 +64,18 @@ static uint32_t add_name(RkCachegrindDocument *document, const RkProfile *profil
 GBytes *rk_cachegrind_write(const RkProfile *profile, G_GNUC_UNUSED const RkWriteOptions *options,
                             GError **error)
 {
+    return rk_cachegrind_write_process(profile, 0, error);
+}
+
+GBytes *rk_cachegrind_write_process(const RkProfile *profile, uint32_t process, GError **error)
+{
     g_autoptr(RkCachegrindDocument) document = rk_cachegrind_document_new();
-    fill_header(&document->header, profile);
+    fill_header(&document->header, profile, process);
     g_autofree uint32_t *known = g_new0(uint32_t, profile->strings.texts->len);
     for (uint32_t id = 0; id < profile->rows.count; id++) {
+        if (process &&
+            rk_profile_thread(profile, rk_profile_row(profile, id)->thread)->process != process)
+            continue;
         uint32_t stack = rk_profile_row(profile, id)->stack;
         const RkFrame *frame = rk_profile_leaf(profile, stack);
         /* Inlined code keeps its file and line, under the function that holds it. */

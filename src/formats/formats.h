@@ -10,6 +10,11 @@
 typedef struct {
     uint32_t process;
     double threshold_percent; /* Smaller branches are folded together; or RK_DEFAULT_THRESHOLD. */
+                              /* As Massif's options. Zeros keep everything as it is. */
+    int depth;
+    int most_snapshots;
+    int detailed_every;
+    const char *description;
 } RkWriteOptions;
 
 typedef struct {

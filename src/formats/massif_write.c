@@ -2,10 +2,9 @@
  * massif-visualizer accepts no other: one desc line, no further comments, exact indentation. */
 #include "formats/massif.h"
 
-#include "formats/massif_label.h"
-#include "profile/history.h"
-
 #include "base/sorted.h"
+#include "formats/massif_label.h"
+#include "formats/massif_thinning.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -30,6 +29,7 @@ typedef struct {
 
 typedef struct {
     const RkProfile *profile;
+    const RkWriteOptions *options;
     GString *text;
     /* Set if the profile came from Massif, whose order, depth and paths are then kept. */
     const char *massif_threshold;
@@ -89,7 +89,8 @@ static void build_tree(Writer *writer, const RkHeapState *state)
         for (uint32_t id = part->stack; id;) {
             const RkStack *stack = rk_profile_stack(profile, id);
             node = add_child(writer, node, stack->frame, part->value);
-            id = is_outermost_shown(writer, rk_profile_frame(profile, stack->frame))
+            id = is_outermost_shown(writer, rk_profile_frame(profile, stack->frame)) ||
+                         (int)node_at(writer, node)->depth == writer->options->depth
                      ? 0
                      : stack->parent;
         }
@@ -194,7 +195,9 @@ static bool write_tree(Writer *writer, const RkHeapState *state, GError **error)
 static void write_header(const Writer *writer, const RkHistory *history)
 {
     const RkProfile *profile = writer->profile;
-    const char *options = rk_profile_fact(profile, RK_FACT_HEAP_OPTIONS);
+    const char *options = writer->options->description
+                              ? writer->options->description
+                              : rk_profile_fact(profile, RK_FACT_HEAP_OPTIONS);
     const char *command =
         optional_string(profile, rk_profile_process(profile, history->process)->command);
     command = command ? command : rk_profile_fact(profile, "command");
@@ -239,8 +242,12 @@ GBytes *rk_massif_write(const RkProfile *profile, const RkWriteOptions *options,
         explain_no_snapshots(profile, error);
         return NULL;
     }
+    if (options->most_snapshots)
+        rk_thin_history(history, (unsigned)options->most_snapshots,
+                        (unsigned)options->detailed_every);
     g_autoptr(GString) text = g_string_new(NULL);
     Writer writer = {.profile = profile,
+                     .options = options,
                      .text = text,
                      .massif_threshold = rk_profile_fact(profile, RK_FACT_MASSIF_THRESHOLD),
                      .threshold_percent = options->threshold_percent};

@@ -13,6 +13,12 @@ static const char *libc_build(const RkProfile *profile)
     return NULL;
 }
 
+static const char *scope_of(const RkProfile *profile)
+{
+    const char *scope = rk_profile_fact(profile, RK_FACT_SCOPE);
+    return scope ? scope : "the whole run";
+}
+
 static void compare(GPtrArray *notes, const char *what, const char *old, const char *new,
                     const char *advice)
 {
@@ -35,6 +41,13 @@ void rk_compare_conditions(const RkProfile *old, const RkProfile *new, GPtrArray
                 rk_profile_fact(new, RK_FACT_CPU_MODEL), "; record both with --cpu x86-64-v3");
     compare(notes, "GLIBC_TUNABLES", rk_profile_fact(old, RK_FACT_CPU_TUNABLES),
             rk_profile_fact(new, RK_FACT_CPU_TUNABLES), "");
+    compare(notes, "what was counted", scope_of(old), scope_of(new), "");
+    const char *old_caches = rk_profile_fact(old, RK_FACT_CACHEGRIND_DESCRIPTION);
+    const char *new_caches = rk_profile_fact(new, RK_FACT_CACHEGRIND_DESCRIPTION);
+    if (old_caches && new_caches && !g_str_equal(old_caches, new_caches))
+        g_ptr_array_add(
+            notes,
+            g_strdup("the runs differ in the simulated caches, which changes misses by itself"));
     if (libc_build(old) && libc_build(new))
         compare(notes, "the build of the C library", libc_build(old), libc_build(new), "");
 }

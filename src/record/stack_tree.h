@@ -4,6 +4,10 @@
 #include "profile/profile.h"
 #include "record/modules.h"
 
+#define RK_NOTE_OF_FOLDING                                                                      \
+    "there were so many distinct stacks that later ones keep only the innermost round of each " \
+    "recursion; self and total costs are exact"
+
 /** A prefix tree. Node 0 is the empty stack, and parents come before their children. */
 typedef struct {
     RkTable places;   /* RkPlace. With no module, the address is a label's text. */

@@ -156,6 +156,11 @@ void rk_symbol_table_cut(const RkSymbolTable *table, uint64_t address, RkSpan *s
         cut(span, address, symbols[next].address);
 }
 
+const GArray *rk_symbol_table_all(const RkSymbolTable *table)
+{
+    return table->symbols;
+}
+
 bool rk_symbol_table_defines(const RkSymbolTable *table, const char *name)
 {
     for (guint i = 0; i < table->symbols->len; i++)

@@ -25,4 +25,7 @@ const RkSymbol *rk_symbol_table_find(const RkSymbolTable *table, uint64_t addres
 /** Cuts `span` wherever a symbol near `address` starts or ends. */
 void rk_symbol_table_cut(const RkSymbolTable *table, uint64_t address, RkSpan *span);
 
+/** RkSymbol: the best name for each address, sorted. */
+const GArray *rk_symbol_table_all(const RkSymbolTable *table);
+
 bool rk_symbol_table_defines(const RkSymbolTable *table, const char *name);

@@ -75,6 +75,11 @@ void rk_symbols_free(RkSymbols *symbols)
     g_free(symbols);
 }
 
+const RkSymbolTable *rk_symbols_table(const RkSymbols *symbols)
+{
+    return symbols->table;
+}
+
 /* Linkers resolve references to discarded code to 0, 1 or an offset from those. */
 static uint64_t lowest_code_address(const RkElf *module)
 {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/sorted.h"
-#include "symbols/elf_file.h"
 #include "symbols/resolution.h"
+#include "symbols/symbol_table.h"
 
 typedef struct RkSymbols RkSymbols;
 
@@ -13,6 +13,8 @@ typedef struct RkSymbols RkSymbols;
 RkSymbols *rk_symbols_new(RkElf *module, bool wants_lines);
 void rk_symbols_free(RkSymbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSymbols, rk_symbols_free)
+
+const RkSymbolTable *rk_symbols_table(const RkSymbols *symbols);
 
 /** Answers every lookup with at least one named frame. */
 void rk_symbols_resolve(RkSymbols *symbols, RkResolution *resolution);

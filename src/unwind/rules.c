@@ -117,3 +117,14 @@ RkSpan rk_rules_function(const RkRules *rules, uint64_t address)
     RkFde fde;
     return find_entry(rules, address, &fde) ? (RkSpan){fde.start, fde.end} : (RkSpan){0};
 }
+
+void rk_rules_list_starts(const RkRules *rules, GArray *starts)
+{
+    for (guint i = 0; i < rules->sections->len; i++) {
+        const RkCfi *section = &g_array_index(rules->sections, RkCfi, i);
+        for (size_t j = 0; j < section->index_count; j++) {
+            uint64_t start = section->index_base + (uint64_t)(int64_t)section->index[j].start;
+            g_array_append_val(starts, start);
+        }
+    }
+}

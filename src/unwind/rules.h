@@ -20,5 +20,8 @@ void rk_rules_add_section(RkRules *rules, RkCfi section);
 /** For RK_RULE_GENERAL and RK_RULE_SIGNAL it also sets `*row`, valid until the next call. */
 RkRule rk_rules_at(RkRules *rules, uint64_t address, const RkCfiRow **row);
 
+/** Appends the start of each unwind entry, as a uint64_t. */
+void rk_rules_list_starts(const RkRules *rules, GArray *starts);
+
 /** Of the unwind entry that covers `address`; zeros if there is none. */
 RkSpan rk_rules_function(const RkRules *rules, uint64_t address);

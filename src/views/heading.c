@@ -66,6 +66,43 @@ static void print_heap_totals(const RkPage *page, const RkSelection *selection)
         rk_page_paragraph(page, RK_INK_PLAIN, "", text->str);
 }
 
+/* Of the metrics that `names` lists with spaces; -1 if one is missing. */
+static double total_of(const RkSelection *selection, const char *names)
+{
+    const RkProfile *profile = selection->profile;
+    g_auto(GStrv) wanted = g_strsplit(names, " ", -1);
+    guint found = 0;
+    double total = 0;
+    for (uint32_t i = 0; i < selection->width; i++) {
+        if (g_strv_contains((const char *const *)wanted,
+                            rk_profile_string(profile, rk_profile_metric(profile, i)->name))) {
+            total += (double)selection->totals[i];
+            found++;
+        }
+    }
+    return found == g_strv_length(wanted) ? total : -1;
+}
+
+static void print_miss_rates(const RkPage *page, const RkSelection *selection)
+{
+    static const char *const rates[][3] = {{"I1", "I1mr", "Ir"},
+                                           {"D1", "D1mr D1mw", "Dr Dw"},
+                                           {"LL", "ILmr DLmr DLmw", "Ir Dr Dw"},
+                                           {"conditional branches", "Bcm", "Bc"},
+                                           {"indirect branches", "Bim", "Bi"}};
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(rates); i++) {
+        double missed = total_of(selection, rates[i][1]);
+        double all = total_of(selection, rates[i][2]);
+        if (missed >= 0 && all > 0 && missed <= all)
+            g_string_append_printf(text, "%s %s %.2f%%",
+                                   text->len ? "," : "miss rates:", rates[i][0],
+                                   100 * missed / all);
+    }
+    if (text->len)
+        rk_page_paragraph(page, RK_INK_PLAIN, "", text->str);
+}
+
 static void describe_run(GString *text, const RkProfile *profile)
 {
     if (rk_profile_fact(profile, "engine"))
@@ -99,6 +136,7 @@ void rk_print_heading(const RkPage *page, const RkSelection *selection)
     rk_page_paragraph(page, RK_INK_PLAIN, "", text->str);
     if (g_strcmp0(rk_profile_fact(selection->profile, "recorder"), "heap") == 0)
         print_heap_totals(page, selection);
+    print_miss_rates(page, selection);
 }
 
 void rk_print_notes(const RkPage *page, const GPtrArray *notes)

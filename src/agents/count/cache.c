@@ -4,6 +4,7 @@
 #include "agents/count/guard.h"
 #include "agents/count/lookup.h"
 #include "agents/count/marks.h"
+#include "agents/count/probes/probe.h"
 #include "agents/count/switch.h"
 
 #include <sys/mman.h>
@@ -29,19 +30,19 @@ static uint64_t *const literals = (uint64_t *)RK_LITERALS;
 static Slot *const slots = (Slot *)RK_BLOCK_INDEX;
 
 static struct {
-    RkArena code, stubs, literals, traces, blocks, exits, slots;
+    RkArena code, stubs, detours, literals, traces, blocks, exits, slots;
 } arenas = {{RK_CODE, PROT_READ | PROT_WRITE | PROT_EXEC},
             {RK_STUBS, PROT_READ | PROT_WRITE | PROT_EXEC},
+            {RK_DETOURS, PROT_READ | PROT_WRITE | PROT_EXEC},
             {RK_LITERALS, PROT_READ | PROT_WRITE},
             {RK_TRACES, PROT_READ | PROT_WRITE},
             {RK_BLOCKS, PROT_READ | PROT_WRITE},
-
             {RK_EXITS, PROT_READ | PROT_WRITE},
             {RK_BLOCK_INDEX, PROT_READ | PROT_WRITE}};
 
 /* Number 0 stands for no trace and no block. */
 typedef struct {
-    uint32_t code, literals, traces, blocks, exits, discarded_blocks;
+    uint32_t code, detours, literals, traces, blocks, exits, discarded_blocks;
 } Usage;
 
 static Usage used;
@@ -99,6 +100,7 @@ void rk_cache_init(void)
     rk_emit_distance(&emitter, rk_cache_add_literal((uint64_t)rk_leave_cache));
     rk_lookup_init(&emitter);
     rk_guard_init(&emitter);
+    rk_helpers_init(&emitter);
     rk_cache_close(&emitter);
     when_empty = used;
 }
@@ -185,7 +187,7 @@ void rk_cache_discard_range(uint64_t start, uint64_t end)
 }
 
 /* With every link cut, each thread soon comes out, and then waits for the lock. */
-static void empty(void)
+void rk_cache_empty(void)
 {
     for (uint32_t trace = 1; trace < used.traces; trace++)
         discard_trace(trace);
@@ -205,20 +207,20 @@ void rk_cache_recover(void)
 {
     /* These may be half made, and nothing leads to them yet. */
     used.blocks = finished_blocks;
-    empty();
+    rk_cache_empty();
 }
 
 RkEmitter rk_cache_open(void)
 {
-    if (RK_MAX(used.code, (uint64_t)used.exits * STUB_SIZE) + HEADROOM > RK_CACHE_PART ||
+    if (RK_MAX(RK_MAX(used.code, used.detours), (uint64_t)used.exits * STUB_SIZE) + HEADROOM >
+            RK_CACHE_PART ||
         (used.code > WORTH_EMPTYING && used.discarded_blocks > used.blocks / 2))
-        empty();
+        rk_cache_empty();
     rk_arena_reserve(&arenas.code, (uint64_t)used.code + HEADROOM);
     rk_arena_reserve(&arenas.stubs, (uint64_t)used.exits * STUB_SIZE + HEADROOM);
     rk_arena_reserve(&arenas.literals, used.literals * sizeof *literals + HEADROOM);
     rk_arena_reserve(&arenas.traces, used.traces * sizeof *rk_traces + HEADROOM);
     rk_arena_reserve(&arenas.blocks, used.blocks * sizeof *rk_blocks + HEADROOM);
-
     rk_arena_reserve(&arenas.exits, used.exits * sizeof *rk_exits + HEADROOM);
     if (used.blocks > slot_count / 2)
         rebuild_index(4 * slot_count);
@@ -277,6 +279,17 @@ const uint8_t *rk_cache_add_stub(RkExitKind kind, const uint8_t *way_out)
 {
     rk_exits[used.exits] = (RkExit){rk_blocks[used.blocks - 1].pc, .block = used.blocks - 1};
     return write_stub(used.exits++, kind, way_out);
+}
+
+RkEmitter rk_cache_open_detour(void)
+{
+    rk_arena_reserve(&arenas.detours, (uint64_t)used.detours + HEADROOM);
+    return (RkEmitter){(uint8_t *)RK_DETOURS + used.detours};
+}
+
+void rk_cache_close_detour(const RkEmitter *detour)
+{
+    used.detours = (uint32_t)((uint64_t)detour->at - RK_DETOURS);
 }
 
 const uint64_t *rk_cache_add_literal(uint64_t value)

@@ -24,8 +24,8 @@ typedef struct {
     uint32_t code; /* This and the landing are offsets from RK_CODE. */
     uint32_t landing;
     uint32_t counter;
-    uint32_t trace : 31;
-    uint32_t is_syscall : 1;
+    uint32_t trace : 30;
+    uint32_t ending : 2;
     uint32_t first_mark;
     uint32_t incoming; /* The first exit that is linked to it. */
 } RkBlock;
@@ -35,6 +35,9 @@ typedef enum {
     RK_EXIT_SYSCALL,
     RK_EXIT_CPUID,
     RK_EXIT_KERNEL_FUNCTION,
+    RK_EXIT_REQUEST,
+    RK_EXIT_REGION_START,
+    RK_EXIT_REGION_STOP,
     RK_EXIT_UNSUPPORTED,
     RK_EXIT_STALE, /* The program has rewritten this block. */
 } RkExitKind;
@@ -75,7 +78,7 @@ void rk_cache_init(void);
 
 static inline bool rk_is_in_cache(uint64_t address)
 {
-    return address - RK_CODE < 2 * RK_CACHE_PART;
+    return address - RK_CODE < 3 * RK_CACHE_PART;
 }
 
 static inline uint8_t *rk_code_at(uint32_t offset)
@@ -104,13 +107,18 @@ void rk_cache_emit_exit(RkEmitter *emitter, RkExitKind kind, uint64_t pc, unsign
 const uint8_t *rk_cache_add_stub(RkExitKind kind, const uint8_t *way_out);
 /** Jumps to the dispatcher, which finds `reason` in the thread. */
 void rk_cache_emit_leave(RkEmitter *emitter, uint32_t reason);
+/** Code out of line, one piece at a time. */
+RkEmitter rk_cache_open_detour(void);
+void rk_cache_close_detour(const RkEmitter *detour);
 /** Eight bytes of data within reach of the code. */
 const uint64_t *rk_cache_add_literal(uint64_t value);
 
 /** Does nothing if the exit is linked already. */
 void rk_cache_link(uint32_t exit, RkBlock *block);
 
-/** Starts afresh, after a thread has been killed at some point of its work. */
+/** Returns when no thread is in the cache any more. */
+void rk_cache_empty(void);
+/** The same, after a thread has been killed at some point of its work. */
 void rk_cache_recover(void);
 
 void rk_cache_discard_trace_of(const RkBlock *block);

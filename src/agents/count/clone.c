@@ -3,6 +3,7 @@
 #include "agents/count/cache.h"
 #include "agents/count/counters.h"
 #include "agents/count/dispatch.h"
+#include "agents/count/probes/memory_events.h"
 #include "agents/count/report.h"
 #include "agents/count/switch.h"
 #include "agents/count/syscalls.h"
@@ -94,7 +95,7 @@ static long share_memory(RkThread *parent, Request *request, uint64_t mask, unsi
     rk_lock();
     RkThread *child = rk_thread_new();
     if (child) {
-        rk_thread_take_record(child, announce(parent, request, rk_space_offset()));
+        rk_thread_take_record(child, announce(parent, request, rk_space_offset()), parent);
         rk_signals_inherit(child, parent, request->flags);
     }
     rk_unlock();
@@ -106,6 +107,7 @@ static long share_memory(RkThread *parent, Request *request, uint64_t mask, unsi
     rk_finish_syscall(child, length, 0);
     if (request->stack_top)
         child->registers[RK_RSP] = request->stack_top;
+    rk_watch_stack(child);
     child->clone_flags = request->flags;
     child->first_mask = mask;
     set_stack(request, rk_host_stack_top(child), RK_HOST_STACK_SIZE);
@@ -142,12 +144,18 @@ static long copy_memory(RkThread *thread, Request *request)
         rk_record_unmap(task);
         rk_record_unmap(space);
     } else {
-        for (RkThread *other = rk_threads; other; other = other->next)
-            if (other != thread)
-                rk_thread_release(other);
+        for (RkThread *other = rk_threads; other; other = other->next) {
+            if (other == thread)
+                continue;
+            /* Its buffers may have been in the middle of moving. */
+            other->probes.tallies = (RkTallies){0};
+            other->probes.calls = (RkCalls){0};
+            rk_thread_release(other);
+        }
         rk_space_take_record(space);
-        rk_thread_take_record(thread, task);
+        rk_thread_take_record(thread, task, thread);
         rk_thread_introduce(thread, true);
+        rk_memory_events_begin(thread);
         rk_signals_settle(thread, request->flags);
         thread->clone_flags = request->flags & ~(uint64_t)CLONE_VFORK;
         thread->is_traced = false;
@@ -178,6 +186,8 @@ long rk_call_exit(RkThread *thread, const uint64_t arguments[6])
     if (!rk_block_signals(&mask))
         return RK_RESTART;
     rk_thread_note_name(thread);
+    if (rk_plan.measures_stack_size)
+        rk_send_memory_event(thread, RK_MEMORY_OF_STACKS, 0, 0, thread->probes.memory.stack_start);
     __atomic_store_n(&thread->record->state, RK_RECORD_CLOSED, __ATOMIC_RELEASE);
     rk_free_and_exit(thread->clone_flags & CLONE_VFORK ? &unused : &thread->is_free,
                      (long)arguments[0]);

@@ -100,3 +100,10 @@ void rk_counter_retire(const RkCountedBlock *block, uint32_t counter)
     retired[retired_count] = (Retired){*block, counter};
     *slot = ++retired_count;
 }
+
+uint32_t rk_counter_for_place(const RkCountedBlock *place)
+{
+    uint32_t counter = rk_counter_for(place);
+    rk_counter_retire(place, counter);
+    return counter;
+}

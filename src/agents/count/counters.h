@@ -15,6 +15,9 @@ uint64_t rk_space_offset(void);
 /** A counter that every thread has. */
 uint32_t rk_counter_for(const RkCountedBlock *block);
 
+/** The same one each time, for what has no translation of its own. */
+uint32_t rk_counter_for_place(const RkCountedBlock *place);
+
 /** Lets an equal block have this counter again, so that code that comes and goes does not use them
  * up. */
 void rk_counter_retire(const RkCountedBlock *block, uint32_t counter);

@@ -1,5 +1,6 @@
 #include "agents/count/decode.h"
 
+#include "agents/count/effects.h"
 #include "agents/count/emit_x86_64.h"
 
 #include <Zydis/Decoder.h>
@@ -136,7 +137,6 @@ static int8_t dead_register(const Decoded *decoded)
 {
     enum {
         MOVE_CONSTANT = 0xb8,
-        LOAD_ADDRESS = 0x8d,
         HAS_SIB = 4,
         NONE = -1
     };
@@ -152,9 +152,9 @@ static int8_t dead_register(const Decoded *decoded)
     else if (decoded->opcode == RK_OP_STORE && raw->modrm.mod == 3 && reg != rm)
         dead = rm;
     else if ((decoded->opcode == RK_OP_LOAD && raw->modrm.mod == 3) ||
-             (decoded->opcode == LOAD_ADDRESS && raw->modrm.rm != HAS_SIB))
+             (decoded->opcode == RK_OP_ADDRESS && raw->modrm.rm != HAS_SIB))
         dead = reg != rm ? reg : NONE;
-    else if (decoded->opcode == LOAD_ADDRESS && reg != (raw->rex.B << 3 | raw->sib.base) &&
+    else if (decoded->opcode == RK_OP_ADDRESS && reg != (raw->rex.B << 3 | raw->sib.base) &&
              reg != (raw->rex.X << 3 | raw->sib.index))
         dead = reg;
     return (int8_t)(dead == RK_RSP ? NONE : dead);
@@ -181,19 +181,24 @@ static void find_extension(RkInstruction *instruction, const Decoded *decoded)
     }
 }
 
-static bool may_store(const ZydisDecoderContext *context, const Decoded *decoded)
+static RkInstructionKind kind_of_no_op(const uint8_t *bytes, unsigned length)
 {
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    if (!decoded->operand_count ||
-        ZYAN_FAILED(ZydisDecoderDecodeOperands(decoder(), context, decoded, operands,
-                                               decoded->operand_count)))
-        return decoded->operand_count;
-    for (unsigned i = 0; i < decoded->operand_count; i++)
-        if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
-            operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-            operands[i].mem.base != ZYDIS_REGISTER_RSP)
-            return true;
-    return false;
+    /* See reckon/region.h. */
+    static const uint8_t mark[] = {0x0f, 0x1f, 0x80, 'r', 'k', 'n'};
+    if (length != sizeof mark + 1 || memcmp(bytes, mark, sizeof mark) != 0)
+        return RK_NOTHING;
+    return bytes[sizeof mark] == 1   ? RK_REGION_START
+           : bytes[sizeof mark] == 2 ? RK_REGION_STOP
+                                     : RK_NOTHING;
+}
+
+static bool is_request(const uint8_t *bytes, size_t size)
+{
+    /* Four rotations of rdi that cancel out, and xchg %rbx, %rbx. */
+    static const uint8_t request[RK_REQUEST_LENGTH] = {0x48, 0xc1, 0xc7, 3,    0x48, 0xc1, 0xc7,
+                                                       13,   0x48, 0xc1, 0xc7, 61,   0x48, 0xc1,
+                                                       0xc7, 51,   0x48, 0x87, 0xdb};
+    return size >= sizeof request && memcmp(bytes, request, sizeof request) == 0;
 }
 
 static void describe_operands(RkInstruction *instruction, const Decoded *decoded)
@@ -220,18 +225,33 @@ static void describe_operands(RkInstruction *instruction, const Decoded *decoded
 }
 
 bool rk_decode(RkInstruction *instruction, uint64_t pc, const uint8_t *bytes, size_t size,
-               bool asks_about_stores)
+               RkEffects *effects)
 {
     ZydisDecoderContext context;
     Decoded decoded;
     ZyanStatus status = ZydisDecoderDecodeInstruction(decoder(), &context, bytes, size, &decoded);
-    if (ZYAN_FAILED(status)) {
-        *instruction = (RkInstruction){pc, .bytes = bytes, .length = 1, .kind = RK_UNDECODABLE,
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (ZYAN_SUCCESS(status) && effects && decoded.operand_count)
+        status = ZydisDecoderDecodeOperands(decoder(), &context, &decoded, operands,
+                                            decoded.operand_count);
+    if (ZYAN_FAILED(status) ||
+        (decoded.mnemonic == ZYDIS_MNEMONIC_ROL && is_request(bytes, size))) {
+        bool is_valid = ZYAN_SUCCESS(status);
+        *instruction = (RkInstruction){pc,
+                                       .bytes = bytes,
+                                       .effects = effects,
+                                       .length = is_valid ? RK_REQUEST_LENGTH : 1,
+                                       .kind = is_valid ? RK_REQUEST : RK_UNDECODABLE,
                                        .dead_register = -1};
+        if (effects)
+            *effects = (RkEffects){0};
         return status != ZYDIS_STATUS_NO_MORE_DATA;
     }
+    if (effects)
+        rk_find_effects(effects, &decoded, operands, pc + decoded.length);
     *instruction = (RkInstruction){.pc = pc,
                                    .bytes = bytes,
+                                   .effects = effects,
                                    .length = decoded.length,
                                    .kind = kind_of(&decoded),
                                    .modrm_offset = decoded.raw.modrm.offset,
@@ -239,10 +259,15 @@ bool rk_decode(RkInstruction *instruction, uint64_t pc, const uint8_t *bytes, si
                                    .has_short_address = decoded.address_width == 32,
                                    .uses_fs = decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS,
                                    .can_fault = has_memory_operand(&decoded),
-                                   .kills_flags = kills_flags(&decoded),
-                                   .may_store = asks_about_stores && may_store(&context, &decoded)};
+                                   .kills_flags = kills_flags(&decoded)};
     if (decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS && instruction->kind != RK_NOTHING)
         instruction->kind = RK_UNSUPPORTED;
+    if (instruction->kind == RK_NOTHING)
+        instruction->kind = kind_of_no_op(bytes, decoded.length);
+    instruction->reads_flags = decoded.cpu_flags->tested;
+    instruction->kills_carry = instruction->kills_flags && decoded.mnemonic != ZYDIS_MNEMONIC_INC &&
+                               decoded.mnemonic != ZYDIS_MNEMONIC_DEC &&
+                               !(decoded.cpu_flags->tested & ZYDIS_CPUFLAG_CF);
     find_extension(instruction, &decoded);
     describe_operands(instruction, &decoded);
     return true;

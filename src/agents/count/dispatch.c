@@ -2,6 +2,9 @@
 
 #include "agents/count/cpu.h"
 #include "agents/count/lookup.h"
+#include "agents/count/probes/calls.h"
+#include "agents/count/probes/collection.h"
+#include "agents/count/probes/simulation.h"
 #include "agents/count/regions.h"
 #include "agents/count/report.h"
 #include "agents/count/switch.h"
@@ -24,6 +27,7 @@ static Departure run(RkThread *thread)
     /* Whoever empties the cache either sees this, or has cut the links before they are followed. */
     if (!thread->is_in_cache)
         __atomic_store_n(&thread->is_in_cache, true, __ATOMIC_SEQ_CST);
+    rk_collection_catch_up(thread);
     rk_run_in_cache();
     Departure departure = {thread->exit >> RK_EXIT_KIND_SHIFT,
                            thread->exit & ((1U << RK_EXIT_KIND_SHIFT) - 1),
@@ -69,23 +73,36 @@ static void follow_branch(RkThread *thread, const Departure *departure)
 
 /* It runs as it is, and counts as one instruction: its own path depends on the time of day and on
  * the kernel's version. */
-static bool call_kernel_function(RkThread *thread)
+static void call_kernel_function(RkThread *thread, uint32_t counter)
 {
     thread->is_in_kernel_function = true;
     bool is_done = rk_call_kernel_function();
     thread->is_in_kernel_function = false;
-    return is_done;
+    if (is_done)
+        rk_count(thread, counter, 1);
+    if (is_done && rk_plan_follows_calls(&rk_plan))
+        rk_calls_return(thread, thread->registers[RK_RSP] - sizeof(uint64_t),
+                        thread->registers[RK_RAX]);
 }
 
 static void answer_cpuid(RkThread *thread)
 {
     uint64_t *registers = thread->registers;
     RkCpuid answer =
-        rk_cpuid(rk_session->cpu_level, (uint32_t)registers[RK_RAX], (uint32_t)registers[RK_RCX]);
+        rk_cpuid(rk_plan.cpu_level, (uint32_t)registers[RK_RAX], (uint32_t)registers[RK_RCX]);
     registers[RK_RAX] = answer.eax;
     registers[RK_RBX] = answer.ebx;
     registers[RK_RCX] = answer.ecx;
     registers[RK_RDX] = answer.edx;
+}
+
+static void make_syscall(RkThread *thread, const Departure *departure)
+{
+    /* Beforehand, since some calls never return. Another thread may change the weight meanwhile. */
+    uint64_t weight = rk_task(thread)->weight;
+    rk_count_weighed(thread, departure->counter, 1, weight);
+    if (!rk_make_syscall(thread, departure->length))
+        rk_count_weighed(thread, departure->counter, -1, weight);
 }
 
 void rk_dispatch(RkThread *thread)
@@ -93,7 +110,9 @@ void rk_dispatch(RkThread *thread)
     thread->destination = rk_lookup_entry();
     for (;;) {
         Departure departure = run(thread);
-        uint64_t *counter = &rk_counters(thread)[departure.counter];
+        /* The process or a region may be about to end. */
+        if (departure.kind != RK_EXIT_BRANCH || departure.exit == RK_LEFT_FOR_SIGNAL)
+            rk_settle_simulations(thread);
         switch (departure.kind) {
         case RK_EXIT_BRANCH:
         case RK_EXIT_STALE:
@@ -103,18 +122,26 @@ void rk_dispatch(RkThread *thread)
                 follow_branch(thread, &departure);
             break;
         case RK_EXIT_SYSCALL:
-            /* Beforehand, since some calls never return. */
-            ++*counter;
-            if (!rk_make_syscall(thread, departure.length))
-                --*counter;
+            make_syscall(thread, &departure);
             break;
         case RK_EXIT_CPUID:
-            ++*counter;
+            rk_count(thread, departure.counter, 1);
             answer_cpuid(thread);
             thread->pc += departure.length;
             break;
         case RK_EXIT_KERNEL_FUNCTION:
-            *counter += call_kernel_function(thread);
+            call_kernel_function(thread, departure.counter);
+            break;
+        case RK_EXIT_REQUEST:
+            rk_count(thread, departure.counter, 1);
+            rk_answer_client_request(thread);
+            thread->pc += departure.length;
+            break;
+        case RK_EXIT_REGION_START:
+        case RK_EXIT_REGION_STOP:
+            rk_count(thread, departure.counter, 1);
+            rk_obey_region_mark(thread, departure.kind == RK_EXIT_REGION_START);
+            thread->pc += departure.length;
             break;
         case RK_EXIT_UNSUPPORTED:
             rk_lock();

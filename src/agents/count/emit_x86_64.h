@@ -9,6 +9,8 @@ typedef struct {
 
 /* The processor's condition codes. */
 typedef enum {
+    RK_IF_BELOW = 2,
+    RK_IF_NOT_BELOW = 3,
     RK_IF_EQUAL = 4,
     RK_IF_NOT_EQUAL = 5,
     RK_ALWAYS = 16,
@@ -25,9 +27,52 @@ enum {
     RK_REX_B = 1,
     RK_OP_ADD_TO = 0x01,
     RK_OP_ADD_FROM = 0x03,
+    RK_OP_COMPARE = 0x3b,
+    RK_OP_STORE_BYTE = 0x88,
     RK_OP_STORE = 0x89,
     RK_OP_LOAD = 0x8b,
+    RK_OP_ADDRESS = 0x8d,
+    RK_OP_LOOPNE = 0xe0,
+    RK_OP_LOOPE = 0xe1,
+    RK_OP_JRCXZ = 0xe3,
+    RK_OP_INCREMENT = 0xff,
+    RK_OP_SET_IF = 0x0f90,
+    RK_OP_LOAD_BYTE = 0x0fb6,
+    RK_OP_LOAD_WORD = 0x0fb7,
 };
+
+#define RK_FLAGS_INTO_RAX 0x9f, 0x0f, 0x90, 0xc0 /* lahf; seto %al */
+#define RK_FLAGS_FROM_RAX 0x04, 0x7f, 0x9e       /* add $127, %al, which overflows for 1; sahf */
+
+/** A place in memory. */
+typedef struct {
+    uint8_t base; /* This and the index may be RK_NO_REGISTER. */
+    uint8_t index;
+    uint8_t scale_bits;
+    int32_t displacement;
+    bool is_in_thread; /* Relative to the GS base. */
+} RkOperand;
+
+static inline RkOperand rk_at(RkRegister base, int32_t displacement)
+{
+    return (RkOperand){base, RK_NO_REGISTER, 0, displacement};
+}
+
+/** Operations of 64 bits, and of fewer, between a register and memory. */
+void rk_emit_wide(RkEmitter *emitter, unsigned opcode, unsigned reg, RkOperand operand);
+void rk_emit_narrow(RkEmitter *emitter, unsigned opcode, unsigned reg, RkOperand operand);
+typedef enum {
+    RK_OR = 1,
+    RK_AND = 4,
+} RkArithmetic;
+
+/* These change the flags. The first is of 32 bits. */
+void rk_emit_with_constant(RkEmitter *emitter, RkArithmetic operation, RkRegister reg,
+                           uint32_t value);
+void rk_emit_shift_right(RkEmitter *emitter, RkRegister reg, unsigned bits);
+
+/** Of 64 bits, with a register in place of memory. */
+void rk_emit_between(RkEmitter *emitter, unsigned opcode, RkRegister reg, RkRegister other);
 
 #define RK_EMIT(emitter, ...) \
     rk_emit_bytes(emitter, (const uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
@@ -93,9 +138,16 @@ static inline void rk_emit_unspill(RkEmitter *emitter, RkRegister reg)
                         offsetof(RkThread, spills) + reg * sizeof(uint64_t));
 }
 
-/** movabs $value, %reg */
+/** mov $value, %reg */
 static inline void rk_emit_constant(RkEmitter *emitter, RkRegister reg, uint64_t value)
 {
+    if (value <= UINT32_MAX) {
+        if (reg >= RK_R8)
+            RK_EMIT(emitter, RK_REX | RK_REX_B);
+        RK_EMIT(emitter, 0xb8 | (reg & 7));
+        rk_emit_32(emitter, (uint32_t)value);
+        return;
+    }
     RK_EMIT(emitter, RK_REX_W | reg >> 3, 0xb8 | (reg & 7));
     rk_emit_bytes(emitter, &value, sizeof value);
 }
@@ -104,14 +156,14 @@ static inline void rk_emit_constant(RkEmitter *emitter, RkRegister reg, uint64_t
 static inline void rk_emit_borrow_flags(RkEmitter *emitter)
 {
     rk_emit_spill(emitter, RK_RAX);
-    RK_EMIT(emitter, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto %al */
+    RK_EMIT(emitter, RK_FLAGS_INTO_RAX);
     rk_emit_with_thread(emitter, RK_OP_STORE, RK_RAX, offsetof(RkThread, saved_flags));
 }
 
 static inline void rk_emit_give_back_flags(RkEmitter *emitter)
 {
     rk_emit_with_thread(emitter, RK_OP_LOAD, RK_RAX, offsetof(RkThread, saved_flags));
-    RK_EMIT(emitter, 0x04, 0x7f, 0x9e); /* add $127, %al, which overflows for 1; sahf */
+    RK_EMIT(emitter, RK_FLAGS_FROM_RAX);
     rk_emit_unspill(emitter, RK_RAX);
 }
 

@@ -101,6 +101,8 @@ static long exec(RkThread *thread, const uint64_t arguments[6], const char *name
                                          [RK_UNREADABLE] = RK_PROBLEM_UNREADABLE_PROGRAM};
     if (!rk_is_recorder_listening() || !exists(arguments))
         return rk_program_syscall(SYS_execveat, arguments);
+    if (rk_plan.leaves_at_exec)
+        return exec_natively(arguments, RK_PROBLEM_LEFT_AT_EXEC, name);
     if (thread->is_traced)
         return exec_natively(arguments, RK_PROBLEM_TRACED_PROGRAM, name);
     if (!is_readable_list(arguments[2], false) || !is_readable_list(arguments[3], true))

@@ -25,6 +25,7 @@ static inline bool rk_is_error(long result)
 /** Call it first, while the FS base is the C library's. */
 void rk_host_init(uint64_t hardware_capabilities_2);
 
+uint64_t rk_fs_base(void);
 /** As at the start of a program. */
 void rk_clear_fs(void);
 
@@ -50,6 +51,15 @@ static inline void rk_arena_reserve(RkArena *arena, uint64_t size)
     if (RK_UNLIKELY(size > arena->size))
         rk_arena_grow(arena, size);
 }
+
+/** A mapping that may move as it grows. It starts as zeros. */
+typedef struct {
+    void *start;
+    uint64_t size;
+} RkBuffer;
+
+bool rk_buffer_grow(RkBuffer *buffer, uint64_t size);
+void rk_buffer_free(RkBuffer *buffer);
 
 /** Maps zeros at exactly that address, unless something is there. */
 bool rk_map_at(uint64_t address, uint64_t size, int protection, int flags);

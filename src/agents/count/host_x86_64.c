@@ -12,7 +12,7 @@
 static uint64_t library_fs;
 static bool can_write_fs;
 
-static uint64_t read_fs(void)
+uint64_t rk_fs_base(void)
 {
     uint64_t base = 0;
     if (can_write_fs)
@@ -33,7 +33,7 @@ static void write_fs(uint64_t base)
 void rk_host_init(uint64_t hardware_capabilities_2)
 {
     can_write_fs = hardware_capabilities_2 & HWCAP2_FSGSBASE;
-    library_fs = read_fs();
+    library_fs = rk_fs_base();
     rk_vectors_init();
 }
 
@@ -45,7 +45,7 @@ void rk_clear_fs(void)
 void rk_with_libraries(void (*job)(void *), void *data)
 {
     static RkVectors vectors;
-    uint64_t program_fs = read_fs();
+    uint64_t program_fs = rk_fs_base();
     rk_vectors_save(&vectors);
     write_fs(library_fs);
     job(data);
@@ -117,9 +117,34 @@ void rk_arena_grow(RkArena *arena, uint64_t size)
         rk_refuse(arena->protection & PROT_EXEC
                       ? "left no room for translated code, or may not generate code"
                       : "left no memory for the translator");
-    if (is_large)
+    if (is_large) {
+        static uint64_t used;
         rk_syscall(SYS_madvise, arena->start + arena->size, size - arena->size, MADV_HUGEPAGE);
+        used += size - arena->size;
+        rk_session->own_bytes = RK_MAX(rk_session->own_bytes, used);
+    }
     arena->size = size;
+}
+
+bool rk_buffer_grow(RkBuffer *buffer, uint64_t size)
+{
+    long start = buffer->size
+                     ? rk_syscall(SYS_mremap, buffer->start, buffer->size, size, MREMAP_MAYMOVE)
+                     : rk_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
+                                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (rk_is_error(start))
+        return false;
+    if (size > 2 * RK_MIB)
+        rk_syscall(SYS_madvise, start, size, MADV_HUGEPAGE);
+    *buffer = (RkBuffer){(void *)start, size};
+    return true;
+}
+
+void rk_buffer_free(RkBuffer *buffer)
+{
+    if (buffer->size)
+        rk_syscall(SYS_munmap, buffer->start, buffer->size);
+    *buffer = (RkBuffer){0};
 }
 
 bool rk_copy_from_program(void *to, uint64_t from, size_t size)

@@ -1,7 +1,4 @@
-/* A block's instructions, with the code that measures them woven in.
- *
- * All that is measured is added here: each instruction passes through in order, decoded, with a
- * place before it and one before an indirect branch leaves. */
+/* A block's instructions, with its counter woven in. probes/observe.h measures more. */
 #pragma once
 
 #include "agents/count/decode.h"
@@ -9,5 +6,5 @@
 
 /** Emits and marks them. A repeat, or an instruction for the dispatcher, must be alone; the
  * dispatcher counts the latter itself. */
-void rk_instrument(RkEmitter *emitter, const RkInstruction *instructions, unsigned count,
-                   uint32_t counter);
+void rk_instrument(RkEmitter *emitter, const RkInstruction *instructions,
+                   const RkCountedBlock *counted, uint32_t counter);

@@ -17,12 +17,6 @@ typedef struct {
     const RkInstruction *before;
 } Plan;
 
-static bool is_indirect(const RkInstruction *instruction)
-{
-    return instruction->kind == RK_INDIRECT_CALL || instruction->kind == RK_INDIRECT_JUMP ||
-           instruction->kind == RK_RETURN;
-}
-
 static Plan plan_counting(const RkInstruction *first, const RkInstruction *last)
 {
     if (first->kind >= RK_SYSCALL)
@@ -36,10 +30,10 @@ static Plan plan_counting(const RkInstruction *first, const RkInstruction *last)
         if (instruction->dead_register >= 0)
             overwriter = instruction;
     }
-    return killer              ? (Plan){WHERE_FLAGS_ARE_DEAD, killer}
-           : is_indirect(last) ? (Plan){IN_INDIRECT_BRANCH}
-           : overwriter        ? (Plan){IN_DEAD_REGISTER, overwriter}
-                               : (Plan){IN_BORROWED_REGISTER, first};
+    return killer                 ? (Plan){WHERE_FLAGS_ARE_DEAD, killer}
+           : rk_is_indirect(last) ? (Plan){IN_INDIRECT_BRANCH}
+           : overwriter           ? (Plan){IN_DEAD_REGISTER, overwriter}
+                                  : (Plan){IN_BORROWED_REGISTER, first};
 }
 
 static size_t offset_of(uint32_t counter)
@@ -50,11 +44,7 @@ static size_t offset_of(uint32_t counter)
 static void emit_count_in(RkEmitter *emitter, RkRegister reg, uint32_t counter)
 {
     rk_emit_with_thread(emitter, RK_OP_LOAD, reg, offset_of(counter));
-    /* lea 1(%reg), %reg */
-    RK_EMIT(emitter, RK_REX_W | (reg >> 3) * (RK_REX_R | RK_REX_B), 0x8d, 0x40 | (reg & 7) * 9);
-    if (reg == RK_R12)
-        RK_EMIT(emitter, 0x24);
-    RK_EMIT(emitter, 1);
+    rk_emit_wide(emitter, RK_OP_ADDRESS, reg, rk_at(reg, 1));
     rk_emit_with_thread(emitter, RK_OP_STORE, reg, offset_of(counter));
 }
 
@@ -62,7 +52,7 @@ static void emit_count_in(RkEmitter *emitter, RkRegister reg, uint32_t counter)
 static bool emit_count(RkEmitter *emitter, Plan plan, uint32_t counter)
 {
     if (plan.way == WHERE_FLAGS_ARE_DEAD) {
-        rk_emit_with_thread(emitter, 0xff, 0, offset_of(counter)); /* incq */
+        rk_emit_with_thread(emitter, RK_OP_INCREMENT, 0, offset_of(counter));
     } else if (plan.way == IN_DEAD_REGISTER) {
         emit_count_in(emitter, (RkRegister)plan.before->dead_register, counter);
     } else {
@@ -80,7 +70,7 @@ static void emit_repeat(RkEmitter *emitter, const RkInstruction *repeat, uint32_
     static const size_t before = offsetof(RkThread, rounds_before);
     rk_emit_with_thread(emitter, RK_OP_STORE, RK_RCX, before);
     rk_mark(emitter, (RkMark){.is_boundary = true});
-    RkMark mark = {.length = repeat->length, .is_repeating = true};
+    RkMark mark = {.step.length = repeat->length, .is_repeating = true};
     rk_rewrite(emitter, repeat, &mark);
     rk_mark(emitter, mark);
 
@@ -88,8 +78,8 @@ static void emit_repeat(RkEmitter *emitter, const RkInstruction *repeat, uint32_
     RK_EMIT(emitter, 0xb8, 1, 0, 0, 0); /* mov $1, %eax */
     if (repeat->condition != RK_ALWAYS) {
         uint8_t *ran_out = rk_emit_short_jump(emitter, 0x70 | repeat->condition);
-        rk_emit_with_thread(emitter, 0x3b, RK_RCX, before); /* cmp */
-        RK_EMIT(emitter, 0x0f, 0x94, 0xc0);                 /* sete %al */
+        rk_emit_with_thread(emitter, RK_OP_COMPARE, RK_RCX, before);
+        RK_EMIT(emitter, 0x0f, 0x94, 0xc0); /* sete %al */
         rk_land_short_jump(emitter, ran_out);
     }
     rk_emit_with_thread(emitter, RK_OP_ADD_FROM, RK_RAX, before);
@@ -100,25 +90,25 @@ static void emit_repeat(RkEmitter *emitter, const RkInstruction *repeat, uint32_
     rk_mark(emitter, (RkMark){0});
 }
 
-void rk_instrument(RkEmitter *emitter, const RkInstruction *instructions, unsigned count,
-                   uint32_t counter)
+void rk_instrument(RkEmitter *emitter, const RkInstruction *instructions,
+                   const RkCountedBlock *counted, uint32_t counter)
 {
     if (instructions->kind == RK_REPEAT) {
         emit_repeat(emitter, instructions, counter);
         return;
     }
-    const RkInstruction *last = &instructions[count - 1];
+    const RkInstruction *last = &instructions[counted->count - 1];
     Plan plan = plan_counting(instructions, last);
     for (const RkInstruction *instruction = instructions; instruction <= last; instruction++) {
-        RkMark mark = {.length = instruction->length, .is_boundary = true};
+        RkMark mark = {.step = counted->steps[instruction - instructions], .is_boundary = true};
         mark.counts = instruction == plan.before && emit_count(emitter, plan, counter);
         rk_rewrite(emitter, instruction, &mark);
-        if (is_indirect(instruction)) {
+        if (rk_is_indirect(instruction)) {
             rk_emit_spill(emitter, RK_LOOKUP_REGISTER);
             if (plan.way == IN_INDIRECT_BRANCH)
                 emit_count_in(emitter, RK_LOOKUP_REGISTER, counter);
-            rk_lookup_emit_jump(emitter);
         }
+        rk_rewrite_transfer(emitter, instruction);
         rk_mark(emitter, mark);
     }
 }

@@ -40,7 +40,8 @@ static void leave_cache(RkThread *thread, const RkWhereabouts *where, greg_t *re
             registers[rk_context_slot(where->mark.spill - 1)] =
                 (greg_t)thread->spills[where->mark.spill - 1];
     }
-    thread->signals.cut = (RkCut){where->finished, where->block->counter, -(int64_t)has_counted};
+    thread->signals.cut = (RkCut){where->finished, where->block->counter, -(int64_t)has_counted,
+                                  rk_describe_block(where->block).count};
     if (where->mark.is_repeating) {
         uint64_t rounds = thread->rounds_before - (uint64_t)registers[REG_RCX];
         thread->signals.cut.correction = (int64_t)rounds;
@@ -103,8 +104,11 @@ void rk_on_signal(int number, siginfo_t *info, void *context)
         catch_signal(thread, info, context);
     else if (!is_step && !has_faulted && state->held_count < RK_MOST_HELD_SIGNALS)
         state->held[state->held_count++] = *info;
-    state->is_stepping = steer(thread, registers, has_faulted);
-    registers[REG_EFL] =
-        (registers[REG_EFL] & ~RK_TRAP_FLAG) | (state->is_stepping ? RK_TRAP_FLAG : 0);
+    /* A probe's helper may take long. Its gate sets the flag again. */
+    bool is_in_helper = !rk_is_in_cache((uint64_t)registers[REG_RIP]) &&
+                        rk_is_on_probe_stack(thread, (uint64_t)registers[REG_RSP]);
+    state->is_stepping = is_in_helper || steer(thread, registers, has_faulted);
+    registers[REG_EFL] = (registers[REG_EFL] & ~RK_TRAP_FLAG) |
+                         (state->is_stepping && !is_in_helper ? RK_TRAP_FLAG : 0);
     *mask_in(context) = state->is_stepping ? ~RK_FAULT_SIGNALS : RK_ALL_SIGNALS;
 }

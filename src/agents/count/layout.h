@@ -15,7 +15,8 @@
 #define RK_STACK_FLOOR (RK_CODE + RK_GIB)
 
 /* The code cache, near enough to the first mappings for their data to be addressed from it. */
-#define RK_LITERALS (RK_STUBS + RK_CACHE_PART)
+#define RK_LITERALS (RK_DETOURS + RK_CACHE_PART)
+#define RK_DETOURS (RK_STUBS + RK_CACHE_PART)
 #define RK_STUBS (RK_CODE + RK_CACHE_PART)
 #define RK_CODE UINT64_C(0x555000000000)
 #define RK_CACHE_PART (256 * RK_MIB)
@@ -38,6 +39,8 @@
 #define RK_RETIRED_BLOCKS RK_TABLE(6)
 #define RK_RETIRED_INDEX RK_TABLE(7)
 #define RK_SPACE_RECORD RK_TABLE(8)
+#define RK_LANDMARKS RK_TABLE(9)
+#define RK_LANDMARKED_FILES RK_TABLE(10)
 
 /* The table for indirect branches is addressed with 32 bits. The second place is for programs that
  * are linked at the first. */

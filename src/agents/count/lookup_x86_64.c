@@ -4,10 +4,6 @@
 
 #include <sys/mman.h>
 
-enum {
-    JRCXZ = 0xe3
-};
-
 static uint8_t **table;
 static uint8_t *miss;
 static const uint8_t *entry;
@@ -63,7 +59,7 @@ uint32_t rk_lookup_emit_landing(RkEmitter *emitter, uint64_t pc)
         rk_emit_constant(emitter, RK_LOOKUP_REGISTER, -pc);
         RK_EMIT(emitter, 0x4a, 0x8d, 0x0c, 0x19); /* lea (%rcx,%r11), %rcx */
     }
-    uint8_t *hit = rk_emit_short_jump(emitter, JRCXZ);
+    uint8_t *hit = rk_emit_short_jump(emitter, RK_OP_JRCXZ);
     rk_emit_changeable_jump(emitter, RK_ALWAYS, miss);
     rk_land_short_jump(emitter, hit);
     rk_emit_unspill(emitter, RK_TARGET_REGISTER);

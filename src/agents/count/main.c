@@ -5,6 +5,8 @@
 #include "agents/count/dispatch.h"
 #include "agents/count/initial_stack.h"
 #include "agents/count/own_path.h"
+#include "agents/count/probes/memory_events.h"
+#include "agents/count/probes/tables.h"
 #include "agents/count/program.h"
 #include "agents/count/report.h"
 #include "agents/count/switch.h"
@@ -42,9 +44,10 @@ static void announce(RkThread *thread)
         task->task.text_size += size;
     }
     rk_space_take_record(space);
-    rk_thread_take_record(thread, task);
+    rk_thread_take_record(thread, task, NULL);
     rk_thread_introduce(thread, true);
     rk_record_publish(thread->record);
+    rk_memory_events_begin(thread);
 }
 
 static _Noreturn void run(void *data)
@@ -58,6 +61,7 @@ static _Noreturn void run(void *data)
     RkImage image = rk_load_program(launch.program_fd);
     rk_load_vdso(rk_auxiliary_value(start.auxv, AT_SYSINFO_EHDR));
     thread->registers[RK_RSP] = rk_build_initial_stack(&start, &image);
+    rk_watch_stack(thread);
     thread->pc = image.start;
     thread->flags = FIRST_FLAGS;
     rk_cache_init();
@@ -65,6 +69,7 @@ static _Noreturn void run(void *data)
     rk_unlock();
     rk_vectors_reset();
     rk_clear_fs();
+    thread->probes.fs_base = 0;
     rk_dispatch(thread);
 }
 
@@ -78,6 +83,7 @@ int main(int argc, char **argv, char **envp)
         return FAILURE;
     start = (RkStart){argv, envp, (const Elf64_auxv_t *)(end + 1), launch.name};
     rk_host_init(rk_auxiliary_value(start.auxv, AT_HWCAP2));
+    rk_tables_lay_out();
     RkThread *thread = rk_thread_new();
     if (!thread)
         rk_refuse("left no memory for the translator");

@@ -14,7 +14,7 @@ static const uint8_t *marked_up_to;
 
 static bool is_empty(const RkMark *mark)
 {
-    return !mark->size && !mark->length;
+    return !mark->size && !mark->step.length;
 }
 
 uint32_t rk_marks_begin(const RkEmitter *emitter)
@@ -45,15 +45,16 @@ void rk_marks_clear(void)
 static RkCountedBlock start_of(const RkBlock *block)
 {
     const RkTrace *trace = &rk_traces[block->trace];
-    return (RkCountedBlock){block->pc - trace->bias, trace->file, block->is_syscall};
+    return (RkCountedBlock){block->pc - trace->bias, trace->file};
 }
 
 RkCountedBlock rk_describe_block(const RkBlock *block)
 {
     RkCountedBlock counted = start_of(block);
+    counted.ending = block->ending;
     for (const RkMark *mark = &marks[block->first_mark]; !is_empty(mark); mark++)
-        if (mark->length)
-            rk_extend_block(&counted, mark->length);
+        if (mark->step.length)
+            counted.steps[counted.count++] = mark->step;
     return counted;
 }
 
@@ -72,9 +73,9 @@ bool rk_locate(uint64_t address, RkWhereabouts *where)
         }
         start += mark->size;
         where->has_counted |= mark->counts;
-        where->pc += mark->length;
-        if (mark->length)
-            rk_extend_block(&where->finished, mark->length);
+        where->pc += mark->step.length;
+        if (mark->step.length)
+            where->finished.steps[where->finished.count++] = mark->step;
     }
     return false;
 }

@@ -7,7 +7,7 @@
  */
 typedef struct {
     uint16_t size;
-    uint8_t length;    /* Of the instruction, or 0. */
+    RkStep step;       /* Of the instruction, or zeros. */
     uint8_t spill : 5; /* A register + 1 that is borrowed where this can fault, or 0. */
     /* At its start, the registers are the program's. */
     uint8_t is_boundary : 1;

@@ -1,7 +1,7 @@
 #include "agents/count/memory_calls.h"
 
 #include "agents/count/lookup.h"
-#include "agents/count/regions.h"
+#include "agents/count/probes/landmarks.h"
 #include "agents/count/report.h"
 #include "agents/count/thread.h"
 
@@ -84,6 +84,8 @@ long rk_call_mmap(const uint64_t arguments[6])
     if (protection & PROT_EXEC && !(flags & MAP_ANONYMOUS) && !region.is_shared)
         region.file = rk_report_file((int)arguments[4], region.start, region.end, arguments[5]);
     region.bias = region.file ? region.start - arguments[5] : 0;
+    if (region.file)
+        rk_landmarks_add_mapping(&region);
     rk_regions_add(region);
     return result;
 }

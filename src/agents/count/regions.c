@@ -1,6 +1,7 @@
 #include "agents/count/regions.h"
 
 #include "agents/count/cache.h"
+#include "agents/count/probes/memory_events.h"
 
 /* Sorted and disjoint. They are stored from the highest, since new ones tend to be the lowest. */
 static RkRegion *const stored = (RkRegion *)RK_REGIONS;
@@ -91,6 +92,7 @@ static size_t clear(uint64_t start, uint64_t end)
 void rk_regions_remove(uint64_t start, uint64_t end)
 {
     size_t index = clear(start, end);
+    rk_send_page_event(RK_MEMORY_UNMAPPED, start, end);
     uint64_t gap_start = RK_MAX(index ? at(index - 1)->end : 0, searched_to);
     uint64_t gap_end = RK_MIN(index < count ? at(index)->start : UINT64_MAX, RK_MAPPINGS_TOP);
     if (gap_start >= gap_end)
@@ -106,6 +108,9 @@ void rk_regions_add(RkRegion region)
     if (region.start >= region.end)
         return;
     size_t index = clear(region.start, region.end);
+    /* The stack's region is all the room that it has. */
+    if (region.start != RK_STACK_FLOOR && region.file != RK_FILE_VDSO)
+        rk_send_page_event(RK_MEMORY_MAPPED, region.start, region.end);
     insert(index, region);
     join_alike(index, index + 1);
 }

@@ -1,6 +1,6 @@
 #include "agents/count/report.h"
 
-#include "agents/count/regions.h"
+#include "agents/count/probes/landmarks.h"
 #include "agents/count/text.h"
 #include "agents/count/thread.h"
 
@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 RkCountSession *rk_session;
+RkPlan rk_plan;
 
 /* One page of the file, at or before the next that will be claimed. */
 static struct {
@@ -27,6 +28,7 @@ bool rk_report_init(int fd)
     rk_session = (RkCountSession *)map_file(fd, 0, sizeof *rk_session);
     if (rk_is_error((long)rk_session))
         return false;
+    rk_plan = rk_session->plan;
     foothold.offset = __atomic_load_n(&rk_session->claimed, __ATOMIC_RELAXED);
     foothold.address = (uint64_t)map_file(fd, foothold.offset, RK_PAGE);
     rk_syscall(SYS_close, fd);
@@ -125,28 +127,58 @@ static uint64_t key_of(const struct stat *status)
     return key | 1;
 }
 
+static uint32_t file_with(uint64_t key)
+{
+    uint32_t count = __atomic_load_n(&rk_session->file_count, __ATOMIC_RELAXED);
+    for (uint32_t file = RK_FIRST_FILE; file < RK_MIN(count, RK_MOST_FILES); file++)
+        if (__atomic_load_n(&rk_session->file_keys[file], __ATOMIC_RELAXED) == key)
+            return file;
+    return 0;
+}
+
+/* Unmaps the record. */
+static void take_landmarks(RkRecord *record, uint64_t key, uint32_t file)
+{
+    uint32_t count = RK_MIN(record->file.landmark_count, RK_MOST_LANDMARKS);
+    RkBuffer mapping = {record, RK_PAGE};
+    if (!rk_buffer_grow(&mapping, RK_PAGE + rk_page_up(count * sizeof(RkLandmark))))
+        rk_refuse("left no memory for the list of its functions");
+    record = mapping.start;
+    rk_landmarks_add_file(key, file, (const RkLandmark *)(record + 1), count);
+    rk_syscall(SYS_madvise, record + 1, mapping.size - RK_PAGE, MADV_REMOVE);
+    rk_buffer_free(&mapping);
+}
+
 uint32_t rk_report_file(int fd, uint64_t start, uint64_t end, uint64_t file_offset)
 {
     struct stat status = {0};
     if (rk_syscall(SYS_fstat, fd, &status) != 0 || !S_ISREG(status.st_mode))
         return RK_FILE_GENERATED;
     uint64_t key = key_of(&status);
-    uint32_t count = __atomic_load_n(&rk_session->file_count, __ATOMIC_RELAXED);
-    for (uint32_t file = RK_FIRST_FILE; file < RK_MIN(count, RK_MOST_FILES); file++)
-        if (__atomic_load_n(&rk_session->file_keys[file], __ATOMIC_RELAXED) == key)
-            return file;
+    /* Each process has to be sent the landmarks. */
+    uint32_t known = rk_plan_follows_calls(&rk_plan) ? rk_landmarks_file(key) : file_with(key);
+    if (known)
+        return known;
     RkRecord *record = rk_record_new(RK_RECORD_FILE);
     if (!record)
         return RK_FILE_GENERATED;
     uint32_t file = __atomic_fetch_add(&rk_session->file_count, 1, __ATOMIC_RELAXED);
-    record->file = (RkFileRecord){
-        file, (int32_t)rk_syscall(SYS_getpid), status.st_ino, start, end, file_offset};
+    record->file = (RkFileRecord){file,
+                                  (int32_t)rk_syscall(SYS_getpid),
+                                  status.st_ino,
+                                  start,
+                                  end,
+                                  file_offset,
+                                  rk_own_task_offset()};
     char link[sizeof "/proc/thread-self/fd/2147483647"];
     rk_append_number(rk_append(link, "/proc/thread-self/fd/"), (uint64_t)fd);
     rk_syscall(SYS_readlink, link, record->text, sizeof record->text - 1);
     rk_record_publish(record);
     await_answer(record);
-    rk_record_unmap(record);
+    if (rk_plan_follows_calls(&rk_plan))
+        take_landmarks(record, key, file);
+    else
+        rk_record_unmap(record);
     if (file < RK_MOST_FILES)
         __atomic_store_n(&rk_session->file_keys[file], key, __ATOMIC_RELAXED);
     return file;

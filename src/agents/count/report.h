@@ -7,6 +7,8 @@
 #include "agents/count/shared.h"
 
 extern RkCountSession *rk_session;
+/** A copy, which the program is less likely to overwrite. */
+extern RkPlan rk_plan;
 
 /** Closes `fd`. */
 bool rk_report_init(int fd);

@@ -5,6 +5,10 @@
 #include "agents/count/decode.h"
 #include "agents/count/marks.h"
 
-/** For an indirect branch, this is only the part that can fault; it leaves the target in
- * RK_TARGET_REGISTER. Notes in `mark` what it borrows. */
+/** The part that can fault. An indirect branch leaves its target in RK_TARGET_REGISTER. Notes in
+ * `mark` what it borrows. */
 void rk_rewrite(RkEmitter *emitter, const RkInstruction *instruction, RkMark *mark);
+
+/** The part that leaves the block, if any. An indirect branch must have spilled RK_LOOKUP_REGISTER.
+ */
+void rk_rewrite_transfer(RkEmitter *emitter, const RkInstruction *instruction);

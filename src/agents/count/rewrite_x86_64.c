@@ -151,49 +151,37 @@ static void emit_loop(RkEmitter *emitter, const RkInstruction *loop)
 
 void rk_rewrite(RkEmitter *emitter, const RkInstruction *instruction, RkMark *mark)
 {
+    RkInstructionKind kind = instruction->kind;
+    if (kind == RK_PLAIN || kind == RK_REPEAT || kind == RK_TRAP)
+        emit_plain(emitter, instruction, mark);
+    else if (kind == RK_CALL)
+        emit_push_return_address(emitter, instruction);
+    else if (rk_is_indirect(instruction))
+        emit_indirect(emitter, instruction, mark);
+    else if (kind == RK_TRANSACTION) /* It may always abort, and this one does so at once. */
+        rk_emit_constant(emitter, RK_RAX, 0);
+    else if (kind == RK_UNDECODABLE)
+        RK_EMIT(emitter, 0x0f, 0x0b); /* ud2 */
+}
+
+void rk_rewrite_transfer(RkEmitter *emitter, const RkInstruction *instruction)
+{
     static const RkExitKind exits[] = {[RK_SYSCALL] = RK_EXIT_SYSCALL,
                                        [RK_CPUID] = RK_EXIT_CPUID,
                                        [RK_KERNEL_FUNCTION] = RK_EXIT_KERNEL_FUNCTION,
+                                       [RK_REQUEST] = RK_EXIT_REQUEST,
+                                       [RK_REGION_START] = RK_EXIT_REGION_START,
+                                       [RK_REGION_STOP] = RK_EXIT_REGION_STOP,
                                        [RK_UNSUPPORTED] = RK_EXIT_UNSUPPORTED};
-    switch ((RkInstructionKind)instruction->kind) {
-    case RK_PLAIN:
-    case RK_REPEAT:
-    case RK_TRAP:
-        emit_plain(emitter, instruction, mark);
-        break;
-    case RK_NOTHING:
-        break;
-    case RK_BRANCH:
+    RkInstructionKind kind = instruction->kind;
+    if (kind == RK_BRANCH)
         rk_cache_emit_branch(emitter, instruction->condition, instruction->target);
-        break;
-    case RK_LOOP:
+    else if (kind == RK_LOOP)
         emit_loop(emitter, instruction);
-        break;
-    case RK_CALL:
-        emit_push_return_address(emitter, instruction);
+    else if (kind == RK_CALL || kind == RK_JUMP || kind == RK_TRANSACTION)
         rk_cache_emit_branch(emitter, RK_ALWAYS, instruction->target);
-        break;
-    case RK_JUMP:
-        rk_cache_emit_branch(emitter, RK_ALWAYS, instruction->target);
-        break;
-    case RK_TRANSACTION:
-        /* A transaction may always abort, and this one does so at once. */
-        rk_emit_constant(emitter, RK_RAX, 0);
-        rk_cache_emit_branch(emitter, RK_ALWAYS, instruction->target);
-        break;
-    case RK_INDIRECT_CALL:
-    case RK_INDIRECT_JUMP:
-    case RK_RETURN:
-        emit_indirect(emitter, instruction, mark);
-        break;
-    case RK_UNDECODABLE:
-        RK_EMIT(emitter, 0x0f, 0x0b); /* ud2 */
-        break;
-    case RK_SYSCALL:
-    case RK_CPUID:
-    case RK_KERNEL_FUNCTION:
-    case RK_UNSUPPORTED:
-        rk_cache_emit_exit(emitter, exits[instruction->kind], instruction->pc, instruction->length);
-        break;
-    }
+    else if (rk_is_indirect(instruction))
+        rk_lookup_emit_jump(emitter);
+    else if (kind >= RK_SYSCALL)
+        rk_cache_emit_exit(emitter, exits[kind], instruction->pc, instruction->length);
 }

@@ -1,20 +1,23 @@
 /* What the translator and the recorder share: one sparse memory file.
  *
  * It starts with the session. Translators claim room for records after that, fill them and put them
- * on a list, so the recorder sees them in order. A record is one page; a space's is followed by its
- * blocks, and a task's by its counters, one for each block. Nothing is written at the end of a run,
- * so a program that is killed keeps its counts. The program can overwrite any of it. */
+ * on a list, so the recorder sees them in order. A record is one page, and most are followed by an
+ * array: a space's by its blocks, and a task's by a counter for each of those. Nothing is written
+ * at the end of a run, so a program that is killed keeps its counts. The program can overwrite any
+ * of it. */
 #pragma once
 
+#include "agents/count/plan.h"
+
 #include <pthread.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 enum {
     RK_PAGE = 4096,
-    RK_MOST_BLOCKS = 1 << 23,
+    RK_MOST_BLOCKS = 1 << RK_COUNTER_BITS,
     RK_MOST_FILES = 1 << 14,
-    RK_BLOCK_MOST_INSTRUCTIONS = 36,
+    RK_BLOCK_MOST_INSTRUCTIONS = 1 << RK_STEP_BITS,
+    RK_MOST_LANDMARKS = 1 << 22,
+    RK_RING_LENGTH = 1 << 14,
     RK_LONGEST_INSTRUCTION = 15,
     RK_COUNT_NAME_SIZE = 16,
 };
@@ -26,32 +29,31 @@ enum {
     RK_FIRST_FILE,
 };
 
+/** One instruction, with the accesses and the branch that it always makes. */
+typedef struct {
+    uint8_t length : 4;
+    uint8_t reads : 2;
+    uint8_t writes : 1;
+    uint8_t branches : 1;
+} RkStep;
+
 typedef enum {
-    RK_CPU_NATIVE,
-    RK_CPU_V2,
-    RK_CPU_V3,
-    RK_CPU_V4,
-} RkCpuLevel;
+    RK_ENDS_PLAINLY,
+    RK_ENDS_INDIRECTLY, /* Its last step's branch is not a conditional one. */
+    RK_ENDS_IN_SYSCALL, /* Then it has no other instruction. */
+    /* It is one branch, and its counter is not of runs but of mispredictions. */
+    RK_MISPREDICTED_CONDITIONALLY,
+    RK_MISPREDICTED_INDIRECTLY,
+} RkBlockEnding;
 
 /** Instructions that always run together, and so share a counter. */
 typedef struct {
     uint64_t position; /* The offset in the file; for generated code, the address. */
     uint32_t file;
-    uint8_t is_syscall; /* Then it has no other instruction. */
-    uint8_t count;
-    uint8_t lengths[RK_BLOCK_MOST_INSTRUCTIONS / 2]; /* Four bits each. */
+    uint16_t ending;
+    uint16_t count;
+    RkStep steps[RK_BLOCK_MOST_INSTRUCTIONS];
 } RkCountedBlock;
-
-static inline unsigned rk_length_in_block(const RkCountedBlock *block, unsigned index)
-{
-    return block->lengths[index / 2] >> index % 2 * 4 & 15;
-}
-
-static inline void rk_extend_block(RkCountedBlock *block, unsigned length)
-{
-    block->lengths[block->count / 2] |= length << block->count % 2 * 4;
-    block->count++;
-}
 
 typedef struct {
     pthread_mutex_t presence; /* Robust, and held by the recorder for as long as it listens. */
@@ -63,14 +65,20 @@ typedef struct {
     uint64_t pid_namespace; /* The recorder's, or 0 if process ids cannot be compared. */
     uint64_t root_device;   /* The translator's libraries are under this root folder. */
     uint64_t root_inode;
-    uint32_t cpu_level;
+    RkPlan plan;
+    int64_t now_ns;     /* The recorder's clock, as of its last look. */
+    uint64_t own_bytes; /* About the most memory that a translator has used. */
     uint32_t is_full;
-    char path[64]; /* Of this file, under /proc. */
+    uint32_t is_folded;   /* Some recursion was shortened. */
+    uint32_t has_gaps;    /* Some stacks have lost their middle. */
+    uint32_t has_regions; /* A mark was obeyed. */
+    char path[64];        /* Of this file, under /proc. */
     uint32_t file_count;
     uint64_t file_keys[RK_MOST_FILES]; /* Set once the recorder has that file open. */
 } RkCountSession;
 
-/** A file of code. The translator waits until the recorder has opened it. */
+/** A file of code. The translator waits until the recorder has opened it and, if calls are
+ * followed, has put its landmarks after the record. */
 typedef struct {
     uint32_t file;
     int32_t pid;
@@ -78,6 +86,8 @@ typedef struct {
     uint64_t start;
     uint64_t end;
     uint64_t file_offset;
+    uint64_t task;
+    uint32_t landmark_count;
 } RkFileRecord;
 
 /** An address space. After a fork, the first blocks are those of the parent's. */
@@ -103,9 +113,23 @@ typedef struct {
     int32_t watched_pid;  /* Its process, as the recorder knows it; or 0. */
     uint32_t shares_pids; /* Ids mean the same to it as to the recorder. */
     uint32_t has_failed;  /* The translator itself has faulted. */
+    uint32_t has_exited;
     uint32_t text_size;
     char name[RK_COUNT_NAME_SIZE];
+    uint32_t tally_count;
+    uint64_t tallies;      /* The record that they follow, or 0. */
+    uint64_t weight;       /* 1 while it is counted, and otherwise 0. */
+    uint64_t instructions; /* Only when they are a clock. */
+    uint32_t
+        epoch; /* How often its process has dropped all counts, as far as the thread has heard. */
 } RkTaskRecord;
+
+/** The memory events of an address space. */
+typedef struct {
+    uint64_t task; /* The first. */
+    int64_t start_ns;
+    uint64_t taken; /* By the recorder. */
+} RkRingRecord;
 
 typedef enum {
     /* Programs that run without the translator. The text is the path. */
@@ -114,6 +138,7 @@ typedef enum {
     RK_PROBLEM_UNREADABLE_PROGRAM,
     RK_PROBLEM_TRACED_PROGRAM,
     RK_PROBLEM_OUT_OF_REACH,
+    RK_PROBLEM_LEFT_AT_EXEC, /* As planned. */
     /* The process was ended. The text says what it did. */
     RK_PROBLEM_REFUSAL,
     /* The process died of SIGILL. The text has the instruction's bytes. */
@@ -133,6 +158,8 @@ typedef enum {
     RK_RECORD_SPACE,
     RK_RECORD_TASK,
     RK_RECORD_PROBLEM,
+    RK_RECORD_RING,
+    RK_RECORD_TALLIES, /* Not on the list. */
 } RkRecordKind;
 
 typedef enum {
@@ -151,6 +178,7 @@ typedef struct {
         RkSpaceRecord space;
         RkTaskRecord task;
         RkProblemRecord problem;
+        RkRingRecord ring;
         char room[104];
     };
     char text[RK_PAGE - 128];
@@ -160,9 +188,12 @@ _Static_assert(sizeof(RkRecord) == RK_PAGE, "a record is mapped by itself");
 
 static inline uint64_t rk_record_extent(RkRecordKind kind)
 {
-    return RK_PAGE + (uint64_t)RK_MOST_BLOCKS * (kind == RK_RECORD_SPACE  ? sizeof(RkCountedBlock)
-                                                 : kind == RK_RECORD_TASK ? sizeof(uint64_t)
-                                                                          : 0);
+    static const uint64_t sizes[] = {[RK_RECORD_FILE] = RK_MOST_LANDMARKS * sizeof(RkLandmark),
+                                     [RK_RECORD_SPACE] = RK_MOST_BLOCKS * sizeof(RkCountedBlock),
+                                     [RK_RECORD_TASK] = RK_MOST_BLOCKS * sizeof(uint64_t),
+                                     [RK_RECORD_RING] = RK_RING_LENGTH * sizeof(RkMemoryEvent),
+                                     [RK_RECORD_TALLIES] = RK_MOST_TALLIES * sizeof(RkTally)};
+    return RK_PAGE + sizes[kind];
 }
 
 static inline uint64_t rk_page_down(uint64_t address)

@@ -1,6 +1,10 @@
 #include "agents/count/signals.h"
 
 #include "agents/count/counters.h"
+#include "agents/count/probes/calls.h"
+#include "agents/count/probes/collection.h"
+#include "agents/count/probes/simulation.h"
+#include "agents/count/regions.h"
 #include "agents/count/report.h"
 #include "agents/count/switch.h"
 
@@ -8,7 +12,6 @@
 #include <linux/sched.h>
 
 enum {
-
     EXPOSES_TAG_BITS = 0x800,
     DEFAULT = 0,
     IGNORE = 1,
@@ -57,7 +60,6 @@ static void adopt_real_actions(RkActions *actions)
 void rk_signals_start(RkThread *thread)
 {
     thread->signals.actions = &process_actions;
-
     adopt_real_actions(&process_actions);
 }
 
@@ -162,12 +164,14 @@ void rk_signal_fetch_fault(RkThread *thread, uint64_t address, bool is_mapped)
 static void settle_cut(RkThread *thread)
 {
     RkCut *cut = &thread->signals.cut;
+    bool is_clock = rk_plan.subject != RK_SUBJECT_INSTRUCTIONS;
     if (cut->correction)
-        rk_counters(thread)[cut->counter] += (uint64_t)cut->correction;
+        rk_count(thread, cut->counter, cut->correction * (is_clock ? cut->length : 1));
+    if (cut->correction > 0 && rk_plan_needs_tallies(&rk_plan))
+        rk_simulate_unfinished_repeat(thread, (uint64_t)cut->correction);
     if (cut->finished.count) {
-        uint32_t counter = rk_counter_for(&cut->finished);
-        rk_counters(thread)[counter]++;
-        rk_counter_retire(&cut->finished, counter);
+        uint32_t counter = rk_counter_for_place(&cut->finished);
+        rk_count(thread, counter, is_clock ? cut->finished.count : 1);
     }
     *cut = (RkCut){0};
 }
@@ -231,6 +235,23 @@ static RkAction take_action(RkThread *thread)
     return action;
 }
 
+static bool enter_handler(RkThread *thread, const RkAction *action)
+{
+    uint64_t pc = thread->pc;
+    stack_t alternate_stack = thread->signals.alternate_stack;
+    if (!rk_enter_handler(thread, action))
+        return false;
+    if (rk_plan_follows_calls(&rk_plan)) {
+        rk_lock();
+        const RkRegion *region = rk_region_at(pc);
+        uint32_t site = rk_counter_for_place(
+            region ? &(RkCountedBlock){pc - region->bias, region->file} : &(RkCountedBlock){pc});
+        rk_unlock();
+        rk_calls_enter_handler(thread, rk_key(site, 0, RK_CALL_SITE), alternate_stack);
+    }
+    return true;
+}
+
 void rk_signal_deliver(RkThread *thread)
 {
     RkSignalState *state = &thread->signals;
@@ -240,7 +261,7 @@ void rk_signal_deliver(RkThread *thread)
     if (action.handler == DEFAULT) {
         take_default_action(thread);
     } else if (action.handler != IGNORE) {
-        if (!rk_enter_handler(thread, &action)) {
+        if (!enter_handler(thread, &action)) {
             rk_signal_bad_frame(thread, number == SIGSEGV ? RK_ALL_SIGNALS : mask);
             return;
         }

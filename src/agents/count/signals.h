@@ -54,6 +54,7 @@ typedef struct {
     RkCountedBlock finished; /* Yet to be counted. */
     uint32_t counter;
     int64_t correction; /* For that counter. */
+    unsigned length;    /* Of the whole block, in instructions. */
 } RkCut;
 
 typedef struct {

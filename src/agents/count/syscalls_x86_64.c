@@ -54,8 +54,11 @@ static long call_arch_prctl(const uint64_t arguments[6])
     case ENABLE_SHADOW_STACK:
         return -EOPNOTSUPP;
     default:
-        return rk_program_syscall(SYS_arch_prctl, arguments);
+        break;
     }
+    long result = rk_program_syscall(SYS_arch_prctl, arguments);
+    rk_self()->probes.fs_base = rk_fs_base();
+    return result;
 }
 
 static long call_prctl(RkThread *thread, const uint64_t arguments[6])
@@ -110,7 +113,11 @@ static long make(RkThread *thread, long number, uint64_t a[6], unsigned length)
     case SYS_clone3:
         return rk_call_clone(thread, number, a, length);
     case SYS_exit:
+        rk_task(thread)->has_exited = rk_task(thread)->birth != RK_BORN_AS_THREAD;
         return rk_call_exit(thread, a);
+    case SYS_exit_group:
+        rk_task(thread)->has_exited = true;
+        break;
     case SYS_execve:
         return rk_call_execveat(thread, (uint64_t[6]){(uint64_t)AT_FDCWD, a[0], a[1], a[2]});
     case SYS_execveat:

@@ -1,5 +1,9 @@
 #include "agents/count/thread.h"
 
+#include "agents/count/probes/calls.h"
+#include "agents/count/probes/collection.h"
+
+#include "agents/count/probes/tallies.h"
 #include "agents/count/report.h"
 
 #include <asm/prctl.h>
@@ -17,40 +21,62 @@ _Static_assert(offsetof(RkThread, registers) == RK_AT_REGISTERS &&
                "assembly relies on this layout");
 
 enum {
-    STACKS_SIZE = RK_HOST_STACK_SIZE + RK_SIGNAL_STACK_SIZE,
+
     COUNTERS_STEP = 256 << 10,
 };
-
-static const uint64_t slot_size = RK_MOST_BLOCKS * sizeof(uint64_t) + 2 * RK_MIB;
 
 RkThread *rk_threads;
 static uint64_t lowest_slot = RK_THREADS_TOP;
 static uint64_t counter_bytes = COUNTERS_STEP;
 static bool has_become;
 
+static void free_resources(RkThread *thread)
+{
+    /* Otherwise the recorder gives this memory back. */
+    if (thread->record && !rk_is_recorder_listening() && thread->record->state != RK_RECORD_OPEN) {
+        rk_syscall(SYS_madvise, thread->record, RK_PAGE + thread->counter_bytes, MADV_REMOVE);
+        rk_syscall(SYS_madvise, thread->probes.tallies.list.start, thread->probes.tallies.list.size,
+                   MADV_REMOVE);
+    }
+    if (thread->record)
+        rk_syscall(SYS_munmap, thread->record, RK_PAGE + thread->counter_bytes);
+    rk_tallies_free(thread);
+    rk_calls_free(thread);
+    if (rk_tables.size)
+        rk_syscall(SYS_madvise, (char *)thread - RK_STACKS_SIZE - rk_tables.size, rk_tables.size,
+                   MADV_DONTNEED);
+}
+
+static RkThread *add_slot(void)
+{
+    uint64_t below = rk_tables.size + RK_STACKS_SIZE;
+    uint64_t start =
+        (lowest_slot - below - RK_MOST_BLOCKS * sizeof(uint64_t) - RK_MIB) & -(2 * RK_MIB);
+    if (!rk_map_at(start, below + RK_AT_RECORD, PROT_READ | PROT_WRITE, MAP_NORESERVE))
+        return NULL;
+    lowest_slot = start;
+    if (rk_tables.size)
+        rk_syscall(SYS_madvise, start, rk_tables.size, MADV_HUGEPAGE);
+    RkThread *thread = (RkThread *)(start + below);
+    thread->next = rk_threads;
+    return rk_threads = thread;
+}
+
 RkThread *rk_thread_new(void)
 {
     RkThread *thread = rk_threads;
     while (thread && !__atomic_load_n(&thread->is_free, __ATOMIC_ACQUIRE))
         thread = thread->next;
-    if (thread) {
-        RkThread *next = thread->next;
-        /* Otherwise the recorder gives this memory back. */
-        if (thread->record && !rk_is_recorder_listening() &&
-            thread->record->state != RK_RECORD_OPEN)
-            rk_syscall(SYS_madvise, thread->record, RK_PAGE + thread->counter_bytes, MADV_REMOVE);
-        if (thread->record)
-            rk_syscall(SYS_munmap, thread->record, RK_PAGE + thread->counter_bytes);
-        *thread = (RkThread){.self = thread, .next = next};
-        return thread;
-    }
-    if (!rk_map_at(lowest_slot - slot_size, STACKS_SIZE + RK_AT_RECORD, PROT_READ | PROT_WRITE, 0))
+    if (thread)
+        free_resources(thread);
+    else if (!(thread = add_slot()))
         return NULL;
-    lowest_slot -= slot_size;
-    thread = (RkThread *)(lowest_slot + STACKS_SIZE);
-    thread->self = thread;
-    thread->next = rk_threads;
-    return rk_threads = thread;
+    RkThread *next = thread->next;
+    *thread = (RkThread){
+        .self = thread, .next = next, .probes.stack_top = (uint64_t)thread - sizeof(uint64_t)};
+    if (rk_plan.simulates_branches)
+        rk_predictor_init(rk_predictor(thread));
+    return thread;
 }
 
 RkRecord *rk_task_record_new(RkBirth birth, uint64_t space, uint64_t creator)
@@ -61,11 +87,17 @@ RkRecord *rk_task_record_new(RkBirth birth, uint64_t space, uint64_t creator)
     return record;
 }
 
-void rk_thread_take_record(RkThread *thread, RkRecord *record)
+void rk_thread_take_record(RkThread *thread, RkRecord *record, const RkThread *parent)
 {
     thread->record =
         rk_record_move(record, (uint64_t)thread + RK_AT_RECORD, RK_PAGE + counter_bytes);
     thread->counter_bytes = counter_bytes;
+    const RkThread *origin = rk_task(thread)->birth == RK_BORN_AS_THREAD ? NULL : parent;
+    rk_collection_admit(thread, origin);
+    if (rk_plan_needs_tallies(&rk_plan))
+        rk_tallies_begin(thread, rk_record_new(RK_RECORD_TALLIES));
+    if (rk_plan_follows_calls(&rk_plan))
+        rk_calls_begin(thread, origin);
 }
 
 void rk_threads_reserve_counters(uint32_t count)
@@ -94,6 +126,7 @@ void rk_thread_become(RkThread *thread)
     stack_t stack = {.ss_sp = rk_host_stack_top(thread), .ss_size = RK_SIGNAL_STACK_SIZE};
     rk_syscall(SYS_sigaltstack, &stack, 0);
     has_become = true;
+    thread->probes.fs_base = rk_fs_base();
 }
 
 void rk_thread_note_name(RkThread *thread)

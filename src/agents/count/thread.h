@@ -1,11 +1,12 @@
 /* One of the program's threads, and the translator's state for it.
  *
- * The GS base, which Linux programs leave unused, points here. The thread's stacks lie below it,
- * and its record and counters, which are shared with the recorder, above. */
+ * The GS base, which Linux programs leave unused, points here. The thread's stacks and tables lie
+ * below it, and its record and counters, which are shared with the recorder, above. */
 #pragma once
 
 #include "agents/count/host.h"
 #include "agents/count/offsets_x86_64.h"
+#include "agents/count/probes/state.h"
 #include "agents/count/signals.h"
 
 #include <sys/ucontext.h>
@@ -28,6 +29,7 @@ typedef enum {
     RK_R14,
     RK_R15,
     RK_GENERAL_REGISTERS,
+    RK_NO_REGISTER = RK_GENERAL_REGISTERS,
 } RkRegister;
 
 /** Its place among a signal context's registers. */
@@ -56,6 +58,8 @@ typedef struct RkThread {
     uint64_t saved_flags;
     uint64_t rounds_before; /* rcx at the start of a repeated string instruction. */
 
+    RkProbeState probes;
+
     uint32_t is_in_cache; /* Or still reading the cache's tables, without the lock. */
     uint32_t is_free;     /* It has ended, and another may take its place. */
     uint64_t clone_flags;
@@ -74,8 +78,11 @@ typedef struct RkThread {
 enum {
     RK_AT_RECORD = 2 * RK_PAGE,
     RK_AT_COUNTERS = RK_AT_RECORD + RK_PAGE,
+    /* From the top down. */
+    RK_PROBE_STACK_SIZE = 32 << 10,
     RK_SIGNAL_STACK_SIZE = 64 << 10,
     RK_HOST_STACK_SIZE = 128 << 10,
+    RK_STACKS_SIZE = RK_PROBE_STACK_SIZE + RK_SIGNAL_STACK_SIZE + RK_HOST_STACK_SIZE,
 };
 
 extern RkThread *rk_threads; /* Free ones too. */
@@ -87,6 +94,12 @@ static inline RkThread *rk_self(void)
     return thread;
 }
 
+/** Of a thread that has a record. */
+static inline RkTaskRecord *rk_task(RkThread *thread)
+{
+    return &((RkRecord *)((char *)thread + RK_AT_RECORD))->task;
+}
+
 static inline uint64_t *rk_counters(RkThread *thread)
 {
     return (uint64_t *)((char *)thread + RK_AT_COUNTERS);
@@ -94,12 +107,17 @@ static inline uint64_t *rk_counters(RkThread *thread)
 
 static inline char *rk_host_stack_top(RkThread *thread)
 {
-    return (char *)thread - RK_SIGNAL_STACK_SIZE;
+    return (char *)thread - RK_PROBE_STACK_SIZE - RK_SIGNAL_STACK_SIZE;
 }
 
 static inline bool rk_is_on_own_stacks(const RkThread *thread, uint64_t address)
 {
-    return (uint64_t)thread - address <= RK_SIGNAL_STACK_SIZE + RK_HOST_STACK_SIZE;
+    return (uint64_t)thread - address <= RK_STACKS_SIZE;
+}
+
+static inline bool rk_is_on_probe_stack(const RkThread *thread, uint64_t address)
+{
+    return (uint64_t)thread - address <= RK_PROBE_STACK_SIZE;
 }
 
 /* These need the lock. */
@@ -110,8 +128,9 @@ RkThread *rk_thread_new(void);
 /** Not yet published; NULL if there is no room. */
 RkRecord *rk_task_record_new(RkBirth birth, uint64_t space, uint64_t creator);
 
-/** Gives the thread the record and its counters, which start at 0. */
-void rk_thread_take_record(RkThread *thread, RkRecord *record);
+/** Gives the thread the record and its counters, which start at 0. `parent` is NULL after an exec,
+ * and the thread itself after a fork. */
+void rk_thread_take_record(RkThread *thread, RkRecord *record, const RkThread *parent);
 
 /** Makes sure that every thread has this many counters. */
 void rk_threads_reserve_counters(uint32_t count);

@@ -1,7 +1,8 @@
 #include "agents/count/trace.h"
 
 #include "agents/count/cache.h"
-#include "agents/count/regions.h"
+#include "agents/count/probes/landmarks.h"
+#include "agents/count/report.h"
 
 static const RkRegion *code_at(uint64_t address)
 {
@@ -14,23 +15,29 @@ static bool stands_alone(const RkInstruction *instruction)
     return instruction->kind == RK_REPEAT || instruction->kind >= RK_SYSCALL;
 }
 
-/* In mutable code, a store may change the very next instruction. */
-static bool ends_block(const RkInstruction *instruction)
+/* In mutable code, a store may change the very next instruction. A probe has room for one set of
+ * lanes, and simulates one branch. */
+static bool ends_block(const RkDecodedTrace *trace, const RkInstruction *instruction)
 {
-    return instruction->kind > RK_NOTHING || instruction->may_store;
+    const RkEffects *effects = instruction->effects;
+    return instruction->kind > RK_NOTHING ||
+           (effects && ((trace->is_mutable && effects->may_store) || effects->lanes.count ||
+                        effects->is_atomic_update));
 }
 
 /* Decodes from `bytes` for as long as an instruction starts before the next page. */
 static void decode_run(RkDecodedTrace *trace, const uint8_t *bytes, uint64_t limit)
 {
     uint64_t page_end = rk_page_down(trace->pc) + RK_PAGE;
+    bool needs_effects = trace->is_mutable || rk_plan_needs_tallies(&rk_plan);
     unsigned in_block = 0;
     for (uint64_t pc = trace->pc; pc < page_end && trace->count < RK_TRACE_MOST_INSTRUCTIONS;) {
         RkInstruction *instruction = &trace->instructions[trace->count];
-        if (in_block == RK_BLOCK_MOST_INSTRUCTIONS)
+        if (in_block == RK_BLOCK_MOST_INSTRUCTIONS || rk_hook_at(pc, trace->file))
             in_block = 0;
         if ((!in_block && trace->count && rk_cache_find(pc)) || pc >= limit ||
-            !rk_decode(instruction, pc, bytes + (pc - trace->pc), limit - pc, trace->is_mutable))
+            !rk_decode(instruction, pc, bytes + (pc - trace->pc), limit - pc,
+                       needs_effects ? &trace->effects[trace->count] : NULL))
             return;
         if (in_block && stands_alone(instruction)) {
             if (rk_cache_find(pc))
@@ -38,7 +45,7 @@ static void decode_run(RkDecodedTrace *trace, const uint8_t *bytes, uint64_t lim
             in_block = 0;
         }
         instruction->starts_block = !in_block;
-        in_block = ends_block(instruction) ? 0 : in_block + 1;
+        in_block = ends_block(trace, instruction) ? 0 : in_block + 1;
         trace->count++;
         trace->end = pc += instruction->length;
         if (instruction->kind >= RK_JUMP)
@@ -62,6 +69,36 @@ static void split_at_branch_targets(RkDecodedTrace *trace)
     }
 }
 
+/* Only within a file's own code, which does not change without the rest. */
+static bool leads_to_dead_flags(const RkDecodedTrace *trace, uint64_t pc)
+{
+    enum {
+        FARTHEST = 12
+    };
+    const RkRegion *region = rk_region_at(trace->pc);
+    RkInstruction next = {.kind = RK_PLAIN};
+    for (int i = 0;
+         i < FARTHEST && region->file && !trace->is_mutable && pc >= region->start &&
+         pc < region->end && rk_decode(&next, pc, (const uint8_t *)pc, region->end - pc, NULL) &&
+         !next.kills_carry && !next.reads_flags &&
+         (next.kind <= RK_NOTHING || next.kind == RK_JUMP || next.kind == RK_CALL);
+         i++)
+        pc = next.kind <= RK_NOTHING ? pc + next.length : next.target;
+    return next.kills_carry;
+}
+
+/* Keeping the flags is much of a probe's cost. */
+static void look_past_transfers(RkDecodedTrace *trace)
+{
+    bool has_killer = false;
+    for (RkInstruction *instruction = trace->instructions;
+         instruction < trace->instructions + trace->count; instruction++) {
+        has_killer = instruction->kills_carry || (has_killer && !instruction->starts_block);
+        if (!has_killer && (instruction->kind == RK_CALL || instruction->kind == RK_JUMP))
+            instruction->kills_carry = leads_to_dead_flags(trace, instruction->target);
+    }
+}
+
 static void decode_code(void *data)
 {
     RkDecodedTrace *trace = data;
@@ -70,7 +107,7 @@ static void decode_code(void *data)
     /* A mapping can be longer than its file. */
     if (next && (!rk_region_is_mutable(next) ||
                  (limit - trace->pc <= sizeof trace->copy && rk_is_readable(limit)))) {
-        limit += RK_LONGEST_INSTRUCTION - 1;
+        limit += RK_REQUEST_LENGTH - 1;
         trace->is_mutable |= rk_region_is_mutable(next);
     }
     const uint8_t *bytes = (const uint8_t *)trace->pc;
@@ -82,6 +119,8 @@ static void decode_code(void *data)
     if (!trace->count)
         trace->end = limit;
     split_at_branch_targets(trace);
+    if (rk_plan_needs_tallies(&rk_plan))
+        look_past_transfers(trace);
 }
 
 void rk_decode_trace(RkDecodedTrace *trace, uint64_t pc)
@@ -98,7 +137,8 @@ void rk_decode_trace(RkDecodedTrace *trace, uint64_t pc)
         rk_with_libraries(decode_code, trace);
         return;
     }
-    trace->instructions[trace->count++] =
-        (RkInstruction){pc, .length = 1, .kind = RK_KERNEL_FUNCTION, .starts_block = true};
+    static const RkEffects none;
+    trace->instructions[trace->count++] = (RkInstruction){
+        pc, .effects = &none, .length = 1, .kind = RK_KERNEL_FUNCTION, .starts_block = true};
     trace->end++;
 }

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t end; /* Without instructions, the first address that may not be executed. */
     unsigned count;
     RkInstruction instructions[RK_TRACE_MOST_INSTRUCTIONS];
+    RkEffects effects[RK_TRACE_MOST_INSTRUCTIONS];
     /* Another thread may be writing mutable code, so it is read only once. */
     uint8_t copy[RK_TRACE_MOST_INSTRUCTIONS * 8];
 } RkDecodedTrace;

@@ -1,5 +1,6 @@
 #include "agents/count/tracing.h"
 
+#include "agents/count/probes/probe.h"
 #include "agents/count/switch.h"
 
 #include <elf.h>
@@ -32,6 +33,10 @@ static void show_program_state(Registers *shown)
     rk_unlock();
     if (!target)
         return;
+    if (rk_is_on_probe_stack(target, shown->rsp)) {
+        shown->rsp = rk_helper_sp(target);
+        return;
+    }
     unsigned long long *const fields[RK_GENERAL_REGISTERS] = {
         &shown->rax, &shown->rcx, &shown->rdx, &shown->rbx, &shown->rsp, &shown->rbp,
         &shown->rsi, &shown->rdi, &shown->r8,  &shown->r9,  &shown->r10, &shown->r11,

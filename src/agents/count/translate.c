@@ -5,6 +5,8 @@
 #include "agents/count/instrument.h"
 #include "agents/count/lookup.h"
 #include "agents/count/marks.h"
+#include "agents/count/probes/collection.h"
+#include "agents/count/probes/observe.h"
 #include "agents/count/trace.h"
 
 static bool is_call(const RkInstruction *instruction)
@@ -17,20 +19,40 @@ static bool falls_through(const RkInstruction *instruction)
     return (instruction->kind < RK_JUMP && !is_call(instruction)) || instruction->kind == RK_TRAP;
 }
 
+/* A probe counts those of repeats and lanes as they happen. */
+static RkStep step_of(const RkInstruction *instruction)
+{
+    RkStep step = {RK_MIN(instruction->length, RK_LONGEST_INSTRUCTION)};
+    const RkEffects *effects = instruction->effects;
+    if (!effects || instruction->kind == RK_REPEAT || effects->lanes.count)
+        return step;
+    for (unsigned i = 0; i < effects->access_count; i++)
+        step.writes |= effects->accesses[i].is_write;
+    step.reads = effects->access_count - step.writes + effects->is_atomic_update;
+    step.branches = effects->is_atomic_update || instruction->kind == RK_BRANCH ||
+                    instruction->kind == RK_LOOP ||
+                    (rk_is_indirect(instruction) && instruction->kind != RK_RETURN);
+    return step;
+}
+
 static RkBlock *emit_block(RkEmitter *emitter, const RkDecodedTrace *trace,
                            const RkInstruction *first, unsigned count, bool needs_landing)
 {
-    RkCountedBlock counted = {first->pc - trace->bias, trace->file, first->kind == RK_SYSCALL};
+    const RkInstruction *last = &first[count - 1];
+    RkCountedBlock counted = {first->pc - trace->bias, trace->file,
+                              last->kind == RK_SYSCALL ? RK_ENDS_IN_SYSCALL
+                              : rk_is_indirect(last)   ? RK_ENDS_INDIRECTLY
+                                                       : RK_ENDS_PLAINLY,
+                              count};
     for (unsigned i = 0; i < count; i++)
-        rk_extend_block(&counted, first[i].length);
+        counted.steps[i] = step_of(&first[i]);
     uint32_t landing = needs_landing ? rk_lookup_emit_landing(emitter, first->pc) : 0;
     RkBlock *block = rk_cache_begin_block(emitter, first->pc, rk_counter_for(&counted));
     block->landing = landing;
-    block->is_syscall = counted.is_syscall;
-    const RkInstruction *last = &first[count - 1];
+    block->ending = counted.ending;
     if (trace->is_mutable)
         rk_guard_emit(emitter, first->pc, first->bytes, last->pc + last->length - first->pc);
-    rk_instrument(emitter, first, count, block->counter);
+    (rk_uses_probes() ? rk_observe : rk_instrument)(emitter, first, &counted, block->counter);
     rk_marks_end();
     return block;
 }

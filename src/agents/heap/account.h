@@ -32,13 +32,6 @@ typedef struct {
     int64_t allocated;
 } RkChange;
 
-/** glibc's: a header of 8 bytes, and chunks of at least 32 in steps of 16. */
-RK_HOT int64_t rk_overhead_of(int64_t size)
-{
-    int64_t chunk = (size + 23) & -16;
-    return (chunk < 32 ? 32 : chunk) - size;
-}
-
 RK_HOT RkTotals rk_totals_of(const RkChange *change)
 {
     return (RkTotals){.useful = change->allocated - change->freed,

@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     int64_t time;
     RkTotals totals;
+    int64_t stacks;      /* Their size, which only the translator knows. */
     uint32_t share_list; /* Both only in a detailed moment. */
     uint32_t share_count;
 } RkMoment;
@@ -68,6 +69,13 @@ typedef struct {
 
 /** The largest cells of each detailed moment. */
 typedef RkShare RkShareLists[RK_MAX_DETAILED_MOMENTS][RK_MAX_SHARES];
+
+/** glibc's: a header of 8 bytes, and chunks of at least 32 in steps of 16. */
+static inline int64_t rk_overhead_of(int64_t size)
+{
+    int64_t chunk = (size + 23) & -16;
+    return (chunk < 32 ? 32 : chunk) - size;
+}
 
 static inline void rk_cell_change(RkCell *cell, int64_t bytes, int64_t peak)
 {

@@ -142,6 +142,7 @@ typedef enum {
     RK_NO_OWN_ALLOCATOR,
     RK_OWN_MALLOC,
     RK_GO_RUNTIME,
+    RK_ALLOCATOR_WITHOUT_SYMBOLS, /* Under the translator. */
 } RkOwnAllocator;
 
 /** What the recorder reads while the process runs. */

@@ -1,6 +1,7 @@
 #include "record/count/code_files.h"
 
 #include "record/address_space.h"
+#include "record/count/landmarks.h"
 
 #include <string.h>
 
@@ -13,8 +14,10 @@ typedef struct {
 struct RkCodeFiles {
     RkModules *modules;
     bool wants_libc_lines;
+    const GPtrArray *collected_functions;
     RkTable files;
     File *last;
+    GHashTable *landmarks; /* For each module. */
 };
 
 static bool is_installed_libc(const char *path)
@@ -41,13 +44,16 @@ RkCodeFiles *rk_code_files_new(const RkCountRun *run)
 {
     RkCodeFiles *files = g_new0(RkCodeFiles, 1);
     files->modules = run->modules;
-    files->wants_libc_lines = run->options->wants_libc_lines;
+    files->wants_libc_lines = run->wants_libc_lines;
+    files->collected_functions = run->collected_functions;
+    files->landmarks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     rk_table_init(&files->files, sizeof(File), sizeof(uint32_t));
     return files;
 }
 
 void rk_code_files_free(RkCodeFiles *files)
 {
+    g_hash_table_unref(files->landmarks);
     rk_table_clear(&files->files);
     g_free(files);
 }
@@ -59,6 +65,17 @@ void rk_code_files_add(RkCodeFiles *files, const RkRecord *record)
     rk_strip_deleted(path);
     add(files, file->file,
         &(RkMapping){file->pid, file->start, file->end, file->file_offset, path, file->inode});
+}
+
+const GArray *rk_code_files_landmarks(RkCodeFiles *files, uint32_t file)
+{
+    RkCodeModule *module = ((const File *)rk_table_find(&files->files, &file))->module;
+    if (!g_hash_table_contains(files->landmarks, module)) {
+        rk_modules_finish_loading(files->modules);
+        g_hash_table_insert(files->landmarks, module,
+                            rk_find_landmarks(module, files->collected_functions));
+    }
+    return g_hash_table_lookup(files->landmarks, module);
 }
 
 static uint64_t linked_address(File *file, uint64_t offset)

@@ -5,6 +5,7 @@
 #include "record/shared_file.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -24,7 +25,7 @@ static uint64_t stretch(int fd)
     return is_stretched ? size : 0;
 }
 
-RkCountFile *rk_count_file_open(RkCpuLevel level, GError **error)
+RkCountFile *rk_count_file_open(const RkPlan *plan, GError **error)
 {
     uint64_t first_free = rk_page_up(sizeof(RkCountSession));
     rk_autofd int fd = memfd_create("reckon-counts", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -32,7 +33,7 @@ RkCountFile *rk_count_file_open(RkCpuLevel level, GError **error)
     if (size && size < first_free + 2 * rk_record_extent(RK_RECORD_SPACE)) {
         g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM,
                     "cannot share memory with the program under so low a `ulimit -Hf`; its file is "
-                    "nearly empty, but 320 MiB long for each process");
+                    "nearly empty, but hundreds of MiB long for each process");
         return NULL;
     }
     RkCountSession *session =
@@ -51,7 +52,7 @@ RkCountFile *rk_count_file_open(RkCpuLevel level, GError **error)
     session->claimed = first_free;
     session->root_device = root.st_dev;
     session->root_inode = root.st_ino;
-    session->cpu_level = level;
+    session->plan = *plan;
     session->file_count = RK_FIRST_FILE;
     rk_presence_begin(&session->presence);
     RkCountFile *file = g_new(RkCountFile, 1);
@@ -84,15 +85,16 @@ bool rk_count_file_read(const RkCountFile *file, uint64_t offset, RkRecord *reco
     return is_there;
 }
 
-void rk_count_file_answer(const RkCountFile *file, uint64_t offset)
+void rk_count_file_answer(const RkCountFile *file, uint64_t offset, const void *bytes, size_t size)
 {
     /* Through a mapping, since a write would be subject to `ulimit -f`. */
-    RkRecord *record = mmap(NULL, sizeof *record, PROT_WRITE, MAP_SHARED, file->fd, (off_t)offset);
-    if (record == MAP_FAILED) {
+    size_t length = offset % RK_PAGE + size;
+    char *pages = mmap(NULL, length, PROT_WRITE, MAP_SHARED, file->fd, (off_t)rk_page_down(offset));
+    if (pages == MAP_FAILED) {
         rk_presence_end(&file->session->presence);
     } else {
-        __atomic_store_n(&record->state, RK_RECORD_CLOSED, __ATOMIC_SEQ_CST);
-        munmap(record, sizeof *record);
+        memcpy(pages + offset % RK_PAGE, bytes, size);
+        munmap(pages, length);
     }
     rk_ring(&file->session->replies);
 }

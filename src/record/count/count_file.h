@@ -9,7 +9,7 @@ typedef struct {
     RkCountSession *session;
 } RkCountFile;
 
-RkCountFile *rk_count_file_open(RkCpuLevel level, GError **error);
+RkCountFile *rk_count_file_open(const RkPlan *plan, GError **error);
 
 /** Processes that are left run on, and what they execute runs without the translator. */
 void rk_count_file_close(RkCountFile *file);
@@ -20,5 +20,5 @@ bool rk_count_file_read(const RkCountFile *file, uint64_t offset, RkRecord *reco
 /** The same without the text. */
 bool rk_count_file_peek(const RkCountFile *file, uint64_t offset, RkRecord *record);
 
-/** Wakes the translator that waits for this record. */
-void rk_count_file_answer(const RkCountFile *file, uint64_t offset);
+/** Writes at any offset, and wakes the translators that wait for that. */
+void rk_count_file_answer(const RkCountFile *file, uint64_t offset, const void *bytes, size_t size);

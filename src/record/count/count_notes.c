@@ -3,6 +3,7 @@
 #include "agents/count/cpu.h"
 #include "base/child.h"
 #include "profile/conditions.h"
+#include "record/count/geometry.h"
 
 #include <Zydis/Zydis.h>
 #include <inttypes.h>
@@ -39,20 +40,57 @@ static void add_tunables(RkProfile *profile)
         rk_profile_add_fact(profile, RK_FACT_CPU_TUNABLES, "%s", text->str);
 }
 
-static void add_facts(RkProfile *profile, const RkCountRun *run)
+static void add_facts(RkProfile *profile, const RkCountRun *run, const RkCountOptions *options)
 {
     static const char *const levels[] = RK_CPU_LEVEL_NAMES;
-    g_autofree char *command = rk_command_line(run->options->argv);
+    g_autofree char *command = rk_command_line(options->argv);
     rk_profile_add_fact(profile, "recorder", "count");
     rk_profile_add_fact(profile, "command", "%s", command);
     rk_profile_add_fact(profile, "duration_ns", "%" PRId64, run->duration_ns);
     rk_profile_add_ending(profile, run->wait_status);
-    rk_profile_add_fact(profile, RK_FACT_CPU_LEVEL, "%s", levels[run->options->cpu_level]);
-    if (run->options->cpu_level == RK_CPU_NATIVE) {
+    rk_profile_add_fact(profile, RK_FACT_CPU_LEVEL, "%s", levels[run->plan.cpu_level]);
+    if (run->plan.cpu_level == RK_CPU_NATIVE) {
         g_autofree char *name = processor_name();
         rk_profile_add_fact(profile, RK_FACT_CPU_MODEL, "%s", name);
     }
     add_tunables(profile);
+    if (run->plan.simulates_caches) {
+        g_autofree char *caches = rk_describe_geometry(run->plan.caches);
+        rk_profile_add_fact(profile, RK_FACT_CACHEGRIND_DESCRIPTION, "%s", caches);
+    }
+}
+
+static void explain_scope(RkProfile *profile, const RkCountRun *run, const RkCountOptions *options)
+{
+    g_autoptr(GString) scope =
+        g_string_new(run->has_regions ? "the regions that the program marks" : "");
+    for (guint i = 0; options->collected_functions && i < options->collected_functions->len; i++)
+        g_string_append_printf(scope, "%s%s",
+                               i            ? " or "
+                               : scope->len ? ", in "
+                                            : "what runs in ",
+                               (const char *)options->collected_functions->pdata[i]);
+    if (!scope->len)
+        return;
+    rk_profile_add_fact(profile, RK_FACT_SCOPE, "%s", scope->str);
+    rk_profile_add_note(profile, "counted only %s%s", scope->str,
+                        run->has_regions ? "; --whole-run ignores marks" : "");
+}
+
+static void explain_threads(RkProfile *profile, const RkCountRun *run)
+{
+    unsigned most_threads = 0;
+    for (guint i = 0; i < run->processes->len; i++)
+        most_threads =
+            MAX(most_threads, ((const RkCountedProcess *)run->processes->pdata[i])->thread_count);
+    if (most_threads <= 1)
+        return;
+    rk_profile_add_fact(profile, RK_FACT_DEPENDS_ON_SCHEDULING, "yes");
+    rk_profile_add_note(profile,
+                        "%u threads ran, so the counts depend on scheduling wherever they "
+                        "wait for each other or share work%s",
+                        most_threads,
+                        run->plan.simulates_caches ? "; each had caches of its own" : "");
 }
 
 static void explain_unseen_programs(RkProfile *profile, const RkCountRun *run)
@@ -63,8 +101,8 @@ static void explain_unseen_programs(RkProfile *profile, const RkCountRun *run)
         [RK_PROBLEM_UNREADABLE_PROGRAM] = "its file could not be opened for reading",
         [RK_PROBLEM_TRACED_PROGRAM] = "it ran under a debugger or tracer",
         [RK_PROBLEM_OUT_OF_REACH] = ("it was started as another user, under another root folder, "
-                                     "without our /proc or with no free descriptor; put `reckon "
-                                     "count` after the command that changes those")};
+                                     "without our /proc or with no free descriptor; put reckon "
+                                     "after the command that changes those")};
     for (RkProblem kind = 0; kind < G_N_ELEMENTS(reasons); kind++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
         g_autoptr(GString) names = g_string_new(NULL);
@@ -146,11 +184,9 @@ static void explain_stops(RkProfile *profile, const RkCountRun *run, GError **er
 static void explain_processes(RkProfile *profile, const RkCountRun *run)
 {
     unsigned survivors = 0;
-    unsigned most_threads = 0;
     for (guint i = 0; i < run->processes->len; i++) {
         const RkCountedProcess *process = run->processes->pdata[i];
-        survivors += process->has_survived;
-        most_threads = MAX(most_threads, process->thread_count);
+        survivors += process->has_survived && !process->has_left;
         if (process->has_failed) {
             rk_profile_add_note(profile,
                                 "incomplete: %s crashed inside the translator, which it may "
@@ -166,18 +202,10 @@ static void explain_processes(RkProfile *profile, const RkCountRun *run)
                             survivors);
         rk_profile_mark_incomplete(profile, "processes still running");
     }
-    if (most_threads > 1) {
-        rk_profile_add_fact(profile, RK_FACT_DEPENDS_ON_SCHEDULING, "yes");
-        rk_profile_add_note(profile,
-                            "%u threads ran, so the counts depend on scheduling wherever they "
-                            "wait for each other or share work",
-                            most_threads);
-    }
 }
 
-void rk_describe_count_run(RkProfile *profile, const RkCountRun *run, GError **error)
+void rk_explain_execution(RkProfile *profile, const RkCountRun *run, GError **error)
 {
-    add_facts(profile, run);
     if (run->is_damaged || run->is_full) {
         rk_profile_add_note(
             profile,
@@ -190,6 +218,22 @@ void rk_describe_count_run(RkProfile *profile, const RkCountRun *run, GError **e
     explain_stops(profile, run, error);
     explain_unseen_programs(profile, run);
     explain_processes(profile, run);
+    if (run->is_folded && !run->has_gaps)
+        rk_profile_add_note(profile, RK_NOTE_OF_FOLDING);
+    if (run->has_gaps)
+        rk_profile_add_note(profile,
+                            "there were millions of stacks, so later ones have " RK_NAME_TRUNCATED
+                            " in place of their middle. Self costs are exact, but the totals of "
+                            "functions that may lie there are too low");
+}
+
+void rk_describe_count_run(RkProfile *profile, const RkCountRun *run, const RkCountOptions *options,
+                           GError **error)
+{
+    add_facts(profile, run, options);
+    rk_explain_execution(profile, run, error);
+    explain_scope(profile, run, options);
+    explain_threads(profile, run);
     if (WIFSIGNALED(run->wait_status))
         rk_profile_mark_incomplete(profile, "killed");
 }

@@ -1,7 +1,12 @@
 /* A counted run's facts, and the notes on what the counts leave out or depend on. */
 #pragma once
 
+#include "record/count/recorder.h"
 #include "record/count/run.h"
 
-/** Sets `error` if the translator had to end a process. */
-void rk_describe_count_run(RkProfile *profile, const RkCountRun *run, GError **error);
+/** What holds for any run under the translator. Sets `error` if that had to end a process. */
+void rk_explain_execution(RkProfile *profile, const RkCountRun *run, GError **error);
+
+/** That, and the rest. */
+void rk_describe_count_run(RkProfile *profile, const RkCountRun *run, const RkCountOptions *options,
+                           GError **error);

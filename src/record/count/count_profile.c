@@ -1,58 +1,217 @@
 #include "record/count/count_profile.h"
 
 #include "base/units.h"
-#include "record/stack_tree.h"
+#include "profile/events.h"
+#include "profile/function_names.h"
 
 enum {
-    INSTRUCTIONS,
-    SYSCALLS,
-    METRIC_COUNT
+    SYSCALLS = RK_EVENT_COUNT,
+    MOST_METRICS
 };
 
 /* Successive instructions of a block that are at one place. */
 typedef struct {
-    uint32_t node;
-    uint32_t count;
+    uint32_t stack; /* Without callers; at first a node of the tree. */
+    uint8_t count;
+    uint8_t reads;
+    uint8_t writes;
+    uint8_t branches;
 } Part;
 
 typedef struct {
-    RkStackTree tree;
+    RkCountRun *run;
+    RkProfile *profile;
+    int columns[MOST_METRICS]; /* In the profile; those that are not measured go past its last. */
     GArray *parts;
     uint32_t *first_parts; /* For each block, and one more. */
+    uint32_t *stacks;      /* For each node of the tree. */
+    bool *is_wanted;       /* For each stack that the tree has; NULL if all are. */
+    int64_t total;
     /* The last place. */
     const RkCodeModule *module;
     RkSpan span;
     uint32_t node;
-} Places;
+} Builder;
 
-/* Where a whole function has one answer, only its start is looked up. */
-static uint32_t node_at(Places *places, RkCodeModule *module, uint64_t address)
+static void add_metric(Builder *builder, int event, const char *name)
 {
-    if (module != places->module || address < places->span.start || address >= places->span.end) {
-        places->module = module;
-        places->span = rk_module_span(module, address);
-        places->node =
-            rk_stack_tree_add_frame(&places->tree, 0, &(RkPlace){module, places->span.start});
-    }
-    return places->node;
+    builder->columns[event] = (int)builder->profile->metrics->len;
+    rk_profile_add_metric(builder->profile, name, RK_UNIT_COUNT, 0, 0);
 }
 
-static void add_parts(Places *places, const RkPlacedBlock *placed)
+static void add_metrics(Builder *builder)
+{
+    static const char *const names[] = RK_EVENT_NAMES;
+    const RkPlan *plan = &builder->run->plan;
+    for (int event = 0; event < MOST_METRICS; event++)
+        builder->columns[event] = MOST_METRICS;
+    add_metric(builder, RK_IR, names[RK_IR]);
+    if (!plan->poses_as_valgrind)
+        add_metric(builder, SYSCALLS, "syscalls");
+    for (int event = RK_I1MR; event < RK_EVENT_COUNT; event++)
+        if (event < RK_BC ? plan->simulates_caches : plan->simulates_branches)
+            add_metric(builder, event, names[event]);
+}
+
+/* Where a whole function has one answer, only its start is looked up. */
+static uint32_t node_at(Builder *builder, RkCodeModule *module, uint64_t address)
+{
+    if (module != builder->module || address < builder->span.start ||
+        address >= builder->span.end) {
+        builder->module = module;
+        builder->span = rk_module_span(module, address);
+        builder->node =
+            rk_stack_tree_add_frame(builder->run->tree, 0, &(RkPlace){module, builder->span.start});
+    }
+    return builder->node;
+}
+
+static void add_parts(Builder *builder, const RkPlacedBlock *placed)
 {
     const RkCountedBlock *block = &placed->block;
     uint64_t address = block->position;
-    Part part = {node_at(places, placed->module, address)};
-    for (unsigned i = 0; i < block->count; address += rk_length_in_block(block, i++)) {
+    Part *part = NULL;
+    for (const RkStep *step = block->steps; step < block->steps + block->count;
+         address += step++->length) {
         /* Generated code has names at most. */
-        uint32_t node =
-            placed->module->jit_pid ? part.node : node_at(places, placed->module, address);
-        if (node != part.node) {
-            g_array_append_val(places->parts, part);
-            part = (Part){node};
+        uint32_t node = part && placed->module->jit_pid ? part->stack
+                                                        : node_at(builder, placed->module, address);
+        if (!part || node != part->stack) {
+            g_array_append_vals(builder->parts, &(Part){node}, 1);
+            part = &g_array_index(builder->parts, Part, builder->parts->len - 1);
         }
-        part.count++;
+        part->count++;
+        part->reads += step->reads;
+        part->writes += step->writes;
+        part->branches += step->branches;
     }
-    g_array_append_val(places->parts, part);
+}
+
+/* Puts the frames of `stack` under `callers`. */
+static uint32_t graft(RkProfile *profile, uint32_t callers, uint32_t stack)
+{
+    if (!callers || !stack)
+        return callers ? callers : stack;
+    RkStack last = *rk_profile_stack(profile, stack);
+    return rk_profile_add_stack(profile, graft(profile, callers, last.parent), last.frame);
+}
+
+/* What has been added up for one row, which successive counts are often for. */
+typedef struct {
+    uint32_t thread;
+    uint32_t callers;
+    uint32_t stack;
+    int64_t values[MOST_METRICS + 1];
+} Sum;
+
+static void flush(const Builder *builder, Sum *sum)
+{
+    if (sum->stack &&
+        (!builder->is_wanted || builder->is_wanted[sum->callers] || builder->is_wanted[sum->stack]))
+        rk_profile_add_cost(builder->profile,
+                            (RkRow){graft(builder->profile, sum->callers, sum->stack), sum->thread},
+                            sum->values);
+    *sum = (Sum){sum->thread};
+}
+
+static void add_count(const Builder *builder, Sum *sum, const RkCount *count)
+{
+    const RkPlacedBlock *placed = rk_table_at(&builder->run->blocks, count->block);
+    const Part *part = &g_array_index(builder->parts, Part, builder->first_parts[count->block]);
+    const Part *last =
+        &g_array_index(builder->parts, Part, builder->first_parts[count->block + 1] - 1);
+    const int *columns = builder->columns;
+    int64_t amount = (int64_t)count->count;
+    uint32_t callers = builder->stacks[count->node];
+    RkEvent event = placed->block.ending == RK_MISPREDICTED_CONDITIONALLY ? RK_BCM
+                    : placed->block.ending == RK_MISPREDICTED_INDIRECTLY  ? RK_BIM
+                                                                         : rk_key_event(count->key);
+    for (unsigned step = rk_key_step(count->key); step >= part->count; part++)
+        step -= part->count;
+    for (; part <= last; part++) {
+        if (sum->callers != callers || sum->stack != part->stack)
+            flush(builder, sum);
+        sum->callers = callers;
+        sum->stack = part->stack;
+        if (event != RK_IR) {
+            sum->values[columns[event]] += amount;
+            return;
+        }
+        sum->values[columns[RK_IR]] += amount * part->count;
+        sum->values[columns[RK_DR]] += amount * part->reads;
+        sum->values[columns[RK_DW]] += amount * part->writes;
+        sum->values[columns[placed->block.ending == RK_ENDS_INDIRECTLY ? RK_BI : RK_BC]] +=
+            amount * part->branches;
+        sum->values[columns[SYSCALLS]] += placed->block.ending == RK_ENDS_IN_SYSCALL ? amount : 0;
+    }
+}
+
+static void add_thread(Builder *builder, const RkCountedThread *thread, bool keeps_counts)
+{
+    RkProfile *profile = builder->profile;
+    Sum sum = {
+        rk_profile_add_thread(profile, (RkThread){(uint32_t)thread->tid, thread->process->id,
+                                                  rk_profile_add_string(profile, thread->name)})};
+    RkCursor counts = rk_cursor(thread->counts->data, thread->counts->len);
+    for (RkCount count = {0}; keeps_counts && rk_next_count(&counts, &count);) {
+        /* No metric of a run comes near it, and below it no sum overflows. */
+        if ((builder->total += (int64_t)count.count) >
+            INT64_MAX / (8 * RK_BLOCK_MOST_INSTRUCTIONS)) {
+            builder->run->is_damaged = true;
+            builder->total -= (int64_t)count.count;
+        } else {
+            add_count(builder, &sum, &count);
+        }
+    }
+    flush(builder, &sum);
+}
+
+/* Once a process has dropped what came before its first region, the run is about regions. */
+static void add_threads(Builder *builder)
+{
+    const RkCountRun *run = builder->run;
+    bool is_about_regions = false;
+    for (guint i = 0; i < run->processes->len; i++)
+        is_about_regions |= ((const RkCountedProcess *)run->processes->pdata[i])->epoch > 0;
+    for (guint i = 0; i < run->threads->len; i++) {
+        const RkCountedThread *thread = run->threads->pdata[i];
+        const RkCountedProcess *process = thread->process;
+        if (thread->counts && !process->has_left)
+            add_thread(builder, thread,
+                       thread->epoch == process->epoch &&
+                           (!is_about_regions || process->epoch || process->began_in_region));
+    }
+}
+
+static void find_wanted_stacks(Builder *builder, const GPtrArray *names)
+{
+    RkProfile *profile = builder->profile;
+    g_autofree bool *functions = g_new0(bool, profile->functions.count);
+    for (guint i = 0; i < names->len; i++) {
+        bool is_found = false;
+        for (uint32_t id = 1; id < profile->functions.count; id++)
+            if (rk_is_name_of(names->pdata[i],
+                              rk_profile_string(profile, rk_profile_function(profile, id)->name)))
+                is_found = functions[id] = true;
+        if (!is_found) {
+            rk_profile_add_note(
+                profile, "incomplete: no function called %s ran; one that is inlined needs -g",
+                (const char *)names->pdata[i]);
+            rk_profile_mark_incomplete(profile, "function not found");
+        }
+    }
+    builder->is_wanted = g_new0(bool, profile->stacks.count);
+    for (uint32_t id = 1; builder->run->has_gaps && id < profile->frames.count; id++) {
+        if (rk_profile_frame(profile, id)->inlined &&
+            functions[rk_profile_frame(profile, id)->function]) {
+            rk_profile_add_note(profile, "incomplete: where the function is inlined, its calls are "
+                                         "missing from stacks that were cut");
+            rk_profile_mark_incomplete(profile, "stacks cut");
+        }
+    }
+    for (uint32_t id = 1; id < profile->stacks.count; id++)
+        builder->is_wanted[id] = builder->is_wanted[rk_profile_stack(profile, id)->parent] ||
+                                 functions[rk_profile_leaf(profile, id)->function];
 }
 
 static uint32_t add_process(RkProfile *profile, const RkCountedProcess *process)
@@ -63,88 +222,33 @@ static uint32_t add_process(RkProfile *profile, const RkCountedProcess *process)
     return rk_profile_add_process(profile, entry);
 }
 
-typedef struct {
-    int64_t (*sums)[METRIC_COUNT]; /* For each stack; zero between threads. */
-    GArray *stacks;                /* Those that have any. */
-    int64_t total;
-} Sums;
-
-/* Fails on an overflow. */
-static bool add_up(Sums *sums, const RkCountRun *run, const Places *places, const uint32_t *stacks,
-                   const RkCountedThread *thread)
-{
-    for (RkCountReader reader = rk_thread_counts(thread); rk_next_count(&reader);) {
-        const RkPlacedBlock *placed = rk_table_at(&run->blocks, reader.block);
-        int64_t runs = (int64_t)reader.count;
-        if (runs * placed->block.count > INT64_MAX - sums->total)
-            return false;
-        sums->total += runs * placed->block.count;
-        for (uint32_t i = places->first_parts[reader.block];
-             i < places->first_parts[reader.block + 1]; i++) {
-            const Part *part = &g_array_index(places->parts, Part, i);
-            int64_t *sum = sums->sums[stacks[part->node]];
-            if (!sum[INSTRUCTIONS])
-                g_array_append_val(sums->stacks, stacks[part->node]);
-            sum[INSTRUCTIONS] += runs * part->count;
-            sum[SYSCALLS] += placed->block.is_syscall ? runs : 0;
-        }
-    }
-    return true;
-}
-
-static void add_threads(RkProfile *profile, RkCountRun *run, const Places *places,
-                        const uint32_t *stacks)
-{
-    Sums sums = {g_malloc0_n(profile->stacks.count, sizeof *sums.sums),
-                 g_array_new(FALSE, FALSE, sizeof(uint32_t))};
-    for (guint i = 0; i < run->threads->len; i++) {
-        const RkCountedThread *thread = run->threads->pdata[i];
-        if (!thread->counts)
-            continue;
-        uint32_t id = rk_profile_add_thread(
-            profile, (RkThread){(uint32_t)thread->tid, thread->process->id,
-                                rk_profile_add_string(profile, thread->name)});
-        run->is_damaged |= !add_up(&sums, run, places, stacks, thread);
-        for (guint j = 0; j < sums.stacks->len; j++) {
-            uint32_t stack = g_array_index(sums.stacks, uint32_t, j);
-            rk_profile_add_cost(profile, (RkRow){stack, id}, sums.sums[stack]);
-            memset(sums.sums[stack], 0, sizeof *sums.sums);
-        }
-        g_array_set_size(sums.stacks, 0);
-    }
-    g_free(sums.sums);
-    g_array_unref(sums.stacks);
-}
-
 RkProfile *rk_count_profile(RkCountRun *run)
 {
-    RkProfile *profile = rk_profile_new();
-    rk_profile_add_metric(profile, "Ir", RK_UNIT_COUNT, 0, 0);
-    rk_profile_add_metric(profile, "syscalls", RK_UNIT_COUNT, 0, 0);
+    Builder builder = {run, rk_profile_new(), .parts = g_array_new(FALSE, FALSE, sizeof(Part)),
+                       .first_parts = g_new0(uint32_t, (size_t)run->blocks.count + 1)};
+    add_metrics(&builder);
     for (guint i = 0; i < run->processes->len; i++) {
         RkCountedProcess *process = run->processes->pdata[i];
-        process->id = process->thread_count ? add_process(profile, process) : 0;
+        process->id =
+            process->thread_count && !process->has_left ? add_process(builder.profile, process) : 0;
     }
     rk_modules_finish_loading(run->modules);
-    Places places = {.parts = g_array_new(FALSE, FALSE, sizeof(Part)),
-                     .first_parts = g_new0(uint32_t, (size_t)run->blocks.count + 1)};
-    rk_stack_tree_init(&places.tree);
-    places.tree.joins_lines = true;
     for (uint32_t block = 0; block < run->blocks.count; block++) {
-        add_parts(&places, rk_table_at(&run->blocks, block));
-        places.first_parts[block + 1] = places.parts->len;
+        add_parts(&builder, rk_table_at(&run->blocks, block));
+        builder.first_parts[block + 1] = builder.parts->len;
     }
-    RkCountProblem *problems = (RkCountProblem *)run->problems->data;
-    for (guint i = 0; i < run->problems->len; i++)
-        if (problems[i].place.module)
-            problems[i].stack =
-                node_at(&places, problems[i].place.module, problems[i].place.address);
-    g_autofree uint32_t *stacks = rk_stack_tree_symbolise(&places.tree, run->modules, profile);
-    for (guint i = 0; i < run->problems->len; i++)
-        problems[i].stack = stacks[problems[i].stack];
-    add_threads(profile, run, &places, stacks);
-    rk_stack_tree_clear(&places.tree);
-    g_array_unref(places.parts);
-    g_free(places.first_parts);
-    return profile;
+    builder.stacks = rk_stack_tree_symbolise(run->tree, run->modules, builder.profile);
+    for (guint i = 0; i < builder.parts->len; i++) {
+        Part *part = &g_array_index(builder.parts, Part, i);
+        part->stack = builder.stacks[part->stack];
+    }
+    rk_count_run_place_problems(run, builder.stacks);
+    if (run->collected_functions && run->collected_functions->len)
+        find_wanted_stacks(&builder, run->collected_functions);
+    add_threads(&builder);
+    g_array_unref(builder.parts);
+    g_free(builder.first_parts);
+    g_free(builder.stacks);
+    g_free(builder.is_wanted);
+    return builder.profile;
 }

@@ -1,7 +1,7 @@
 /* Recording instruction counts from start to end. */
 #pragma once
 
-#include "agents/count/shared.h"
+#include "agents/count/plan.h"
 #include "profile/profile.h"
 
 #include <sys/types.h>
@@ -14,9 +14,14 @@
 
 typedef struct {
     char *const *argv;
-    RkCpuLevel cpu_level;
+    RkPlan plan;
     bool wants_libc_lines;
+    /* Names, or NULL. With any, only stacks that have one count; the plan must count by stack. */
+    const GPtrArray *collected_functions;
 } RkCountOptions;
+
+/** x86-64-v3 if this machine has it, and otherwise native. */
+RkCpuLevel rk_portable_cpu_level(void);
 
 typedef struct RkCountRecorder RkCountRecorder;
 

@@ -20,10 +20,11 @@ static void problem_clear(void *data)
     g_free(((RkCountProblem *)data)->text);
 }
 
-void rk_count_run_init(RkCountRun *run, const RkCountOptions *options)
+void rk_count_run_init(RkCountRun *run, const RkPlan *plan, RkModules *modules, RkStackTree *tree)
 {
-    *run = (RkCountRun){.options = options,
-                        .modules = rk_modules_new(),
+    *run = (RkCountRun){.plan = *plan,
+                        .modules = modules,
+                        .tree = tree,
                         .processes = g_ptr_array_new_with_free_func(process_free),
                         .threads = g_ptr_array_new_with_free_func(thread_free),
                         .problems = g_array_new(FALSE, FALSE, sizeof(RkCountProblem))};
@@ -37,7 +38,13 @@ void rk_count_run_clear(RkCountRun *run)
     g_array_unref(run->problems);
     g_ptr_array_unref(run->threads);
     g_ptr_array_unref(run->processes);
-    rk_modules_free(run->modules);
+}
+
+void rk_count_run_place_problems(RkCountRun *run, const uint32_t *stacks)
+{
+    RkCountProblem *problems = (RkCountProblem *)run->problems->data;
+    for (guint i = 0; i < run->problems->len; i++)
+        problems[i].stack = stacks[problems[i].stack];
 }
 
 /* As LEB128. */
@@ -49,25 +56,25 @@ static uint8_t *pack(uint8_t *to, uint64_t value)
     return to + 1;
 }
 
-void rk_thread_add_count(RkCountedThread *thread, uint32_t block, uint64_t count)
+void rk_thread_add_count(RkCountedThread *thread, RkCount count)
 {
-    uint8_t bytes[20];
+    uint8_t bytes[32];
     /* Neighbours differ only in their low bits. */
-    const uint8_t *end = pack(pack(bytes, block ^ thread->last_block), count);
+    uint8_t *end =
+        pack(pack(bytes, count.block ^ thread->last_block), count.node ^ thread->last_node);
+    end = pack(pack(end, count.key >> RK_COUNTER_BITS), count.count);
     g_byte_array_append(thread->counts, bytes, (guint)(end - bytes));
-    thread->last_block = block;
+    thread->last_block = count.block;
+    thread->last_node = count.node;
 }
 
-RkCountReader rk_thread_counts(const RkCountedThread *thread)
+bool rk_next_count(RkCursor *counts, RkCount *count)
 {
-    return (RkCountReader){rk_cursor(thread->counts->data, thread->counts->len)};
-}
-
-bool rk_next_count(RkCountReader *reader)
-{
-    if (!rk_cursor_left(&reader->cursor))
+    if (!rk_cursor_left(counts))
         return false;
-    reader->block ^= (uint32_t)rk_cursor_uleb(&reader->cursor);
-    reader->count = rk_cursor_uleb(&reader->cursor);
+    count->block ^= (uint32_t)rk_cursor_uleb(counts);
+    count->node ^= (uint32_t)rk_cursor_uleb(counts);
+    count->key = (uint32_t)rk_cursor_uleb(counts) << RK_COUNTER_BITS;
+    count->count = rk_cursor_uleb(counts);
     return true;
 }

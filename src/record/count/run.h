@@ -1,9 +1,9 @@
-/* All that has been collected from a counted run. */
+/* All that has been collected from a run under the translator. */
 #pragma once
 
+#include "agents/count/shared.h"
 #include "base/cursor.h"
-#include "record/count/recorder.h"
-#include "record/modules.h"
+#include "record/stack_tree.h"
 
 typedef struct RkCountedProcess {
     const struct RkCountedProcess *parent;
@@ -12,9 +12,14 @@ typedef struct RkCountedProcess {
     char *name;
     char *command;
     unsigned thread_count;
-    uint32_t id; /* In the profile. */
+    uint32_t id;    /* In the profile. */
+    uint32_t epoch; /* The highest of its threads'. */
     RkCodeModule *jit;
+    bool has_allocator;
+    bool has_exited;
+    bool began_in_region;
     bool is_replaced; /* By an exec. */
+    bool has_left;    /* By an exec that was not followed. */
     bool has_survived;
     bool has_failed;
 } RkCountedProcess;
@@ -23,10 +28,13 @@ typedef struct {
     RkCountedProcess *process;
     pid_t tid;
     char name[RK_COUNT_NAME_SIZE];
+    uint32_t epoch;
+
     /* A build has thousands of threads with much code each, so this is packed. NULL if the thread
      * never was. */
     GByteArray *counts;
     uint32_t last_block;
+    uint32_t last_node;
 } RkCountedThread;
 
 /** Equal blocks of all processes are one. */
@@ -38,34 +46,46 @@ typedef struct {
 typedef struct {
     RkProblem problem;
     const RkCountedProcess *process; /* May be NULL. */
-    RkPlace place;                   /* Its module is NULL if it has none. */
-    uint32_t stack;                  /* The same in the profile. */
+    uint32_t stack; /* A node of the tree, and later a stack of the profile; or 0. */
     char *text;
 } RkCountProblem;
 
 typedef struct {
-    const RkCountOptions *options;
-    RkModules *modules;
+    RkPlan plan;
+    bool wants_libc_lines;
+    const GPtrArray *collected_functions; /* May be NULL. */
+    RkModules *modules;                   /* This and the tree are borrowed. */
+    RkStackTree *tree;
     GPtrArray *processes; /* RkCountedProcess, in order of start */
     GPtrArray *threads;   /* RkCountedThread, likewise */
     RkTable blocks;       /* RkPlacedBlock */
     GArray *problems;     /* RkCountProblem */
     bool is_damaged;      /* The program has overwritten shared memory. */
     bool is_full;
+    bool is_folded;
+    bool has_gaps;
+    bool has_regions;
     int wait_status;
     int64_t duration_ns;
+    int64_t
+        highest_resident; /* Of the program and all that it waited for, less the translator's. */
 } RkCountRun;
 
-void rk_count_run_init(RkCountRun *run, const RkCountOptions *options);
+void rk_count_run_init(RkCountRun *run, const RkPlan *plan, RkModules *modules, RkStackTree *tree);
 void rk_count_run_clear(RkCountRun *run);
 
-void rk_thread_add_count(RkCountedThread *thread, uint32_t block, uint64_t count);
+/** Gives the problems their stacks in the profile, from those of the tree's nodes. */
+void rk_count_run_place_problems(RkCountRun *run, const uint32_t *stacks);
 
+/** Runs of a block, or events of one of its steps, under a node of the tree. */
 typedef struct {
-    RkCursor cursor;
     uint32_t block;
+    uint32_t node;
+    uint32_t key; /* Without a counter. */
     uint64_t count;
-} RkCountReader;
+} RkCount;
 
-RkCountReader rk_thread_counts(const RkCountedThread *thread);
-bool rk_next_count(RkCountReader *reader);
+void rk_thread_add_count(RkCountedThread *thread, RkCount count);
+
+/** `count` starts as zeros, and is kept from call to call. */
+bool rk_next_count(RkCursor *counts, RkCount *count);

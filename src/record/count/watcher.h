@@ -3,13 +3,13 @@
  */
 #pragma once
 
-#include "record/count/count_file.h"
-#include "record/count/run.h"
+#include "record/count/rings.h"
 
 typedef struct RkCountWatcher RkCountWatcher;
 
-/** `run` is the watcher's until it is finished. */
-RkCountWatcher *rk_count_watcher_start(RkCountRun *run, const RkCountFile *file);
+/** `run` is the watcher's until it is finished. `listener` may be NULL. */
+RkCountWatcher *rk_count_watcher_start(RkCountRun *run, const RkCountFile *file,
+                                       const RkMemoryListener *listener);
 
 /** Collects what is left, and frees the watcher. */
 void rk_count_watcher_finish(RkCountWatcher *watcher);

@@ -1,8 +1,7 @@
 #include "record/heap/callers.h"
 
+#include "profile/function_names.h"
 #include "profile/runtime.h"
-
-#include <string.h>
 
 typedef struct {
     RkPlace place;
@@ -15,19 +14,11 @@ struct RkIgnoreFilter {
     RkRuntimeTest *runtime;
 };
 
-static bool is_name_of(const char *wanted, const char *function)
-{
-    /* What may follow: parameters, template arguments, an ABI tag or the suffix of a clone. */
-    size_t length = strlen(wanted);
-    return (strncmp(function, wanted, length) == 0 && strchr("(<[. ", function[length])) ||
-           g_pattern_match_simple(wanted, function);
-}
-
 static bool is_among(RkHeapRun *run, const GPtrArray *names, const char *function)
 {
     bool is_found = false;
     for (guint i = 0; i < names->len; i++) {
-        if (is_name_of(names->pdata[i], function)) {
+        if (rk_is_name_of(names->pdata[i], function)) {
             g_hash_table_add(run->matched_names, names->pdata[i]);
             is_found = true;
         }

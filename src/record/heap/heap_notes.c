@@ -35,23 +35,31 @@ static void append_names(GString *text, const char *option, const GPtrArray *nam
 
 static void add_facts(RkProfile *profile, const RkHeapRun *run)
 {
+    static const char *const units[] = RK_HEAP_CLOCK_NAMES;
     const RkHeapOptions *options = run->options;
     g_autofree char *command = rk_command_line(options->argv);
     rk_profile_add_fact(profile, "recorder", "heap");
     rk_profile_add_fact(profile, "command", "%s", command);
     rk_profile_add_fact(profile, "duration_ns", "%" PRId64, run->duration_ns);
     rk_profile_add_ending(profile, run->wait_status);
-    rk_profile_add_fact(profile, RK_FACT_TIME_UNIT, "%s", options->counts_bytes ? "B" : "ms");
-    if (!options->counts_bytes)
+    rk_profile_add_fact(profile, RK_FACT_TIME_UNIT, "%s", units[options->clock]);
+    if (options->clock == RK_CLOCK_TIME)
         rk_profile_add_fact(profile, RK_FACT_TIME_SCALE, "6");
     if (options->measures_pages)
         rk_profile_add_fact(profile, RK_FACT_PAGES, "yes");
-    g_autoptr(GString) text = g_string_new(options->counts_bytes ? " --time-unit=B" : "");
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (options->clock != RK_CLOCK_TIME)
+        g_string_append_printf(text, " --time-unit=%s", units[options->clock]);
+    g_string_append(text, options->plan.measures_stack_size ? " --stack-size" : "");
     g_string_append(text, options->measures_pages ? " --pages" : "");
     append_names(text, "--alloc-fn", options->wrappers);
     append_names(text, "--ignore-fn", options->ignored);
     if (text->len)
         rk_profile_add_fact(profile, RK_FACT_HEAP_OPTIONS, "%s", text->str + 1);
+    if (run->translated) {
+        rk_profile_add_fact(profile, "engine", "translator");
+        return;
+    }
     int64_t resident = 0;
     for (guint i = 0; i < run->processes->len; i++)
         resident = MAX(resident, process_at(run, i)->residency.peak);
@@ -63,7 +71,8 @@ static void add_facts(RkProfile *profile, const RkHeapRun *run)
 static bool explain_unseen_programs(RkProfile *profile, const RkHeapRun *run)
 {
     static const char *const reasons[RK_REACH_COUNT] = {
-        [RK_REACH_STATIC] = "it is linked statically; link it dynamically, or " TRY_PAGES,
+        [RK_REACH_STATIC] = "it is linked statically; if it has symbols, record with --translate, "
+                            "or else " TRY_PAGES,
         [RK_REACH_FOREIGN] = "it is not an x86-64 program that uses glibc",
         [RK_REACH_PRIVILEGED] = "it is set-user-id or set-group-id; try a copy that is not",
         [RK_REACH_NO_ACCESS] = "it was started as another user or without our /proc; put `reckon "
@@ -90,9 +99,11 @@ static bool explain_own_allocators(RkProfile *profile, const RkHeapRun *run)
 {
     static const char *const reasons[] = {
         [RK_OWN_MALLOC] = "it has a malloc of its own linked in, and only what that passes on is "
-                          "counted; link the allocator as a shared library, or " TRY_PAGES,
+                          "counted; record with --translate, or " TRY_PAGES,
         [RK_GO_RUNTIME] = "it is written in Go, so only its C code's allocations are counted, and "
                           "not the programs that it starts; " TRY_PAGES,
+        [RK_ALLOCATOR_WITHOUT_SYMBOLS] =
+            "it has no symbol for a malloc, as when it is stripped or written in Go; " TRY_PAGES,
     };
     bool has_any = false;
     for (guint i = 0; i < run->processes->len; i++) {
@@ -250,7 +261,7 @@ static void explain_fates(RkProfile *profile, const RkHeapRun *run)
                             run->options->measures_pages
                                 ? ""
                                 : ", and what was still allocated is in leaked_bytes");
-    if (counts[RK_PROCESS_SURVIVED])
+    if (counts[RK_PROCESS_SURVIVED] && !run->translated)
         rk_profile_add_note(profile,
                             "%u process(es) outlived the program and were recorded only until it "
                             "ended",
@@ -278,9 +289,7 @@ static void explain_stacks(RkProfile *profile, const RkHeapRun *run)
                             "entry point; they are under " RK_NAME_TRUNCATED,
                             counts[true], rk_percent(counts[true], counts[true] + counts[false]));
     if (run->is_folded)
-        rk_profile_add_note(profile,
-                            "there were so many distinct stacks that later ones keep only the "
-                            "innermost round of each recursion; self and total costs are exact");
+        rk_profile_add_note(profile, RK_NOTE_OF_FOLDING);
 }
 
 static void explain_names(RkProfile *profile, const RkHeapRun *run, const char *option,

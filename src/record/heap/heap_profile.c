@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "profile/timeline.h"
 #include "record/heap/callers.h"
-#include "record/heap/heap_notes.h"
 
 typedef struct {
     RkProfile *profile;
@@ -12,6 +11,7 @@ typedef struct {
     uint32_t useful;
     uint32_t overhead;
     uint32_t resident;
+    uint32_t stack_bytes; /* 0 unless they are measured. */
 } Builder;
 
 static void add_metrics(RkProfile *profile, bool measures_pages)
@@ -31,12 +31,27 @@ static void add_metrics(RkProfile *profile, bool measures_pages)
 
 /* The agent cannot tell the data of a runtime that is linked in from the program's. These are the
  * functions in which C++'s and Rust's set up what they keep. */
-static bool *find_runtime_state(const RkProfile *profile)
+#define LINKED_RUNTIMES                                                        \
+    "^_GLOBAL__sub_I_eh_alloc\\.cc|^std::(rt::init|sys::.*::stack_overflow::|" \
+    "thread::current::init_current|io::stdio::std(in|out)\\b)"
+/* The translator looks at no data at all. For it, these are where glibc does. */
+#define C_LIBRARY                                                                                  \
+    "^_IO_w?file_doallocate|^_dl_(non_dynamic|allocate_tls|init_paths)|^_nl_|^(set|new)locale|^_*" \
+    "tz|"                                                                                          \
+    "^__new_exitfn|^_*nss_|^__gconv|^(bind_?)?textdomain|^(__)?(add_to_environ|setenv)|^pthread_"  \
+    "create"
+
+static bool is_in(const RkProfile *profile, uint32_t stack, const char *library)
 {
-    g_autoptr(GRegex) regex =
-        g_regex_new("^_GLOBAL__sub_I_eh_alloc\\.cc|^std::(rt::init|sys::.*::stack_overflow::|"
-                    "thread::current::init_current|io::stdio::std(in|out)\\b)",
-                    G_REGEX_RAW, 0, NULL);
+    uint32_t module =
+        rk_profile_function(profile, rk_profile_leaf(profile, stack)->function)->module;
+    return strstr(rk_profile_string(profile, rk_profile_module(profile, module)->path), library);
+}
+
+static bool *find_runtime_state(const RkProfile *profile, bool is_translated)
+{
+    g_autoptr(GRegex) regex = g_regex_new(
+        is_translated ? LINKED_RUNTIMES "|" C_LIBRARY : LINKED_RUNTIMES, G_REGEX_RAW, 0, NULL);
     g_autofree bool *functions = g_new0(bool, profile->functions.count);
     for (uint32_t id = 1; id < profile->functions.count; id++)
         functions[id] = g_regex_match(
@@ -45,6 +60,12 @@ static bool *find_runtime_state(const RkProfile *profile)
     for (uint32_t id = 1; id < profile->stacks.count; id++)
         stacks[id] = stacks[rk_profile_stack(profile, id)->parent] ||
                      functions[rk_profile_leaf(profile, id)->function];
+    /* The loader keeps all that it allocates, and so does libstdc++ when it is being loaded. */
+    for (uint32_t id = 1; is_translated && id < profile->stacks.count; id++) {
+        uint32_t caller = rk_profile_stack(profile, id)->parent;
+        stacks[id] |= is_in(profile, id, "/ld-linux") ||
+                      (is_in(profile, id, "/libstdc++") && is_in(profile, caller, "/ld-linux"));
+    }
     return stacks;
 }
 
@@ -125,6 +146,9 @@ static void add_timeline(const Builder *builder, const RkHeapProcess *process)
         rk_profile_add_reading(profile, (RkReading){id, builder->useful, 0, point->totals.useful});
         rk_profile_add_reading(profile,
                                (RkReading){id, builder->overhead, 0, point->totals.overhead});
+        if (builder->stack_bytes)
+            rk_profile_add_reading(profile,
+                                   (RkReading){id, builder->stack_bytes, 0, point->stacks});
         if (point->resident)
             rk_profile_add_reading(profile, (RkReading){id, builder->resident, 0, point->resident});
         if (point->kind != RK_SNAPSHOT_PLAIN)
@@ -140,9 +164,13 @@ RkProfile *rk_heap_profile(RkHeapRun *run)
     builder.useful = rk_profile_add_series(profile, RK_SERIES_USEFUL);
     builder.overhead = rk_profile_add_series(profile, RK_SERIES_OVERHEAD);
     builder.resident = rk_profile_add_series(profile, RK_SERIES_RESIDENT);
+    if (run->options->plan.measures_stack_size)
+        builder.stack_bytes = rk_profile_add_series(profile, RK_SERIES_STACKS);
     g_autofree uint32_t *stacks = rk_stack_tree_symbolise(&run->tree, run->modules, profile);
+    if (run->translated)
+        rk_count_run_place_problems(run->translated, stacks);
     rk_skip_wrappers(run, profile, stacks, run->tree.nodes.count);
-    g_autofree bool *is_runtime_state = find_runtime_state(profile);
+    g_autofree bool *is_runtime_state = find_runtime_state(profile, run->translated);
     builder.stacks = stacks;
     builder.is_runtime_state = is_runtime_state;
     for (guint i = 0; i < run->processes->len; i++) {
@@ -155,6 +183,6 @@ RkProfile *rk_heap_profile(RkHeapRun *run)
         add_rows(&builder, process);
         add_timeline(&builder, process);
     }
-    rk_describe_heap_run(profile, run);
+
     return profile;
 }

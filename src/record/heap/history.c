@@ -11,8 +11,9 @@ static bool is_possible(const RkHeapProcess *process, const RkMoment *moment)
 {
     const RkTotals *totals = &moment->totals;
     return moment->time >= 0 && totals->useful >= 0 && totals->useful <= process->peak.useful &&
-           totals->overhead >= 0 && totals->overhead < INT64_MAX / 2 &&
-           moment->share_list < RK_MAX_DETAILED_MOMENTS && moment->share_count <= RK_MAX_SHARES;
+           totals->overhead >= 0 && totals->overhead < INT64_MAX / 4 && moment->stacks >= 0 &&
+           moment->stacks < INT64_MAX / 4 && moment->share_list < RK_MAX_DETAILED_MOMENTS &&
+           moment->share_count <= RK_MAX_SHARES;
 }
 
 /* NULL for a list that was being overwritten when the process was killed. */
@@ -35,7 +36,8 @@ static void add_track(RkHeapProcess *process, const RkHeapBooks *books, const Rk
         const RkMoment *moment = &track->moments[i];
         if (!is_possible(process, moment))
             continue;
-        RkHeapPoint point = {.time = moment->time, .totals = moment->totals};
+        RkHeapPoint point = {
+            .time = moment->time, .totals = moment->totals, .stacks = moment->stacks};
         point.shares = moment->share_count ? copy_shares(process, books, moment) : NULL;
         point.kind = point.shares ? RK_SNAPSHOT_DETAILED : RK_SNAPSHOT_PLAIN;
         g_array_append_val(process->points, point);
@@ -44,7 +46,7 @@ static void add_track(RkHeapProcess *process, const RkHeapBooks *books, const Rk
 
 static void add_end(RkHeapProcess *process, const RkHeapBooks *books, int64_t time)
 {
-    RkHeapPoint end = {.time = time, .totals = books->levels.now};
+    RkHeapPoint end = {.time = time, .totals = books->levels.now, .stacks = books->stacks_at_end};
     end.totals.overhead = MAX(end.totals.overhead, 0);
     g_array_append_val(process->points, end);
 }
@@ -56,7 +58,10 @@ static int compare_points(const void *a, const void *b)
     const RkHeapPoint *right = b;
     int by_bytes = RK_COMPARE(left->totals.moved, right->totals.moved);
     int by_time = RK_COMPARE(left->time, right->time);
-    return by_bytes ? by_bytes : by_time ? by_time : RK_COMPARE(right->kind, left->kind);
+    return by_bytes                    ? by_bytes
+           : by_time                   ? by_time
+           : left->kind != right->kind ? RK_COMPARE(right->kind, left->kind)
+                                       : RK_COMPARE(right->stacks, left->stacks);
 }
 
 static void put_in_order(GArray *points)
@@ -67,7 +72,7 @@ static void put_in_order(GArray *points)
         RkHeapPoint *point = point_at(points, i);
         point->time = MAX(point->time, before->time);
         if (point->time == before->time && point->totals.moved == before->totals.moved &&
-            point->kind != RK_SNAPSHOT_PEAK)
+            point->kind != RK_SNAPSHOT_PEAK && point->stacks <= before->stacks)
             g_array_remove_index(points, i--);
     }
 }
@@ -101,10 +106,15 @@ void rk_build_history(RkHeapProcess *process, const RkHeapBooks *books, bool cou
     add_track(process, books, &books->tracks->detailed);
     RkHeapPoint peak = {.time = counts_bytes ? levels->peak.moved : levels->peak_time,
                         .totals = levels->peak,
+                        .stacks = books->stacks_at_peak,
                         .kind = RK_SNAPSHOT_PEAK};
     if (peak.totals.useful)
         g_array_append_val(process->points, peak);
-    add_end(process, books, counts_bytes ? levels->now.moved : books->duration_ns);
+    if (books->largest.stacks)
+        g_array_append_vals(
+            process->points,
+            (&(RkHeapPoint){books->largest.time, books->largest.totals, books->largest.stacks}), 1);
+    add_end(process, books, counts_bytes ? levels->now.moved : books->end_time);
     put_in_order(process->points);
     add_resident_sizes(process, counts_bytes);
 }

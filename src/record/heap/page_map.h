@@ -1,7 +1,7 @@
-/* The pages that one process has mapped, each with the stack that mapped it, and their ledger. */
+/* The pages that one process has mapped, each with the stack that mapped it. */
 #pragma once
 
-#include "record/heap/run.h"
+#include "record/heap/bookkeeper.h"
 
 typedef struct RkPageMap RkPageMap;
 
@@ -21,17 +21,13 @@ typedef struct {
     uint32_t thread;
 } RkPageChange;
 
-RkPageMap *rk_page_map_new(RkHeapRun *run, RkHeapProcess *process);
-
-/** Moves everything into the run, and frees the map. The process's fate must be set. */
-void rk_page_map_close(RkPageMap *map);
+RkPageMap *rk_page_map_new(RkBookkeeper *keeper);
+void rk_page_map_free(RkPageMap *map);
 
 uint64_t rk_page_map_serial(const RkPageMap *map);
-
-/** Now, on the timeline's clock. */
-int64_t rk_page_map_time(const RkPageMap *map);
 
 /** The size of the mapping that starts at `start`, or 0. */
 uint64_t rk_page_map_size_at(const RkPageMap *map, uint64_t start);
 
+/** Between the beginning and the end of one of the keeper's changes. */
 void rk_page_map_change(RkPageMap *map, const RkPageChange *change);

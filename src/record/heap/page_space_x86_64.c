@@ -14,13 +14,13 @@
 #include <sys/shm.h>
 #include <sys/syscall.h>
 
-#define NAME_OF_IMAGE "[program image]"
-
 struct RkPageSpace {
     RkHeapRun *run;
     RkIgnoreFilter *filter;
     RkHeapProcess *process;
+    RkBookkeeper *keeper;
     RkPageMap *map;
+    int64_t start_ns;
     unsigned thread_count;
     RkAddressSpace code;
     bool is_code_stale;
@@ -35,10 +35,12 @@ static RkPageSpace *new_space(RkHeapRun *run, RkIgnoreFilter *filter, RkHeapProc
     *space = (RkPageSpace){.run = run,
                            .filter = filter,
                            .process = process,
-                           .map = rk_page_map_new(run, process),
+                           .keeper = rk_bookkeeper_new(run, process),
+                           .start_ns = rk_now_ns(),
                            .thread_count = 1,
                            .is_code_stale = true,
                            .memory_fd = -1};
+    space->map = rk_page_map_new(space->keeper);
     rk_address_space_init(&space->code, run->modules, process->pid);
     return space;
 }
@@ -52,18 +54,25 @@ static uint32_t add_thread(const RkPageSpace *space, pid_t tid)
     return g_array_append_val(space->process->threads, thread)->len;
 }
 
+static void enter(const RkPageSpace *space, const RkPageChange *change)
+{
+    rk_bookkeeper_begin(space->keeper, rk_now_ns() - space->start_ns);
+    rk_page_map_change(space->map, change);
+    rk_bookkeeper_end(space->keeper, 0);
+}
+
 /* The kernel has mapped the program, its loader and the start of a stack. */
 static void enter_image(const RkPageSpace *space)
 {
     g_autofree char *maps = rk_proc_read(space->process->pid, "maps", NULL);
-    RkPageChange change = {.node = rk_stack_tree_add_label(&space->run->tree, NAME_OF_IMAGE),
+    RkPageChange change = {.node = rk_stack_tree_add_label(&space->run->tree, RK_NAME_OF_IMAGE),
                            .thread = add_thread(space, space->process->pid) - 1};
     for (char *rest = maps; rest && *rest;) {
         char *line = strsep(&rest, "\n");
         change.mapped.start = strtoull(line, &line, 16);
         change.mapped.size = strtoull(line + 1, NULL, 16) - change.mapped.start;
         if (!g_str_has_suffix(line, "[vsyscall]"))
-            rk_page_map_change(space->map, &change);
+            enter(space, &change);
     }
 }
 
@@ -104,7 +113,8 @@ void rk_page_space_leave(RkPageSpace *space, RkProcessFate fate)
     if (--space->thread_count)
         return;
     space->process->fate = fate;
-    rk_page_map_close(space->map);
+    rk_page_map_free(space->map);
+    rk_bookkeeper_close(space->keeper, rk_now_ns() - space->start_ns);
     rk_address_space_clear(&space->code);
     rk_close(&space->memory_fd);
     rk_close(&space->process->residency.statm_fd);
@@ -114,7 +124,7 @@ void rk_page_space_leave(RkPageSpace *space, RkProcessFate fate)
 static void sample(RkPageSpace *space)
 {
     rk_residency_sample(&space->process->residency, space->process->pid,
-                        rk_page_map_time(space->map), 0);
+                        rk_bookkeeper_clock(space->keeper, rk_now_ns() - space->start_ns), 0);
     space->next_sample_ns = rk_now_ns() + RK_NS_PER_MS;
 }
 
@@ -230,5 +240,5 @@ void rk_page_space_follow_call(RkPageSpace *space, pid_t tid, RkPageThread *thre
         change.node = find_stack(space, tid, registers);
     }
     if (change.mapped.size || change.unmapped.size)
-        rk_page_map_change(space->map, &change);
+        enter(space, &change);
 }

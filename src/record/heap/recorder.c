@@ -5,8 +5,11 @@
 #include "base/fd.h"
 #include "base/signals.h"
 #include "base/units.h"
+#include "record/count/count_notes.h"
+#include "record/heap/heap_notes.h"
 #include "record/heap/heap_profile.h"
 #include "record/heap/page_tracer.h"
+#include "record/heap/translated.h"
 #include "record/heap/watcher.h"
 #include "record/proc.h"
 
@@ -16,7 +19,8 @@
 
 struct RkHeapRecorder {
     RkHeapRun run;
-    RkHeapSession *session; /* NULL for pages. */
+    RkHeapSession *session; /* Only for the agent. */
+    RkExecution execution;  /* If the run is translated. */
     RkChild *child;
     int done_fd; /* Readable once the traced program has ended. */
 };
@@ -31,6 +35,13 @@ static RkChild *create_with_agent(RkHeapRecorder *recorder, char *const *argv, G
         argv, rk_reach_allows_preload(reach) ? rk_add_agent(room, environ, agent) : environ, error);
 }
 
+static bool needs_translator(const RkHeapOptions *options)
+{
+    return options->wants_translator || options->clock == RK_CLOCK_INSTRUCTIONS ||
+           options->plan.measures_stack_size ||
+           (!options->measures_pages && rk_needs_translator(options->argv[0]));
+}
+
 RkHeapRecorder *rk_heap_recorder_new(const RkHeapOptions *options, GError **error)
 {
     g_autoptr(RkHeapRecorder) recorder = g_new0(RkHeapRecorder, 1);
@@ -39,6 +50,10 @@ RkHeapRecorder *rk_heap_recorder_new(const RkHeapOptions *options, GError **erro
     if (recorder->done_fd < 0)
         g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot prepare the recording: %s",
                     g_strerror(errno));
+    else if (needs_translator(options))
+        return rk_translated_prepare(&recorder->execution, &recorder->run, error)
+                   ? g_steal_pointer(&recorder)
+                   : NULL;
     else if (options->measures_pages)
         recorder->child = rk_child_new(options->argv, environ, error);
     else if ((recorder->session = rk_heap_session_open(options, error)))
@@ -50,6 +65,8 @@ void rk_heap_recorder_free(RkHeapRecorder *recorder)
 {
     g_clear_pointer(&recorder->child, rk_child_free);
     g_clear_pointer(&recorder->session, rk_heap_session_close);
+    if (recorder->run.translated)
+        rk_execution_clear(&recorder->execution);
     rk_heap_run_clear(&recorder->run);
     rk_close(&recorder->done_fd);
     g_free(recorder);
@@ -57,7 +74,7 @@ void rk_heap_recorder_free(RkHeapRecorder *recorder)
 
 pid_t rk_heap_recorder_pid(const RkHeapRecorder *recorder)
 {
-    return rk_child_pid(recorder->child);
+    return rk_child_pid(recorder->child ? recorder->child : recorder->execution.child);
 }
 
 static bool run_with_agent(RkHeapRecorder *recorder, RkSignals *signals, GError **error)
@@ -85,16 +102,30 @@ static bool run_traced(RkHeapRecorder *recorder, RkSignals *signals, GError **er
     return is_running;
 }
 
-RkProfile *rk_record_heap(RkHeapRecorder *recorder, int *wait_status, GError **error)
+static bool run_natively(RkHeapRecorder *recorder, GError **error)
 {
     rk_raise_descriptor_limit();
     g_autoptr(RkSignals) signals = rk_signals_new(rk_child_pid(recorder->child), error);
     int64_t start_ns = rk_now_ns();
     if (!signals || !(recorder->session ? run_with_agent : run_traced)(recorder, signals, error))
-        return NULL;
-    recorder->run.pid = rk_child_pid(recorder->child);
+        return false;
     recorder->run.duration_ns = rk_now_ns() - start_ns;
-    recorder->run.wait_status = *wait_status = rk_child_wait(recorder->child);
+    recorder->run.wait_status = rk_child_wait(recorder->child);
     rk_heap_run_name_forks(&recorder->run);
-    return rk_heap_profile(&recorder->run);
+    return true;
+}
+
+RkProfile *rk_record_heap(RkHeapRecorder *recorder, int *wait_status, GError **error)
+{
+    RkHeapRun *run = &recorder->run;
+    run->pid = rk_heap_recorder_pid(recorder);
+    if (!(run->translated ? rk_translated_run(&recorder->execution, run, error)
+                          : run_natively(recorder, error)))
+        return NULL;
+    *wait_status = run->wait_status;
+    RkProfile *profile = rk_heap_profile(run);
+    if (run->translated)
+        rk_explain_execution(profile, run->translated, error);
+    rk_describe_heap_run(profile, run);
+    return profile;
 }

@@ -240,7 +240,7 @@ void rk_report_collect(RkReport *report, int64_t end_ns)
     g_autoptr(GArray) nodes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Translation)), 1);
     Collection collection = {.report = report, .nodes = nodes, .books.levels = state->levels};
     if (state->start_ns > 0 && end_ns > state->start_ns)
-        collection.books.duration_ns = end_ns - state->start_ns;
+        collection.books.end_time = end_ns - state->start_ns;
 
     read_command(report);
     bool is_whole = state->offset == report->offset && state->pid == report->process->pid &&

@@ -118,9 +118,9 @@ void rk_heap_process_close(RkHeapRun *run, RkHeapProcess *process, RkHeapBooks *
     levels->now.useful = books->live_sum;
     levels->now.moved = 2 * books->allocated_sum - books->live_sum;
     levels->peak.useful = books->peak_sum;
-    bool ends_higher = rk_levels_change(levels, (RkTotals){0}, &books->duration_ns);
+    bool ends_higher = rk_levels_change(levels, (RkTotals){0}, &books->end_time);
     process->peak = levels->peak;
-    rk_build_history(process, books, run->options->counts_bytes);
+    rk_build_history(process, books, run->options->clock == RK_CLOCK_BYTES);
     limit_details(run, process);
     bool has_ended = process->fate == RK_PROCESS_EXITED || process->fate == RK_PROCESS_KILLED;
     for (guint i = 0; i < process->sites->len; i++) {

@@ -1,10 +1,13 @@
-/* What a heap recording collects, whether from agents or by tracing pages. */
+/* What a heap recording collects, whether from agents, from the translator or by tracing pages. */
 #pragma once
 
 #include "agents/heap/shared.h"
+#include "record/count/run.h"
 #include "record/heap/recorder.h"
 #include "record/heap/resident.h"
 #include "record/stack_tree.h"
+
+#define RK_NAME_OF_IMAGE "[program image]"
 
 /** In the profile's order. Pages have only the first three. */
 typedef enum {
@@ -27,6 +30,7 @@ typedef struct {
 typedef struct {
     int64_t time;
     RkTotals totals;
+    int64_t stacks;
     RkSnapshotKind kind;
     int64_t resident; /* 0 if unknown. */
     GArray *shares;   /* RkShare, whose cell is 1 + an index in `sites`; only if detailed. */
@@ -59,6 +63,7 @@ typedef struct RkHeapProcess {
 
 typedef struct {
     const RkHeapOptions *options;
+    RkCountRun *translated; /* NULL without the translator. */
     RkModules *modules;
     RkStackTree tree;
     GPtrArray *processes; /* RkHeapProcess */
@@ -93,7 +98,10 @@ typedef struct {
     RkLevels levels;
     const RkTracks *tracks;
     const RkShare (*share_lists)[RK_MAX_SHARES];
-    int64_t duration_ns;
+    int64_t end_time;
+    int64_t stacks_at_peak;
+    int64_t stacks_at_end;
+    RkMoment largest; /* With the stacks; zeros if those are unknown. */
     int64_t peak_sum; /* Of the cells that were entered. */
     int64_t live_sum;
     int64_t allocated_sum;

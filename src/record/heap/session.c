@@ -50,7 +50,7 @@ RkHeapSession *rk_heap_session_open(const RkHeapOptions *options, GError **error
                     shared == MAP_FAILED ? "a memory file" : "/proc", g_strerror(errno));
         return NULL;
     }
-    shared->counts_bytes = options->counts_bytes;
+    shared->counts_bytes = options->clock == RK_CLOCK_BYTES;
     shared->asks_about_cells = options->ignored->len > 0;
     shared->file_size = size;
     shared->claimed = first_free;

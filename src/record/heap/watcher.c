@@ -114,8 +114,9 @@ static void sample(const RkWatcher *watcher, Watched *watched, bool is_asked)
     const RkProcessState *state = &watched->report.state;
     RkHeapProcess *process = watched->report.process;
     int64_t now_ns = rk_now_ns();
-    int64_t time = watcher->run->options->counts_bytes ? state->levels.now.moved
-                                                       : now_ns - CLAMP(state->start_ns, 0, now_ns);
+    int64_t time = watcher->run->options->clock == RK_CLOCK_BYTES
+                       ? state->levels.now.moved
+                       : now_ns - CLAMP(state->start_ns, 0, now_ns);
     if (!watched->is_identified || watched->is_gone)
         return;
     /* After an exec, the figures are another program's. */

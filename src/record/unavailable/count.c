@@ -9,6 +9,11 @@ RkCountRecorder *rk_count_recorder_new(const RkCountOptions *options, GError **e
     return NULL;
 }
 
+RkCpuLevel rk_portable_cpu_level(void)
+{
+    return RK_CPU_NATIVE;
+}
+
 /* With no recorder, the rest is never called. */
 
 void rk_count_recorder_free(RkCountRecorder *recorder)

@@ -1,0 +1,187 @@
+/* What a translator is to measure, and the names that it and the recorder have for the results. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    RK_CPU_NATIVE,
+    RK_CPU_V2,
+    RK_CPU_V3,
+    RK_CPU_V4,
+} RkCpuLevel;
+
+typedef enum {
+    RK_I1,
+    RK_D1,
+    RK_LL,
+    RK_CACHE_LEVELS,
+} RkCacheLevel;
+
+typedef struct {
+    uint32_t size;
+    uint32_t ways;
+    uint32_t line_size;
+} RkCacheGeometry;
+
+/** Which of the program's marks for regions are obeyed. */
+typedef enum {
+    RK_MARKS_NONE,
+    RK_MARKS_ALL, /* If the first is a start, what came before it is dropped. */
+    RK_MARKS_OF_CACHEGRIND,
+    RK_MARKS_OF_CACHEGRIND_FROM_OFF,
+} RkMarks;
+
+typedef enum {
+    RK_SUBJECT_INSTRUCTIONS,
+    /* These are sent as events, with stacks, and instructions only make the clock. */
+    RK_SUBJECT_BLOCKS,
+    RK_SUBJECT_PAGES,
+    RK_SUBJECT_STACKS, /* Neither of them. */
+} RkSubjectOfRun;
+
+typedef struct {
+    RkCpuLevel cpu_level;
+    RkSubjectOfRun subject;
+    RkMarks marks;
+    bool simulates_caches;
+    bool simulates_branches;
+    bool counts_by_stack;
+    bool measures_stack_size;
+    bool leaves_at_exec;
+    bool poses_as_valgrind;
+    RkCacheGeometry caches[RK_CACHE_LEVELS];
+} RkPlan;
+
+static inline bool rk_plan_follows_calls(const RkPlan *plan)
+{
+    return plan->counts_by_stack || plan->subject != RK_SUBJECT_INSTRUCTIONS;
+}
+
+static inline bool rk_plan_needs_tallies(const RkPlan *plan)
+{
+    return plan->simulates_caches || plan->simulates_branches || rk_plan_follows_calls(plan);
+}
+
+/** In Cachegrind's order: a first-level miss follows its access, and a last-level miss that. */
+typedef enum {
+    RK_IR,
+    RK_I1MR,
+    RK_ILMR,
+    RK_DR,
+    RK_D1MR,
+    RK_DLMR,
+    RK_DW,
+    RK_D1MW,
+    RK_DLMW,
+    RK_BC,
+    RK_BCM,
+    RK_BI,
+    RK_BIM,
+    RK_EVENT_COUNT,
+    RK_CALL_SITE = RK_EVENT_COUNT, /* No event, but a node of the tree of stacks. */
+} RkEvent;
+
+/** Counts that are too rare or too many for a counter each. A thread's list of them only grows.
+ *
+ * The tag holds a node and a key. A node is a call stack: 0 is the empty one, and any other is the
+ * number of a tally whose key is a call site, under the node of its callers. */
+typedef struct {
+    uint64_t tag;
+    uint64_t count;
+} RkTally;
+
+enum {
+    RK_COUNTER_BITS = 23,
+    RK_STEP_BITS = 4,
+    RK_MOST_TALLIES = 1 << 26,
+};
+
+/* Its low bits spread the nodes over a table. */
+#define RK_TAGS_PER_NODE (UINT64_C(1) << 32 | 0x9e3779b1 >> 8)
+/* The translator's own notes have tags from here on. */
+#define RK_PRIVATE_TAGS (UINT64_C(1) << 62)
+
+/** For RK_IR, it stands for runs of the whole block. */
+static inline uint32_t rk_key(uint32_t counter, unsigned step, RkEvent event)
+{
+    return counter | (event << RK_STEP_BITS | step) << RK_COUNTER_BITS;
+}
+
+static inline uint32_t rk_key_counter(uint32_t key)
+{
+    return key & ((1U << RK_COUNTER_BITS) - 1);
+}
+
+static inline unsigned rk_key_step(uint32_t key)
+{
+    return key >> RK_COUNTER_BITS & ((1U << RK_STEP_BITS) - 1);
+}
+
+static inline RkEvent rk_key_event(uint32_t key)
+{
+    return key >> (RK_COUNTER_BITS + RK_STEP_BITS);
+}
+
+static inline uint32_t rk_tag_node(uint64_t tag)
+{
+    return (uint32_t)(tag / RK_TAGS_PER_NODE);
+}
+
+static inline uint32_t rk_tag_key(uint64_t tag)
+{
+    return (uint32_t)(tag % RK_TAGS_PER_NODE);
+}
+
+/** In place of a call site's step. */
+enum {
+    RK_SITE_IS_RUNTIMES = 1,  /* It is in the C or C++ runtime. */
+    RK_SITE_IS_COLLECTED = 2, /* It is in a function whose total cost is what the run is for. */
+    RK_SITE_IS_GAP = 4,       /* It has no counter, and stands for frames that were left out. */
+};
+
+/** What starts at a place in a file. It lasts until the next. */
+typedef enum {
+    RK_LANDMARK_NONE,
+    RK_LANDMARK_FUNCTION,
+    RK_LANDMARK_STUBS, /* Code that only passes a call on, and so is no caller. */
+    /* Functions of an allocator, by their arguments. */
+    RK_HOOK_MALLOC,
+    RK_HOOK_CALLOC,
+    RK_HOOK_MEMALIGN,
+    RK_HOOK_POSIX_MEMALIGN,
+    RK_HOOK_REALLOC,
+    RK_HOOK_REALLOCARRAY,
+    RK_HOOK_FREE,
+} RkLandmarkKind;
+
+typedef struct {
+    uint64_t position;
+    uint32_t kind;
+    uint32_t site_flags;
+} RkLandmark;
+
+typedef enum {
+    RK_MEMORY_ALLOCATED,
+    RK_MEMORY_FREED,
+    /* A resizing is announced first, since another thread may get the old address before it ends.
+     */
+    RK_MEMORY_RESIZING,
+    RK_MEMORY_RESIZED,
+    RK_MEMORY_NOT_RESIZED,
+    RK_MEMORY_MAPPED,
+    RK_MEMORY_UNMAPPED,
+    RK_MEMORY_OF_STACKS, /* Only the size of the stacks has changed. */
+} RkMemoryEventKind;
+
+typedef struct {
+    uint64_t serial; /* From 1; written last. */
+    uint64_t task;
+    uint64_t address;
+    uint64_t size;
+    uint64_t instructions; /* Of all threads, as is the next. */
+    int64_t stack_bytes;
+    int64_t time_ns;
+    uint32_t node;
+    uint32_t kind;
+} RkMemoryEvent;

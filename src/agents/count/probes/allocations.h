@@ -1,0 +1,11 @@
+/* Turning calls of the program's allocator into events. Only the outermost call counts, since its
+ * functions use each other. */
+#pragma once
+
+#include "agents/count/probes/probe.h"
+
+/** Takes the hook. */
+RkHelper rk_help_enter_allocator;
+
+/** The call has returned, or been left by an exception. */
+void rk_leave_allocator(RkThread *thread, bool has_returned, uint64_t result);

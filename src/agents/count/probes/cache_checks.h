@@ -1,0 +1,8 @@
+/* The part of the cache simulation that is done in line. An access takes a detour unless its line
+ * is in the cache's table; see cache_model.h. */
+#pragma once
+
+#include "agents/count/probes/addresses.h"
+
+/** For all of a block's fetches and accesses, in order. The probe needs three registers. */
+void rk_check_caches(const RkProbe *probe, const RkProbedBlock *block, uint32_t counter);

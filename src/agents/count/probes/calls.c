@@ -1,0 +1,197 @@
+#include "agents/count/probes/calls.h"
+
+#include "agents/count/probes/allocations.h"
+#include "agents/count/probes/landmarks.h"
+#include "agents/count/probes/nodes.h"
+#include "agents/count/report.h"
+
+/* Tallies that hold 1 more than the node of a left frame's caller, and than whether a function
+ * starts at an address. */
+#define LEFT_FRAME_TAGS RK_PRIVATE_TAGS
+#define FUNCTION_START_TAGS (2 * RK_PRIVATE_TAGS)
+
+static RkFrameInUse *bottom_of(const RkCalls *calls)
+{
+    return calls->frames.start;
+}
+
+static void resize(RkCalls *calls, uint64_t size)
+{
+    ptrdiff_t depth = calls->top - bottom_of(calls);
+    if (!rk_buffer_grow(&calls->frames, size))
+        rk_refuse("left no memory for its call stack");
+    calls->top = bottom_of(calls) + depth;
+}
+
+static uint32_t node_in(RkThread *thread, RkFrameInUse *wanted)
+{
+    RkFrameInUse *frame = wanted;
+    while (!frame->node && frame > bottom_of(&thread->probes.calls))
+        frame--;
+    for (; frame < wanted; frame++)
+        frame[1].node = rk_node_child(thread, frame->node, frame[1].site);
+    return wanted->node;
+}
+
+uint32_t rk_calls_node(RkThread *thread)
+{
+    return node_in(thread, thread->probes.calls.top);
+}
+
+RK_HOT void set_top(RkThread *thread, RkFrameInUse *top)
+{
+    thread->probes.calls.top = top;
+    thread->probes.first_tag = top->node * RK_TAGS_PER_NODE;
+}
+
+void rk_calls_begin(RkThread *thread, const RkThread *origin)
+{
+    RkCalls *calls = &thread->probes.calls;
+    if (origin != thread) {
+        const RkCalls *from = origin ? &origin->probes.calls : NULL;
+        resize(calls, from ? from->frames.size : RK_PAGE);
+        calls->top += from ? from->top - bottom_of(from) : 0;
+        if (from)
+            memcpy(bottom_of(calls), bottom_of(from),
+                   (size_t)((char *)(calls->top + 1) - (char *)bottom_of(calls)));
+    }
+    calls->node_count = 0;
+    bottom_of(calls)->sp = UINT64_MAX;
+    for (RkFrameInUse *frame = bottom_of(calls); frame <= calls->top; frame++)
+        frame->node = 0;
+    if (rk_plan.counts_by_stack)
+        rk_calls_node(thread);
+    set_top(thread, calls->top);
+}
+
+void rk_calls_free(RkThread *thread)
+{
+    rk_buffer_free(&thread->probes.calls.frames);
+}
+
+/* The heap needs few of the stacks, and so gets its nodes when it asks. */
+RK_HOT void push(RkThread *thread, uint64_t sp, uint32_t site)
+{
+    RkCalls *calls = &thread->probes.calls;
+    if (RK_UNLIKELY((char *)(calls->top + 2) > (char *)calls->frames.start + calls->frames.size))
+        resize(calls, 2 * calls->frames.size);
+    RkFrameInUse *top = calls->top;
+    top[1] = (RkFrameInUse){sp, site,
+                            rk_plan.counts_by_stack ? rk_node_child(thread, top->node, site) : 0};
+    set_top(thread, top + 1);
+}
+
+static void leave_top(RkThread *thread)
+{
+    RkFrameInUse *top = thread->probes.calls.top;
+    uint32_t caller = node_in(thread, top - 1);
+    rk_tally_find(thread, LEFT_FRAME_TAGS | top->sp)->count = caller + 1;
+    if (top->sp == thread->probes.memory.hook.sp)
+        rk_leave_allocator(thread, false, 0);
+    set_top(thread, top - 1);
+}
+
+/* The alternate stack may lie on either side of the other. */
+static void leave_frames_below(RkThread *thread, uint64_t sp)
+{
+    const RkCalls *calls = &thread->probes.calls;
+    bool is_alternate = sp - calls->alternate_start < calls->alternate_size;
+    for (;;) {
+        bool was_alternate = calls->top->sp - calls->alternate_start < calls->alternate_size;
+        if (!(was_alternate == is_alternate ? calls->top->sp < sp : was_alternate))
+            return;
+        leave_top(thread);
+    }
+}
+
+void rk_calls_enter_handler(RkThread *thread, uint32_t site, stack_t alternate_stack)
+{
+    if (alternate_stack.ss_size) {
+        thread->probes.calls.alternate_start = (uint64_t)alternate_stack.ss_sp;
+        thread->probes.calls.alternate_size = alternate_stack.ss_size;
+    }
+    push(thread, thread->registers[RK_RSP], site);
+}
+
+void rk_help_call(RkThread *thread, RkHelperCall *call)
+{
+    uint64_t sp = rk_helper_sp(thread);
+    if (RK_UNLIKELY(thread->probes.calls.top->sp <= sp))
+        leave_frames_below(thread, sp + 1);
+    push(thread, sp, (uint32_t)call->arguments[0]);
+}
+
+/* Returns whether the innermost frame is the one at `sp` now. */
+__attribute__((noinline)) static bool find_frame(RkThread *thread, uint64_t sp)
+{
+    RkCalls *calls = &thread->probes.calls;
+    leave_frames_below(thread, sp);
+    if (calls->top->sp == sp)
+        return true;
+    RkTally *left = rk_tally_find(thread, LEFT_FRAME_TAGS | sp);
+    uint64_t caller = left->count;
+    left->count = 0;
+    if (!caller)
+        return false;
+    while (calls->top > bottom_of(calls))
+        leave_top(thread);
+    calls->top->node = (uint32_t)caller - 1;
+    set_top(thread, calls->top);
+    return false;
+}
+
+RK_HOT void come_back(RkThread *thread, uint64_t sp, uint64_t result)
+{
+    if (RK_UNLIKELY(thread->probes.calls.top->sp != sp) && !find_frame(thread, sp))
+        return;
+    if (RK_UNLIKELY(sp == thread->probes.memory.hook.sp))
+        rk_leave_allocator(thread, true, result);
+    RkFrameInUse *top = thread->probes.calls.top;
+    while (top->sp == sp)
+        top--;
+    set_top(thread, top);
+}
+
+void rk_calls_return(RkThread *thread, uint64_t sp, uint64_t result)
+{
+    come_back(thread, sp, result);
+}
+
+void rk_help_return(RkThread *thread, RkHelperCall *call)
+{
+    come_back(thread, rk_helper_sp(thread) - call->arguments[0], call->rax);
+}
+
+/* Tail calls that come round again are a loop, which must not make the stack grow. */
+static void call_at_tail(RkThread *thread, uint32_t site)
+{
+    RkFrameInUse *top = thread->probes.calls.top;
+    for (RkFrameInUse *frame = top; frame->sp == top->sp; frame--) {
+        if (frame->site == site) {
+            set_top(thread, frame);
+            return;
+        }
+    }
+    push(thread, top->sp, site);
+}
+
+void rk_help_tail_call(RkThread *thread, RkHelperCall *call)
+{
+    if (thread->probes.calls.top->sp == rk_helper_sp(thread))
+        call_at_tail(thread, (uint32_t)call->arguments[0]);
+}
+
+void rk_help_jump(RkThread *thread, RkHelperCall *call)
+{
+    uint64_t target = call->r11;
+    uint64_t sp = rk_helper_sp(thread);
+    if (thread->probes.calls.top->sp != sp) {
+        leave_frames_below(thread, sp);
+    } else if (rk_plan.counts_by_stack) {
+        RkTally *answer = rk_tally(thread, FUNCTION_START_TAGS | target, 0);
+        if (!answer->count)
+            answer->count = 1 + rk_is_function_start(target);
+        if (answer->count > 1)
+            call_at_tail(thread, (uint32_t)call->arguments[0]);
+    }
+}

@@ -1,0 +1,33 @@
+/* Whether what a thread does is counted: regions, and the requests of Valgrind's headers.
+ *
+ * A thread's weight is 1 inside a region and 0 outside, and counts are multiplied by it. That takes
+ * time, so it starts only at the first mark, which has the program translated anew. */
+#pragma once
+
+#include "agents/count/probes/probe.h"
+
+/* How code is translated at present. */
+bool rk_uses_weights(void);
+bool rk_uses_probes(void);
+bool rk_simulates_caches(void);
+bool rk_simulates_branches(void);
+
+/** For a new thread, or one with a new record. Needs the lock. */
+void rk_collection_admit(RkThread *thread, const RkThread *parent);
+
+/** Drops what the thread has counted, if a first region has started since it last looked. */
+void rk_collection_catch_up(RkThread *thread);
+
+/** Counts runs of a block, for the dispatcher and helpers. To a clock, each is one instruction. */
+void rk_count_weighed(RkThread *thread, uint32_t counter, int64_t runs, uint64_t weight);
+
+static inline void rk_count(RkThread *thread, uint32_t counter, int64_t runs)
+{
+    rk_count_weighed(thread, counter, runs, rk_task(thread)->weight);
+}
+
+/** One run of the counter that is its argument. */
+RkHelper rk_help_count;
+
+void rk_obey_region_mark(RkThread *thread, bool is_start);
+void rk_answer_client_request(RkThread *thread);

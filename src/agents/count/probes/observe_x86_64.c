@@ -1,0 +1,224 @@
+#include "agents/count/probes/observe.h"
+
+#include "agents/count/counters.h"
+#include "agents/count/lookup.h"
+#include "agents/count/probes/allocations.h"
+#include "agents/count/probes/cache_checks.h"
+#include "agents/count/probes/calls.h"
+#include "agents/count/probes/checks.h"
+#include "agents/count/probes/collection.h"
+#include "agents/count/probes/landmarks.h"
+#include "agents/count/probes/simulation.h"
+#include "agents/count/probes/tables.h"
+#include "agents/count/report.h"
+#include "agents/count/rewrite.h"
+
+typedef struct {
+    RkProbedBlock probed;
+    bool keeps_flags;
+    const RkInstruction *last;
+    const RkCountedBlock *counted;
+    uint32_t counter;
+} Block;
+
+/* Before an instruction that overwrites the flags if it can, and best one that cannot fault: the
+ * handler would be shown the changed flags. The size of the stack is taken as late as can be. */
+static void place_probe(Block *block)
+{
+    RkProbedBlock trial = block->probed;
+    block->probed.probed = trial.count - 1;
+    block->keeps_flags = true;
+    for (trial.probed = trial.count; !rk_plan.measures_stack_size && trial.probed--;) {
+        const RkInstruction *instruction = &trial.instructions[trial.probed];
+        if (!instruction->kills_carry || (instruction->can_fault && !block->keeps_flags) ||
+            (rk_simulates_caches() && !rk_addresses_are_known(&trial)))
+            continue;
+        block->probed = trial;
+        block->keeps_flags = false;
+        if (!instruction->can_fault)
+            return;
+    }
+}
+
+static bool predicts(const Block *block)
+{
+    return rk_simulates_branches() && block->counted->steps[block->counted->count - 1].branches;
+}
+
+static uint64_t position_of_last(const Block *block)
+{
+    return block->counted->position + (block->last->pc - block->probed.instructions->pc);
+}
+
+static uint32_t counter_for_mispredictions(const Block *block)
+{
+    return rk_counter_for_place(&(RkCountedBlock){
+        position_of_last(block),
+        block->counted->file,
+        rk_is_indirect(block->last) ? RK_MISPREDICTED_INDIRECTLY : RK_MISPREDICTED_CONDITIONALLY,
+        .count = 1,
+        {{.length = 1}}});
+}
+
+static void emit_probe(RkEmitter *emitter, const Block *block)
+{
+    RkProbe probe = rk_probe_begin(emitter, rk_registers_for_checks(), block->keeps_flags,
+                                   rk_busy_registers(&block->probed));
+    if (block->last->kind < RK_SYSCALL)
+        rk_check_count(&probe, block->counter, block->counted->count);
+    if (rk_simulates_caches())
+        rk_check_caches(&probe, &block->probed, block->counter);
+    if (predicts(block) && !rk_is_indirect(block->last))
+        rk_check_branch(&probe, block->last->pc, counter_for_mispredictions(block));
+    if (rk_plan.measures_stack_size)
+        rk_check_stack_size(&probe);
+    rk_probe_end(&probe);
+}
+
+static uint32_t site_of_last(const Block *block)
+{
+    uint32_t counter =
+        rk_counter_for_place(&(RkCountedBlock){position_of_last(block), block->counted->file});
+    return rk_key(counter, rk_landmark_before(block->last->pc).site_flags, RK_CALL_SITE);
+}
+
+/* It may leave frames, as longjmp does, or be a tail call. Either needs rsp to be at or above the
+ * innermost frame, unless the block changes stacks. */
+static void follow_indirect_jump(RkEmitter *emitter, const Block *block)
+{
+    uint16_t written = 0;
+    for (unsigned step = 0; step < block->probed.count; step++)
+        written |= block->probed.instructions[step].effects->written;
+    if (written >> RK_RSP & 1) {
+        rk_helper_call(emitter, rk_help_jump, site_of_last(block));
+        return;
+    }
+    RkProbe probe = rk_probe_begin(emitter, 1, true, 1U << RK_LOOKUP_REGISTER);
+    rk_emit_wide(emitter, RK_OP_LOAD, probe.scratch[0], RK_IN_PROBES(calls.top));
+    rk_emit_wide(emitter, RK_OP_COMPARE, RK_RSP,
+                 rk_at(probe.scratch[0], offsetof(RkFrameInUse, sp)));
+    RkEmitter detour = rk_detour_begin(emitter, RK_IF_NOT_BELOW);
+    rk_helper_call(&detour, rk_help_jump, site_of_last(block));
+    rk_detour_end(&detour, emitter);
+    rk_probe_end(&probe);
+}
+
+static void follow_direct_jump(RkEmitter *emitter, const Block *block)
+{
+    if (!rk_plan.counts_by_stack ||
+        !rk_leads_to_other_function(block->last->pc, block->last->target))
+        return;
+    RkEmitter detour = rk_detour_begin(
+        emitter, block->last->kind == RK_BRANCH ? block->last->condition : RK_ALWAYS);
+    rk_helper_call(&detour, rk_help_tail_call, site_of_last(block));
+    rk_detour_end(&detour, emitter);
+}
+
+/* After all in the block that can fault, so it never has to be undone. */
+static void follow_calls(RkEmitter *emitter, const Block *block)
+{
+    const RkInstruction *last = block->last;
+    if (last->kind == RK_CALL || last->kind == RK_INDIRECT_CALL)
+        rk_helper_call(emitter, rk_help_call, site_of_last(block));
+    else if (last->kind == RK_RETURN)
+        rk_helper_call(emitter, rk_help_return, sizeof(uint64_t) + (uint16_t)last->target);
+    else if (last->kind == RK_INDIRECT_JUMP &&
+             rk_landmark_before(last->pc).kind != RK_LANDMARK_STUBS)
+        follow_indirect_jump(emitter, block);
+    else if (last->kind == RK_JUMP || last->kind == RK_BRANCH)
+        follow_direct_jump(emitter, block);
+}
+
+static void store_outcome(RkEmitter *emitter, bool is_taken)
+{
+    rk_emit_store_constant(emitter, (size_t)rk_tables.predictor + offsetof(RkPredictor, outcome),
+                           is_taken);
+}
+
+static void emit_transfer(RkEmitter *emitter, const Block *block)
+{
+    const RkInstruction *last = block->last;
+    if (rk_is_indirect(last))
+        rk_emit_spill(emitter, RK_LOOKUP_REGISTER);
+    if (predicts(block) && rk_is_indirect(last))
+        rk_check_indirect_branch(emitter, last->pc, counter_for_mispredictions(block));
+    else if (predicts(block) && last->kind == RK_BRANCH)
+        rk_emit_narrow(emitter, RK_OP_SET_IF | last->condition, 0,
+                       rk_in_thread(rk_tables.predictor + (int64_t)offsetof(RkPredictor, outcome)));
+    else if (predicts(block))
+        store_outcome(emitter, last->kind == RK_LOOP);
+    if (rk_plan_follows_calls(&rk_plan))
+        follow_calls(emitter, block);
+    rk_rewrite_transfer(emitter, last);
+    if (predicts(block) && last->kind == RK_LOOP)
+        store_outcome(emitter, false);
+}
+
+static uint32_t describe_repeat(const RkInstruction *instruction)
+{
+    RkRepeat repeat = {instruction->length, .condition = instruction->condition,
+                       .has_short_address = instruction->has_short_address};
+    for (unsigned i = 0; instruction->effects && i < instruction->effects->access_count; i++) {
+        const RkAccess *access = &instruction->effects->accesses[i];
+        repeat.element_size = (uint8_t)access->size;
+        repeat.reads_source |= access->base == RK_RSI;
+        repeat.reads_destination |= access->base == RK_RDI && !access->is_write;
+        repeat.writes_destination |= access->is_write;
+    }
+    uint32_t packed;
+    memcpy(&packed, &repeat, sizeof packed);
+    return packed;
+}
+
+static void emit_repeat(RkEmitter *emitter, const Block *block)
+{
+    const RkInstruction *repeat = block->last;
+    rk_emit_with_thread(emitter, RK_OP_STORE, RK_RCX, offsetof(RkThread, rounds_before));
+    rk_emit_wide(emitter, RK_OP_STORE, RK_RSI, RK_IN_PROBES(repeat.source));
+    rk_emit_wide(emitter, RK_OP_STORE, RK_RDI, RK_IN_PROBES(repeat.destination));
+    rk_emit_store_constant(emitter, offsetof(RkThread, probes.repeat.description),
+                           describe_repeat(repeat));
+    rk_emit_store_constant(emitter, offsetof(RkThread, probes.repeat.counter), block->counter);
+    rk_emit_store_constant(emitter, offsetof(RkThread, probes.repeat.pc), (uint32_t)repeat->pc);
+    rk_emit_store_constant(emitter, offsetof(RkThread, probes.repeat.pc) + sizeof(uint32_t),
+                           (uint32_t)(repeat->pc >> 32));
+    rk_mark(emitter, (RkMark){.is_boundary = true});
+    RkMark mark = {.step = block->counted->steps[0], .is_repeating = true};
+    rk_rewrite(emitter, repeat, &mark);
+    rk_mark(emitter, mark);
+    rk_helper_call(emitter, rk_help_repeat, 0);
+    rk_mark(emitter, (RkMark){0});
+}
+
+void rk_observe(RkEmitter *emitter, const RkInstruction *instructions,
+                const RkCountedBlock *counted, uint32_t counter)
+{
+    Block block = {{instructions, counted->count},
+                   .last = &instructions[counted->count - 1],
+                   counted,
+                   counter};
+    RkLandmarkKind hook = rk_hook_at(instructions->pc, counted->file);
+    if (hook) {
+        rk_helper_call(emitter, rk_help_enter_allocator, hook);
+        rk_mark(emitter, (RkMark){.is_boundary = true});
+    }
+    if (instructions->kind == RK_REPEAT) {
+        emit_repeat(emitter, &block);
+        return;
+    }
+    place_probe(&block);
+    for (unsigned step = 0; step < counted->count; step++) {
+        /* A signal waits for the end of the block, so that none of it goes unsimulated. */
+        RkMark mark = {.step = counted->steps[step],
+                       .is_boundary = !step,
+                       .counts = step == block.probed.probed && block.last->kind < RK_SYSCALL};
+        if (rk_simulates_caches())
+            rk_addresses_capture(emitter, &block.probed, step);
+        if (step == block.probed.probed)
+            emit_probe(emitter, &block);
+        rk_rewrite(emitter, &instructions[step], &mark);
+        if (&instructions[step] == block.last)
+            emit_transfer(emitter, &block);
+        rk_mark(emitter, mark);
+    }
+}

@@ -1,0 +1,30 @@
+/* A thread's tables for probes. They lie below its stacks, and their sizes follow from the plan. */
+#pragma once
+
+#include "agents/count/probes/cache_model.h"
+#include "agents/count/probes/predictor.h"
+#include "agents/count/thread.h"
+
+enum {
+    RK_RECENT_TALLIES = 1 << 16
+};
+
+/** Offsets from the thread. */
+typedef struct {
+    int64_t recent_tallies; /* Pointers, by the low bits of a tag. */
+    int64_t predictor;
+    int64_t caches[RK_CACHE_LEVELS];
+    RkCacheShape shapes[RK_CACHE_LEVELS];
+    uint32_t longest_access; /* The shortest line. */
+    uint64_t size;           /* Of all, in whole pages. */
+} RkTables;
+
+extern RkTables rk_tables;
+
+/** Call it once, when the plan is known. */
+void rk_tables_lay_out(void);
+
+static inline RkPredictor *rk_predictor(RkThread *thread)
+{
+    return (RkPredictor *)((char *)thread + rk_tables.predictor);
+}

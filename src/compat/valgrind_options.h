@@ -1,0 +1,35 @@
+/* Valgrind's command line, for Cachegrind and Massif. */
+#pragma once
+
+#include "formats/formats.h"
+#include "record/heap/recorder.h"
+
+typedef enum {
+    RK_CACHEGRIND,
+    RK_MASSIF,
+} RkValgrindTool;
+
+typedef struct {
+    RkValgrindTool tool;
+    char **command; /* NULL for --help and --version. */
+    bool wants_version;
+    bool is_quiet;
+    const char *log_file;
+    int log_fd;
+    const char *out_file;
+    RkPlan plan;
+    RkHeapOptions heap;
+    RkWriteOptions writing;
+
+    /* What the above point into. */
+    GPtrArray *words;
+    GPtrArray *wrappers;
+    GPtrArray *ignored;
+    GString *massif_options;
+} RkValgrindOptions;
+
+/** Reads ~/.valgrindrc, VALGRIND_OPTS and ./.valgrindrc, and then `argv`, which starts at the first
+ * option. rk_valgrind_options_clear() is due even after a failure. */
+bool rk_valgrind_options_read(RkValgrindOptions *options, char **argv, GError **error);
+void rk_valgrind_options_clear(RkValgrindOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkValgrindOptions, rk_valgrind_options_clear)

@@ -1,0 +1,23 @@
+/* The sizes of simulated caches. */
+#pragma once
+
+#include "agents/count/plan.h"
+#include "base/error.h"
+
+#define RK_CACHE_NAMES   \
+    {                    \
+        "I1", "D1", "LL" \
+    }
+
+/** The same on every machine. */
+RkCacheGeometry rk_default_geometry(RkCacheLevel level);
+
+/** This machine's, rounded to what can be simulated. */
+RkCacheGeometry rk_host_geometry(RkCacheLevel level);
+
+/** Reads SIZE,WAYS,LINE. Leaves `*geometry` alone if `text` is NULL. */
+bool rk_parse_geometry(RkCacheLevel level, const char *text, RkCacheGeometry *geometry,
+                       GError **error);
+
+/** As the desc: lines of a cachegrind.out file have it. */
+char *rk_describe_geometry(const RkCacheGeometry caches[RK_CACHE_LEVELS]);

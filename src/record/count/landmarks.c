@@ -1,0 +1,158 @@
+#include "record/count/landmarks.h"
+
+#include "agents/count/shared.h"
+#include "base/demangle.h"
+#include "profile/function_names.h"
+#include "profile/runtime.h"
+#include "symbols/plt.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    RkLandmarkKind hook;
+} hooks[] = {
+    {"malloc", RK_HOOK_MALLOC},
+    {"valloc", RK_HOOK_MALLOC},
+    {"pvalloc", RK_HOOK_MALLOC},
+    {"mallocx", RK_HOOK_MALLOC},
+    {"malloc_impl", RK_HOOK_MALLOC}, /* musl's, which its calloc calls. */
+    {"calloc", RK_HOOK_CALLOC},
+    {"memalign", RK_HOOK_MEMALIGN},
+    {"aligned_alloc", RK_HOOK_MEMALIGN},
+    {"posix_memalign", RK_HOOK_POSIX_MEMALIGN},
+    {"realloc", RK_HOOK_REALLOC},
+    {"rallocx", RK_HOOK_REALLOC},
+    {"reallocarray", RK_HOOK_REALLOCARRAY},
+    {"free", RK_HOOK_FREE},
+    {"cfree", RK_HOOK_FREE},
+    {"free_sized", RK_HOOK_FREE},
+    {"free_aligned_sized", RK_HOOK_FREE},
+    {"dallocx", RK_HOOK_FREE},
+    {"sdallocx", RK_HOOK_FREE},
+};
+
+static bool is_called(const char *name, const char *wanted)
+{
+    size_t length = strlen(wanted);
+    return strncmp(name, wanted, length) == 0 && (!name[length] || name[length] == '@');
+}
+
+static bool is_operator(const char *name, const char *start)
+{
+    /* Not placement new and delete, whose second parameter is a void *. */
+    static const char *const rests[] = {"",
+                                        "m",
+                                        "RKSt9nothrow_t",
+                                        "St11align_val_t",
+                                        "mSt11align_val_t",
+                                        "St11align_val_tRKSt9nothrow_t"};
+    for (size_t i = 0; g_str_has_prefix(name, start) && i < G_N_ELEMENTS(rests); i++)
+        if (is_called(name + strlen(start), rests[i]))
+            return true;
+    return false;
+}
+
+RkLandmarkKind rk_hook_for(const char *name)
+{
+    static const char *const prefixes[] = {"",    "__libc_", "je_",           "_rjem_",
+                                           "tc_", "mi_",     "__interceptor_"};
+    static const char *const of_mimalloc[] = {"mi_zalloc", "mi_malloc_aligned", "mi_zalloc_aligned",
+                                              "mi_malloc_small", NULL};
+    if (is_operator(name, "_Znwm") || is_operator(name, "_Znam") ||
+        g_strv_contains(of_mimalloc, name))
+        return RK_HOOK_MALLOC;
+    if (is_operator(name, "_ZdlPv") || is_operator(name, "_ZdaPv"))
+        return RK_HOOK_FREE;
+    if (g_str_equal(name, "mi_realloc_aligned"))
+        return RK_HOOK_REALLOC;
+    for (size_t p = 0;
+         (strstr(name, "alloc") || strstr(name, "free") || strstr(name, "memalign")) &&
+         p < G_N_ELEMENTS(prefixes);
+         p++)
+        for (size_t i = 0; g_str_has_prefix(name, prefixes[p]) && i < G_N_ELEMENTS(hooks); i++)
+            if (is_called(name + strlen(prefixes[p]), hooks[i].name))
+                return hooks[i].hook;
+    return RK_LANDMARK_NONE;
+}
+
+typedef struct {
+    const RkElf *file;
+    GArray *found;
+    const GPtrArray *collected_functions;
+    uint32_t site_flags;
+    GElf_Phdr segment;
+} Search;
+
+static void add(Search *search, uint64_t address, RkLandmarkKind kind, uint32_t site_flags)
+{
+    GElf_Phdr *segment = &search->segment;
+    if (address - segment->p_vaddr < segment->p_filesz ||
+        rk_elf_segment_at(search->file, address, segment))
+        g_array_append_vals(search->found,
+                            (&(RkLandmark){address - segment->p_vaddr + segment->p_offset, kind,
+                                           site_flags | search->site_flags}),
+                            1);
+    else
+        *segment = (GElf_Phdr){0};
+}
+
+static int compare_landmarks(const void *a, const void *b)
+{
+    const RkLandmark *left = a;
+    const RkLandmark *right = b;
+    return left->position != right->position ? RK_COMPARE(left->position, right->position)
+                                             : RK_COMPARE(left->kind, right->kind);
+}
+
+static bool is_collected(const Search *search, const char *symbol)
+{
+    const GPtrArray *names = search->collected_functions;
+    g_autofree char *function = names && names->len ? rk_demangle(symbol) : NULL;
+    for (guint i = 0; function && i < names->len; i++)
+        if (rk_is_name_of(names->pdata[i], function))
+            return true;
+    return false;
+}
+
+static void add_functions(Search *search, const RkCodeModule *module)
+{
+    g_autoptr(RkRuntimeTest) runtime = rk_runtime_test_new();
+    if (rk_is_runtime_code(runtime, (RkCodeNames){module->path, 0, "", ""}))
+        search->site_flags = RK_SITE_IS_RUNTIMES;
+    const RkSymbolTable *table = rk_symbols_table(module->symbols);
+    const GArray *symbols = rk_symbol_table_all(table);
+    for (guint i = 0; i < symbols->len; i++) {
+        const RkSymbol *symbol = &g_array_index(symbols, RkSymbol, i);
+        /* A jump to a label, or to a function's cold part, stays within the function. */
+        if ((symbol->size || symbol->is_exported) && !strstr(symbol->name, ".cold"))
+            add(search, symbol->address, MAX(rk_hook_for(symbol->name), RK_LANDMARK_FUNCTION),
+                is_collected(search, symbol->name) ? RK_SITE_IS_COLLECTED : 0);
+    }
+    RkSpan stubs = rk_plt_span(module->file);
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    rk_rules_list_starts(module->rules, starts);
+    for (guint i = 0; i < starts->len; i++) {
+        uint64_t start = g_array_index(starts, uint64_t, i);
+        if ((start < stubs.start || start >= stubs.end) &&
+            !rk_symbol_table_find(table, start, start))
+            add(search, start, RK_LANDMARK_FUNCTION, 0);
+    }
+    if (stubs.end) {
+        add(search, stubs.start, RK_LANDMARK_STUBS, 0);
+        add(search, stubs.end, RK_LANDMARK_NONE, 0);
+    }
+}
+
+GArray *rk_find_landmarks(const RkCodeModule *module, const GPtrArray *collected_functions)
+{
+    Search search = {module ? module->file : NULL, g_array_new(FALSE, FALSE, sizeof(RkLandmark)),
+                     collected_functions};
+    /* The loader jumps to what it has bound, and has a malloc of its own while it starts. */
+    if (module && strstr(module->path, "/ld-linux"))
+        g_array_append_vals(search.found, (&(RkLandmark){0, RK_LANDMARK_STUBS}), 1);
+    else if (module && module->symbols)
+        add_functions(&search, module);
+    g_array_sort(search.found, compare_landmarks);
+    return g_array_set_size(search.found, MIN(search.found->len, RK_MOST_LANDMARKS));
+}

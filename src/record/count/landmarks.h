@@ -1,0 +1,11 @@
+/* What a translator that follows calls has to know of a file's symbols. */
+#pragma once
+
+#include "agents/count/plan.h"
+#include "record/modules.h"
+
+/** RkLandmark, sorted. Symbols must be loaded. Either may be NULL. */
+GArray *rk_find_landmarks(const RkCodeModule *module, const GPtrArray *collected_functions);
+
+/** RK_LANDMARK_NONE unless a function of this name belongs to an allocator. */
+RkLandmarkKind rk_hook_for(const char *name);

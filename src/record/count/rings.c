@@ -1,0 +1,23 @@
+#include "record/count/rings.h"
+
+#include "record/shared_file.h"
+
+size_t rk_ring_take(const RkCountFile *file, RkRing *ring, bool is_final, RkMemoryEvent *events,
+                    size_t room)
+{
+    uint64_t first = ring->taken % RK_RING_LENGTH;
+    uint64_t offset = ring->offset + sizeof(RkRecord) + first * sizeof *events;
+    size_t length = MIN(room, RK_RING_LENGTH - first);
+    rk_shared_file_read(file->fd, offset, events, length * sizeof *events);
+    size_t ready = 0;
+    for (size_t i = 0; i < length && (is_final || ready == i); i++)
+        ready = events[i].serial == ring->taken + i + 1 ? i + 1 : ready;
+    /* A serial is written last, but may have been read first. */
+    rk_shared_file_read(file->fd, offset, events, ready * sizeof *events);
+    size_t count = 0;
+    for (size_t i = 0; i < ready; i++)
+        if (events[i].serial == ring->taken + i + 1)
+            events[count++] = events[i];
+    ring->taken += ready;
+    return count;
+}

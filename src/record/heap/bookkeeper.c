@@ -1,0 +1,114 @@
+#include "record/heap/bookkeeper.h"
+
+typedef struct {
+    uint32_t node;
+    uint32_t thread;
+} Site;
+
+struct RkBookkeeper {
+    RkHeapRun *run;
+    RkHeapProcess *process;
+    RkTable sites; /* Site; a cell's id is 1 more. */
+    RkChunks cells;
+    int64_t changed_at;
+    RkTotals change;
+    int64_t stack_bytes;
+    RkHeapBooks books;
+    RkTracks tracks;
+    RkShareLists share_lists;
+};
+
+RkBookkeeper *rk_bookkeeper_new(RkHeapRun *run, RkHeapProcess *process)
+{
+    RkBookkeeper *keeper = g_new(RkBookkeeper, 1);
+    memset(keeper, 0, offsetof(RkBookkeeper, share_lists));
+    keeper->run = run;
+    keeper->process = process;
+    keeper->books.tracks = &keeper->tracks;
+    keeper->books.share_lists = keeper->share_lists;
+    rk_table_init(&keeper->sites, sizeof(Site), sizeof(Site));
+    return keeper;
+}
+
+RkCell *rk_bookkeeper_cell(const RkBookkeeper *keeper, uint32_t id)
+{
+    return rk_chunks_at(&keeper->cells, id, sizeof(RkCell));
+}
+
+void rk_bookkeeper_close(RkBookkeeper *keeper, int64_t end_time)
+{
+    keeper->books.end_time = MAX(end_time, keeper->changed_at);
+    keeper->books.stacks_at_end = keeper->stack_bytes;
+    for (uint32_t id = 0; id < keeper->sites.count; id++) {
+        const Site *site = rk_table_at(&keeper->sites, id);
+        rk_heap_process_add_cell(keeper->process, &keeper->books,
+                                 rk_bookkeeper_cell(keeper, id + 1), site->node, site->thread);
+    }
+    rk_heap_process_close(keeper->run, keeper->process, &keeper->books);
+    for (size_t i = 0; i < RK_CHUNK_COUNT; i++)
+        g_free(keeper->cells.chunks[i]);
+    rk_table_clear(&keeper->sites);
+    g_free(keeper);
+}
+
+uint32_t rk_bookkeeper_find_cell(RkBookkeeper *keeper, uint32_t node, uint32_t thread)
+{
+    uint32_t id = rk_table_intern(&keeper->sites, &(Site){node, thread}) + 1;
+    unsigned chunk = rk_chunk_of(id);
+    if (!keeper->cells.chunks[chunk])
+        keeper->cells.chunks[chunk] = g_malloc0_n(rk_chunk_length(chunk), sizeof(RkCell));
+    return id;
+}
+
+int64_t rk_bookkeeper_clock(const RkBookkeeper *keeper, int64_t time)
+{
+    return keeper->run->options->clock == RK_CLOCK_BYTES ? keeper->books.levels.now.moved : time;
+}
+
+static RkMoment present(const RkBookkeeper *keeper)
+{
+    return (RkMoment){rk_bookkeeper_clock(keeper, keeper->changed_at), keeper->books.levels.now,
+                      keeper->stack_bytes};
+}
+
+void rk_bookkeeper_begin(RkBookkeeper *keeper, int64_t time)
+{
+    time = MAX(time, keeper->changed_at);
+    int64_t now = rk_bookkeeper_clock(keeper, time);
+    if (now >= rk_tracks_due(&keeper->tracks))
+        rk_tracks_add(&keeper->tracks, keeper->share_lists, present(keeper), now, &keeper->cells,
+                      keeper->sites.count);
+    keeper->changed_at = time;
+    keeper->change = (RkTotals){0};
+}
+
+void rk_bookkeeper_release(RkBookkeeper *keeper, uint32_t cell, int64_t bytes, int64_t overhead)
+{
+    rk_cell_change(rk_bookkeeper_cell(keeper, cell), -bytes, keeper->books.levels.peak.useful);
+    rk_totals_add(&keeper->change, (RkTotals){-bytes, -overhead, bytes});
+}
+
+void rk_bookkeeper_allocate(RkBookkeeper *keeper, uint32_t id, int64_t bytes, int64_t overhead)
+{
+    RkCell *cell = rk_bookkeeper_cell(keeper, id);
+    rk_cell_change(cell, bytes, keeper->books.levels.peak.useful);
+    cell->allocated += bytes;
+    cell->allocations++;
+    rk_totals_add(&keeper->change, (RkTotals){bytes, overhead, bytes});
+}
+
+static int64_t total_of(const RkMoment *moment)
+{
+    return moment->totals.useful + moment->totals.overhead + moment->stacks;
+}
+
+void rk_bookkeeper_end(RkBookkeeper *keeper, int64_t stack_bytes)
+{
+    RkHeapBooks *books = &keeper->books;
+    keeper->stack_bytes = stack_bytes;
+    if (rk_levels_change(&books->levels, keeper->change, &keeper->changed_at))
+        books->stacks_at_peak = stack_bytes;
+    RkMoment now = present(keeper);
+    if (stack_bytes && total_of(&now) > total_of(&books->largest))
+        books->largest = now;
+}

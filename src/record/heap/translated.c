@@ -1,0 +1,273 @@
+#include "record/heap/translated.h"
+
+#include "agents/heap/reach.h"
+#include "record/count/landmarks.h"
+#include "record/heap/bookkeeper.h"
+#include "record/heap/callers.h"
+#include "record/heap/page_map.h"
+#include "symbols/debug_files.h"
+
+/* More than any address space holds. */
+static const uint64_t impossible_size = UINT64_C(1) << 47;
+
+typedef struct {
+    RkHeapRun *run;
+    RkIgnoreFilter *filter;
+    GHashTable *processes; /* RkCountedProcess → RkHeapProcess */
+    GArray *verdicts;      /* RkVerdict, for each node of the tree that has been judged. */
+} Listener;
+
+typedef struct {
+    uint64_t address;
+    int64_t size;
+    uint32_t cell; /* 0 if it is ignored. */
+} Block;
+
+typedef struct {
+    const RkCountedThread *counted;
+    uint32_t number;
+    uint64_t newest_address; /* Unless it has made another call since. */
+    Block *resized;
+    bool was_temporary;
+} Thread;
+
+typedef struct {
+    Listener *listener;
+    const RkCountedProcess *counted;
+    RkHeapProcess *process;
+    RkBookkeeper *keeper;
+    RkPageMap *pages;
+    GHashTable *blocks;  /* Block, as a set. */
+    GHashTable *threads; /* RkCountedThread → Thread */
+    int64_t start_ns;
+} Space;
+
+static void thread_free(void *data)
+{
+    g_free(((Thread *)data)->resized);
+    g_free(data);
+}
+
+static void *open_space(void *self, const RkCountedProcess *counted, int64_t now_ns)
+{
+    Listener *listener = self;
+    const RkHeapProcess *parent = NULL;
+    for (const RkCountedProcess *at = counted->parent; at && !parent; at = at->parent)
+        parent = g_hash_table_lookup(listener->processes, at);
+    Space *space = g_new(Space, 1);
+    *space =
+        (Space){listener,
+                counted,
+                rk_heap_run_add_process(listener->run, 0, parent, counted->name, counted->command),
+                .blocks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+                .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
+                .start_ns = now_ns};
+    space->keeper = rk_bookkeeper_new(listener->run, space->process);
+    space->pages = rk_page_map_new(space->keeper);
+    g_hash_table_insert(listener->processes, (void *)counted, space->process);
+    return space;
+}
+
+static Thread *thread_for(Space *space, const RkCountedThread *counted)
+{
+    Thread *thread = g_hash_table_lookup(space->threads, counted);
+    if (!thread) {
+        thread = g_new(Thread, 1);
+        *thread = (Thread){counted, g_hash_table_size(space->threads)};
+        g_hash_table_insert(space->threads, (void *)counted, thread);
+    }
+    return thread;
+}
+
+static bool is_ignored(Listener *listener, uint32_t node)
+{
+    const RkStackTree *tree = &listener->run->tree;
+    if (!listener->run->options->ignored->len)
+        return false;
+    g_array_set_size(listener->verdicts, tree->nodes.count);
+    RkVerdict *verdict = &g_array_index(listener->verdicts, RkVerdict, node);
+    for (const RkStack *stack; *verdict == RK_VERDICT_OPEN && node; node = stack->parent) {
+        stack = rk_table_at(&tree->nodes, node);
+        *verdict = rk_ignore_filter_judge(
+            listener->filter, *(const RkPlace *)rk_table_at(&tree->places, stack->frame));
+    }
+    return *verdict == RK_VERDICT_IGNORE;
+}
+
+static int64_t overhead_of(const Space *space, int64_t size)
+{
+    const RkHeapOptions *options = space->listener->run->options;
+    int64_t alignment = options->massif_alignment;
+    return alignment ? options->massif_admin_bytes +
+                           (MAX(size, 1) + alignment - 1) / alignment * alignment - size
+                     : rk_overhead_of(size);
+}
+
+/* NULL for a block that a fork has inherited. */
+static Block *take_block(Space *space, uint64_t address)
+{
+    void *block = NULL;
+    g_hash_table_steal_extended(space->blocks, &address, &block, NULL);
+    return block;
+}
+
+static void release(Space *space, Block *block, bool is_temporary)
+{
+    if (block && block->cell) {
+        rk_bookkeeper_release(space->keeper, block->cell, block->size,
+                              overhead_of(space, block->size));
+        rk_bookkeeper_cell(space->keeper, block->cell)->temporaries += is_temporary;
+    }
+    g_free(block);
+}
+
+static void allocate(Space *space, const Thread *thread, const RkMemoryEvent *event,
+                     bool stays_ignored)
+{
+    /* Its allocator has a way to free that is not hooked. */
+    release(space, take_block(space, event->address), false);
+    Block *block = g_new(Block, 1);
+    *block = (Block){event->address, (int64_t)event->size};
+    g_hash_table_add(space->blocks, block);
+    if (stays_ignored || is_ignored(space->listener, event->node))
+        return;
+    block->cell = rk_bookkeeper_find_cell(space->keeper, event->node, thread->number);
+    rk_bookkeeper_allocate(space->keeper, block->cell, block->size,
+                           overhead_of(space, block->size));
+}
+
+static void change_blocks(Space *space, Thread *thread, const RkMemoryEvent *event)
+{
+    bool is_newest = event->address == thread->newest_address;
+    thread->newest_address = 0;
+    if (event->kind == RK_MEMORY_FREED) {
+        release(space, take_block(space, event->address), is_newest);
+    } else if (event->kind == RK_MEMORY_RESIZING) {
+        g_free(thread->resized);
+        thread->resized = take_block(space, event->address);
+        thread->was_temporary = is_newest;
+    } else if (event->kind == RK_MEMORY_NOT_RESIZED) {
+        if (thread->resized)
+            g_hash_table_add(space->blocks, g_steal_pointer(&thread->resized));
+    } else {
+        Block *old = event->kind == RK_MEMORY_RESIZED ? g_steal_pointer(&thread->resized) : NULL;
+        bool was_ignored = old && !old->cell;
+        release(space, old, thread->was_temporary);
+        if (event->address)
+            allocate(space, thread, event, was_ignored);
+        thread->newest_address = event->address;
+    }
+}
+
+static void change_pages(Space *space, const Thread *thread, const RkMemoryEvent *event)
+{
+    RkPageChange change = {.as_of = UINT64_MAX, .thread = thread->number};
+    *(event->kind == RK_MEMORY_MAPPED ? &change.mapped : &change.unmapped) =
+        (RkPageRange){event->address, event->size};
+    if (!is_ignored(space->listener, event->node))
+        change.node = event->node
+                          ? event->node
+                          : rk_stack_tree_add_label(&space->listener->run->tree, RK_NAME_OF_IMAGE);
+    rk_page_map_change(space->pages, &change);
+}
+
+static void take_event(void *source, const RkCountedThread *counted, const RkMemoryEvent *event)
+{
+    Space *space = source;
+    RkHeapRun *run = space->listener->run;
+    if (event->kind > RK_MEMORY_OF_STACKS || event->size >= impossible_size ||
+        (uint64_t)event->stack_bytes >= impossible_size || event->instructions > INT64_MAX ||
+        event->time_ns < 0) {
+        run->is_damaged = true;
+        return;
+    }
+    Thread *thread = thread_for(space, counted);
+    rk_bookkeeper_begin(space->keeper, run->options->clock == RK_CLOCK_INSTRUCTIONS
+                                           ? (int64_t)event->instructions
+                                           : event->time_ns - space->start_ns);
+    if (event->kind == RK_MEMORY_MAPPED || event->kind == RK_MEMORY_UNMAPPED)
+        change_pages(space, thread, event);
+    else if (event->kind != RK_MEMORY_OF_STACKS)
+        change_blocks(space, thread, event);
+    rk_bookkeeper_end(space->keeper, event->stack_bytes);
+}
+
+static void close_space(void *source, int64_t now_ns, uint64_t instructions)
+{
+    Space *space = source;
+    RkHeapProcess *process = space->process;
+    const RkCountedProcess *counted = space->counted;
+    const RkHeapOptions *options = space->listener->run->options;
+    g_array_set_size(process->threads, g_hash_table_size(space->threads));
+    GHashTableIter threads;
+    g_hash_table_iter_init(&threads, space->threads);
+    for (const Thread *thread; g_hash_table_iter_next(&threads, NULL, (void **)&thread);) {
+        RkSharedThread *named = &g_array_index(process->threads, RkSharedThread, thread->number);
+        named->tid = thread->counted->tid;
+        g_strlcpy(named->name, thread->counted->name, sizeof named->name);
+    }
+    process->pid = counted->pid;
+    process->fate = counted->is_replaced || counted->has_left ? RK_PROCESS_REPLACED
+                    : counted->has_exited                     ? RK_PROCESS_EXITED
+                    : counted->has_survived                   ? RK_PROCESS_SURVIVED
+                                                              : RK_PROCESS_KILLED;
+    if (!counted->has_allocator && !options->measures_pages)
+        process->own_allocator = RK_ALLOCATOR_WITHOUT_SYMBOLS;
+    rk_page_map_free(space->pages);
+    rk_bookkeeper_close(space->keeper, options->clock == RK_CLOCK_INSTRUCTIONS
+                                           ? (int64_t)MIN(instructions, INT64_MAX)
+                                           : now_ns - space->start_ns);
+    g_hash_table_unref(space->threads);
+    g_hash_table_unref(space->blocks);
+    g_free(space);
+}
+
+bool rk_needs_translator(const char *command)
+{
+    RkReach reach = rk_reach_of_command(command);
+    g_autofree char *path = g_find_program_in_path(command);
+    g_autoptr(RkElf) file = path && reach <= RK_REACH_FOREIGN ? rk_elf_open(path) : NULL;
+    GElf_Ehdr header;
+    if (!file || !gelf_getehdr(file->elf, &header) || header.e_machine != EM_X86_64 ||
+        gelf_getclass(file->elf) != ELFCLASS64)
+        return false;
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(RkElf) debug_file = reach == RK_REACH_STATIC ? rk_find_debug_file(file, notes) : NULL;
+    RkSymbolTable *table = rk_symbol_table_new(file, debug_file);
+    const GArray *symbols = rk_symbol_table_all(table);
+    bool has_allocator = false;
+    /* An operator new of its own usually calls malloc. */
+    for (guint i = 0; i < symbols->len && !has_allocator; i++) {
+        const char *name = g_array_index(symbols, RkSymbol, i).name;
+        has_allocator = !g_str_has_prefix(name, "_Z") && rk_hook_for(name) == RK_HOOK_MALLOC;
+    }
+    rk_symbol_table_free(table);
+    return has_allocator || reach == RK_REACH_FOREIGN;
+}
+
+bool rk_translated_prepare(RkExecution *execution, RkHeapRun *run, GError **error)
+{
+    const RkHeapOptions *options = run->options;
+    RkPlan plan = options->plan;
+    plan.subject = options->measures_pages      ? RK_SUBJECT_PAGES
+                   : options->leaves_blocks_out ? RK_SUBJECT_STACKS
+                                                : RK_SUBJECT_BLOCKS;
+    rk_count_run_init(&execution->run, &plan, run->modules, &run->tree);
+    run->translated = &execution->run;
+    return rk_execution_prepare(execution, options->argv, error);
+}
+
+bool rk_translated_run(RkExecution *execution, RkHeapRun *run, GError **error)
+{
+    Listener listener = {run, rk_ignore_filter_new(run), g_hash_table_new(NULL, NULL),
+                         g_array_new(FALSE, TRUE, sizeof(RkVerdict))};
+    bool has_run = rk_execution_run(
+        execution, &(RkMemoryListener){&listener, open_space, take_event, close_space}, error);
+    run->wait_status = execution->run.wait_status;
+    run->duration_ns = execution->run.duration_ns;
+    run->highest_resident = execution->run.highest_resident;
+    g_array_unref(listener.verdicts);
+    g_hash_table_unref(listener.processes);
+    rk_ignore_filter_free(listener.filter);
+    return has_run;
+}
