@@ -10,6 +10,8 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,9 +32,9 @@ class Tools:
         output = f"--cachegrind-out-file={self.folder / 'peer'}"
         return ["valgrind", "--tool=cachegrind", "--cache-sim=no", output, *options, *command]
 
-    def total(self, name: str) -> int:
+    def total(self, name: str, event: str = "Ir") -> int:
         top = [self.reckon, "top", str(self.folder / name), "--format", "json", "-n", "1"]
-        return int(json.loads(subprocess.check_output(top))["totals"]["Ir"])
+        return int(json.loads(subprocess.check_output(top))["totals"][event])
 
     def slowdowns(self, command: list[str], rounds: int) -> list[float]:
         contenders = [
@@ -106,15 +108,22 @@ def print_memory(tools: Tools, size: float) -> None:
     print_row("cc1plus", "", judged(f"{own:.0f} MB", own <= 100), f"{peer:.0f} MB ", "")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+@contextmanager
+def measuring_tools(
+    description: str | None, rounds: int, size: float
+) -> Iterator[tuple[Tools, argparse.Namespace]]:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("reckon")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--size", type=float, default=1, help="about the seconds of each run")
+    parser.add_argument("--rounds", type=int, default=rounds)
+    parser.add_argument("--size", type=float, default=size, help="about the seconds of each run")
     arguments = parser.parse_args()
     subprocess.run(["valgrind", "--version"], check=True)
     with tempfile.TemporaryDirectory() as name:
-        tools = Tools(arguments.reckon, Path(name))
+        yield Tools(arguments.reckon, Path(name)), arguments
+
+
+def main() -> None:
+    with measuring_tools(__doc__, rounds=3, size=1) as (tools, arguments):
         print_speed(tools, arguments.size, arguments.rounds)
         print_agreement(tools, arguments.size)
         print_start(tools, arguments.rounds)

@@ -64,6 +64,7 @@ int rk_command_count(char **argv, GError **error)
                                .marks = text.whole_run ? RK_MARKS_NONE : RK_MARKS_ALL,
                                .simulates_caches = text.cache != NULL,
                                .simulates_branches = text.branch != NULL,
+                               .toggles_from_on = functions->len,
                                .counts_by_stack = text.stacks || functions->len},
                               text.libc_lines != NULL,
                               functions};

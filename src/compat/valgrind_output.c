@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 struct RkValgrindOutput {
@@ -88,8 +89,11 @@ static bool write_process(RkValgrindOutput *output, const RkProfile *profile, ui
 static bool *find_replaced(const RkProfile *profile)
 {
     bool *is_replaced = g_new0(bool, profile->processes->len);
+    const char *left = rk_profile_fact(profile, RK_FACT_LEFT_AT_EXEC);
     for (guint id = 1; id < profile->processes->len; id++) {
         const RkProcess *process = rk_profile_process(profile, id);
+        g_autofree char *word = g_strdup_printf(" %u ", process->pid);
+        is_replaced[id] = left && strstr(left, word);
         is_replaced[process->parent] |=
             rk_profile_process(profile, process->parent)->pid == process->pid;
     }

@@ -86,11 +86,13 @@ static void build_tree(Writer *writer, const RkHeapState *state)
     for (guint i = 0; i < state->parts->len; i++) {
         const RkReading *part = &g_array_index(state->parts, RkReading, i);
         uint32_t node = 0;
+        int calls = 0;
         for (uint32_t id = part->stack; id;) {
             const RkStack *stack = rk_profile_stack(profile, id);
             node = add_child(writer, node, stack->frame, part->value);
-            id = is_outermost_shown(writer, rk_profile_frame(profile, stack->frame)) ||
-                         (int)node_at(writer, node)->depth == writer->options->depth
+            const RkFrame *frame = rk_profile_frame(profile, stack->frame);
+            id = is_outermost_shown(writer, frame) ||
+                         (!frame->inlined && ++calls == writer->options->depth)
                      ? 0
                      : stack->parent;
         }

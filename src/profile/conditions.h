@@ -8,7 +8,8 @@
 #define RK_FACT_CPU_MODEL "cpu_model" /* Only at the native level. */
 #define RK_FACT_CPU_TUNABLES "cpu_tunables"
 #define RK_FACT_CACHEGRIND_DESCRIPTION "cachegrind_description" /* It names the caches. */
-#define RK_FACT_SCOPE "scope" /* Present if only a part of the run was counted. */
+#define RK_FACT_SCOPE "scope"               /* Present if only a part of the run was counted. */
+#define RK_FACT_LEFT_AT_EXEC "left_at_exec" /* Ids of processes, each between spaces. */
 #define RK_FACT_DEPENDS_ON_SCHEDULING "depends_on_scheduling"
 
 /** Adds a text to `notes` for each condition that differs, if both profiles are counted runs. */

@@ -3,10 +3,43 @@
 #include <glib.h>
 #include <string.h>
 
+/* Returns what follows the closing bracket. */
+static const char *skip_template_arguments(const char *text)
+{
+    for (int depth = 0; *text; text++)
+        if (!(depth += (*text == '<') - (*text == '>')))
+            return text + 1;
+    return text;
+}
+
+static bool is_short_for(const char *wanted, const char *function)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+
+    while (*wanted && *function) {
+        if (*wanted == *function) {
+            wanted++;
+            function++;
+        } else if (g_str_has_prefix(function, anonymous)) {
+            function += strlen(anonymous);
+        } else if (*function == '<' && *wanted == ':') {
+            function = skip_template_arguments(function);
+        } else {
+            return false;
+        }
+    }
+    if (*function == '<')
+        function = skip_template_arguments(function);
+    /* What may follow: parameters, an ABI tag or the suffix of a clone. */
+    return !*wanted && strchr("([. ", *function);
+}
+
 bool rk_is_name_of(const char *wanted, const char *function)
 {
-    /* What may follow: parameters, template arguments, an ABI tag or the suffix of a clone. */
-    size_t length = strlen(wanted);
-    return (strncmp(function, wanted, length) == 0 && strchr("(<[. ", function[length])) ||
-           g_pattern_match_simple(wanted, function);
+    /* Valgrind puts a template's return type first. */
+    for (const char *at = wanted; *at && *at != '(' && strchr(wanted, '<');
+         at = *at == '<' ? skip_template_arguments(at) : at + 1)
+        if (*at == ' ' && is_short_for(at + 1, function))
+            return true;
+    return is_short_for(wanted, function) || g_pattern_match_simple(wanted, function);
 }

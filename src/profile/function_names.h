@@ -3,5 +3,6 @@
 
 #include <stdbool.h>
 
-/** `wanted` may leave out parameters and template arguments, and may hold the wildcards * and ?. */
+/** `wanted` may leave out parameters, template arguments and anonymous namespaces, and may hold the
+ * wildcards * and ?. */
 bool rk_is_name_of(const char *wanted, const char *function);

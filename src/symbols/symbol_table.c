@@ -6,6 +6,7 @@
 
 struct RkSymbolTable {
     GArray *symbols; /* RkSymbol, one for each address, sorted. */
+    GArray *aliases;
 };
 
 /* `index` is a section that has content here or, in a debug file, has had it. */
@@ -86,7 +87,7 @@ static bool is_better(const RkSymbol *a, const RkSymbol *b)
     return (order ? order : strcmp(a->name, b->name)) < 0;
 }
 
-static void keep_best(GArray *all)
+static void keep_best(GArray *all, GArray *aliases)
 {
     g_array_sort(all, rk_compare_addresses);
     RkSymbol *symbols = (RkSymbol *)all->data;
@@ -94,7 +95,9 @@ static void keep_best(GArray *all)
     for (guint i = 0; i < all->len; i++) {
         RkSymbol *last = kept ? &symbols[kept - 1] : NULL;
         if (last && symbols[i].address == last->address) {
-            if (is_better(&symbols[i], last))
+            bool replaces = is_better(&symbols[i], last);
+            g_array_append_vals(aliases, replaces ? last : &symbols[i], 1);
+            if (replaces)
                 *last = symbols[i];
         } else if (!last || symbols[i].address + symbols[i].size > last->address + last->size ||
                    symbols[i].address == last->address + last->size) {
@@ -108,17 +111,19 @@ RkSymbolTable *rk_symbol_table_new(const RkElf *module, const RkElf *debug_file)
 {
     RkSymbolTable *table = g_new(RkSymbolTable, 1);
     table->symbols = g_array_new(FALSE, FALSE, sizeof(RkSymbol));
+    table->aliases = g_array_new(FALSE, FALSE, sizeof(RkSymbol));
     if (!add_section(table->symbols, module, ".symtab"))
         add_section(table->symbols, debug_file, ".symtab");
     if (!add_section(table->symbols, module, ".dynsym"))
         add_dynamic_segment(table->symbols, module);
-    keep_best(table->symbols);
+    keep_best(table->symbols, table->aliases);
     return table;
 }
 
 void rk_symbol_table_free(RkSymbolTable *table)
 {
     g_array_unref(table->symbols);
+    g_array_unref(table->aliases);
     g_free(table);
 }
 
@@ -156,9 +161,12 @@ void rk_symbol_table_cut(const RkSymbolTable *table, uint64_t address, RkSpan *s
         cut(span, address, symbols[next].address);
 }
 
-const GArray *rk_symbol_table_all(const RkSymbolTable *table)
+const RkSymbol *rk_symbol_table_at(const RkSymbolTable *table, size_t index)
 {
-    return table->symbols;
+    if (index < table->symbols->len)
+        return &g_array_index(table->symbols, RkSymbol, index);
+    index -= table->symbols->len;
+    return index < table->aliases->len ? &g_array_index(table->aliases, RkSymbol, index) : NULL;
 }
 
 bool rk_symbol_table_defines(const RkSymbolTable *table, const char *name)

@@ -9,6 +9,9 @@ HAS_V3 = {"avx2", "bmi2", "fma", "movbe"} <= CPU_FLAGS
 HAS_V4 = {"avx512bw", "avx512vl", "avx512dq", "avx512cd"} <= CPU_FLAGS
 
 
+EVERYTHING = ["--stacks", "--cache", "--branch"]
+
+
 def spun(rounds):
     return 2 * rounds + 1
 
@@ -19,12 +22,12 @@ class CountCase(Case):
     def count(self, *command, **how):
         return self.record([], *command, **how)
 
-    def same_as_alone(self, *command, **how):
+    def same_as_alone(self, *command, options=(), **how):
         """Returns the profile."""
         how.setdefault("cwd", self.folder)
         alone = run(*command, **how)
         status = alone.returncode if alone.returncode >= 0 else 128 - alone.returncode
-        profile = self.record(["-q"], *command, status=status, **how)
+        profile = self.record(["-q", *options], *command, status=status, **how)
         self.assertEqual(
             (profile.result.stdout, profile.result.stderr), (alone.stdout, alone.stderr)
         )

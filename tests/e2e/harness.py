@@ -21,6 +21,9 @@ atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 RECKON = shutil.copy(os.environ["RECKON"], SCRATCH)
 IS_SANITIZED = os.environ.get("RECKON_SANITIZED") == "ON"
 
+# For long tests of the translator, which is built without the sanitizers in any case.
+not_sanitized = unittest.skipIf(IS_SANITIZED, "it would test the same code again")
+
 UNPRIVILEGED = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
 
 

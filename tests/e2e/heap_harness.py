@@ -26,6 +26,10 @@ def snapshots_of(profile, *options):
 
 class HeapCase(Case):
     recorder = "heap"
+    always = ()
+
+    def record(self, options, *command, **how):
+        return super().record([*self.always, *options], *command, **how)
 
     def run_case(self, source, case, *options, **how):
         built = cxx(source) if source.endswith(".cpp") else program(source)

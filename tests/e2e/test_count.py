@@ -4,8 +4,18 @@ import os
 import sys
 from pathlib import Path
 
-from counting import HAS_V3, HAS_V4, CountCase, spun
-from harness import RECKON, UNPRIVILEGED, Profile, compile_to, line_of, must, program, run
+from counting import EVERYTHING, HAS_V3, HAS_V4, CountCase, spun
+from harness import (
+    RECKON,
+    UNPRIVILEGED,
+    Profile,
+    compile_to,
+    line_of,
+    must,
+    not_sanitized,
+    program,
+    run,
+)
 from random_code import random_program
 from versions import VersionCase, change, commented, edited, line_in
 
@@ -77,6 +87,7 @@ class ByHand(CountCase):
             self.assertEqual((costs["spin"], costs.get("stumble")), (spun(1000), stumbled))
             self.assertEqual(profile.facts["incomplete"], "killed")
 
+    @not_sanitized
     def test_signals_change_no_count(self):
         signals = program("count_signals.c", "-Wl,--no-as-needed,-lm")
         for scene, function, expected in (
@@ -84,8 +95,11 @@ class ByHand(CountCase):
             ("resumed_faults", "fill_pages", 2 + 4 * 4096 + 1 + 3),
             ("restarts", "read_byte", 4),
         ):
-            with self.subTest(scene):
-                self.assertEqual(self.count(signals, scene).costs("Ir")[function], expected)
+            for options in ([], EVERYTHING):
+                with self.subTest(scene, options=options):
+                    self.assertEqual(
+                        self.record(options, signals, scene).costs("Ir")[function], expected
+                    )
 
     def test_emptying_the_cache_changes_no_count(self):
         costs = self.count(program("count_code.c", "-zexecstack"), "without_end").costs("Ir")
@@ -129,19 +143,22 @@ class RandomCode(CountCase):
         source.write_text(random_program(seed, sequences, HAS_V3))
         return compile_to(self.folder / "random", str(source), "-nostdlib", *flags)
 
+    @not_sanitized
     def test_registers_flags_and_memory_are_as_alone(self):
         for seed in range(12):
             with self.subTest(seed=seed):
                 built = self.build(seed, 400, self.PLACES[seed % len(self.PLACES)])
-                profile = self.same_as_alone(built)
-                self.assertEqual(profile.facts["exit_status"], "0")
+                for options in ([], ["--stacks"], EVERYTHING):
+                    profile = self.same_as_alone(built, options=options)
+                    self.assertEqual(profile.facts["exit_status"], "0")
 
     def test_counts_equal_single_steps(self):
         for seed, flags in enumerate(self.PLACES, 100):
             with self.subTest(seed=seed):
                 built = self.build(seed, 100, flags)
                 steps = int(must(program("single_step.c"), built))
-                self.assertEqual(self.count(built).totals["Ir"], steps)
+                for options in ([], EVERYTHING):
+                    self.assertEqual(self.record(options, built).totals["Ir"], steps)
 
 
 class Repeatability(CountCase):
@@ -211,6 +228,7 @@ class Repeatability(CountCase):
 
 
 class AgainstCachegrind(CountCase):
+    @not_sanitized
     def test_real_programs_are_within_one_percent(self):
         level = "x86-64-v3" if HAS_V3 else self.skipTest("Valgrind would show another processor")
         theirs = self.folder / "cachegrind.out"

@@ -5,8 +5,18 @@ import shutil
 import signal
 from pathlib import Path
 
-from counting import HAS_V4, CountCase, spun
-from harness import PROGRAMS, RECKON, UNPRIVILEGED, Profile, line_of, must, program, run
+from counting import EVERYTHING, HAS_V4, CountCase, spun
+from harness import (
+    PROGRAMS,
+    RECKON,
+    UNPRIVILEGED,
+    Profile,
+    line_of,
+    must,
+    not_sanitized,
+    program,
+    run,
+)
 
 PYTHON = """
 import ctypes, mmap, os, signal, subprocess, threading
@@ -79,17 +89,27 @@ class AsAlone(CountCase):
         path.chmod(mode)
         return path
 
-    def play_all(self, built):
+    def play_all(self, built, options=()):
         scenes = must(built).split()
         self.assertTrue(scenes)
         for scene in scenes:
             with self.subTest(scene):
-                self.same_as_alone(built, scene)
+                self.same_as_alone(built, scene, options=options)
 
+    @not_sanitized
     def test_signals(self):
         for linking in ("-pie", "-no-pie"):
             self.play_all(program("count_signals.c", "-Wl,--no-as-needed,-lm", linking))
 
+    @not_sanitized
+    def test_signals_among_probes(self):
+        self.play_all(program("count_signals.c", "-Wl,--no-as-needed,-lm", "-pie"), EVERYTHING)
+
+    @not_sanitized
+    def test_rewritten_code_among_probes(self):
+        self.play_all(program("count_code.c", "-zexecstack"), EVERYTHING)
+
+    @not_sanitized
     def test_generated_and_rewritten_code(self):
         self.play_all(program("count_code.c", "-zexecstack"))
 
@@ -123,6 +143,7 @@ class AsAlone(CountCase):
         for name, status in (("./closed", 126), ("./orphan", 127), ("none-such", 127)):
             self.assert_fails(run(RECKON, "count", name, cwd=self.folder), status, name)
 
+    @not_sanitized
     def test_real_programs(self):
         go = self.write("work.go", GO)
         must(
@@ -147,7 +168,10 @@ class AsAlone(CountCase):
             ["gcc", "-O2", "-S", "-D_GNU_SOURCE", "-o", "-", PROGRAMS / "count_self.c"],
         ):
             with self.subTest(command[0]):
-                self.assertNotIn("incomplete", self.same_as_alone(*command).facts)
+                for options in ([], EVERYTHING)[: 1 + (command[0] not in ("gcc", "bash"))]:
+                    self.assertNotIn(
+                        "incomplete", self.same_as_alone(*command, options=options).facts
+                    )
 
     def test_children_that_are_killed_at_any_point(self):
         profile = self.same_as_alone(program("count_family.c"), "killed_children")

@@ -73,19 +73,29 @@ class Unseen(HeapCase):
         self.assertRegex(profile.notes, f"{NOT_SEEN}.*{reason}.*--pages")
         self.assertNotRegex(profile.result.stderr, r"(?m)^0 (B )?peak heap over")
 
-    def test_a_static_program(self):
+    def test_a_static_program_that_another_starts(self):
         built = program("heap_unseen.c", "-static")
-        self.assert_not_seen(self.record([], built, "from_malloc"), "linked statically")
+        self.assert_not_seen(
+            self.record([], "env", built, "from_malloc"), "linked statically.*--translate"
+        )
         pages = self.record(["--pages"], built, "from_malloc")
         self.assertEqual(pages.costs("peak_bytes")["from_malloc"], 64 * MIB + 4096)
 
-    def test_an_allocator_that_is_linked_in(self):
+    def test_an_allocator_that_is_linked_into_a_later_program(self):
         archive = must("gcc", "-print-file-name=libjemalloc_pic.a").strip()
         built = cxx("heap_unseen.c", "-xc", "-Wl,-u,malloc", f"-Wl,{archive}")
-        self.assert_not_seen(self.record([], built, "from_malloc"), "malloc of its own")
+        self.assert_not_seen(self.record([], "env", built, "from_malloc"), "malloc of its own")
+
+    def test_a_stripped_static_program(self):
+        built = program("heap_unseen.c", "-static", "-s")
+        self.assert_not_seen(self.record([], built, "from_malloc"), "linked statically")
+        self.assert_not_seen(self.record(["--translate"], built, "from_malloc"), "no symbol")
 
     def test_an_arena_from_mmap(self):
         self.assert_not_seen(self.run_case("heap_unseen.c", "from_arena"), "arena")
+        self.assert_not_seen(
+            self.run_case("heap_unseen.c", "from_arena", "--translate"), "resident"
+        )
 
     def test_a_program_that_allocates_nothing(self):
         profile = self.record([], "true")

@@ -42,7 +42,7 @@ class Processes(HeapCase):
                 self.assert_family(self.run_case("heap_family.c", how))
 
     def test_a_static_launcher_is_named_and_passes_the_agent_on(self):
-        launcher = program("family.c", "-static")
+        launcher = program("family.c", "-static", "-s")
         profile = self.record([], launcher, program("heap_family.c"), "child")
         self.assertEqual(profile.costs("peak_bytes"), {"in_exec": 4 * MB})
         self.assertIn(f"{NOT_SEEN} in family: it is linked statically", profile.notes)

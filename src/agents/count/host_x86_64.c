@@ -117,12 +117,9 @@ void rk_arena_grow(RkArena *arena, uint64_t size)
         rk_refuse(arena->protection & PROT_EXEC
                       ? "left no room for translated code, or may not generate code"
                       : "left no memory for the translator");
-    if (is_large) {
-        static uint64_t used;
+    if (is_large)
         rk_syscall(SYS_madvise, arena->start + arena->size, size - arena->size, MADV_HUGEPAGE);
-        used += size - arena->size;
-        rk_session->own_bytes = RK_MAX(rk_session->own_bytes, used);
-    }
+    rk_report_no_heap(size - arena->size);
     arena->size = size;
 }
 

@@ -84,6 +84,8 @@ long rk_call_mmap(const uint64_t arguments[6])
     if (protection & PROT_EXEC && !(flags & MAP_ANONYMOUS) && !region.is_shared)
         region.file = rk_report_file((int)arguments[4], region.start, region.end, arguments[5]);
     region.bias = region.file ? region.start - arguments[5] : 0;
+    if (!(flags & MAP_ANONYMOUS))
+        rk_report_no_heap(size);
     if (region.file)
         rk_landmarks_add_mapping(&region);
     rk_regions_add(region);

@@ -48,6 +48,7 @@ typedef struct {
     bool simulates_branches;
     bool counts_by_stack;
     bool measures_stack_size;
+    bool toggles_from_on; /* Another option has chosen a part of the run already. */
     bool leaves_at_exec;
     bool poses_as_valgrind;
     RkCacheGeometry caches[RK_CACHE_LEVELS];

@@ -184,6 +184,13 @@ uint32_t rk_report_file(int fd, uint64_t start, uint64_t end, uint64_t file_offs
     return file;
 }
 
+void rk_report_no_heap(uint64_t size)
+{
+    static uint64_t sum;
+    sum += size;
+    rk_session->no_heap_bytes = RK_MAX(rk_session->no_heap_bytes, sum);
+}
+
 RkRecord *rk_report_problem(RkProblem problem, uint64_t pc, const void *text, uint64_t size)
 {
     RkRecord *record = rk_record_new(RK_RECORD_PROBLEM);

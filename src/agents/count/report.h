@@ -28,6 +28,9 @@ RkRecord *rk_record_move(RkRecord *record, uint64_t address, uint64_t size);
 /** The number of the file that `fd` is open on, which has been mapped as code. */
 uint32_t rk_report_file(int fd, uint64_t start, uint64_t end, uint64_t file_offset);
 
+/** For memory that may become resident, and is known to be no heap. */
+void rk_report_no_heap(uint64_t size);
+
 /** `pc` may be 0. The caller unmaps the result, which may be NULL. */
 RkRecord *rk_report_problem(RkProblem problem, uint64_t pc, const void *text, uint64_t size);
 

@@ -66,8 +66,8 @@ typedef struct {
     uint64_t root_device;   /* The translator's libraries are under this root folder. */
     uint64_t root_inode;
     RkPlan plan;
-    int64_t now_ns;     /* The recorder's clock, as of its last look. */
-    uint64_t own_bytes; /* About the most memory that a translator has used. */
+    int64_t now_ns;         /* The recorder's clock, as of its last look. */
+    uint64_t no_heap_bytes; /* The most that a process has mapped for files and the translator. */
     uint32_t is_full;
     uint32_t is_folded;   /* Some recursion was shortened. */
     uint32_t has_gaps;    /* Some stacks have lost their middle. */

@@ -4,7 +4,7 @@
 #include "agents/count/probes/calls.h"
 #include "agents/count/probes/collection.h"
 #include "agents/count/probes/simulation.h"
-#include "agents/count/regions.h"
+
 #include "agents/count/report.h"
 #include "agents/count/switch.h"
 
@@ -241,14 +241,8 @@ static bool enter_handler(RkThread *thread, const RkAction *action)
     stack_t alternate_stack = thread->signals.alternate_stack;
     if (!rk_enter_handler(thread, action))
         return false;
-    if (rk_plan_follows_calls(&rk_plan)) {
-        rk_lock();
-        const RkRegion *region = rk_region_at(pc);
-        uint32_t site = rk_counter_for_place(
-            region ? &(RkCountedBlock){pc - region->bias, region->file} : &(RkCountedBlock){pc});
-        rk_unlock();
-        rk_calls_enter_handler(thread, rk_key(site, 0, RK_CALL_SITE), alternate_stack);
-    }
+    if (rk_plan_follows_calls(&rk_plan))
+        rk_calls_enter_handler(thread, pc, alternate_stack);
     return true;
 }
 

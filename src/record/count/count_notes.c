@@ -70,11 +70,23 @@ static void explain_scope(RkProfile *profile, const RkCountRun *run, const RkCou
                                : scope->len ? ", in "
                                             : "what runs in ",
                                (const char *)options->collected_functions->pdata[i]);
-    if (!scope->len)
+    if (!scope->len || run->plan.poses_as_valgrind)
         return;
     rk_profile_add_fact(profile, RK_FACT_SCOPE, "%s", scope->str);
     rk_profile_add_note(profile, "counted only %s%s", scope->str,
                         run->has_regions ? "; --whole-run ignores marks" : "");
+}
+
+static void explain_moved_stacks(RkProfile *profile, const RkCountRun *run)
+{
+    for (uint32_t id = 1; run->plan.counts_by_stack && id < profile->functions.count; id++) {
+        if (g_str_has_prefix(rk_profile_string(profile, rk_profile_function(profile, id)->name),
+                             "runtime.morestack")) {
+            rk_profile_add_note(profile, "incomplete: Go moves its stacks, which is not followed, "
+                                         "so only self costs are right");
+            rk_profile_mark_incomplete(profile, "stacks cut");
+        }
+    }
 }
 
 static void explain_threads(RkProfile *profile, const RkCountRun *run)
@@ -183,10 +195,13 @@ static void explain_stops(RkProfile *profile, const RkCountRun *run, GError **er
 
 static void explain_processes(RkProfile *profile, const RkCountRun *run)
 {
+    g_autoptr(GString) left = g_string_new(" ");
     unsigned survivors = 0;
     for (guint i = 0; i < run->processes->len; i++) {
         const RkCountedProcess *process = run->processes->pdata[i];
         survivors += process->has_survived && !process->has_left;
+        if (process->has_left)
+            g_string_append_printf(left, "%d ", process->pid);
         if (process->has_failed) {
             rk_profile_add_note(profile,
                                 "incomplete: %s crashed inside the translator, which it may "
@@ -195,6 +210,8 @@ static void explain_processes(RkProfile *profile, const RkCountRun *run)
             rk_profile_mark_incomplete(profile, "translator crashed");
         }
     }
+    if (left->len > 1)
+        rk_profile_add_fact(profile, RK_FACT_LEFT_AT_EXEC, "%s", left->str);
     if (survivors) {
         rk_profile_add_note(profile,
                             "incomplete: %u process(es) outlived the program, and were "
@@ -233,6 +250,7 @@ void rk_describe_count_run(RkProfile *profile, const RkCountRun *run, const RkCo
     add_facts(profile, run, options);
     rk_explain_execution(profile, run, error);
     explain_scope(profile, run, options);
+    explain_moved_stacks(profile, run);
     explain_threads(profile, run);
     if (WIFSIGNALED(run->wait_status))
         rk_profile_mark_incomplete(profile, "killed");

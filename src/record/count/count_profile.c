@@ -176,7 +176,7 @@ static void add_threads(Builder *builder)
     for (guint i = 0; i < run->threads->len; i++) {
         const RkCountedThread *thread = run->threads->pdata[i];
         const RkCountedProcess *process = thread->process;
-        if (thread->counts && !process->has_left)
+        if (thread->counts)
             add_thread(builder, thread,
                        thread->epoch == process->epoch &&
                            (!is_about_regions || process->epoch || process->began_in_region));
@@ -229,8 +229,7 @@ RkProfile *rk_count_profile(RkCountRun *run)
     add_metrics(&builder);
     for (guint i = 0; i < run->processes->len; i++) {
         RkCountedProcess *process = run->processes->pdata[i];
-        process->id =
-            process->thread_count && !process->has_left ? add_process(builder.profile, process) : 0;
+        process->id = process->thread_count ? add_process(builder.profile, process) : 0;
     }
     rk_modules_finish_loading(run->modules);
     for (uint32_t block = 0; block < run->blocks.count; block++) {

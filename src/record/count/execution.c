@@ -53,7 +53,7 @@ bool rk_execution_run(RkExecution *execution, const RkMemoryListener *listener, 
     run->has_gaps = session->has_gaps;
     run->has_regions = session->has_regions;
     run->highest_resident =
-        usage.ru_maxrss * 1024 - (int64_t)MIN(session->own_bytes, INT64_MAX / 2);
+        usage.ru_maxrss * 1024 - (int64_t)MIN(session->no_heap_bytes, INT64_MAX / 2);
     g_clear_pointer(&execution->file, rk_count_file_close);
     run->wait_status = rk_child_wait(execution->child);
     return run->processes->len || run->problems->len || run->is_damaged ||

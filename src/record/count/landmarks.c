@@ -97,14 +97,6 @@ static void add(Search *search, uint64_t address, RkLandmarkKind kind, uint32_t 
         *segment = (GElf_Phdr){0};
 }
 
-static int compare_landmarks(const void *a, const void *b)
-{
-    const RkLandmark *left = a;
-    const RkLandmark *right = b;
-    return left->position != right->position ? RK_COMPARE(left->position, right->position)
-                                             : RK_COMPARE(left->kind, right->kind);
-}
-
 static bool is_collected(const Search *search, const char *symbol)
 {
     const GPtrArray *names = search->collected_functions;
@@ -121,9 +113,8 @@ static void add_functions(Search *search, const RkCodeModule *module)
     if (rk_is_runtime_code(runtime, (RkCodeNames){module->path, 0, "", ""}))
         search->site_flags = RK_SITE_IS_RUNTIMES;
     const RkSymbolTable *table = rk_symbols_table(module->symbols);
-    const GArray *symbols = rk_symbol_table_all(table);
-    for (guint i = 0; i < symbols->len; i++) {
-        const RkSymbol *symbol = &g_array_index(symbols, RkSymbol, i);
+    const RkSymbol *symbol;
+    for (size_t i = 0; (symbol = rk_symbol_table_at(table, i)); i++) {
         /* A jump to a label, or to a function's cold part, stays within the function. */
         if ((symbol->size || symbol->is_exported) && !strstr(symbol->name, ".cold"))
             add(search, symbol->address, MAX(rk_hook_for(symbol->name), RK_LANDMARK_FUNCTION),
@@ -144,6 +135,21 @@ static void add_functions(Search *search, const RkCodeModule *module)
     }
 }
 
+/* Of several at one place, a hook stands. */
+static GArray *join_aliases(GArray *found)
+{
+    g_array_sort(found, rk_compare_addresses);
+    RkLandmark *all = (RkLandmark *)found->data;
+    guint kept = 0;
+    for (guint i = 0; i < found->len && kept < RK_MOST_LANDMARKS; i++) {
+        if (!kept || all[kept - 1].position != all[i].position)
+            all[kept++] = all[i];
+        all[kept - 1].kind = MAX(all[kept - 1].kind, all[i].kind);
+        all[kept - 1].site_flags |= all[i].site_flags;
+    }
+    return g_array_set_size(found, kept);
+}
+
 GArray *rk_find_landmarks(const RkCodeModule *module, const GPtrArray *collected_functions)
 {
     Search search = {module ? module->file : NULL, g_array_new(FALSE, FALSE, sizeof(RkLandmark)),
@@ -153,6 +159,5 @@ GArray *rk_find_landmarks(const RkCodeModule *module, const GPtrArray *collected
         g_array_append_vals(search.found, (&(RkLandmark){0, RK_LANDMARK_STUBS}), 1);
     else if (module && module->symbols)
         add_functions(&search, module);
-    g_array_sort(search.found, compare_landmarks);
-    return g_array_set_size(search.found, MIN(search.found->len, RK_MOST_LANDMARKS));
+    return join_aliases(search.found);
 }

@@ -67,8 +67,7 @@ typedef struct {
     bool has_regions;
     int wait_status;
     int64_t duration_ns;
-    int64_t
-        highest_resident; /* Of the program and all that it waited for, less the translator's. */
+    int64_t highest_resident; /* Of the program and all that it waited for, less what is no heap. */
 } RkCountRun;
 
 void rk_count_run_init(RkCountRun *run, const RkPlan *plan, RkModules *modules, RkStackTree *tree);

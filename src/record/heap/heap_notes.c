@@ -181,9 +181,10 @@ static bool explain_unseen_memory(RkProfile *profile, const RkHeapRun *run)
         return false;
     g_autofree char *resident = format_bytes(run->highest_resident);
     rk_profile_add_note(profile,
-                        RK_NOT_SEEN ": a process had %s resident, far more than any heap that was "
-                                    "seen; " TRY_PAGES,
-                        resident);
+                        RK_NOT_SEEN
+                        ": a process had %s%s resident, far more than any heap that was "
+                        "seen; " TRY_PAGES,
+                        run->translated ? "at least " : "", resident);
     return true;
 }
 

@@ -34,12 +34,12 @@ static void add_metrics(RkProfile *profile, bool measures_pages)
 #define LINKED_RUNTIMES                                                        \
     "^_GLOBAL__sub_I_eh_alloc\\.cc|^std::(rt::init|sys::.*::stack_overflow::|" \
     "thread::current::init_current|io::stdio::std(in|out)\\b)"
-/* The translator looks at no data at all. For it, these are where glibc does. */
+/* The translator looks at no data at all. For it, these are where glibc and libstdc++ do. */
 #define C_LIBRARY                                                                                  \
-    "^_IO_w?file_doallocate|^_dl_(non_dynamic|allocate_tls|init_paths)|^_nl_|^(set|new)locale|^_*" \
-    "tz|"                                                                                          \
-    "^__new_exitfn|^_*nss_|^__gconv|^(bind_?)?textdomain|^(__)?(add_to_environ|setenv)|^pthread_"  \
-    "create"
+    "^_IO_w?file_doallocate|^_dl_(non_dynamic|allocate_tls|init_paths)|^_?dlerror|^_nl_|"          \
+    "^(set|new)locale|^__gconv|^__wcsmbs|^(bind_?)?textdomain|^_*tz(set|file|_convert)|^strerror|" \
+    "^_*nss_|^get(pw|gr)(nam|uid|gid)$|^__new_exitfn|^(__)?(add_to_environ|setenv)|"               \
+    "^pthread_create|^std::ios_base::sync_with_stdio"
 
 static bool is_in(const RkProfile *profile, uint32_t stack, const char *library)
 {

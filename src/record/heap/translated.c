@@ -234,13 +234,12 @@ bool rk_needs_translator(const char *command)
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(RkElf) debug_file = reach == RK_REACH_STATIC ? rk_find_debug_file(file, notes) : NULL;
     RkSymbolTable *table = rk_symbol_table_new(file, debug_file);
-    const GArray *symbols = rk_symbol_table_all(table);
     bool has_allocator = false;
+    const RkSymbol *symbol;
     /* An operator new of its own usually calls malloc. */
-    for (guint i = 0; i < symbols->len && !has_allocator; i++) {
-        const char *name = g_array_index(symbols, RkSymbol, i).name;
-        has_allocator = !g_str_has_prefix(name, "_Z") && rk_hook_for(name) == RK_HOOK_MALLOC;
-    }
+    for (size_t i = 0; !has_allocator && (symbol = rk_symbol_table_at(table, i)); i++)
+        has_allocator =
+            !g_str_has_prefix(symbol->name, "_Z") && rk_hook_for(symbol->name) == RK_HOOK_MALLOC;
     rk_symbol_table_free(table);
     return has_allocator || reach == RK_REACH_FOREIGN;
 }
@@ -253,6 +252,7 @@ bool rk_translated_prepare(RkExecution *execution, RkHeapRun *run, GError **erro
                    : options->leaves_blocks_out ? RK_SUBJECT_STACKS
                                                 : RK_SUBJECT_BLOCKS;
     rk_count_run_init(&execution->run, &plan, run->modules, &run->tree);
+    execution->run.wants_libc_lines = plan.poses_as_valgrind;
     run->translated = &execution->run;
     return rk_execution_prepare(execution, options->argv, error);
 }

@@ -1,6 +1,8 @@
 #include "agents/count/probes/allocations.h"
 
+#include "agents/count/probes/calls.h"
 #include "agents/count/probes/memory_events.h"
+#include "agents/count/report.h"
 
 static uint64_t product(uint64_t count, uint64_t size)
 {
@@ -55,7 +57,18 @@ void rk_leave_allocator(RkThread *thread, bool has_returned, uint64_t result)
         rk_send_memory_event(thread,
                              has_returned && (result || !call->size) ? RK_MEMORY_RESIZED
                                                                      : RK_MEMORY_NOT_RESIZED,
-                             result, call->size, sp);
+                             result, result ? call->size : 0, sp);
     else if (result && call->hook != RK_HOOK_FREE)
         rk_send_memory_event(thread, RK_MEMORY_ALLOCATED, result, call->size, sp);
+}
+
+void rk_note_own_block(RkThread *thread, bool is_freed, uint64_t address, uint64_t size)
+{
+    uint64_t sp = thread->registers[RK_RSP];
+    if (rk_plan.subject != RK_SUBJECT_BLOCKS || !rk_plan.poses_as_valgrind || !address)
+        return;
+    rk_calls_interrupt(thread, thread->pc, sp - 1);
+    rk_send_memory_event(thread, is_freed ? RK_MEMORY_FREED : RK_MEMORY_ALLOCATED, address, size,
+                         sp);
+    rk_calls_return(thread, sp - 1, 0);
 }

@@ -1,5 +1,6 @@
 #include "agents/count/probes/calls.h"
 
+#include "agents/count/counters.h"
 #include "agents/count/probes/allocations.h"
 #include "agents/count/probes/landmarks.h"
 #include "agents/count/probes/nodes.h"
@@ -91,26 +92,44 @@ static void leave_top(RkThread *thread)
     set_top(thread, top - 1);
 }
 
+/* A frame that holds the alternate stack may end just where that starts. */
+static bool is_on_alternate_stack(const RkCalls *calls, uint64_t sp)
+{
+    return sp - calls->alternate_start - 1 < calls->alternate_size;
+}
+
 /* The alternate stack may lie on either side of the other. */
 static void leave_frames_below(RkThread *thread, uint64_t sp)
 {
     const RkCalls *calls = &thread->probes.calls;
-    bool is_alternate = sp - calls->alternate_start < calls->alternate_size;
+    bool is_alternate = is_on_alternate_stack(calls, sp);
     for (;;) {
-        bool was_alternate = calls->top->sp - calls->alternate_start < calls->alternate_size;
+        bool was_alternate = is_on_alternate_stack(calls, calls->top->sp);
         if (!(was_alternate == is_alternate ? calls->top->sp < sp : was_alternate))
             return;
         leave_top(thread);
     }
 }
 
-void rk_calls_enter_handler(RkThread *thread, uint32_t site, stack_t alternate_stack)
+void rk_calls_interrupt(RkThread *thread, uint64_t pc, uint64_t sp)
+{
+    rk_lock();
+    const RkRegion *region = rk_region_at(pc);
+    uint32_t counter = rk_counter_for_place(
+        region ? &(RkCountedBlock){pc - region->bias, region->file} : &(RkCountedBlock){pc});
+    rk_unlock();
+    push(thread, sp,
+         rk_key(counter, rk_landmark_before(pc).site_flags & RK_SITE_IS_COLLECTED, RK_CALL_SITE));
+}
+
+void rk_calls_enter_handler(RkThread *thread, uint64_t pc, stack_t alternate_stack)
 {
     if (alternate_stack.ss_size) {
-        thread->probes.calls.alternate_start = (uint64_t)alternate_stack.ss_sp;
+        thread->probes.calls.floor = thread->probes.calls.alternate_start =
+            (uint64_t)alternate_stack.ss_sp;
         thread->probes.calls.alternate_size = alternate_stack.ss_size;
     }
-    push(thread, thread->registers[RK_RSP], site);
+    rk_calls_interrupt(thread, pc, thread->registers[RK_RSP]);
 }
 
 void rk_help_call(RkThread *thread, RkHelperCall *call)
@@ -121,21 +140,28 @@ void rk_help_call(RkThread *thread, RkHelperCall *call)
     push(thread, sp, (uint32_t)call->arguments[0]);
 }
 
-/* Returns whether the innermost frame is the one at `sp` now. */
+/* Returns whether the innermost frame is the one at `sp` now. If there is none, the thread has
+ * returned into a stack that it had left, or into a new one. */
 __attribute__((noinline)) static bool find_frame(RkThread *thread, uint64_t sp)
 {
     RkCalls *calls = &thread->probes.calls;
-    leave_frames_below(thread, sp);
-    if (calls->top->sp == sp)
+    const RkFrameInUse *frame = calls->top;
+    while (frame->sp < sp || (is_on_alternate_stack(calls, frame->sp) && frame->sp != sp))
+        frame--;
+    if (frame->sp == sp) {
+        while (calls->top > frame)
+            leave_top(thread);
         return true;
+    }
     RkTally *left = rk_tally_find(thread, LEFT_FRAME_TAGS | sp);
     uint64_t caller = left->count;
     left->count = 0;
-    if (!caller)
+    if (!caller && sp < calls->top->sp)
         return false;
+    uint32_t node = caller ? (uint32_t)caller - 1 : rk_calls_node(thread);
     while (calls->top > bottom_of(calls))
         leave_top(thread);
-    calls->top->node = (uint32_t)caller - 1;
+    calls->top->node = node;
     set_top(thread, calls->top);
     return false;
 }
@@ -185,6 +211,8 @@ void rk_help_jump(RkThread *thread, RkHelperCall *call)
 {
     uint64_t target = call->r11;
     uint64_t sp = rk_helper_sp(thread);
+    if (!is_on_alternate_stack(&thread->probes.calls, sp))
+        thread->probes.calls.floor = 0;
     if (thread->probes.calls.top->sp != sp) {
         leave_frames_below(thread, sp);
     } else if (rk_plan.counts_by_stack) {

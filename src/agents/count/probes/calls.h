@@ -14,8 +14,11 @@ void rk_calls_free(RkThread *thread);
 
 uint32_t rk_calls_node(RkThread *thread);
 
-/** The thread has just been set up to run a handler. `site` is where it was. */
-void rk_calls_enter_handler(RkThread *thread, uint32_t site, stack_t alternate_stack);
+/** Adds a frame as if the instruction at `pc` had made a call. Takes the lock. */
+void rk_calls_interrupt(RkThread *thread, uint64_t pc, uint64_t sp);
+
+/** The thread was at `pc`, and has just been set up to run a handler. */
+void rk_calls_enter_handler(RkThread *thread, uint64_t pc, stack_t alternate_stack);
 
 /** The thread has returned to the address that was at `sp`. */
 void rk_calls_return(RkThread *thread, uint64_t sp, uint64_t result);

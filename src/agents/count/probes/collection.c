@@ -1,6 +1,7 @@
 #include "agents/count/probes/collection.h"
 
 #include "agents/count/cache.h"
+#include "agents/count/probes/allocations.h"
 #include "agents/count/probes/simulation.h"
 #include "agents/count/probes/tallies.h"
 #include "agents/count/report.h"
@@ -8,10 +9,14 @@
 enum {
     RUNNING_ON_VALGRIND = 0x1001,
     DISCARD_TRANSLATIONS = 0x1002,
+    MALLOCLIKE_BLOCK = 0x1301,
+    FREELIKE_BLOCK = 0x1302,
     CACHEGRIND_START = 0x43470000,
     CACHEGRIND_STOP = 0x43470001,
+    CALLGRIND_DUMP_STATS = 0x43540000,
     CALLGRIND_ZERO_STATS = 0x43540001,
     CALLGRIND_TOGGLE_COLLECT = 0x43540002,
+    CALLGRIND_DUMP_STATS_AT = 0x43540003,
     CALLGRIND_START = 0x43540004,
     CALLGRIND_STOP = 0x43540005,
 };
@@ -20,6 +25,9 @@ static bool has_met_mark;
 static bool has_met_toggle;
 static uint32_t open_regions; /* Once there has been a mark. */
 static uint32_t epoch;
+/* Harnesses put each benchmark between these two. */
+static bool has_zeroed;
+static bool has_dumped;
 
 static bool is_on(void)
 {
@@ -59,7 +67,8 @@ static void weigh(RkThread *thread)
 
 void rk_collection_admit(RkThread *thread, const RkThread *parent)
 {
-    thread->probes.is_toggled_off = parent ? parent->probes.is_toggled_off : has_met_toggle;
+    thread->probes.is_toggled_off =
+        parent ? parent->probes.is_toggled_off : has_met_toggle && !rk_plan.toggles_from_on;
     rk_task(thread)->epoch = epoch;
     weigh(thread);
 }
@@ -103,7 +112,7 @@ static void change(RkThread *thread, Change wanted)
     rk_lock();
     bool used_weights = rk_uses_weights();
     bool was_simulating = is_simulating();
-    bool is_first = wanted == TOGGLE ? !has_met_toggle : !has_met_mark;
+    bool is_first = wanted == TOGGLE ? !has_met_toggle && !rk_plan.toggles_from_on : !has_met_mark;
     bool forgets = wanted == FORGET || (is_first && rk_plan.marks == RK_MARKS_ALL &&
                                         wanted != CLOSE && wanted != SWITCH_OFF);
     if (wanted == TOGGLE) {
@@ -144,6 +153,9 @@ void rk_answer_client_request(RkThread *thread)
     uint64_t code = words[0];
     if (code == RUNNING_ON_VALGRIND && rk_plan.poses_as_valgrind) {
         thread->registers[RK_RDX] = 1;
+    } else if (code == MALLOCLIKE_BLOCK || code == FREELIKE_BLOCK) {
+        rk_note_own_block(thread, code == FREELIKE_BLOCK, words[1],
+                          code == FREELIKE_BLOCK ? 0 : words[2]);
     } else if (code == DISCARD_TRANSLATIONS) {
         rk_lock();
         rk_cache_discard_range(words[1], words[1] + words[2]);
@@ -157,6 +169,10 @@ void rk_answer_client_request(RkThread *thread)
     } else if (code == CALLGRIND_TOGGLE_COLLECT && obeys_all) {
         change(thread, TOGGLE);
     } else if (code == CALLGRIND_ZERO_STATS && obeys_all) {
-        change(thread, FORGET);
+        change(thread, has_dumped ? SWITCH_ON : FORGET);
+        has_zeroed = true;
+    } else if ((code == CALLGRIND_DUMP_STATS || code == CALLGRIND_DUMP_STATS_AT) && has_zeroed) {
+        change(thread, SWITCH_OFF);
+        has_dumped = true;
     }
 }

@@ -83,21 +83,16 @@ static uint32_t site_of_last(const Block *block)
 }
 
 /* It may leave frames, as longjmp does, or be a tail call. Either needs rsp to be at or above the
- * innermost frame, unless the block changes stacks. */
+ * innermost frame, or below the alternate stack that that is on. */
 static void follow_indirect_jump(RkEmitter *emitter, const Block *block)
 {
-    uint16_t written = 0;
-    for (unsigned step = 0; step < block->probed.count; step++)
-        written |= block->probed.instructions[step].effects->written;
-    if (written >> RK_RSP & 1) {
-        rk_helper_call(emitter, rk_help_jump, site_of_last(block));
-        return;
-    }
     RkProbe probe = rk_probe_begin(emitter, 1, true, 1U << RK_LOOKUP_REGISTER);
     rk_emit_wide(emitter, RK_OP_LOAD, probe.scratch[0], RK_IN_PROBES(calls.top));
     rk_emit_wide(emitter, RK_OP_COMPARE, RK_RSP,
                  rk_at(probe.scratch[0], offsetof(RkFrameInUse, sp)));
     RkEmitter detour = rk_detour_begin(emitter, RK_IF_NOT_BELOW);
+    rk_emit_wide(emitter, RK_OP_COMPARE, RK_RSP, RK_IN_PROBES(calls.floor));
+    rk_emit_jump(emitter, RK_IF_BELOW, detour.at);
     rk_helper_call(&detour, rk_help_jump, site_of_last(block));
     rk_detour_end(&detour, emitter);
     rk_probe_end(&probe);

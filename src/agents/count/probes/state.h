@@ -29,6 +29,7 @@ typedef struct {
     /* The alternate stack on which a handler was last started. */
     uint64_t alternate_start;
     uint64_t alternate_size;
+    uint64_t floor; /* Its start while frames may be on it, and otherwise 0. */
 } RkCalls;
 
 /** A call of the allocator that has yet to return. */
