@@ -1,4 +1,4 @@
-"""Measures `reckon count` with both simulations beside Cachegrind, and with stacks beside Callgrind.
+"""Measures both simulations beside Cachegrind, and `--stacks` beside Callgrind.
 
 All CPU time counts, until the profile is written. Each run is compared with the plain runs on
 either side of it, and the figures are medians over the rounds.

@@ -149,7 +149,7 @@ class Stacks(CountCase):
         }
         source.write_text(
             "".join(
-                f".globl {name}; .type {name}, @function; {name}: {body}; .size {name}, . - {name}\n"
+                f".type {name}, @function; .globl {name}; {name}: {body}\n"
                 for name, body in bodies.items()
             )
         )

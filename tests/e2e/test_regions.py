@@ -52,7 +52,8 @@ class Regions(CountCase):
             )
 
     def test_the_header_stands_alone_and_a_mark_is_one_no_op(self):
-        source = "#include <reckon/region.h>\nvoid f(void) { RECKON_REGION_START(); RECKON_REGION_STOP(); }\n"
+        source = "#include <reckon/region.h>\n"
+        source += "void f(void) { RECKON_REGION_START(); RECKON_REGION_STOP(); }\n"
         for language, standard in (("c", "c89"), ("c++", "c++98")):
             flags = [
                 f"-std={standard}",

@@ -1,4 +1,4 @@
-"""Simulated caches and branches agree with a plain simulator, with arithmetic and with Cachegrind."""
+"""Simulated caches and branches agree with a plain simulator, arithmetic and Cachegrind."""
 
 import sys
 from pathlib import Path
@@ -128,8 +128,7 @@ class Simulation(CountCase):
         profile = self.record(["--cache", "--branch"], program("count_family.c"), "eight_threads")
         spin = next(row["self"] for row in profile.functions if row["function"] == "spin")
         self.assertEqual((spin["Bc"], spin["Dr"]), (8 * 10_000_000 + 28, 8))
-        # Each predictor learns the loop anew: one miss for each history up to the full one, which takes
-        # two, and one at the end.
+        # Each predictor learns the loop anew, with a miss for each history and one at the end.
         self.assertGreaterEqual(spin["Bcm"], 8 * 8)
         self.assertIn("caches of its own", profile.notes)
 

@@ -155,8 +155,7 @@ static void add_thread(Builder *builder, const RkCountedThread *thread, bool kee
     RkCursor counts = rk_cursor(thread->counts->data, thread->counts->len);
     for (RkCount count = {0}; keeps_counts && rk_next_count(&counts, &count);) {
         /* No metric of a run comes near it, and below it no sum overflows. */
-        if ((builder->total += (int64_t)count.count) >
-            INT64_MAX / (8 * RK_BLOCK_MOST_INSTRUCTIONS)) {
+        if ((builder->total += (int64_t)count.count) > INT64_MAX / 8 / RK_BLOCK_MOST_INSTRUCTIONS) {
             builder->run->is_damaged = true;
             builder->total -= (int64_t)count.count;
         } else {

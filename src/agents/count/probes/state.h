@@ -83,7 +83,7 @@ typedef struct {
     uint32_t miss_count;
     /* Registers that a block has used for an address, and changed since. */
     uint64_t captured[RK_BLOCK_MOST_INSTRUCTIONS * RK_MOST_ACCESSES * 2];
-    _Alignas(RK_VECTOR_SIZE) uint8_t lane_indexes[RK_VECTOR_SIZE];
+    uint8_t lane_indexes[RK_VECTOR_SIZE];
     uint8_t lane_mask[RK_VECTOR_SIZE];
     RkTallies tallies;
     RkCalls calls;
