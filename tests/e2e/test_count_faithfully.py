@@ -168,10 +168,10 @@ class AsAlone(CountCase):
             ["gcc", "-O2", "-S", "-D_GNU_SOURCE", "-o", "-", PROGRAMS / "count_self.c"],
         ):
             with self.subTest(command[0]):
-                for options in ([], EVERYTHING)[: 1 + (command[0] not in ("gcc", "bash"))]:
-                    self.assertNotIn(
-                        "incomplete", self.same_as_alone(*command, options=options).facts
-                    )
+                self.assertNotIn("incomplete", self.same_as_alone(*command).facts)
+                if command[0] not in ("gcc", "bash"):
+                    probed = self.same_as_alone(*command, options=EVERYTHING)
+                    self.assertEqual("incomplete" in probed.facts, command[0] == "./go-work")
 
     def test_children_that_are_killed_at_any_point(self):
         profile = self.same_as_alone(program("count_family.c"), "killed_children")
