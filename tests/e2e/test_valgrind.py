@@ -91,6 +91,7 @@ class Valgrind(Case):
                     )
                     for path in paths:
                         path.unlink()
+        self.assertNotIn("note", self.ours("--tool=massif", "bash", "-c", script, status=3).stderr)
         self.assertIn("--trace-children", self.ours("--tool=massif", "env", "true").stderr)
 
     def test_the_log(self):

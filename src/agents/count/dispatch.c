@@ -4,6 +4,7 @@
 #include "agents/count/lookup.h"
 #include "agents/count/probes/calls.h"
 #include "agents/count/probes/collection.h"
+#include "agents/count/probes/requests.h"
 #include "agents/count/probes/simulation.h"
 #include "agents/count/regions.h"
 #include "agents/count/report.h"

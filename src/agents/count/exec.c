@@ -60,13 +60,21 @@ static long exec_translator(RkThread *thread, const RkProgram *program, char *co
     return result == RK_RESTART ? result : NOT_TRIED;
 }
 
+static long leave(const uint64_t arguments[6])
+{
+    rk_task(rk_self())->has_left = true;
+    long result = rk_program_syscall(SYS_execveat, arguments);
+    rk_task(rk_self())->has_left = false;
+    return result;
+}
+
 /* The report comes first, since a successful exec does not return. */
 static long exec_natively(const uint64_t arguments[6], RkProblem problem, const char *path)
 {
     rk_lock();
     RkRecord *record = rk_report_problem(problem, 0, path, strlen(path));
     rk_unlock();
-    long result = rk_program_syscall(SYS_execveat, arguments);
+    long result = leave(arguments);
     if (record)
         __atomic_store_n(&record->state, RK_RECORD_WITHDRAWN, __ATOMIC_RELEASE);
     rk_record_unmap(record);
@@ -102,7 +110,7 @@ static long exec(RkThread *thread, const uint64_t arguments[6], const char *name
     if (!rk_is_recorder_listening() || !exists(arguments))
         return rk_program_syscall(SYS_execveat, arguments);
     if (rk_plan.leaves_at_exec)
-        return exec_natively(arguments, RK_PROBLEM_LEFT_AT_EXEC, name);
+        return leave(arguments);
     if (thread->is_traced)
         return exec_natively(arguments, RK_PROBLEM_TRACED_PROGRAM, name);
     if (!is_readable_list(arguments[2], false) || !is_readable_list(arguments[3], true))

@@ -114,6 +114,7 @@ typedef struct {
     uint32_t shares_pids; /* Ids mean the same to it as to the recorder. */
     uint32_t has_failed;  /* The translator itself has faulted. */
     uint32_t has_exited;
+    uint32_t has_left; /* By an exec of a program that runs by itself. */
     uint32_t text_size;
     char name[RK_COUNT_NAME_SIZE];
     uint32_t tally_count;
@@ -138,7 +139,7 @@ typedef enum {
     RK_PROBLEM_UNREADABLE_PROGRAM,
     RK_PROBLEM_TRACED_PROGRAM,
     RK_PROBLEM_OUT_OF_REACH,
-    RK_PROBLEM_LEFT_AT_EXEC, /* As planned. */
+
     /* The process was ended. The text says what it did. */
     RK_PROBLEM_REFUSAL,
     /* The process died of SIGILL. The text has the instruction's bytes. */

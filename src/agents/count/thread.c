@@ -23,6 +23,7 @@ _Static_assert(offsetof(RkThread, registers) == RK_AT_REGISTERS &&
 enum {
 
     COUNTERS_STEP = 256 << 10,
+    SLOTS_WITH_HUGE_PAGES = 16,
 };
 
 RkThread *rk_threads;
@@ -55,7 +56,9 @@ static RkThread *add_slot(void)
     if (!rk_map_at(start, below + RK_AT_RECORD, PROT_READ | PROT_WRITE, MAP_NORESERVE))
         return NULL;
     lowest_slot = start;
-    if (rk_tables.size)
+    /* Among many threads, most do little, and would only pay for clearing the pages. */
+    static unsigned slot_count;
+    if (rk_tables.size && ++slot_count <= SLOTS_WITH_HUGE_PAGES)
         rk_syscall(SYS_madvise, start, rk_tables.size, MADV_HUGEPAGE);
     RkThread *thread = (RkThread *)(start + below);
     thread->next = rk_threads;

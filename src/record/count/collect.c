@@ -174,6 +174,7 @@ void rk_collect_task(const RkCollection *collection, RkTask *task)
     thread->process->thread_count++;
     thread->process->epoch = MAX(thread->process->epoch, thread->epoch);
     thread->process->has_failed |= record.task.has_failed != 0;
+    thread->process->has_left |= record.task.has_left != 0;
     thread->process->has_exited |= record.task.has_exited != 0;
     thread->counts = g_byte_array_new();
     Reader reader = {collection, task};

@@ -1,4 +1,4 @@
-/* Whether what a thread does is counted: regions, and the requests of Valgrind's headers.
+/* Whether what a thread does is counted.
  *
  * A thread's weight is 1 inside a region and 0 outside, and counts are multiplied by it. That takes
  * time, so it starts only at the first mark, which has the program translated anew. */
@@ -29,5 +29,14 @@ static inline void rk_count(RkThread *thread, uint32_t counter, int64_t runs)
 /** One run of the counter that is its argument. */
 RkHelper rk_help_count;
 
-void rk_obey_region_mark(RkThread *thread, bool is_start);
-void rk_answer_client_request(RkThread *thread);
+typedef enum {
+    RK_COLLECTION_OPEN, /* Regions of the process, which nest. */
+    RK_COLLECTION_CLOSE,
+    RK_COLLECTION_SWITCH_ON, /* The process, whatever is open. */
+    RK_COLLECTION_SWITCH_OFF,
+    RK_COLLECTION_TOGGLE, /* The thread. */
+    RK_COLLECTION_FORGET,
+} RkCollectionChange;
+
+/** Takes the lock. */
+void rk_collection_change(RkThread *thread, RkCollectionChange wanted);
