@@ -26,6 +26,7 @@ typedef struct {
     uint32_t *first_parts; /* For each block, and one more. */
     uint32_t *stacks;      /* For each node of the tree. */
     bool *is_wanted;       /* For each stack that the tree has; NULL if all are. */
+    uint32_t *outer_parts; /* For the same stacks; NULL until the profile is full. */
     int64_t total;
     /* The last place. */
     const RkCodeModule *module;
@@ -96,6 +97,36 @@ static uint32_t graft(RkProfile *profile, uint32_t callers, uint32_t stack)
     return rk_profile_add_stack(profile, graft(profile, callers, last.parent), last.frame);
 }
 
+/* Many threads or processes can pass what each keeps within, and a file has a limit. */
+static uint32_t cut_if_full(Builder *builder, uint32_t callers)
+{
+    enum {
+        ROOM = 256 << 20,
+        OUTER_FRAMES = 8,
+    };
+    RkProfile *profile = builder->profile;
+    uint64_t size = profile->rows.count *
+                    (sizeof(RkRow) + sizeof(RkStack) + profile->metrics->len * sizeof(int64_t));
+    if (size < ROOM || !callers)
+        return callers;
+    builder->run->has_gaps = true;
+    uint32_t gap = rk_profile_add_named_frame(profile, RK_NAME_TRUNCATED);
+    if (size >= 2 * (uint64_t)ROOM)
+        return rk_profile_add_stack(profile, 0, gap);
+    if (!builder->outer_parts) {
+        builder->outer_parts = g_new0(uint32_t, profile->stacks.count);
+        g_autofree uint32_t *depths = g_new0(uint32_t, profile->stacks.count);
+        for (uint32_t id = 1; id < profile->stacks.count; id++) {
+            uint32_t parent = rk_profile_stack(profile, id)->parent;
+            depths[id] = depths[parent] + 1;
+            builder->outer_parts[id] =
+                depths[id] <= OUTER_FRAMES ? id : builder->outer_parts[parent];
+        }
+    }
+    uint32_t outer = builder->outer_parts[callers];
+    return outer == callers ? callers : rk_profile_add_stack(profile, outer, gap);
+}
+
 /* What has been added up for one row, which successive counts are often for. */
 typedef struct {
     uint32_t thread;
@@ -104,17 +135,19 @@ typedef struct {
     int64_t values[MOST_METRICS + 1];
 } Sum;
 
-static void flush(const Builder *builder, Sum *sum)
+static void flush(Builder *builder, Sum *sum)
 {
     if (sum->stack &&
         (!builder->is_wanted || builder->is_wanted[sum->callers] || builder->is_wanted[sum->stack]))
-        rk_profile_add_cost(builder->profile,
-                            (RkRow){graft(builder->profile, sum->callers, sum->stack), sum->thread},
-                            sum->values);
+        rk_profile_add_cost(
+            builder->profile,
+            (RkRow){graft(builder->profile, cut_if_full(builder, sum->callers), sum->stack),
+                    sum->thread},
+            sum->values);
     *sum = (Sum){sum->thread};
 }
 
-static void add_count(const Builder *builder, Sum *sum, const RkCount *count)
+static void add_count(Builder *builder, Sum *sum, const RkCount *count)
 {
     const RkPlacedBlock *placed = rk_table_at(&builder->run->blocks, count->block);
     const Part *part = &g_array_index(builder->parts, Part, builder->first_parts[count->block]);
@@ -248,5 +281,6 @@ RkProfile *rk_count_profile(RkCountRun *run)
     g_free(builder.first_parts);
     g_free(builder.stacks);
     g_free(builder.is_wanted);
+    g_free(builder.outer_parts);
     return builder.profile;
 }
