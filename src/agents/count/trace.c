@@ -94,7 +94,8 @@ static void look_past_transfers(RkDecodedTrace *trace)
     for (RkInstruction *instruction = trace->instructions;
          instruction < trace->instructions + trace->count; instruction++) {
         has_killer = instruction->kills_carry || (has_killer && !instruction->starts_block);
-        if (!has_killer && (instruction->kind == RK_CALL || instruction->kind == RK_JUMP))
+        if ((instruction->kind == RK_CALL && (!has_killer || rk_plan.counts_by_stack)) ||
+            (instruction->kind == RK_JUMP && !has_killer))
             instruction->kills_carry = leads_to_dead_flags(trace, instruction->target);
     }
 }

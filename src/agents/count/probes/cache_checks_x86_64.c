@@ -155,13 +155,18 @@ static unsigned find_run(const RkProbedBlock *block, unsigned start, Span *span)
 /* Returns the last step that it has dealt with. */
 static unsigned check_access(Checker *checker, unsigned step, unsigned number)
 {
+    enum {
+        WIDE = 16
+    };
     const RkProbedBlock *block = checker->block;
     const Span own = {0, cut(block->instructions[step].effects->accesses[number].size) - 1};
     Span span = own;
 
     unsigned end = find_run(block, step, &span);
     RkEmitter detour = rk_cache_open_detour();
-    if (span.first == own.first && span.last == own.last) {
+    /* A wide access often lies in two lines, which is no reason for a detour. */
+    if (span.first == own.first && span.last == own.last &&
+        (own.last < WIDE || !rk_tables.shapes[RK_D1].set_mask)) {
         check_span(checker, step, number, span, &detour);
     } else {
         check_span(checker, step, number, (Span){span.first, span.first}, &detour);

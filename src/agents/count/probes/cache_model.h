@@ -23,7 +23,8 @@ typedef struct {
 
 typedef struct {
     uint64_t line;
-    uint64_t word; /* Where the time of its way is. */
+    uint32_t word;            /* Where the time of its way is. */
+    uint32_t has_been_shared; /* Otherwise a line that is not here is not in the cache. */
 } RkTableEntry;
 
 typedef struct {
@@ -44,37 +45,47 @@ static inline uint64_t rk_cache_bytes(const RkCacheShape *shape, RkCacheLevel le
                           : sizeof(RkFirstLevel) + 2 * lines * sizeof(uint64_t);
 }
 
-/* Returns whether the line had to be added to its set. */
-RK_HOT bool rk_enter_line(const RkCacheShape *shape, uint64_t ways, RkFirstLevel *cache,
-                          uint64_t line)
+/* Without a branch, which would be hard to predict. */
+RK_HOT uint64_t rk_oldest_way(const uint64_t *times, uint64_t ways)
 {
-    uint64_t *times = &cache->words[2 * (line & shape->set_mask) * ways];
-    uint64_t *lines = times + ways;
     uint64_t chosen = 0;
-    uint64_t oldest = UINT64_MAX;
+    uint64_t oldest = times[0];
 #pragma GCC unroll 8
-    for (uint64_t way = 0; way < ways; way++) {
-        /* Without a branch, which would be hard to predict. */
-        uint64_t rank = (times[way] + 1) & -(uint64_t)(lines[way] != line);
-        chosen = rank < oldest ? way : chosen;
-        oldest = rank < oldest ? rank : oldest;
+    for (uint64_t way = 1; way < ways; way++) {
+        chosen = times[way] < oldest ? way : chosen;
+        oldest = times[way] < oldest ? times[way] : oldest;
     }
-    RkTableEntry *evicted = &cache->table[lines[chosen] % RK_TABLE_LINES];
-    if (evicted->line == lines[chosen])
-        evicted->line = 0;
-    lines[chosen] = line;
-    cache->table[line % RK_TABLE_LINES] =
-        (RkTableEntry){line, (uint64_t)(times + chosen - cache->words)};
-    return oldest;
+    return chosen;
 }
 
-static inline bool rk_first_level_misses_line(const RkCacheShape *shape, RkFirstLevel *cache,
-                                              uint64_t line, uint64_t time)
+/* Returns whether the line had to be added to its set. */
+RK_HOT bool rk_enter_line(const RkCacheShape *shape, RkFirstLevel *cache, RkTableEntry *entry,
+                          uint64_t line)
 {
-    const RkTableEntry *entry = &cache->table[line % RK_TABLE_LINES];
-    bool misses = entry->line != line &&
-                  (shape->ways == RK_USUAL_WAYS ? rk_enter_line(shape, RK_USUAL_WAYS, cache, line)
-                                                : rk_enter_line(shape, shape->ways, cache, line));
+    uint64_t ways = shape->ways;
+    uint64_t first_word = 2 * (line & shape->set_mask) * ways;
+    uint64_t *lines = &cache->words[first_word + ways];
+    uint64_t way = entry->has_been_shared ? 0 : ways;
+    while (way < ways && lines[way] != line)
+        way++;
+    bool misses = way == ways;
+    if (misses) {
+        way = ways == RK_USUAL_WAYS ? rk_oldest_way(lines - ways, RK_USUAL_WAYS)
+                                    : rk_oldest_way(lines - ways, ways);
+        RkTableEntry *evicted = &cache->table[lines[way] % RK_TABLE_LINES];
+        evicted->line = evicted->line == lines[way] ? 0 : evicted->line;
+        lines[way] = line;
+    }
+    *entry = (RkTableEntry){line, (uint32_t)(first_word + way),
+                            entry->has_been_shared | (entry->line != 0)};
+    return misses;
+}
+
+RK_HOT bool rk_first_level_misses_line(const RkCacheShape *shape, RkFirstLevel *cache,
+                                       uint64_t line, uint64_t time)
+{
+    RkTableEntry *entry = &cache->table[line % RK_TABLE_LINES];
+    bool misses = entry->line != line && rk_enter_line(shape, cache, entry, line);
     cache->words[entry->word] = time;
     return misses;
 }
@@ -102,8 +113,8 @@ static inline bool rk_last_level_misses_line(const RkCacheShape *shape, uint64_t
 /* For both, `size` is at most a line's. */
 
 /** `time` must grow by RK_TIME_OF_ACCESS from call to call. */
-static inline bool rk_first_level_misses(const RkCacheShape *shape, RkFirstLevel *cache,
-                                         uint64_t address, uint64_t size, uint64_t time)
+RK_HOT bool rk_first_level_misses(const RkCacheShape *shape, RkFirstLevel *cache, uint64_t address,
+                                  uint64_t size, uint64_t time)
 {
     bool misses = false;
     for (uint64_t line = address >> shape->line_bits;

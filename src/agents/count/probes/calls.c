@@ -22,6 +22,7 @@ static void resize(RkCalls *calls, uint64_t size)
     if (!rk_buffer_grow(&calls->frames, size))
         rk_refuse("left no memory for its call stack");
     calls->top = bottom_of(calls) + depth;
+    calls->last = bottom_of(calls) + size / sizeof *calls->top - 1;
 }
 
 static uint32_t node_in(RkThread *thread, RkFrameInUse *wanted)
@@ -74,7 +75,7 @@ void rk_calls_free(RkThread *thread)
 RK_HOT void push(RkThread *thread, uint64_t sp, uint32_t site)
 {
     RkCalls *calls = &thread->probes.calls;
-    if (RK_UNLIKELY((char *)(calls->top + 2) > (char *)calls->frames.start + calls->frames.size))
+    if (RK_UNLIKELY(calls->top == calls->last))
         resize(calls, 2 * calls->frames.size);
     RkFrameInUse *top = calls->top;
     top[1] = (RkFrameInUse){sp, site,

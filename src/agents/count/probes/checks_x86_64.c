@@ -89,7 +89,7 @@ void rk_check_branch(const RkProbe *probe, uint64_t pc, uint32_t counter)
     rk_emit_with_constant(emitter, RK_AND, open, RK_HISTORIES - 1);
     rk_emit_with_constant(emitter, RK_OR, open, pc % RK_BRANCH_ADDRESSES * RK_HISTORIES);
     rk_emit_narrow(emitter, RK_OP_STORE, open, IN_PREDICTOR(open));
-    rk_emit_with_constant(emitter, RK_AND, state, RK_MISPREDICTED);
+    RK_EMIT(emitter, RK_REX | state >> 3, 0xf6, 0xc0 | (state & 7), RK_MISPREDICTED); /* test */
     RkEmitter detour = rk_detour_begin(emitter, RK_IF_NOT_EQUAL);
     if (counts_plainly()) {
         rk_emit_narrow(&detour, RK_OP_LOAD, open, RK_IN_PROBES(open_branch_counter));

@@ -4,6 +4,7 @@
 #include "agents/count/lookup.h"
 #include "agents/count/probes/allocations.h"
 #include "agents/count/probes/cache_checks.h"
+#include "agents/count/probes/call_checks.h"
 #include "agents/count/probes/calls.h"
 #include "agents/count/probes/checks.h"
 #include "agents/count/probes/collection.h"
@@ -109,14 +110,37 @@ static void follow_direct_jump(RkEmitter *emitter, const Block *block)
     rk_detour_end(&detour, emitter);
 }
 
+/* Then the block has no other probe. */
+static bool counts_with_its_frame(const Block *block)
+{
+    RkInstructionKind kind = block->last->kind;
+    return rk_plan.counts_by_stack && !rk_simulates_caches() &&
+           (kind == RK_CALL || kind == RK_INDIRECT_CALL || kind == RK_RETURN);
+}
+
+static void follow_call_or_return(RkEmitter *emitter, const Block *block)
+{
+    bool is_call = block->last->kind != RK_RETURN;
+    uint32_t argument =
+        is_call ? site_of_last(block) : sizeof(uint64_t) + (uint16_t)block->last->target;
+    if (!rk_plan.counts_by_stack) {
+        rk_helper_call(emitter, is_call ? rk_help_call : rk_help_return, argument);
+        return;
+    }
+    RkProbe probe =
+        rk_probe_begin(emitter, 2 + is_call, !block->last->kills_carry, 1U << RK_LOOKUP_REGISTER);
+    if (counts_with_its_frame(block))
+        rk_check_count(&probe, block->counter, block->counted->count);
+    (is_call ? rk_check_call : rk_check_return)(&probe, argument);
+    rk_probe_end(&probe);
+}
+
 /* After all in the block that can fault, so it never has to be undone. */
 static void follow_calls(RkEmitter *emitter, const Block *block)
 {
     const RkInstruction *last = block->last;
-    if (last->kind == RK_CALL || last->kind == RK_INDIRECT_CALL)
-        rk_helper_call(emitter, rk_help_call, site_of_last(block));
-    else if (last->kind == RK_RETURN)
-        rk_helper_call(emitter, rk_help_return, sizeof(uint64_t) + (uint16_t)last->target);
+    if (last->kind == RK_CALL || last->kind == RK_INDIRECT_CALL || last->kind == RK_RETURN)
+        follow_call_or_return(emitter, block);
     else if (last->kind == RK_INDIRECT_JUMP &&
              rk_landmark_before(last->pc).kind != RK_LANDMARK_STUBS)
         follow_indirect_jump(emitter, block);
@@ -201,7 +225,10 @@ void rk_observe(RkEmitter *emitter, const RkInstruction *instructions,
         emit_repeat(emitter, &block);
         return;
     }
-    place_probe(&block);
+    if (counts_with_its_frame(&block))
+        block.probed.probed = counted->count;
+    else
+        place_probe(&block);
     for (unsigned step = 0; step < counted->count; step++) {
         /* A signal waits for the end of the block, so that none of it goes unsimulated. */
         RkMark mark = {.step = counted->steps[step],

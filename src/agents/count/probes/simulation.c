@@ -21,7 +21,7 @@ static uint64_t *last_level_of(RkThread *thread)
     return (uint64_t *)((char *)thread + rk_tables.caches[RK_LL]);
 }
 
-static void settle_misses(RkThread *thread)
+__attribute__((noinline)) static void settle_misses(RkThread *thread)
 {
     RkProbeState *state = &thread->probes;
     for (const RkMiss *miss = state->misses; miss < state->misses + state->miss_count; miss++) {

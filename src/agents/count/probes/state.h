@@ -24,7 +24,8 @@ typedef struct {
 
 typedef struct {
     RkBuffer frames;
-    RkFrameInUse *top; /* The first stands for no call, and has the highest sp there is. */
+    RkFrameInUse *top;  /* The first stands for no call, and has the highest sp there is. */
+    RkFrameInUse *last; /* That there is room for. */
     uint32_t node_count;
     /* The alternate stack on which a handler was last started. */
     uint64_t alternate_start;

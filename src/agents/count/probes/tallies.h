@@ -23,13 +23,17 @@ static inline uint32_t rk_tally_number(const RkThread *thread, const RkTally *ta
 /** Adds it if it is new, which may move the others. */
 RkTally *rk_tally_find(RkThread *thread, uint64_t tag);
 
-RK_HOT RkTally **rk_recent_tally(RkThread *thread, uint64_t first_tag, uint32_t key)
+static inline uint16_t rk_recent_slot(uint64_t first_tag, uint32_t key)
 {
     enum {
         SPREAD = 0x3d1
     };
-    return (RkTally **)((char *)thread + rk_tables.recent_tallies) +
-           (uint16_t)(first_tag + key + (uint64_t)(key >> RK_COUNTER_BITS) * SPREAD);
+    return (uint16_t)(first_tag + key + (uint64_t)(key >> RK_COUNTER_BITS) * SPREAD);
+}
+
+RK_HOT RkTally **rk_recent_tally(RkThread *thread, uint64_t first_tag, uint32_t key)
+{
+    return (RkTally **)((char *)thread + rk_tables.recent_tallies) + rk_recent_slot(first_tag, key);
 }
 
 /** As rk_tally_find(), through the table of recent ones. */
