@@ -69,6 +69,8 @@ static Slot *slot_for(uint64_t pc, uint32_t *hash)
 static void index_block(uint32_t block)
 {
     uint32_t hash;
+    if (rk_blocks[block].is_hidden)
+        return;
     Slot *slot = slot_for(rk_blocks[block].pc, &hash);
     *slot = (Slot){hash, block};
 }
@@ -251,12 +253,14 @@ void rk_cache_begin_trace(RkTrace trace)
     rk_traces[ *bucket = used.traces++] = trace;
 }
 
-RkBlock *rk_cache_begin_block(const RkEmitter *emitter, uint64_t pc, uint32_t counter)
+RkBlock *rk_cache_begin_block(const RkEmitter *emitter, uint64_t pc, uint32_t counter,
+                              bool is_hidden)
 {
     rk_blocks[used.blocks] = (RkBlock){.pc = pc,
                                        .code = rk_code_offset(emitter->at),
                                        .counter = counter,
                                        .trace = used.traces - 1,
+                                       .is_hidden = is_hidden,
                                        .first_mark = rk_marks_begin(emitter)};
     index_block(used.blocks);
     return &rk_blocks[used.blocks++];

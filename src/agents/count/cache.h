@@ -24,7 +24,8 @@ typedef struct {
     uint32_t code; /* This and the landing are offsets from RK_CODE. */
     uint32_t landing;
     uint32_t counter;
-    uint32_t trace : 30;
+    uint32_t trace : 29;
+    uint32_t is_hidden : 1; /* Only the block before leads to it. */
     uint32_t ending : 2;
     uint32_t first_mark;
     uint32_t incoming; /* The first exit that is linked to it. */
@@ -99,7 +100,8 @@ RkEmitter rk_cache_open(void);
 void rk_cache_close(const RkEmitter *emitter);
 
 void rk_cache_begin_trace(RkTrace trace);
-RkBlock *rk_cache_begin_block(const RkEmitter *emitter, uint64_t pc, uint32_t counter);
+RkBlock *rk_cache_begin_block(const RkEmitter *emitter, uint64_t pc, uint32_t counter,
+                              bool is_hidden);
 
 void rk_cache_emit_branch(RkEmitter *emitter, RkCondition condition, uint64_t target);
 void rk_cache_emit_exit(RkEmitter *emitter, RkExitKind kind, uint64_t pc, unsigned length);

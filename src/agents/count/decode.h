@@ -94,6 +94,8 @@ typedef struct {
     bool kills_carry; /* And the carry flag too; or it leads to code that does all that. */
     bool reads_flags;
     bool starts_block;
+    /* Its block is entered only from the one before. A jump to it gets a translation of its own. */
+    bool is_reached_in_line;
 } RkInstruction;
 
 static inline bool rk_is_indirect(const RkInstruction *instruction)

@@ -27,6 +27,7 @@ enum {
     RK_REX_B = 1,
     RK_OP_ADD_TO = 0x01,
     RK_OP_ADD_FROM = 0x03,
+    RK_OP_COMPARE_BYTE = 0x3a,
     RK_OP_COMPARE = 0x3b,
     RK_OP_TEST = 0x85,
     RK_OP_STORE_BYTE = 0x88,
@@ -63,8 +64,8 @@ static inline RkOperand rk_at(RkRegister base, int32_t displacement)
 void rk_emit_wide(RkEmitter *emitter, unsigned opcode, unsigned reg, RkOperand operand);
 void rk_emit_narrow(RkEmitter *emitter, unsigned opcode, unsigned reg, RkOperand operand);
 typedef enum {
-    RK_OR = 1,
     RK_AND = 4,
+    RK_SUBTRACT = 5,
 } RkArithmetic;
 
 /* These change the flags. The first is of 32 bits. */

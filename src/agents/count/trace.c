@@ -1,6 +1,7 @@
 #include "agents/count/trace.h"
 
 #include "agents/count/cache.h"
+#include "agents/count/probes/collection.h"
 #include "agents/count/probes/landmarks.h"
 #include "agents/count/report.h"
 
@@ -64,6 +65,7 @@ static void split_at_branch_targets(RkDecodedTrace *trace)
         RkInstruction *target = &trace->instructions[trace->count - 1];
         while (target->pc > branch->target)
             target--;
+        target->is_reached_in_line = false;
         if (target->pc == branch->target && !target->starts_block && !rk_cache_find(target->pc))
             target->starts_block = true;
     }
@@ -119,6 +121,10 @@ static void decode_code(void *data)
     decode_run(trace, bytes, limit);
     if (!trace->count)
         trace->end = limit;
+    /* Then its first line of code need not be simulated again. */
+    for (unsigned i = 1; i < trace->count && rk_simulates_caches(); i++)
+        trace->instructions[i].is_reached_in_line =
+            trace->instructions[i].starts_block && trace->instructions[i - 1].kind == RK_BRANCH;
     split_at_branch_targets(trace);
     if (rk_plan_needs_tallies(&rk_plan))
         look_past_transfers(trace);

@@ -47,7 +47,8 @@ static RkBlock *emit_block(RkEmitter *emitter, const RkDecodedTrace *trace,
     for (unsigned i = 0; i < count; i++)
         counted.steps[i] = step_of(&first[i]);
     uint32_t landing = needs_landing ? rk_lookup_emit_landing(emitter, first->pc) : 0;
-    RkBlock *block = rk_cache_begin_block(emitter, first->pc, rk_counter_for(&counted));
+    RkBlock *block = rk_cache_begin_block(emitter, first->pc, rk_counter_for(&counted),
+                                          first->is_reached_in_line);
     block->landing = landing;
     block->ending = counted.ending;
     if (trace->is_mutable)

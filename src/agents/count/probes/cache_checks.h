@@ -4,5 +4,8 @@
 
 #include "agents/count/probes/addresses.h"
 
-/** For all of a block's fetches and accesses, in order. The probe needs three registers. */
+/** How many the probe needs; 0 if there is nothing to check. */
+unsigned rk_cache_registers(const RkProbedBlock *block);
+
+/** For all of a block's fetches and accesses, in order. */
 void rk_check_caches(const RkProbe *probe, const RkProbedBlock *block, uint32_t counter);

@@ -52,7 +52,8 @@ static uint64_t lines_of_fetch(const RkProbedBlock *block, unsigned step, uint64
     const RkInstruction *instruction = &block->instructions[step];
     uint32_t bits = rk_tables.shapes[RK_I1].line_bits;
     *last = (instruction->pc + cut(instruction->length) - 1) >> bits;
-    return step ? ((instruction->pc - 1) >> bits) + 1 : instruction->pc >> bits;
+    return step || instruction->is_reached_in_line ? ((instruction->pc - 1) >> bits) + 1
+                                                   : instruction->pc >> bits;
 }
 
 static void check_fetch(Checker *checker, unsigned step)
@@ -180,9 +181,22 @@ static unsigned check_access(Checker *checker, unsigned step, unsigned number)
     return end;
 }
 
+unsigned rk_cache_registers(const RkProbedBlock *block)
+{
+    unsigned count = 0;
+    for (unsigned step = 0; step < block->count; step++) {
+        uint64_t last;
+        if (block->instructions[step].effects->access_count)
+            return 3;
+        count = lines_of_fetch(block, step, &last) <= last ? 2 : count;
+    }
+    return count;
+}
+
 void rk_check_caches(const RkProbe *probe, const RkProbedBlock *block, uint32_t counter)
 {
-    Checker checker = {probe, block, counter, probe->scratch[2], {true, true}};
+    Checker checker = {
+        probe, block, counter, probe->scratch[rk_cache_registers(block) - 1], {true, true}};
     rk_emit_wide(probe->emitter, RK_OP_LOAD, checker.time, RK_IN_PROBES(cache_time));
     for (unsigned step = 0; step < block->count; step++) {
         const RkEffects *effects = block->instructions[step].effects;

@@ -1,10 +1,8 @@
-/* The part of the counting and of the branch simulation that is done in line, within a probe. */
+/* The part of the counting and of the branch simulation that is done in line, within a probe of two
+ * registers. */
 #pragma once
 
 #include "agents/count/probes/probe.h"
-
-/** How many registers the probe needs for all that is being measured. */
-unsigned rk_registers_for_checks(void);
 
 /** As rk_count(), for a block of that many instructions. */
 void rk_check_count(const RkProbe *probe, uint32_t counter, unsigned instructions);

@@ -13,11 +13,6 @@ static bool counts_plainly(void)
            !rk_uses_weights();
 }
 
-unsigned rk_registers_for_checks(void)
-{
-    return rk_simulates_caches() || rk_simulates_branches() ? 3 : 1 + rk_plan.counts_by_stack;
-}
-
 static RkOperand counter_at(uint32_t counter)
 {
     return rk_in_thread(RK_AT_COUNTERS + (int64_t)(counter * sizeof(uint64_t)));
@@ -69,36 +64,50 @@ static int64_t in_predictor(size_t offset)
 
 #define IN_PREDICTOR(field) rk_in_thread(in_predictor(offsetof(RkPredictor, field)))
 
-/* As rk_predictor_settle() and rk_predictor_open(). */
+/* As rk_predictor_settle(), for a state that changes. It leaves both registers as they were. */
+static void update_state(RkEmitter *detour, RkRegister open, RkRegister outcome)
+{
+    RkOperand state = rk_in_table(in_predictor(offsetof(RkPredictor, states)), open);
+    RkOperand next = rk_in_table(in_predictor(offsetof(RkPredictor, next_states)), outcome);
+    rk_emit_narrow(detour, RK_OP_LOAD_BYTE, open, state);
+    next.index = open;
+    next.scale_bits = 1;
+    rk_emit_narrow(detour, RK_OP_LOAD_BYTE, outcome, next);
+    rk_emit_with_constant(detour, RK_SUBTRACT, outcome, RK_MISPREDICTED);
+    uint8_t *predicted = rk_emit_short_jump(detour, 0x70 | RK_IF_BELOW);
+    if (counts_plainly()) {
+        rk_emit_narrow(detour, RK_OP_LOAD, open,
+                       rk_in_thread(in_predictor(offsetof(RkPredictor, open) + sizeof(uint32_t))));
+        rk_emit_wide(detour, RK_OP_INCREMENT, 0, rk_in_words(RK_AT_COUNTERS, open));
+    } else {
+        rk_helper_call(detour, rk_help_misprediction, 0);
+    }
+    rk_land_short_jump(detour, predicted);
+    rk_emit_with_constant(detour, RK_AND, outcome, RK_MISPREDICTED - 1);
+    rk_emit_narrow(detour, RK_OP_LOAD, open, IN_PREDICTOR(open));
+    rk_emit_wide(detour, RK_OP_STORE_BYTE, outcome, state);
+    rk_emit_narrow(detour, RK_OP_LOAD_BYTE, outcome, IN_PREDICTOR(outcome));
+}
+
 void rk_check_branch(const RkProbe *probe, uint64_t pc, uint32_t counter)
 {
     RkEmitter *emitter = probe->emitter;
     RkRegister open = probe->scratch[0];
     RkRegister outcome = probe->scratch[1];
-    RkRegister state = probe->scratch[2];
-    RkOperand stored = rk_in_table(in_predictor(offsetof(RkPredictor, states)), open);
     rk_emit_narrow(emitter, RK_OP_LOAD, open, IN_PREDICTOR(open));
     rk_emit_narrow(emitter, RK_OP_LOAD_BYTE, outcome, IN_PREDICTOR(outcome));
-    rk_emit_narrow(emitter, RK_OP_LOAD_BYTE, state, stored);
-    rk_emit_narrow(emitter, RK_OP_LOAD_BYTE, state,
-                   (RkOperand){outcome, state, 1,
-                               (int32_t)in_predictor(offsetof(RkPredictor, next_states)),
-                               .is_in_thread = true});
-    rk_emit_wide(emitter, RK_OP_STORE_BYTE, state, stored);
+    rk_emit_wide(emitter, RK_OP_COMPARE_BYTE, outcome,
+                 rk_in_table(in_predictor(offsetof(RkPredictor, states)), open));
+    RkEmitter detour = rk_detour_begin(emitter, RK_IF_NOT_EQUAL);
+    update_state(&detour, open, outcome);
+    rk_detour_end(&detour, emitter);
+    /* As rk_predictor_open(). */
     rk_emit_narrow(emitter, RK_OP_ADDRESS, open, (RkOperand){outcome, open, 1});
     rk_emit_with_constant(emitter, RK_AND, open, RK_HISTORIES - 1);
-    rk_emit_with_constant(emitter, RK_OR, open, pc % RK_BRANCH_ADDRESSES * RK_HISTORIES);
-    rk_emit_narrow(emitter, RK_OP_STORE, open, IN_PREDICTOR(open));
-    RK_EMIT(emitter, RK_REX | state >> 3, 0xf6, 0xc0 | (state & 7), RK_MISPREDICTED); /* test */
-    RkEmitter detour = rk_detour_begin(emitter, RK_IF_NOT_EQUAL);
-    if (counts_plainly()) {
-        rk_emit_narrow(&detour, RK_OP_LOAD, open, RK_IN_PROBES(open_branch_counter));
-        rk_emit_wide(&detour, RK_OP_INCREMENT, 0, rk_in_words(RK_AT_COUNTERS, open));
-    } else {
-        rk_helper_call(&detour, rk_help_misprediction, 0);
-    }
-    rk_detour_end(&detour, emitter);
-    rk_emit_store_constant(emitter, offsetof(RkThread, probes.open_branch_counter), counter);
+    rk_emit_constant(emitter, outcome,
+                     (uint64_t)counter << 32 | pc % RK_BRANCH_ADDRESSES * RK_HISTORIES);
+    rk_emit_between(emitter, RK_OP_ADD_FROM, open, outcome);
+    rk_emit_wide(emitter, RK_OP_STORE, open, IN_PREDICTOR(open));
     if (rk_plan.counts_by_stack) {
         rk_emit_wide(emitter, RK_OP_LOAD, open, RK_IN_PROBES(first_tag));
         rk_emit_wide(emitter, RK_OP_STORE, open, RK_IN_PROBES(open_branch_first_tag));

@@ -63,11 +63,14 @@ static uint32_t counter_for_mispredictions(const Block *block)
 
 static void emit_probe(RkEmitter *emitter, const Block *block)
 {
-    RkProbe probe = rk_probe_begin(emitter, rk_registers_for_checks(), block->keeps_flags,
-                                   rk_busy_registers(&block->probed));
+    bool needs_caches = rk_simulates_caches() && rk_cache_registers(&block->probed);
+    unsigned registers = rk_plan.counts_by_stack || predicts(block) ? 2 : 1;
+    RkProbe probe = rk_probe_begin(
+        emitter, needs_caches ? RK_MAX(registers, rk_cache_registers(&block->probed)) : registers,
+        block->keeps_flags, rk_busy_registers(&block->probed));
     if (block->last->kind < RK_SYSCALL)
         rk_check_count(&probe, block->counter, block->counted->count);
-    if (rk_simulates_caches())
+    if (needs_caches)
         rk_check_caches(&probe, &block->probed, block->counter);
     if (predicts(block) && !rk_is_indirect(block->last))
         rk_check_branch(&probe, block->last->pc, counter_for_mispredictions(block));

@@ -5,50 +5,60 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     RK_HISTORIES = 128,
     RK_BRANCH_ADDRESSES = 128,
     RK_INDIRECT_ADDRESSES = 512,
-    /* A state is a counter of two bits, and a third that says how it last did. */
-    RK_MISPREDICTED = 4,
-    RK_IDLE_STATE = 2 * RK_MISPREDICTED,
     /* Branches from here on change nothing but the history. */
     RK_NO_BRANCH = RK_BRANCH_ADDRESSES * RK_HISTORIES,
 };
 
+/* A counter of two bits. A sure state equals the outcome that leaves it as it is. */
+enum {
+    RK_SURELY_NOT_TAKEN,
+    RK_SURELY_TAKEN,
+    RK_RATHER_NOT_TAKEN,
+    RK_RATHER_TAKEN,
+    RK_IDLE,
+    RK_STATE_COUNT,
+    RK_MISPREDICTED = 8, /* Added to a next state. */
+};
+
 typedef struct {
     uint64_t inverted_targets[RK_INDIRECT_ADDRESSES];
-    uint32_t open;    /* Its place among the states: its address, and the history before it. */
-    uint32_t outcome; /* 1 if it was taken. */
-    uint8_t next_states[RK_IDLE_STATE + 1][2]; /* By outcome, so that an update needs no branch. */
+    /* The branch's place among the states, from its address and the history before it; and above
+     * 32 bits, the counter for its mispredictions. */
+    uint64_t open;
+    uint32_t outcome;                       /* 1 if it was taken. */
+    uint8_t next_states[RK_STATE_COUNT][2]; /* By outcome. */
     uint8_t states[RK_NO_BRANCH + RK_HISTORIES];
 } RkPredictor;
 
 /** It must be zero. */
 static inline void rk_predictor_init(RkPredictor *predictor)
 {
-    for (unsigned state = 0; state < RK_IDLE_STATE; state++) {
-        unsigned counter = state % RK_MISPREDICTED;
-        predictor->next_states[state][false] =
-            counter - (counter > 0) + (counter >= 2) * RK_MISPREDICTED;
-        predictor->next_states[state][true] =
-            counter + (counter < 3) + (counter < 2) * RK_MISPREDICTED;
-    }
-    predictor->next_states[RK_IDLE_STATE][false] = predictor->next_states[RK_IDLE_STATE][true] =
-        RK_IDLE_STATE;
-    for (unsigned history = 0; history < RK_HISTORIES; history++)
-        predictor->states[RK_NO_BRANCH + history] = RK_IDLE_STATE;
+    static const uint8_t next_states[RK_STATE_COUNT][2] = {
+        [RK_SURELY_NOT_TAKEN] = {RK_SURELY_NOT_TAKEN, RK_RATHER_NOT_TAKEN | RK_MISPREDICTED},
+        [RK_RATHER_NOT_TAKEN] = {RK_SURELY_NOT_TAKEN, RK_RATHER_TAKEN | RK_MISPREDICTED},
+        [RK_RATHER_TAKEN] = {RK_RATHER_NOT_TAKEN | RK_MISPREDICTED, RK_SURELY_TAKEN},
+        [RK_SURELY_TAKEN] = {RK_RATHER_TAKEN | RK_MISPREDICTED, RK_SURELY_TAKEN},
+        [RK_IDLE] = {RK_IDLE, RK_IDLE}};
+    memcpy(predictor->next_states, next_states, sizeof next_states);
+    memset(&predictor->states[RK_NO_BRANCH], RK_IDLE, RK_HISTORIES);
     predictor->open = RK_NO_BRANCH;
 }
 
 /** Returns whether the open branch was mispredicted. Settling it twice does no harm. */
 static inline bool rk_predictor_settle(RkPredictor *predictor)
 {
-    uint8_t *state = &predictor->states[predictor->open];
-    *state = predictor->next_states[*state][predictor->outcome];
-    predictor->open = RK_NO_BRANCH + predictor->open % RK_HISTORIES;
-    return *state & RK_MISPREDICTED;
+    uint8_t *state = &predictor->states[(uint32_t)predictor->open];
+    uint8_t next = predictor->next_states[*state][predictor->outcome];
+    *state = next % RK_MISPREDICTED;
+    predictor->open =
+        (predictor->open & ~(uint64_t)UINT32_MAX) | RK_NO_BRANCH | predictor->open % RK_HISTORIES;
+    return next & RK_MISPREDICTED;
 }
 
 /** The last one must be settled. */

@@ -69,12 +69,12 @@ static void simulate(RkThread *thread, uint64_t address, uint32_t key, uint64_t 
 void rk_help_misprediction(RkThread *thread, RkHelperCall *call)
 {
     (void)call;
-    RkProbeState *state = &thread->probes;
+    uint32_t counter = rk_predictor(thread)->open >> 32;
     if (rk_plan.counts_by_stack)
-        rk_tally(thread, state->open_branch_first_tag, state->open_branch_counter)->count +=
+        rk_tally(thread, thread->probes.open_branch_first_tag, counter)->count +=
             rk_task(thread)->weight;
     else
-        rk_count(thread, state->open_branch_counter, 1);
+        rk_count(thread, counter, 1);
 }
 
 static void settle_branch(RkThread *thread)

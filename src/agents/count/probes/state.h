@@ -76,7 +76,7 @@ typedef struct {
     uint64_t cache_time;
     /* Where the last conditional branch is counted if it turns out mispredicted. */
     uint64_t open_branch_first_tag;
-    uint32_t open_branch_counter;
+
     bool is_toggled_off;
     RkOpenRepeat repeat;
     /* They wait for the last level, whose sets are fetched meanwhile. */
