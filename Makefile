@@ -4,10 +4,10 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
-BENCH ?= cpu heap count simulation cachegrind
+BENCH ?= cpu heap count simulation cachegrind gate
 
 MAKEFLAGS += --no-print-directory
-C_FILES = $(shell find include src tests bench -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find include src tests bench examples -name '*.[ch]' -o -name '*.cpp')
 
 # $(call compile,FOLDER,OPTIONS)
 compile = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) && cmake --build $(1) -j $(JOBS)
@@ -21,6 +21,7 @@ all:
 	@$(call compile,$(BUILD))
 
 demo: all
+	@scripts/packages demo
 	@scripts/demo $(BUILD)
 
 test:
