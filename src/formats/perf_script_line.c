@@ -14,6 +14,7 @@
 enum {
     PERIOD_WIDTH = 11,
     ADDRESS_WIDTH = 17,
+    SHORTEST_ADDRESS = 6,
 };
 
 typedef struct {
@@ -300,10 +301,14 @@ static bool is_sure_frame(const RkPerfLine *line, char *text)
         return line->has_frame;
     if (*text == '\t')
         return is_padded_address(first) && first.width == ADDRESS_WIDTH;
-    /* A table of right-aligned decimal numbers is padded just the same. */
     Word address = find_frame(first);
-    return *text == ' ' && address.size && is_padded_address(address) &&
-           !is_made_of(address, DIGITS);
+    if (*text != ' ' || !address.size || !is_padded_address(address))
+        return false;
+    /* A table of right-aligned decimal numbers is padded just the same, but an address may have no
+     * letter either. */
+    return !is_made_of(address, DIGITS) ||
+           (address.size >= SHORTEST_ADDRESS && address.width == ADDRESS_WIDTH &&
+            strspn(word_after(address).start, G_CSET_a_2_z G_CSET_A_2_Z "_["));
 }
 
 /* Logs have times and words with colons too, so most lines must be parts of real samples. */

@@ -126,6 +126,11 @@ class Opening(TextCase):
         self.assertEqual(profile.totals["samples"], 3)
         self.assertIn("lost 12 record(s)", profile.notes)
 
+    def test_addresses_that_happen_to_have_no_letter(self):
+        for address in "401136", "559012345180":
+            profile = self.read(f" {address:>16} sixty\n" * 3)
+            self.assertEqual(profile.costs("samples"), {"sixty": 3})
+
     def test_faults_and_limits(self):
         header = "app 1 1.000000: {} cycles:"
         self.assert_refused(SAMPLE + "what is this\n", "line 12", "neither a sample nor a frame")
