@@ -108,3 +108,12 @@ uint32_t rk_strings_intern(RkStrings *strings, const char *text)
     g_hash_table_insert(strings->ids, copy, GUINT_TO_POINTER(id));
     return id;
 }
+
+void rk_strings_change(RkStrings *strings, uint32_t id, const char *text)
+{
+    if (!*text || g_hash_table_contains(strings->ids, text))
+        return;
+    g_hash_table_remove(strings->ids, strings->texts->pdata[id]);
+    strings->texts->pdata[id] = g_string_chunk_insert(strings->storage, text);
+    g_hash_table_insert(strings->ids, strings->texts->pdata[id], GUINT_TO_POINTER(id));
+}

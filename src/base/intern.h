@@ -48,6 +48,9 @@ void rk_strings_clear(RkStrings *strings);
 /** NULL counts as the empty string. */
 uint32_t rk_strings_intern(RkStrings *strings, const char *text);
 
+/** Gives an id another text, unless some id has that text already. */
+void rk_strings_change(RkStrings *strings, uint32_t id, const char *text);
+
 static inline const char *rk_strings_at(const RkStrings *strings, uint32_t id)
 {
     return g_ptr_array_index(strings->texts, id);

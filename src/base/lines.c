@@ -120,3 +120,16 @@ const char *rk_find_header_line(const char *text, size_t size, const char *key)
         title_length += !fits_header(text, end);
     return title_length <= LONGEST_TITLE ? found : NULL;
 }
+
+bool rk_check_text_encoding(const RkInput *input, GError **error)
+{
+    size_t size;
+    const uint8_t *head = rk_input_peek(input, &size);
+    if (size >= 2 && (memcmp(head, "\xFF\xFE", 2) == 0 || memcmp(head, "\xFE\xFF", 2) == 0))
+        return rk_fail(error, RK_ERROR_FORMAT,
+                       "the text is in UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`");
+    if (size && memchr(head, '\r', size) && !memchr(head, '\n', size) && !memchr(head, '\0', size))
+        return rk_fail(error, RK_ERROR_FORMAT,
+                       "its lines end in CR alone; convert it with `tr '\\r' '\\n'`");
+    return true;
+}

@@ -26,6 +26,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkLines, rk_lines_clear)
  * error. */
 bool rk_lines_next(RkLines *lines, char **line, GError **error);
 
+/** Fails for text that lines cannot be read from, and says how to convert it. */
+bool rk_check_text_encoding(const RkInput *input, GError **error);
+
 /** For probes: the first line in `text` that starts with `key` in any letter case, perhaps after
  * blanks; or NULL. */
 const char *rk_find_line(const char *text, size_t size, const char *key);

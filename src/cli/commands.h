@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 enum {
+    RK_EXIT_REGRESSED = 1,
     RK_EXIT_BAD_INPUT = 2,
     RK_EXIT_RECORDER_FAILED = 125,
     RK_EXIT_NOT_RUNNABLE = 126,
@@ -12,6 +13,9 @@ enum {
     RK_EXIT_SIGNAL_BASE = 128,
 };
 
+int rk_command_check(char **argv, GError **error);
+int rk_command_bench(char **argv, GError **error);
+int rk_command_gate(char **argv, GError **error);
 int rk_command_cpu(char **argv, GError **error);
 int rk_command_heap(char **argv, GError **error);
 int rk_command_count(char **argv, GError **error);

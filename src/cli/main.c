@@ -21,6 +21,7 @@ static const struct {
     bool answers_to_link; /* It replaces another project's tool of this name. */
     bool is_recorder;
 } commands[] = {
+    {"check", "say whether a change made it slower or bigger, and on which line", rk_command_check},
     {"cpu", "record where a program spends its CPU or wall time", rk_command_cpu,
      .is_recorder = true},
     {"heap", "record which lines allocate, and what they hold at the peak", rk_command_heap,
@@ -34,6 +35,8 @@ static const struct {
     {"diff", "list what changed between two profiles, line by line", rk_command_diff},
     {"merge", "add profiles up into one", rk_command_merge},
     {"convert", "write a profile in another format", rk_command_convert},
+    {"bench", "measure a suite of benchmarks into a results folder", rk_command_bench},
+    {"gate", "judge two results folders, profiles or tables", rk_command_gate},
     {"valgrind", "run as Valgrind's Cachegrind or Massif would", rk_command_valgrind, true, true},
     {"ms_print", "print the report of Valgrind's ms_print", rk_command_ms_print, true},
     {"cg_annotate", "print the report of Valgrind's cg_annotate", rk_command_cg_annotate, true},
@@ -92,7 +95,8 @@ static void print_help(FILE *out)
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(out, "  %-13s%s\n", commands[i].name, commands[i].purpose);
     fputs("\n`reckon COMMAND --help` lists a command's options.\n\n"
-          "Example:\n  reckon cpu -- ./my-program input.txt\n  reckon top --by line\n",
+          "Examples:\n  reckon check main --build make -- ./my-program input.txt\n"
+          "  reckon cpu -- ./my-program input.txt\n  reckon top --by line\n",
           out);
 }
 

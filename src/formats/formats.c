@@ -1,5 +1,6 @@
 #include "formats/formats.h"
 
+#include "base/lines.h"
 #include "base/units.h"
 #include "formats/cachegrind.h"
 #include "formats/callgrind.h"
@@ -57,16 +58,6 @@ static const RkFormat formats[] = {
      .is_binary = true},
 };
 
-static bool is_utf16(const uint8_t *head, size_t size)
-{
-    return size >= 2 && (memcmp(head, "\xFF\xFE", 2) == 0 || memcmp(head, "\xFE\xFF", 2) == 0);
-}
-
-static bool has_only_cr_line_ends(const uint8_t *head, size_t size)
-{
-    return memchr(head, '\r', size) && !memchr(head, '\n', size) && !memchr(head, '\0', size);
-}
-
 const RkFormat *rk_format_detect(const RkInput *input, GError **error)
 {
     size_t size;
@@ -78,13 +69,7 @@ const RkFormat *rk_format_detect(const RkInput *input, GError **error)
         g_set_error(error, RK_ERROR, RK_ERROR_FORMAT,
                     "this is perf's binary perf.data; convert it with "
                     "`perf script -i FILE -F +pid > perf.txt`");
-    else if (is_utf16(head, size))
-        g_set_error(error, RK_ERROR, RK_ERROR_FORMAT,
-                    "the text is in UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`");
-    else if (has_only_cr_line_ends(head, size))
-        g_set_error(error, RK_ERROR, RK_ERROR_FORMAT,
-                    "its lines end in CR alone; convert it with `tr '\\r' '\\n'`");
-    else
+    else if (rk_check_text_encoding(input, error))
         g_set_error(error, RK_ERROR, RK_ERROR_FORMAT,
                     "%s; record a profile with `reckon cpu` or `reckon heap`",
                     size ? "not a known profile format, or damaged in its first bytes"

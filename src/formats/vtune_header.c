@@ -58,18 +58,18 @@ static bool is_title(const char *text, const char *title)
     }
 }
 
-static int find_column(const RkVtuneTable *table, const char *title)
+static int find_column(const RkCsvTable *table, const char *title)
 {
-    for (int column = 0; column < rk_vtune_cell_count(table); column++)
-        if (is_title(rk_vtune_cell(table, column), title))
+    for (int column = 0; column < rk_csv_cell_count(table); column++)
+        if (is_title(rk_csv_cell(table, column), title))
             return column;
     return -1;
 }
 
 /* A column's title without its ":Self" or ":Total". */
-static char *quantity_of(const RkVtuneTable *table, int column, Part *part)
+static char *quantity_of(const RkCsvTable *table, int column, Part *part)
 {
-    char *title = rk_unescape_cell(rk_vtune_cell(table, column));
+    char *title = rk_unescape_cell(rk_csv_cell(table, column));
     char *colon = strrchr(title, ':');
     *part = !colon                         ? PART_UNSTATED
             : is_title(colon + 1, "Self")  ? PART_SELF
@@ -109,7 +109,7 @@ static void name_metric(RkVtuneHeader *header, const char *quantity, size_t rank
     header->is_sampled = true;
 }
 
-static bool find_costs(RkVtuneHeader *header, const RkVtuneTable *table)
+static bool find_costs(RkVtuneHeader *header, const RkCsvTable *table)
 {
     g_autofree char *best = NULL;
     size_t best_rank = RANK_NONE;
@@ -145,23 +145,23 @@ static bool find_costs(RkVtuneHeader *header, const RkVtuneTable *table)
     return true;
 }
 
-static bool find_columns(RkVtuneHeader *header, const RkVtuneTable *table)
+static bool find_columns(RkVtuneHeader *header, const RkCsvTable *table)
 {
-    *header = (RkVtuneHeader){.column_count = rk_vtune_cell_count(table), .function = -1};
+    *header = (RkVtuneHeader){.column_count = rk_csv_cell_count(table), .function = -1};
     for (size_t i = 0; header->function < 0 && i < G_N_ELEMENTS(function_titles); i++) {
         header->function = find_column(table, function_titles[i].title);
         header->shape = function_titles[i].shape;
     }
     if (header->function < 0 || header->column_count > MAX_COLUMNS || !find_costs(header, table))
         return false;
-    header->function_title = g_strdup(rk_vtune_cell(table, header->function));
+    header->function_title = g_strdup(rk_csv_cell(table, header->function));
     header->module = find_column(table, "Module");
     header->file = find_column(table, "Source File");
     header->address = find_column(table, "Start Address");
     return true;
 }
 
-bool rk_vtune_header_parse(RkVtuneHeader *header, RkVtuneTable *table, const char *line)
+bool rk_vtune_header_parse(RkVtuneHeader *header, RkCsvTable *table, const char *line)
 {
     if (!strcasestr(line, "function"))
         return false;
@@ -171,7 +171,7 @@ bool rk_vtune_header_parse(RkVtuneHeader *header, RkVtuneTable *table, const cha
         after++;
     const char delimiters[] = {'\t', ',', ';', '|', *after, '\0'};
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
-        rk_vtune_table_split(table, line, *delimiter);
+        rk_csv_table_split(table, line, *delimiter);
         if (table->is_row_whole && find_columns(header, table)) {
             table->indented_column = (guint)header->function;
             return true;

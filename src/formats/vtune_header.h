@@ -1,7 +1,7 @@
 /* Finding a VTune report's columns by their titles. */
 #pragma once
 
-#include "formats/vtune_table.h"
+#include "formats/csv_table.h"
 
 typedef enum {
     RK_VTUNE_FLAT,
@@ -26,4 +26,4 @@ void rk_vtune_header_clear(RkVtuneHeader *header);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkVtuneHeader, rk_vtune_header_clear)
 
 /** Whether `line` has the titles of a function and a cost. If so, `table` is ready for the rows. */
-bool rk_vtune_header_parse(RkVtuneHeader *header, RkVtuneTable *table, const char *line);
+bool rk_vtune_header_parse(RkVtuneHeader *header, RkCsvTable *table, const char *line);

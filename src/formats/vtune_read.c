@@ -18,14 +18,14 @@ typedef struct {
 
 typedef struct {
     RkProfile *profile;
-    RkVtuneTable table;
+    RkCsvTable table;
     RkVtuneReport report;
     GArray *ancestors;
 } Importer;
 
 static void importer_clear(Importer *importer)
 {
-    rk_vtune_table_clear(&importer->table);
+    rk_csv_table_clear(&importer->table);
     rk_vtune_header_clear(&importer->report.header);
     rk_table_clear(&importer->report.nodes);
     g_array_unref(importer->ancestors);
@@ -43,7 +43,7 @@ static bool starts_summary(const char *line)
 bool rk_vtune_probe(const uint8_t *head, size_t size)
 {
     g_auto(GStrv) lines = rk_head_lines(head, size);
-    g_auto(RkVtuneTable) table = rk_vtune_table(NULL);
+    g_auto(RkCsvTable) table = rk_csv_table(NULL);
     g_auto(RkVtuneHeader) header = {0};
     /* More text than a title takes makes it a document that quotes a report. */
     int titles_left = 20;
@@ -73,7 +73,7 @@ static bool find_header(Importer *importer, GError **error)
 
 static RkString text_in(Importer *importer, int column)
 {
-    g_autofree char *text = rk_unescape_cell(rk_vtune_cell(&importer->table, column));
+    g_autofree char *text = rk_unescape_cell(rk_csv_cell(&importer->table, column));
     bool is_missing = g_ascii_strcasecmp(text, UNKNOWN) == 0;
     return is_missing ? 0 : rk_profile_add_string(importer->profile, text);
 }
@@ -84,13 +84,13 @@ static uint32_t add_frame(Importer *importer)
     RkProfile *profile = importer->profile;
     RkFunction function = {.name = text_in(importer, header->full_name)};
     if (!function.name) {
-        g_autofree char *name = rk_unescape_cell(rk_vtune_cell(&importer->table, header->function));
+        g_autofree char *name = rk_unescape_cell(rk_csv_cell(&importer->table, header->function));
         function.name = rk_profile_add_string(profile, *name ? name : UNKNOWN);
     }
     function.module =
         rk_profile_add_module(profile, (RkModule){.path = text_in(importer, header->module)});
     function.file = text_in(importer, header->file);
-    function.address = g_ascii_strtoull(rk_vtune_cell(&importer->table, header->address), NULL, 16);
+    function.address = g_ascii_strtoull(rk_csv_cell(&importer->table, header->address), NULL, 16);
     RkFrame frame = {.function = rk_profile_add_function(profile, function), .file = function.file};
     return rk_profile_add_frame(profile, frame);
 }
@@ -101,7 +101,7 @@ static bool add_figure(Importer *importer, RkAmount *sum, int column, GError **e
     static const char *const units[][2] = {
         {"usec", "e-6"}, {"us", "e-6"}, {"ms", "e-3"}, {"s", ""}};
     RkVtuneReport *report = &importer->report;
-    g_autoptr(GString) text = g_string_new(rk_vtune_cell(&importer->table, column));
+    g_autoptr(GString) text = g_string_new(rk_csv_cell(&importer->table, column));
     if (!text->len)
         return true;
     const char *exponent = NULL;
@@ -124,7 +124,7 @@ static bool add_figure(Importer *importer, RkAmount *sum, int column, GError **e
 static bool is_root(Importer *importer)
 {
     const RkVtuneHeader *header = &importer->report.header;
-    const char *name = rk_vtune_cell(&importer->table, header->function);
+    const char *name = rk_csv_cell(&importer->table, header->function);
     bool may_be_function = header->shape != RK_VTUNE_FLAT && importer->table.indent &&
                            (importer->report.has_root || importer->ancestors->len);
     return g_ascii_strcasecmp(name, "Total") == 0 && !may_be_function &&
@@ -150,24 +150,24 @@ static bool find_node(Importer *importer, uint32_t *id, GError **error)
 }
 
 /* A function's name may start the same way, but its row has figures. */
-static bool is_progress(const RkVtuneTable *table, const RkVtuneHeader *header)
+static bool is_progress(const RkCsvTable *table, const RkVtuneHeader *header)
 {
-    if (!g_str_has_prefix(rk_vtune_cell(table, 0), PROGRESS_PREFIX " "))
+    if (!g_str_has_prefix(rk_csv_cell(table, 0), PROGRESS_PREFIX " "))
         return false;
     int column = MAX(header->self, header->total);
-    const char *figure = rk_vtune_cell(table, column);
-    return column >= rk_vtune_cell_count(table) || g_ascii_isalpha(*figure) ||
+    const char *figure = rk_csv_cell(table, column);
+    return column >= rk_csv_cell_count(table) || g_ascii_isalpha(*figure) ||
            figure[strspn(figure, G_CSET_DIGITS ".,+-E %usecm")];
 }
 
 static bool add_row(Importer *importer, GError **error)
 {
-    const RkVtuneTable *table = &importer->table;
+    const RkCsvTable *table = &importer->table;
     RkVtuneReport *report = &importer->report;
     const RkVtuneHeader *header = &report->header;
-    int count = rk_vtune_cell_count(table);
+    int count = rk_csv_cell_count(table);
     int filled = count;
-    while (filled && !*rk_vtune_cell(table, filled - 1))
+    while (filled && !*rk_csv_cell(table, filled - 1))
         filled--;
     bool is_last = table->lines.is_unterminated && !table->rest;
     if (is_progress(table, header))
@@ -179,8 +179,8 @@ static bool add_row(Importer *importer, GError **error)
         return true;
     }
     bool repeats_header =
-        g_str_equal(rk_vtune_cell(table, header->function), header->function_title) &&
-        g_ascii_isalpha(*rk_vtune_cell(table, MAX(header->self, header->total)));
+        g_str_equal(rk_csv_cell(table, header->function), header->function_title) &&
+        g_ascii_isalpha(*rk_csv_cell(table, MAX(header->self, header->total)));
     if (!filled || repeats_header)
         return true;
     /* VTune itself leaves out empty cells at the end. */
@@ -212,7 +212,7 @@ static bool add_row(Importer *importer, GError **error)
 RkProfile *rk_vtune_read(RkInput *input, GError **error)
 {
     g_autoptr(RkProfile) profile = rk_profile_new();
-    g_auto(Importer) importer = {profile, rk_vtune_table(input),
+    g_auto(Importer) importer = {profile, rk_csv_table(input),
                                  .ancestors = g_array_new(FALSE, FALSE, sizeof(Ancestor))};
     RkVtuneReport *report = &importer.report;
     rk_table_init(&report->nodes, sizeof(RkVtuneNode), 2 * sizeof(uint32_t));
@@ -220,7 +220,7 @@ RkProfile *rk_vtune_read(RkInput *input, GError **error)
     if (!find_header(&importer, error))
         return NULL;
     while (!importer.table.lines.is_at_end)
-        if (!rk_vtune_table_next(&importer.table, error) ||
+        if (!rk_csv_table_next(&importer.table, error) ||
             (!importer.table.lines.is_at_end && !add_row(&importer, error)))
             return NULL;
     if (report->nodes.count == 1 && !report->has_root) {

@@ -1,6 +1,22 @@
 #include "profile/conditions.h"
 
 #include <string.h>
+#include <unistd.h>
+
+static size_t size_of_words(char *const *words)
+{
+    size_t size = 0;
+    for (; *words; words++)
+        size += strlen(*words) + 1;
+    return size;
+}
+
+void rk_profile_add_launch_size(RkProfile *profile, char *const *argv)
+{
+    rk_profile_add_fact(profile, RK_FACT_VARIABLES, "%u", g_strv_length(environ));
+    rk_profile_add_fact(profile, RK_FACT_LAUNCH_BYTES, "%zu",
+                        size_of_words(argv) + size_of_words(environ));
+}
 
 static const char *libc_build(const RkProfile *profile)
 {

@@ -12,5 +12,11 @@
 #define RK_FACT_LEFT_AT_EXEC "left_at_exec" /* Ids of processes, each between spaces. */
 #define RK_FACT_DEPENDS_ON_SCHEDULING "depends_on_scheduling"
 
+#define RK_FACT_VARIABLES "environment_variables" /* How many. */
+#define RK_FACT_LAUNCH_BYTES "launch_bytes"       /* Of the arguments and the environment. */
+
+/** How much the program's start-up code has to read, if it gets this process's environment. */
+void rk_profile_add_launch_size(RkProfile *profile, char *const *argv);
+
 /** Adds a text to `notes` for each condition that differs, if both profiles are counted runs. */
 void rk_compare_conditions(const RkProfile *old, const RkProfile *new, GPtrArray *notes);

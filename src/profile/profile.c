@@ -170,3 +170,9 @@ const char *rk_profile_fact(const RkProfile *profile, const char *key)
     }
     return NULL;
 }
+
+int64_t rk_profile_number_fact(const RkProfile *profile, const char *key)
+{
+    const char *text = rk_profile_fact(profile, key);
+    return text ? g_ascii_strtoll(text, NULL, 10) : 0;
+}

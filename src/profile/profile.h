@@ -181,6 +181,9 @@ void rk_profile_mark_incomplete(RkProfile *profile, const char *reason);
 /** The first fact with this key, or NULL. */
 const char *rk_profile_fact(const RkProfile *profile, const char *key);
 
+/** The same as a number; 0 if there is none. */
+int64_t rk_profile_number_fact(const RkProfile *profile, const char *key);
+
 /** Checks every id and limit, and that no sum over any rows can overflow. What it accepts is safe
  * for all analyses. */
 bool rk_profile_validate(const RkProfile *profile, GError **error);

@@ -3,11 +3,11 @@
 #include "base/units.h"
 #include "views/csv_cells.h"
 #include "views/diff_labels.h"
+#include "views/diff_row.h"
 #include "views/grid.h"
 #include "views/heading.h"
 #include "views/json.h"
 #include "views/labels.h"
-#include "views/shorten.h"
 
 #include <stdlib.h>
 
@@ -21,63 +21,12 @@ typedef struct {
     RkSourceLibrary *const *libraries;
 } Printer;
 
-/* Of the side that stands for the row. Any may be NULL. */
-typedef struct {
-    const RkProfile *profile;
-    const RkSubject *subject;
-    const char *function;
-    const char *old_function; /* Only if it was called something else. */
-    const RkProcess *process;
-    const char *process_name;
-} Names;
-
-static const char *function_in(const RkDiff *diff, const RkDiffRow *row, RkSideId side)
-{
-    uint32_t function = row->subjects[side].function;
-    return function ? rk_label_function(rk_diff_profile(diff, side), function) : NULL;
-}
-
-static Names names_of(const RkDiff *diff, const RkDiffRow *row)
-{
-    RkSideId side = rk_diff_row_side(row);
-    Names names = {rk_diff_profile(diff, side), &row->subjects[side], function_in(diff, row, side)};
-    if (!names.function && names.subject->module &&
-        (diff->by == RK_BY_LINE || diff->by == RK_BY_FUNCTION))
-        names.function = "[no symbols]";
-    if (!names.function && !names.subject->file && !names.subject->module)
-        names.function =
-            diff->by == RK_BY_FILE || diff->by == RK_BY_MODULE ? "[unknown]" : RK_NAME_UNATTRIBUTED;
-    const char *old = function_in(diff, row, RK_OLD);
-    names.old_function = g_strcmp0(old, names.function) != 0 ? old : NULL;
-    side = row->subjects[RK_NEW].process ? RK_NEW : RK_OLD;
-    names.process = rk_profile_process(rk_diff_profile(diff, side), row->subjects[side].process);
-    names.process_name = rk_label_string(rk_diff_profile(diff, side), names.process->name);
-    return names;
-}
-
-static const char *source_of(const Printer *printer, const RkDiffRow *row, RkSideId side)
-{
-    const RkSubject *subject = &row->subjects[side];
-    return printer->diff->by == RK_BY_LINE && subject->line
-               ? rk_source_library_line(printer->libraries[side], subject->file, subject->line)
-               : NULL;
-}
-
-static const char *mark_of(const RkDiff *diff, const RkDiffRow *row)
-{
-    if (diff->by != RK_BY_LINE)
-        return row->is_edited ? "edited" : "";
-    if (!row->subjects[RK_NEW].line)
-        return row->is_edited ? "removed" : row->subjects[RK_OLD].line ? "old" : "";
-    return row->is_edited ? "edited" : "";
-}
-
 static void add_row(const Printer *printer, RkGrid *grid, const RkDiffRow *row, int64_t largest)
 {
     const RkDiff *diff = printer->diff;
     int64_t old = row->values[RK_OLD][diff->metric];
     int64_t new = row->values[RK_NEW][diff->metric];
-    Names names = names_of(diff, row);
+    RkRowNames names = rk_diff_row_names(diff, row);
     bool has_lines = diff->by == RK_BY_LINE || diff->by == RK_BY_FUNCTION;
     rk_grid_add(grid, rk_label_change(diff, new - old));
     rk_grid_add(grid, g_strdup(row->is_noise ? "noise" : ""));
@@ -87,13 +36,13 @@ static void add_row(const Printer *printer, RkGrid *grid, const RkDiffRow *row, 
     rk_grid_add(grid, rk_label_diff_value(diff, new));
     rk_grid_add(grid, rk_label_source(names.profile, names.subject->file,
                                       has_lines ? names.subject->line : 0));
-    rk_grid_add(grid, g_strdup(mark_of(diff, row)));
+    rk_grid_add(grid, g_strdup(rk_diff_row_mark(diff, row)));
     rk_grid_add(grid, g_strdup(names.function));
     rk_grid_add(grid, g_strdup(diff->by == RK_BY_FUNCTION ? names.old_function : NULL));
     rk_grid_add(grid, names.process_name
                           ? g_strdup_printf("%s (%u)", names.process_name, names.process->pid)
                           : NULL);
-    const char *source = source_of(printer, row, rk_diff_row_side(row));
+    const char *source = rk_diff_row_source(diff, printer->libraries, row, rk_diff_row_side(row));
     rk_grid_add(grid, g_strdup(source ? source
                                : names.subject->file
                                    ? NULL
@@ -127,36 +76,18 @@ static void print_table(const Printer *printer, size_t row_count)
 
 static void quote_edits(const Printer *printer, size_t row_count)
 {
-    const RkPage *page = printer->page;
     const RkSubject *places[MOST_QUOTED_EDITS];
     unsigned quoted = 0;
     for (size_t i = 0; i < row_count && quoted < MOST_QUOTED_EDITS; i++) {
         const RkDiffRow *row = rk_diff_row(printer->diff, i);
-        const char *texts[] = {source_of(printer, row, RK_OLD), source_of(printer, row, RK_NEW)};
-        if (!row->is_edited || row->is_noise || !rk_diff_change(printer->diff, row) ||
-            (!texts[RK_OLD] && !texts[RK_NEW]))
-            continue;
-        Names names = names_of(printer->diff, row);
+        const RkSubject *place = &row->subjects[rk_diff_row_side(row)];
         /* Each process has a row for the line. */
         bool is_repeat = false;
         for (unsigned j = 0; j < quoted; j++)
-            is_repeat |=
-                places[j]->file == names.subject->file && places[j]->line == names.subject->line;
-        if (is_repeat)
-            continue;
-        g_autofree char *place =
-            rk_label_source(names.profile, names.subject->file, names.subject->line);
-        fputs(page->format == RK_FORMAT_TEXT ? "\n" : "", page->out);
-        rk_page_paragraph(page, RK_INK_STRONG, "", place);
-        for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
-            g_autofree char *brief =
-                texts[side] ? rk_shorten_text(texts[side], 3 * page->width, rk_page_ellipsis(page))
-                            : NULL;
-            if (brief)
-                rk_page_paragraph(page, RK_INK_FAINT,
-                                  side == RK_OLD ? "  was: " : "  now: ", brief);
-        }
-        places[quoted++] = names.subject;
+            is_repeat |= places[j]->file == place->file && places[j]->line == place->line;
+        if (!is_repeat && !row->is_noise && rk_diff_change(printer->diff, row) &&
+            rk_quote_edit(printer->page, printer->diff, printer->libraries, row))
+            places[quoted++] = place;
     }
 }
 
@@ -190,39 +121,14 @@ static void print_for_people(const Printer *printer, size_t max_rows, bool lists
     rk_print_notes(page, diff->notes);
 }
 
-static uint32_t line_in(const RkDiff *diff, const RkDiffRow *row, RkSideId side)
-{
-    return diff->by == RK_BY_LINE || diff->by == RK_BY_FUNCTION ? row->subjects[side].line : 0;
-}
-
 static void print_json(const Printer *printer, size_t row_count)
 {
     const RkDiff *diff = printer->diff;
     FILE *out = printer->page->out;
     rk_json_begin_diff(out, diff);
-    for (size_t i = 0; i < row_count; i++) {
-        const RkDiffRow *row = rk_diff_row(diff, i);
-        Names names = names_of(diff, row);
-        json_t *object = rk_json_place(names.profile, names.function, names.subject->module,
-                                       names.subject->file, line_in(diff, row, RK_NEW));
-        json_object_update_new(
-            object, json_pack("{sb sb so so so so so so so}", "edited", row->is_edited,
-                              "within_noise", row->is_noise, "old_function",
-                              rk_json_text(function_in(diff, row, RK_OLD)), "old_file",
-                              rk_json_text(rk_label_string(rk_diff_profile(diff, RK_OLD),
-                                                           row->subjects[RK_OLD].file)),
-                              "old_line", rk_json_id(line_in(diff, row, RK_OLD)), "source",
-                              rk_json_text(row->is_edited ? source_of(printer, row, RK_NEW) : NULL),
-                              "old_source",
-                              rk_json_text(row->is_edited ? source_of(printer, row, RK_OLD) : NULL),
-                              "old", rk_json_diff_values(diff, row->values[RK_OLD]), "new",
-                              rk_json_diff_values(diff, row->values[RK_NEW])));
-        if (diff->is_by_process)
-            json_object_update_new(object,
-                                   json_pack("{so so}", "process", rk_json_text(names.process_name),
-                                             "pid", rk_json_id(names.process->pid)));
-        rk_json_write(out, i ? ",\n  " : "\n  ", object);
-    }
+    for (size_t i = 0; i < row_count; i++)
+        rk_json_write(out, i ? ",\n  " : "\n  ",
+                      rk_json_diff_row(diff, printer->libraries, rk_diff_row(diff, i)));
     rk_json_end(out);
 }
 
@@ -239,12 +145,12 @@ static void print_csv(const Printer *printer, size_t row_count)
     fputc('\n', out);
     for (size_t index = 0; index < row_count; index++) {
         const RkDiffRow *row = rk_diff_row(diff, index);
-        Names names = names_of(diff, row);
+        RkRowNames names = rk_diff_row_names(diff, row);
         rk_csv_name(out, true, 0, names.function);
         rk_csv_name(out, false, 0, rk_label_module(names.profile, names.subject->module));
         rk_csv_name(out, false, 0, rk_label_string(names.profile, names.subject->file));
-        rk_csv_number(out, rk_label_id(line_in(diff, row, RK_NEW)));
-        rk_csv_number(out, rk_label_id(line_in(diff, row, RK_OLD)));
+        rk_csv_number(out, rk_label_id(rk_diff_row_line(diff, row, RK_NEW)));
+        rk_csv_number(out, rk_label_id(rk_diff_row_line(diff, row, RK_OLD)));
         rk_csv_name(out, false, 0, names.process_name);
         rk_csv_number(out, rk_format_decimal(row->is_edited, 0));
         rk_csv_number(out, rk_format_decimal(row->is_noise, 0));

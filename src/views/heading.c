@@ -6,14 +6,7 @@
 #include "views/labels.h"
 #include "views/shorten.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static int64_t number_fact(const RkProfile *profile, const char *key)
-{
-    const char *text = rk_profile_fact(profile, key);
-    return text ? strtoll(text, NULL, 10) : 0;
-}
 
 static void describe_cost(GString *text, const RkSelection *selection)
 {
@@ -26,13 +19,13 @@ static void describe_cost(GString *text, const RkSelection *selection)
         g_string_append_printf(text, "%s %s%s", total, rk_label_metric(selection),
                                is_unseen ? " (of what was seen)" : "");
     bool is_whole = selection->rows->len == profile->rows.count;
-    int64_t kernel_ns = number_fact(profile, "kernel_ns");
+    int64_t kernel_ns = rk_profile_number_fact(profile, "kernel_ns");
     if (is_whole && kernel_ns >= 10 * RK_NS_PER_MS &&
         g_str_equal(rk_label_metric(selection), "CPU time"))
         g_string_append_printf(
             text, " (%.0f%% in the kernel)",
             MIN(rk_percent(kernel_ns, selection->totals[selection->metric]), 100));
-    g_autofree char *duration = rk_format_duration(number_fact(profile, "duration_ns"));
+    g_autofree char *duration = rk_format_duration(rk_profile_number_fact(profile, "duration_ns"));
     if (rk_profile_fact(profile, "duration_ns"))
         g_string_append_printf(text, " over %s", duration);
     for (uint32_t i = 0; i < selection->width; i++) {
@@ -59,7 +52,7 @@ static void print_heap_totals(const RkPage *page, const RkSelection *selection)
                                    rk_label_metric_of(profile, i));
     }
     g_autofree char *resident =
-        rk_format_quantity(number_fact(profile, RK_FACT_RESIDENT), 0, RK_UNIT_BYTES);
+        rk_format_quantity(rk_profile_number_fact(profile, RK_FACT_RESIDENT), 0, RK_UNIT_BYTES);
     if (rk_profile_fact(profile, RK_FACT_RESIDENT) && selection->rows->len == profile->rows.count)
         g_string_append_printf(text, "%s%s peak resident", text->len ? "; " : "", resident);
     if (text->len)
@@ -111,11 +104,11 @@ static void describe_run(GString *text, const RkProfile *profile)
         g_string_append(text, " (perf events are not available here)");
     if (rk_profile_fact(profile, "deep_stacks"))
         g_string_append(text, " (ptrace for deep stacks)");
-    int signal_number = (int)number_fact(profile, "exit_signal");
+    int signal_number = (int)rk_profile_number_fact(profile, "exit_signal");
     if (signal_number)
         g_string_append_printf(text, "; killed by signal %d (%s)", signal_number,
                                strsignal(signal_number));
-    if (number_fact(profile, "exit_status"))
+    if (rk_profile_number_fact(profile, "exit_status"))
         g_string_append_printf(text, "; exit status %s", rk_profile_fact(profile, "exit_status"));
 }
 

@@ -9,6 +9,7 @@ typedef enum {
     RK_FORMAT_JSON,
     RK_FORMAT_CSV,
     RK_FORMAT_MARKDOWN,
+    RK_FORMAT_JUNIT, /* Only for verdicts. */
 } RkViewFormat;
 
 typedef struct {

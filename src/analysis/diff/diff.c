@@ -81,9 +81,9 @@ static void charge_frames(Differ *differ, RkSideId side)
     const RkSelection *selection = diff->selections[side];
     const RkProfile *profile = selection->profile;
     bool is_owned = has_flag(diff, RK_METRIC_OWNED);
-    g_autofree uint32_t *owners = (is_owned || diff->by == RK_BY_LINE) && !differ->keeps_leaf
-                                      ? rk_owner_stacks(profile, is_owned)
-                                      : NULL;
+    bool wants_owners = is_owned || diff->by == RK_BY_LINE || differ->options->charges_owners;
+    g_autofree uint32_t *owners =
+        wants_owners && !differ->keeps_leaf ? rk_owner_stacks(profile, is_owned) : NULL;
     bool joins_inlined = diff->by == RK_BY_FUNCTION && is_cachegrinds(differ->profiles[!side]);
     g_free(differ->frames[side]);
     g_free(differ->weights[side]);

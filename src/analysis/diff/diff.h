@@ -9,6 +9,7 @@ typedef struct {
     RkQuery query;
     RkGrouping by;                 /* Lines that cannot be aligned are compared by function. */
     bool keep_leaf;                /* Do not move cost to the owner line. */
+    bool charges_owners;           /* Do so in every grouping. */
     bool keeps_unchanged;          /* Rows in which no metric has changed are listed too. */
     const char *function;          /* If not NULL, rows are only of the functions that match it. */
     RkSourceLibrary *libraries[2]; /* May be NULL. Their text helps to pair edited lines. */

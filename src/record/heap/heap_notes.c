@@ -1,6 +1,7 @@
 #include "record/heap/heap_notes.h"
 
 #include "base/units.h"
+#include "profile/conditions.h"
 #include "profile/timeline.h"
 
 #include <inttypes.h>
@@ -42,6 +43,7 @@ static void add_facts(RkProfile *profile, const RkHeapRun *run)
     rk_profile_add_fact(profile, "command", "%s", command);
     rk_profile_add_fact(profile, "duration_ns", "%" PRId64, run->duration_ns);
     rk_profile_add_ending(profile, run->wait_status);
+    rk_profile_add_launch_size(profile, options->argv);
     rk_profile_add_fact(profile, RK_FACT_TIME_UNIT, "%s", units[options->clock]);
     if (options->clock == RK_CLOCK_TIME)
         rk_profile_add_fact(profile, RK_FACT_TIME_SCALE, "6");

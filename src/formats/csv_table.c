@@ -1,12 +1,12 @@
-#include "formats/vtune_table.h"
+#include "formats/csv_table.h"
 
 #include <string.h>
 
-RkVtuneTable rk_vtune_table(RkInput *input)
+RkCsvTable rk_csv_table(RkInput *input)
 {
-    RkVtuneTable table = {.lines = rk_lines(input),
-                          .texts = g_string_new(NULL),
-                          .starts = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    RkCsvTable table = {.lines = rk_lines(input),
+                        .texts = g_string_new(NULL),
+                        .starts = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     csv_init(&table.parser, CSV_REPALL_NL);
     /* libcsv's own allocator would drop the rest of a line when memory runs out. */
     csv_set_realloc_func(&table.parser, g_realloc);
@@ -15,7 +15,7 @@ RkVtuneTable rk_vtune_table(RkInput *input)
     return table;
 }
 
-void rk_vtune_table_clear(RkVtuneTable *table)
+void rk_csv_table_clear(RkCsvTable *table)
 {
     rk_lines_clear(&table->lines);
     csv_free(&table->parser);
@@ -23,16 +23,16 @@ void rk_vtune_table_clear(RkVtuneTable *table)
     g_array_unref(table->starts);
 }
 
-const char *rk_vtune_cell(const RkVtuneTable *table, int column)
+const char *rk_csv_cell(const RkCsvTable *table, int column)
 {
-    bool exists = column >= 0 && column < rk_vtune_cell_count(table);
+    bool exists = column >= 0 && column < rk_csv_cell_count(table);
     return table->texts->str +
            (exists ? g_array_index(table->starts, uint32_t, column) : table->texts->len);
 }
 
 static void add_cell(void *text, size_t size, void *data)
 {
-    RkVtuneTable *table = data;
+    RkCsvTable *table = data;
     size_t spaces = 0;
     while (spaces < size && ((char *)text)[spaces] == ' ')
         spaces++;
@@ -49,7 +49,7 @@ static void add_cell(void *text, size_t size, void *data)
 
 static void end_row(G_GNUC_UNUSED int terminator, void *table)
 {
-    ((RkVtuneTable *)table)->is_row_whole = true;
+    ((RkCsvTable *)table)->is_row_whole = true;
 }
 
 static int is_newline(unsigned char character)
@@ -57,7 +57,7 @@ static int is_newline(unsigned char character)
     return character == '\n';
 }
 
-static void feed(RkVtuneTable *table, const char *text, size_t size)
+static void feed(RkCsvTable *table, const char *text, size_t size)
 {
     csv_parse(&table->parser, text, size, add_cell, end_row, table);
     csv_parse(&table->parser, "\n", 1, add_cell, end_row, table);
@@ -75,7 +75,7 @@ static const char *find_lost_newline(const char *text)
     return NULL;
 }
 
-static void begin_row(RkVtuneTable *table, const char *text)
+static void begin_row(RkCsvTable *table, const char *text)
 {
     g_string_truncate(table->texts, 0);
     g_array_set_size(table->starts, 0);
@@ -88,7 +88,7 @@ static void begin_row(RkVtuneTable *table, const char *text)
     feed(table, text, end ? (size_t)(end - text) : strlen(text));
 }
 
-void rk_vtune_table_split(RkVtuneTable *table, const char *line, char delimiter)
+void rk_csv_table_split(RkCsvTable *table, const char *line, char delimiter)
 {
     csv_fini(&table->parser, NULL, NULL, NULL);
     csv_set_delim(&table->parser, (unsigned char)delimiter);
@@ -97,7 +97,7 @@ void rk_vtune_table_split(RkVtuneTable *table, const char *line, char delimiter)
     begin_row(table, line);
 }
 
-bool rk_vtune_table_next(RkVtuneTable *table, GError **error)
+bool rk_csv_table_next(RkCsvTable *table, GError **error)
 {
     char *line = (char *)table->rest;
     if (!line && !rk_lines_next(&table->lines, &line, error))

@@ -1,4 +1,4 @@
-/* The rows and cells of VTune's reports, which are not quite CSV: a row may be indented outside its
+/* The rows and cells of CSV, and of VTune's variant of it: a row may be indented outside its
  * first quote, and a pasted copy has spaces for its newlines. */
 #pragma once
 
@@ -19,24 +19,24 @@ typedef struct {
     GArray *starts; /* Of each cell in `texts`. */
     bool is_row_whole;
     const char *rest; /* Of a line that holds several rows. */
-} RkVtuneTable;
+} RkCsvTable;
 
-/** `input` may be NULL if only rk_vtune_table_split() is used. */
-RkVtuneTable rk_vtune_table(RkInput *input);
-void rk_vtune_table_clear(RkVtuneTable *table);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkVtuneTable, rk_vtune_table_clear)
+/** `input` may be NULL if only rk_csv_table_split() is used. */
+RkCsvTable rk_csv_table(RkInput *input);
+void rk_csv_table_clear(RkCsvTable *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkCsvTable, rk_csv_table_clear)
 
 /** Takes the first row in `line` as the header, and `delimiter` for the rows that follow. `line`
  * must last until they have been read. */
-void rk_vtune_table_split(RkVtuneTable *table, const char *line, char delimiter);
+void rk_csv_table_split(RkCsvTable *table, const char *line, char delimiter);
 
 /** Moves to the next row, which has no cells if it is blank, or sets `lines.is_at_end`. */
-bool rk_vtune_table_next(RkVtuneTable *table, GError **error);
+bool rk_csv_table_next(RkCsvTable *table, GError **error);
 
-static inline int rk_vtune_cell_count(const RkVtuneTable *table)
+static inline int rk_csv_cell_count(const RkCsvTable *table)
 {
     return (int)table->starts->len;
 }
 
 /** Empty for a column that the row does not have, such as -1. It has no spaces around it. */
-const char *rk_vtune_cell(const RkVtuneTable *table, int column);
+const char *rk_csv_cell(const RkCsvTable *table, int column);

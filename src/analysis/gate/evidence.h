@@ -1,0 +1,30 @@
+/* The lines to blame for a change: a diff of the profiles that show it best. A counted reference.
+ */
+#pragma once
+
+#include "analysis/diff/diff.h"
+#include "profile/result.h"
+
+typedef struct {
+    RkDiff *diff;
+    RkSourceLibrary *libraries[2];
+    const char *paths[2]; /* Files that `reckon diff` can show it from. */
+    RkResult *results[2];
+    RkProfile *averages[2]; /* Of sampled runs. */
+} RkEvidence;
+
+/** NULL if the results have no profiles for it. `folders` may be NULL. */
+RkEvidence *rk_evidence_new(RkResult *const results[2], RkMeasure measure, const char *metric,
+                            const GPtrArray *folders);
+RkEvidence *rk_evidence_ref(RkEvidence *evidence);
+void rk_evidence_unref(RkEvidence *evidence);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkEvidence, rk_evidence_unref)
+
+/** The few rows that make up most of a change in `direction`, 1 or -1, among those whose
+ * rk_part_name() is `part`, or among all for NULL. Their source text is read now, so the checkouts
+ * may go afterwards. */
+GPtrArray *rk_evidence_blame(RkEvidence *evidence, int direction, const char *part);
+
+/** What a row of a diff is part of: its process if the diff is by process, and else its function.
+ * It is the same from run to run. The caller frees it. */
+char *rk_part_name(const RkDiff *diff, const RkDiffRow *row);

@@ -1,0 +1,204 @@
+#include "analysis/gate/gate.h"
+
+#include "base/sorted.h"
+
+#include <math.h>
+#include <string.h>
+
+/* For all the benchmarks of a run together, and again for all its symbols. */
+static const double false_alarm_rate = 0.01;
+
+static void finding_free(void *data)
+{
+    RkFinding *finding = data;
+    g_clear_pointer(&finding->lines, g_ptr_array_unref);
+    g_clear_pointer(&finding->evidence, rk_evidence_unref);
+    g_free(finding);
+}
+
+RkGate *rk_gate_new(const RkGateOptions *options)
+{
+    RkGate *gate = g_new(RkGate, 1);
+    *gate = (RkGate){*options, g_ptr_array_new_with_free_func(finding_free),
+                     g_ptr_array_new_with_free_func(g_free), .texts = g_string_chunk_new(4096)};
+    return gate;
+}
+
+void rk_gate_free(RkGate *gate)
+{
+    g_ptr_array_unref(gate->findings);
+    g_ptr_array_unref(gate->notes);
+    g_string_chunk_free(gate->texts);
+    g_free(gate);
+}
+
+const char *rk_gate_keep(RkGate *gate, const char *text)
+{
+    return text ? g_string_chunk_insert_const(gate->texts, text) : NULL;
+}
+
+RkFinding *rk_gate_add(RkGate *gate, RkFinding finding)
+{
+    const char **texts[] = {&finding.benchmark, &finding.symbol, &finding.metric,
+                            &finding.unit,      &finding.cause,  &finding.output};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = rk_gate_keep(gate, *texts[i]);
+    RkFinding *copy = g_memdup2(&finding, sizeof finding);
+    g_ptr_array_add(gate->findings, copy);
+    return copy;
+}
+
+GHashTable *rk_gate_thresholds(const RkGate *gate, GHashTable *own)
+{
+    GHashTable *thresholds = rk_thresholds_new();
+    if (own)
+        rk_thresholds_add_all(thresholds, own);
+    if (gate->options.thresholds)
+        rk_thresholds_add_all(thresholds, gate->options.thresholds);
+    return thresholds;
+}
+
+double rk_least_change_of_symbol(double old_total, RkThreshold of_benchmark)
+{
+    return fabs(old_total) * (of_benchmark.is_default ? 1 : MAX(of_benchmark.percent, 1)) / 100;
+}
+
+bool rk_is_past_threshold(const RkFinding *finding)
+{
+    /* So that rounding does not push a change of exactly the threshold past it. */
+    return fabs(rk_change_percent(finding->estimate.change)) >
+           finding->threshold_percent * (1 + 1e-9);
+}
+
+bool rk_is_unmeasured(const RkGate *gate, const RkFinding *finding)
+{
+    return finding->scope != RK_OF_SYMBOL &&
+           (finding->verdict == RK_FAILED || finding->verdict == RK_MISSING ||
+            finding->is_unjudged || (finding->verdict == RK_UNSURE && gate->options.is_strict));
+}
+
+static bool is_noisy(const RkFinding *finding)
+{
+    return finding->is_open && (finding->estimate.error > 0 || finding->sampling.freedom > 0);
+}
+
+static void judge(RkFinding *finding, unsigned tests)
+{
+    double probability = false_alarm_rate / MAX(tests, 1) / MAX(finding->looks, 1);
+    double margin = rk_margin(&finding->estimate, probability);
+    if (finding->sampling.freedom > 0)
+        margin = fmax(margin, rk_margin(&finding->sampling, probability));
+    double change = finding->estimate.change;
+    finding->margin_percent = rk_change_percent(margin);
+    if (rk_is_past_threshold(finding) && fabs(change) > margin)
+        finding->verdict = change > 0 ? RK_REGRESSED : RK_IMPROVED;
+    else if (rk_change_percent(margin + MIN(change, 0)) > finding->threshold_percent)
+        finding->verdict = RK_UNSURE;
+    else
+        finding->verdict = RK_SAME;
+}
+
+/* Work that passed from one symbol to another is no reason to fail. */
+static void weigh_symbol(RkFinding *finding)
+{
+    if (finding->verdict != RK_REGRESSED && finding->verdict != RK_IMPROVED)
+        return;
+    double own_change = finding->estimate.centres[RK_NEW] - finding->estimate.centres[RK_OLD];
+    if (fabs(own_change) < finding->least_change || finding->total_change / own_change < 0.5)
+        finding->verdict = RK_MOVED;
+    /* A symbol can show what the noise of all the others hides in the total. */
+    RkFinding *whole = finding->whole;
+    if (finding->verdict == RK_REGRESSED && whole && whole->is_open && whole->estimate.change > 0 &&
+        rk_is_past_threshold(whole))
+        whole->verdict = RK_REGRESSED;
+}
+
+static bool is_worth_listing(const RkFinding *finding)
+{
+    if (finding->scope == RK_OF_BENCHMARK || finding->is_always_listed)
+        return true;
+    return rk_is_past_threshold(finding) &&
+           (finding->verdict != RK_UNSURE || finding->scope == RK_OF_PROCESS);
+}
+
+static RkVerdict rank_of(const RkFinding *finding)
+{
+    bool is_aside = finding->scope == RK_OF_SYMBOL && finding->verdict > RK_IMPROVED;
+    return is_aside ? RK_SAME : finding->verdict;
+}
+
+static int compare_findings(const void *a, const void *b, void *worst)
+{
+    const RkFinding *left = *(const RkFinding *const *)a;
+    const RkFinding *right = *(const RkFinding *const *)b;
+    int order = RK_COMPARE(GPOINTER_TO_INT(g_hash_table_lookup(worst, left->benchmark)),
+                           GPOINTER_TO_INT(g_hash_table_lookup(worst, right->benchmark)));
+    order = order ? order : strcmp(left->benchmark, right->benchmark);
+    order = order ? order : RK_COMPARE(rank_of(left), rank_of(right));
+    return order ? order : RK_COMPARE(left->scope, right->scope);
+}
+
+static void arrange(RkGate *gate)
+{
+    g_autoptr(GPtrArray) all = gate->findings;
+    g_autoptr(GHashTable) worst = g_hash_table_new(NULL, NULL);
+    gate->findings = g_ptr_array_new_with_free_func(finding_free);
+    g_ptr_array_set_free_func(all, NULL);
+    for (guint i = 0; i < all->len; i++) {
+        RkFinding *finding = all->pdata[i];
+        if (!is_worth_listing(finding)) {
+            finding_free(finding);
+            continue;
+        }
+        /* Lines would blame what the verdict does not. */
+        if (finding->lines && finding->verdict == RK_SAME)
+            g_clear_pointer(&finding->lines, g_ptr_array_unref);
+        void *known;
+        if (!g_hash_table_lookup_extended(worst, finding->benchmark, NULL, &known) ||
+            (int)rank_of(finding) < GPOINTER_TO_INT(known))
+            g_hash_table_insert(worst, (void *)finding->benchmark,
+                                GINT_TO_POINTER(rank_of(finding)));
+        g_ptr_array_add(gate->findings, finding);
+    }
+    g_ptr_array_sort_with_data(gate->findings, compare_findings, worst);
+}
+
+static RkGateVerdict overall_verdict(RkGate *gate)
+{
+    bool has_compared = false;
+    bool has_gap = false;
+    for (guint i = 0; i < gate->findings->len; i++) {
+        const RkFinding *finding = rk_gate_finding(gate, i);
+        if (finding->verdict == RK_REGRESSED)
+            return RK_GATE_REGRESSED;
+        has_compared |= finding->is_open;
+        has_gap |= rk_is_unmeasured(gate, finding);
+    }
+    if (!has_compared && !has_gap)
+        rk_add_note(gate->notes,
+                    "there is no baseline: nothing that is judged was measured on both sides");
+    return has_compared && !has_gap ? RK_GATE_PASS : RK_GATE_UNMEASURED;
+}
+
+void rk_gate_conclude(RkGate *gate)
+{
+    unsigned tests[2] = {0};
+    for (guint i = 0; i < gate->findings->len; i++) {
+        const RkFinding *finding = rk_gate_finding(gate, i);
+        bool is_symbol = finding->scope == RK_OF_SYMBOL;
+        /* A symbol that is too small to fail the gate cannot raise a false alarm. */
+        tests[is_symbol] += is_noisy(finding) &&
+                            finding->estimate.centres[RK_OLD] + finding->estimate.centres[RK_NEW] >=
+                                finding->least_change;
+    }
+    tests[false] = MAX(tests[false], gate->options.least_tests);
+    for (guint i = 0; i < gate->findings->len; i++) {
+        RkFinding *finding = gate->findings->pdata[i];
+        if (finding->is_open)
+            judge(finding, tests[finding->scope == RK_OF_SYMBOL]);
+        if (finding->is_open && finding->scope == RK_OF_SYMBOL)
+            weigh_symbol(finding);
+    }
+    arrange(gate);
+    gate->verdict = overall_verdict(gate);
+}

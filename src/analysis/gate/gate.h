@@ -1,0 +1,110 @@
+/* Verdicts. Benchmarks are added one at a time and judged together at the end, because the more
+ * noisy rows there are, the more evidence each needs. docs/gate.md has the rules. */
+#pragma once
+
+#include "analysis/gate/evidence.h"
+#include "analysis/gate/statistics.h"
+#include "analysis/gate/thresholds.h"
+
+/** In the order of a report. */
+typedef enum {
+    RK_REGRESSED,
+    RK_IMPROVED,
+    RK_FAILED,
+    RK_MISSING,
+    RK_UNSURE,
+    RK_MOVED,
+    RK_ADDED,
+    RK_SAME,
+} RkVerdict;
+
+typedef enum {
+    RK_GATE_PASS,
+    RK_GATE_REGRESSED,
+    RK_GATE_UNMEASURED,
+} RkGateVerdict;
+
+typedef enum {
+    RK_OF_BENCHMARK,
+    RK_OF_PROCESS, /* Peaks do not add up, so each process answers for its own. */
+    RK_OF_SYMBOL,
+} RkFindingScope;
+
+/** One metric of a benchmark or of a part of it; or, without a metric, why there is none. Texts
+ * belong to the gate. */
+typedef struct RkFinding {
+    const char *benchmark;
+    const char *symbol;
+    const char *metric;
+    const char *unit;
+    uint32_t scale;
+    RkFindingScope scope;
+    int64_t values[2];
+    bool has_value[2];
+    unsigned runs[2];
+    double threshold_percent;
+    RkVerdict verdict;
+    double margin_percent; /* The smallest growth that these runs could have shown. */
+    const char *cause;     /* Of a failure, or of `is_unjudged`. */
+    const char *output;
+    bool is_unjudged; /* The two values cannot be compared. */
+    RkEvidence *evidence;
+    GPtrArray *lines; /* Rows of the evidence's diff; NULL without one. */
+
+    /* What rk_gate_conclude() goes by. */
+    bool is_open;
+    RkEstimate estimate;
+    RkEstimate sampling; /* A floor for the noise, if its freedom is not 0. */
+    unsigned looks;
+    struct RkFinding *whole; /* Of a symbol: its benchmark's finding, which was added before it. */
+    double total_change;     /* Of a symbol: by how much all that it is part of has grown. */
+    double least_change;     /* Of a symbol: what it must grow by to fail the gate. */
+    bool is_always_listed;
+} RkFinding;
+
+typedef struct {
+    GHashTable *thresholds;   /* They override the results' own. May be NULL. */
+    const GPtrArray *folders; /* With source text. May be NULL. */
+    bool is_strict;           /* An unsure benchmark does not pass. */
+    bool needs_no_lines;
+    unsigned least_tests; /* For a part of a suite: how many noisy totals the whole has. */
+} RkGateOptions;
+
+typedef struct {
+    RkGateOptions options;
+    GPtrArray *findings; /* Once concluded, a benchmark's stand together, the worst first. */
+    GPtrArray *notes;
+    RkGateVerdict verdict;
+    GStringChunk *texts;
+} RkGate;
+
+/** What `options` points to must outlive the gate. */
+RkGate *rk_gate_new(const RkGateOptions *options);
+void rk_gate_free(RkGate *gate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkGate, rk_gate_free)
+
+/** A copy that lasts as the gate does; NULL for NULL. */
+const char *rk_gate_keep(RkGate *gate, const char *text);
+
+/** Copies the finding and its texts, and takes its evidence over. */
+RkFinding *rk_gate_add(RkGate *gate, RkFinding finding);
+
+/** The user's thresholds: `own`, which may be NULL, overridden by the options. */
+GHashTable *rk_gate_thresholds(const RkGate *gate, GHashTable *own);
+
+/** What a symbol must grow by to fail the gate: 1% of the total, or the benchmark's own threshold
+ * if the user has raised that. */
+double rk_least_change_of_symbol(double old_total, RkThreshold of_benchmark);
+
+void rk_gate_conclude(RkGate *gate);
+
+static inline const RkFinding *rk_gate_finding(const RkGate *gate, guint index)
+{
+    return gate->findings->pdata[index];
+}
+
+/** Whether the estimate has moved by more than the threshold, either way. */
+bool rk_is_past_threshold(const RkFinding *finding);
+
+/** Whether it keeps the gate from passing for lack of a measurement. */
+bool rk_is_unmeasured(const RkGate *gate, const RkFinding *finding);

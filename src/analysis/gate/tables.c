@@ -1,0 +1,242 @@
+#include "analysis/gate/tables.h"
+
+#include "base/units.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The rows of one key on one side. */
+typedef struct {
+    double sums[RK_VALUE_COLUMNS];
+    unsigned counts[RK_VALUE_COLUMNS];
+} Cell;
+
+typedef struct {
+    const char *name;
+    Cell cells[2];
+} Symbol;
+
+typedef struct {
+    const char *name;
+    GPtrArray *symbols;
+    GHashTable *by_name;
+    bool is_listed[2];
+    const char *failures[2];
+    const Symbol *executable;
+} Benchmark;
+
+static void benchmark_free(void *data)
+{
+    Benchmark *benchmark = data;
+    g_ptr_array_unref(benchmark->symbols);
+    g_hash_table_unref(benchmark->by_name);
+    g_free(benchmark);
+}
+
+static void add_row(Benchmark *benchmark, RkSideId side, const RkTableRow *row)
+{
+    benchmark->is_listed[side] = true;
+    if (row->failure) {
+        benchmark->failures[side] = row->failure;
+        return;
+    }
+    Symbol *symbol = g_hash_table_lookup(benchmark->by_name, row->symbol);
+    if (!symbol) {
+        symbol = g_memdup2(&(Symbol){row->symbol}, sizeof *symbol);
+        g_ptr_array_add(benchmark->symbols, symbol);
+        g_hash_table_insert(benchmark->by_name, row->symbol, symbol);
+    }
+    for (RkValueColumn column = 0; column < RK_VALUE_COLUMNS; column++) {
+        symbol->cells[side].sums[column] += (double)MAX(row->values[column], 0);
+        symbol->cells[side].counts[column] += row->values[column] >= 0;
+    }
+}
+
+static GPtrArray *join(const GArray *const tables[2])
+{
+    GPtrArray *benchmarks = g_ptr_array_new_with_free_func(benchmark_free);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        for (guint i = 0; i < tables[side]->len; i++) {
+            const RkTableRow *row = &g_array_index(tables[side], RkTableRow, i);
+            Benchmark *benchmark = g_hash_table_lookup(by_name, row->benchmark);
+            if (!benchmark) {
+                benchmark = g_new(Benchmark, 1);
+                *benchmark = (Benchmark){row->benchmark, g_ptr_array_new_with_free_func(g_free),
+                                         g_hash_table_new(g_str_hash, g_str_equal)};
+                g_ptr_array_add(benchmarks, benchmark);
+                g_hash_table_insert(by_name, row->benchmark, benchmark);
+            }
+            add_row(benchmark, side, row);
+        }
+    }
+    return benchmarks;
+}
+
+static bool matches(const char *pattern, const Symbol *symbol)
+{
+    return g_regex_match_simple(pattern, symbol->name, G_REGEX_RAW, 0);
+}
+
+static bool is_function(const Symbol *symbol)
+{
+    return matches("^\\[.\\]", symbol);
+}
+
+static bool is_library(const Symbol *symbol)
+{
+    return !is_function(symbol) && matches("^\\[|\\.so(\\.|$)", symbol);
+}
+
+static double weight_of(const Symbol *symbol)
+{
+    return symbol->cells[RK_OLD].sums[RK_COLUMN_SAMPLES] +
+           symbol->cells[RK_NEW].sums[RK_COLUMN_SAMPLES];
+}
+
+/* It includes its functions, so it is the largest even where they have no mark. */
+static const Symbol *find_executable(const Benchmark *benchmark)
+{
+    const Symbol *best = NULL;
+    for (guint i = 0; i < benchmark->symbols->len; i++) {
+        const Symbol *symbol = benchmark->symbols->pdata[i];
+        if (!is_function(symbol) && !is_library(symbol) &&
+            (!best || weight_of(symbol) > weight_of(best)))
+            best = symbol;
+    }
+    return best;
+}
+
+/* A repeated executable is several runs, which are averaged. Beyond that, a repeated function is
+ * namesakes, which are added. */
+static unsigned runs_of(const Benchmark *benchmark, const Symbol *symbol, RkSideId side,
+                        RkValueColumn column)
+{
+    unsigned runs =
+        benchmark->executable ? benchmark->executable->cells[side].counts[RK_COLUMN_SAMPLES] : 1;
+    return MIN(symbol->cells[side].counts[column], MAX(runs, 1));
+}
+
+static double value_of(const Benchmark *benchmark, const Symbol *symbol, RkSideId side,
+                       RkValueColumn column)
+{
+    return symbol->cells[side].sums[column] / MAX(runs_of(benchmark, symbol, side, column), 1);
+}
+
+/* Of what both sides list: executables and libraries, or without those the functions. */
+static Symbol total_of(const Benchmark *benchmark, RkValueColumn column)
+{
+    Symbol total = {0};
+    for (guint i = 0; i < benchmark->symbols->len; i++) {
+        const Symbol *symbol = benchmark->symbols->pdata[i];
+        bool is_module = symbol == benchmark->executable || is_library(symbol) ||
+                         matches("_(base|peak)\\.", symbol);
+        if ((benchmark->executable && !is_module) || !symbol->cells[RK_OLD].counts[column] ||
+            !symbol->cells[RK_NEW].counts[column])
+            continue;
+        for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+            total.cells[side].sums[column] += value_of(benchmark, symbol, side, column);
+            total.cells[side].counts[column] = 1;
+        }
+    }
+    return total;
+}
+
+static RkFinding finding_of(const Benchmark *benchmark, const Symbol *symbol, RkValueColumn column)
+{
+    bool is_size = column == RK_COLUMN_SIZE;
+    RkFinding finding = {benchmark->name, .metric = is_size ? RK_METRIC_SIZE : "samples",
+                         .unit = is_size ? RK_UNIT_BYTES : RK_UNIT_COUNT, .is_always_listed = true};
+    double values[2];
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        values[side] = value_of(benchmark, symbol, side, column);
+        finding.values[side] = llround(MIN(values[side], 9e18));
+        finding.runs[side] = runs_of(benchmark, symbol, side, column);
+        finding.has_value[side] = finding.runs[side];
+    }
+    finding.is_open = finding.has_value[RK_OLD] && finding.has_value[RK_NEW];
+    finding.verdict = finding.has_value[RK_OLD] ? RK_MISSING : RK_ADDED;
+    finding.estimate = rk_estimate_sampled(values[RK_OLD], values[RK_NEW]);
+    if (is_size)
+        finding.estimate.error = finding.estimate.allowance = 0;
+    return finding;
+}
+
+static void add_column(RkGate *gate, GHashTable *thresholds, const Benchmark *benchmark,
+                       RkValueColumn column)
+{
+    Symbol total = total_of(benchmark, column);
+    RkFinding finding =
+        finding_of(benchmark, benchmark->executable ? benchmark->executable : &total, column);
+    RkThreshold threshold = rk_threshold(thresholds, finding.metric);
+    if (threshold.percent < 0 || (column == RK_COLUMN_SIZE && !total.cells[RK_OLD].counts[column]))
+        return;
+    finding.threshold_percent = threshold.percent;
+    RkFinding *whole = finding.is_open ? rk_gate_add(gate, finding) : NULL;
+    double symbol_percent = rk_threshold(thresholds, RK_THRESHOLD_SYMBOL).percent;
+    for (guint i = 0; symbol_percent >= 0 && i < benchmark->symbols->len; i++) {
+        const Symbol *symbol = benchmark->symbols->pdata[i];
+        finding = finding_of(benchmark, symbol, column);
+        finding.symbol = symbol->name;
+        finding.scope = RK_OF_SYMBOL;
+        finding.threshold_percent = symbol_percent;
+        finding.whole = whole;
+        finding.total_change = total.cells[RK_NEW].sums[column] - total.cells[RK_OLD].sums[column];
+        finding.least_change =
+            rk_least_change_of_symbol(total.cells[RK_OLD].sums[column], threshold);
+        if (symbol != benchmark->executable &&
+            (finding.has_value[RK_OLD] || finding.has_value[RK_NEW]))
+            rk_gate_add(gate, finding);
+    }
+}
+
+static bool has_samples(const Benchmark *benchmark, RkSideId side)
+{
+    for (guint i = 0; i < benchmark->symbols->len; i++) {
+        const Symbol *symbol = benchmark->symbols->pdata[i];
+        if ((!benchmark->executable || symbol == benchmark->executable) &&
+            symbol->cells[side].counts[RK_COLUMN_SAMPLES])
+            return true;
+    }
+    return false;
+}
+
+static void add_benchmark(RkGate *gate, GHashTable *thresholds, const Benchmark *benchmark)
+{
+    const char *const *failures = benchmark->failures;
+    bool has_old = has_samples(benchmark, RK_OLD);
+    bool has_new = has_samples(benchmark, RK_NEW);
+    if (failures[RK_OLD] || failures[RK_NEW]) {
+        g_autofree char *cause = g_strdup_printf(
+            "its status is %s %s", failures[RK_NEW] ? failures[RK_NEW] : failures[RK_OLD],
+            !failures[RK_OLD]  ? "in the new table"
+            : failures[RK_NEW] ? "in both tables"
+                               : "in the baseline");
+        rk_gate_add(gate, (RkFinding){benchmark->name, .verdict = RK_FAILED, .cause = cause});
+    } else if (!has_new) {
+        rk_gate_add(gate, (RkFinding){benchmark->name, .verdict = RK_MISSING,
+                                      .cause = benchmark->is_listed[RK_NEW]
+                                                   ? "the new table has no samples for it"
+                                                   : "the baseline has it, but it is gone"});
+    } else if (!has_old) {
+        rk_gate_add(gate,
+                    (RkFinding){benchmark->name,
+                                .verdict = benchmark->is_listed[RK_OLD] ? RK_MISSING : RK_ADDED,
+                                .cause = "the baseline has no samples for it"});
+    }
+    for (RkValueColumn column = 0; has_old && has_new && column < RK_VALUE_COLUMNS; column++)
+        add_column(gate, thresholds, benchmark, column);
+}
+
+void rk_gate_add_tables(RkGate *gate, const GArray *const tables[2])
+{
+    g_autoptr(GPtrArray) benchmarks = join(tables);
+    g_autoptr(GHashTable) thresholds = rk_gate_thresholds(gate, NULL);
+    for (guint i = 0; i < benchmarks->len; i++) {
+        Benchmark *benchmark = benchmarks->pdata[i];
+        benchmark->executable = find_executable(benchmark);
+        add_benchmark(gate, thresholds, benchmark);
+    }
+    rk_add_note(gate->notes, "a table holds one run, so the verdicts allow for sampling noise but "
+                             "not for machine noise");
+}

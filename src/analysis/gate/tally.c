@@ -1,0 +1,109 @@
+#include "analysis/gate/tally.h"
+
+#include "analysis/gate/evidence.h"
+#include "analysis/gate/start_up.h"
+#include "base/units.h"
+
+static RkTallyRow new_row(const RkTally *tally, char *name)
+{
+    return (RkTallyRow){name,
+                        {g_new0(double, tally->runs[RK_OLD]), g_new0(double, tally->runs[RK_NEW])}};
+}
+
+static void row_clear(RkTallyRow *row)
+{
+    g_free(row->name);
+    g_free(row->values[RK_OLD]);
+    g_free(row->values[RK_NEW]);
+}
+
+static void part_free(void *row)
+{
+    row_clear(row);
+    g_free(row);
+}
+
+void rk_tally_free(RkTally *tally)
+{
+    row_clear(&tally->whole);
+    g_ptr_array_unref(tally->parts);
+    g_free(tally);
+}
+
+static void add_values(const RkTally *tally, RkTallyRow *row, const RkDiff *diff, guint run,
+                       const int64_t *const values[2])
+{
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        if (run >= tally->runs[side])
+            continue;
+        row->values[side][run] += (double)values[side][diff->metric];
+        for (guint i = 0; i < diff->metrics->len; i++)
+            if (g_str_equal(rk_diff_metric(diff, i)->name, "samples"))
+                row->samples[side] += (double)values[side][i];
+    }
+}
+
+static void add_parts(RkTally *tally, GHashTable *by_name, const RkDiff *diff, guint run)
+{
+    g_autoptr(RkRuntimeTest) test = rk_runtime_test_new();
+    for (guint i = 0; i < diff->rows->len; i++) {
+        const RkDiffRow *row = rk_diff_row(diff, i);
+        g_autofree char *name = rk_part_name(diff, row);
+        RkTallyRow *part = g_hash_table_lookup(by_name, name);
+        if (!part) {
+            part = g_new(RkTallyRow, 1);
+            *part = new_row(tally, g_steal_pointer(&name));
+            g_ptr_array_add(tally->parts, part);
+            g_hash_table_insert(by_name, part->name, part);
+        }
+        part->is_own_source |= rk_is_own_source(test, diff, row);
+        add_values(tally, part, diff, run, row->values);
+    }
+}
+
+static void describe(RkTally *tally, const RkDiff *diff)
+{
+    const RkDiffMetric *metric = rk_diff_metric(diff, diff->metric);
+    const RkProfile *new = rk_diff_profile(diff, RK_NEW);
+    tally->metric = metric->name;
+    tally->unit = metric->unit;
+    tally->scale = metric->scale;
+    tally->is_sampled = rk_profile_metric(new, metric->ids[RK_NEW])->flags & RK_METRIC_SAMPLED;
+    tally->is_by_process = diff->is_by_process;
+    tally->start_up_bound = rk_start_up_bound(rk_diff_profile(diff, RK_OLD), new, metric->name);
+    tally->start_up = rk_start_up_change(diff, tally->start_up_bound);
+}
+
+RkTally *rk_tally(const RkSeries *const series[2], const char *metric, GError **error)
+{
+    g_autoptr(RkTally) tally = g_new(RkTally, 1);
+    *tally = (RkTally){"wall_ns", RK_UNIT_NANOSECONDS,
+                       .runs = {series[RK_OLD]->runs->len, series[RK_NEW]->runs->len},
+                       .parts = g_ptr_array_new_with_free_func(part_free)};
+    tally->whole = new_row(tally, NULL);
+    if (!rk_series_run(series[RK_NEW], 0)->profile) {
+        for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
+            for (guint run = 0; run < tally->runs[side]; run++)
+                tally->whole.values[side][run] = (double)rk_series_run(series[side], run)->wall_ns;
+        return g_steal_pointer(&tally);
+    }
+    /* Only a diff knows which functions are the same, so each run is paired with one of the other
+     * side. */
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    RkDiffOptions options = {.query.metric = metric,
+                             .by = RK_BY_FUNCTION,
+                             .keeps_unchanged = true,
+                             .charges_owners = true};
+    for (guint run = 0; run < MAX(tally->runs[RK_OLD], tally->runs[RK_NEW]); run++) {
+        g_autoptr(RkDiff) diff = rk_diff(
+            rk_series_run(series[RK_OLD], run % tally->runs[RK_OLD])->profile,
+            rk_series_run(series[RK_NEW], run % tally->runs[RK_NEW])->profile, &options, error);
+        if (!diff)
+            return NULL;
+        if (!run)
+            describe(tally, diff);
+        add_values(tally, &tally->whole, diff, run, (const int64_t *const *)diff->totals);
+        add_parts(tally, by_name, diff, run);
+    }
+    return g_steal_pointer(&tally);
+}

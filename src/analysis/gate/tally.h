@@ -1,0 +1,31 @@
+/* One metric's value in each run of both sides: in all, and for each function or process. */
+#pragma once
+
+#include "analysis/diff/diff.h"
+#include "profile/result.h"
+
+typedef struct {
+    char *name;         /* From rk_part_name(); NULL for the whole. */
+    double *values[2];  /* For each run of the side. */
+    double samples[2];  /* In all runs together; 0 for a metric that is not sampled. */
+    bool is_own_source; /* The user's, as opposed to a library's. */
+} RkTallyRow;
+
+typedef struct {
+    const char *metric;
+    const char *unit;
+    uint32_t scale;
+    bool is_sampled;
+    bool is_by_process;
+    guint runs[2];
+    RkTallyRow whole;
+    GPtrArray *parts; /* RkTallyRow */
+    double start_up_bound;
+    double start_up; /* The part of the change that is put down to start-up. */
+} RkTally;
+
+/** The results must outlive the tally. `metric` is ignored for plain runs, which have only a wall
+ * time. */
+RkTally *rk_tally(const RkSeries *const series[2], const char *metric, GError **error);
+void rk_tally_free(RkTally *tally);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkTally, rk_tally_free)

@@ -1,0 +1,211 @@
+#include "bench/comparison.h"
+
+#include "analysis/gate/results.h"
+#include "analysis/gate/tables.h"
+#include "base/lines.h"
+#include "bench/results_folder.h"
+#include "formats/formats.h"
+#include "formats/tcwg.h"
+
+#include <string.h>
+
+/* One of the three things that it may be. */
+typedef struct {
+    GPtrArray *names; /* Of a folder's results. */
+    GArray *table;
+    RkResult *single;
+    GPtrArray *expected; /* Names that a folder's results say belong with them. */
+} Side;
+
+static void side_clear(Side *side)
+{
+    g_clear_pointer(&side->names, g_ptr_array_unref);
+    g_clear_pointer(&side->table, g_array_unref);
+    g_clear_pointer(&side->single, rk_result_unref);
+    g_clear_pointer(&side->expected, g_ptr_array_unref);
+}
+
+static const char *kind_of(const Side *side)
+{
+    return side->names ? "a results folder" : side->table ? "a table" : "a profile";
+}
+
+static RkMeasure measure_of(const RkProfile *profile)
+{
+    const RkMetric *first = rk_profile_metric(profile, 0);
+    if (first->flags & RK_METRIC_SAMPLED)
+        return RK_MEASURE_CPU;
+    if (g_str_equal(rk_profile_string(profile, first->name), RK_METRIC_SIZE))
+        return RK_MEASURE_SIZE;
+    return first->flags & RK_METRIC_OWNED ? RK_MEASURE_HEAP : RK_MEASURE_COUNT;
+}
+
+static char *name_of(const RkProfile *profile, const char *path)
+{
+    const char *command = rk_profile_fact(profile, "command");
+    g_auto(GStrv) words = NULL;
+    return g_path_get_basename(command && g_shell_parse_argv(command, NULL, &words, NULL) ? words[0]
+                                                                                          : path);
+}
+
+static RkResult *result_of(RkProfile *profile, const char *path)
+{
+    g_autofree char *name = name_of(profile, path);
+    RkResult *result = rk_result_new(name);
+    g_array_append_vals(result->series[measure_of(profile)].runs,
+                        (&(RkRun){profile, g_strdup(path)}), 1);
+    g_autofree char *gap = rk_explain_partial_profile(profile);
+    if (gap)
+        rk_result_fail(result, NULL, "%s: %s", path, gap);
+    return result;
+}
+
+static bool read_file(Side *side, const char *path, GError **error)
+{
+    g_autoptr(RkInput) input = rk_input_open(path, error);
+    if (!input)
+        return false;
+    size_t size;
+    const uint8_t *head = rk_input_peek(input, &size);
+    if (!size)
+        return rk_fail(error, RK_ERROR_FORMAT, "the file is empty");
+    if (rk_tcwg_probe(head, size))
+        return (side->table = rk_tcwg_read(input, error)) != NULL;
+    if (!rk_format_detect(input, NULL))
+        return rk_check_text_encoding(input, error) &&
+               rk_fail(
+                   error, RK_ERROR_FORMAT,
+                   "neither a profile nor a table with the columns benchmark, symbol and sample");
+    RkProfile *profile = rk_profile_read(input, error);
+    side->single = profile ? result_of(profile, rk_input_name(path)) : NULL;
+    return profile != NULL;
+}
+
+static bool read_side(Side *side, const char *path, GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return read_file(side, path, error);
+    if (!(side->names = rk_results_list(path, error)))
+        return false;
+    side->expected = rk_results_expected(path, side->names);
+    return (side->names->len ||
+            rk_fail(error, RK_ERROR_FORMAT,
+                    "the folder has no results; `reckon bench -o FOLDER` makes them"));
+}
+
+static bool has_name(GPtrArray *names, const char *name)
+{
+    return g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL);
+}
+
+/* A damaged result is that benchmark's failure, and the others still get their verdicts. */
+static RkResult *load_result(const Side *sides, const RkGateInput *input, RkSideId id,
+                             const char *name)
+{
+    if (!has_name(sides[id].names, name))
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    RkResult *result = rk_result_load(input->paths[id], name, &error);
+    if (!result)
+        rk_result_fail(result = rk_result_new(name), NULL, "%s", error->message);
+    result->source_folder = g_strdup(input->source_folders[id]);
+    return result;
+}
+
+static void add_benchmark(RkGate *gate, const Side *sides, const RkGateInput *input,
+                          const char *name)
+{
+    g_autoptr(RkResult) old = load_result(sides, input, RK_OLD, name);
+    g_autoptr(RkResult) new = load_result(sides, input, RK_NEW, name);
+    rk_gate_add_results(gate, name, (RkResult *[]){old, new});
+}
+
+static void add_names(GHashTable *set, const GPtrArray *names)
+{
+    for (guint i = 0; i < names->len; i++)
+        g_hash_table_add(set, g_strdup(names->pdata[i]));
+}
+
+static void add_folders(RkGate *gate, const Side *sides, const RkGateInput *input)
+{
+    g_autoptr(GHashTable) all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
+        add_names(all, sides[id].names);
+        add_names(all, sides[id].expected);
+    }
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(all), (GCompareFunc)strcmp);
+    for (const GList *item = names; item; item = item->next) {
+        const char *name = item->data;
+        RkSideId id = has_name(sides[RK_NEW].names, name) ? RK_OLD : RK_NEW;
+        if (has_name(sides[id].names, name) || !has_name(sides[id].expected, name)) {
+            add_benchmark(gate, sides, input, name);
+            continue;
+        }
+        g_autofree char *cause = g_strdup_printf(
+            "it belongs to the suite, but %s has no result for it; is a shard missing?",
+            input->paths[id]);
+        rk_gate_add(gate, (RkFinding){name, .verdict = RK_MISSING, .cause = cause});
+    }
+}
+
+static const RkProfile *profile_of(const RkResult *single)
+{
+    RkMeasure measure = 0;
+    while (!single->series[measure].runs->len)
+        measure++;
+    return rk_series_run(&single->series[measure], 0)->profile;
+}
+
+static bool add_profiles(RkGate *gate, RkResult *const results[2], const RkGateInput *input,
+                         GError **error)
+{
+    int64_t statuses[2];
+    for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
+        const RkProfile *profile = profile_of(results[id]);
+        const char *folder = input->source_folders[id];
+        if (folder && rk_profile_hash_sources_in((RkProfile *)profile, folder, error) < 0)
+            return false;
+        results[id]->source_folder = g_strdup(folder);
+        statuses[id] = rk_profile_number_fact(profile, "exit_status");
+    }
+    for (RkSideId id = RK_OLD; id <= RK_NEW; id++)
+        if (statuses[id])
+            rk_result_fail(results[id], NULL, "%s: the program ended with status %d",
+                           input->paths[id], (int)statuses[id]);
+    rk_gate_add_results(gate, results[RK_NEW]->name, results);
+    return true;
+}
+
+static bool compare(RkGate *gate, Side *sides, const RkGateInput *input, GError **error)
+{
+    if (g_str_equal(input->paths[RK_OLD], "-") && g_str_equal(input->paths[RK_NEW], "-"))
+        return rk_fail(error, RK_ERROR_USAGE, "only one side can come from standard input");
+    for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
+        if (!read_side(&sides[id], input->paths[id], error)) {
+            g_prefix_error(error, "%s%s: ", id == RK_OLD ? "no baseline: " : "",
+                           rk_input_name(input->paths[id]));
+            return false;
+        }
+    }
+    if (!g_str_equal(kind_of(&sides[RK_OLD]), kind_of(&sides[RK_NEW])))
+        return rk_fail(error, RK_ERROR_USAGE, "%s is %s, but %s is %s; give two of a kind",
+                       input->paths[RK_OLD], kind_of(&sides[RK_OLD]), input->paths[RK_NEW],
+                       kind_of(&sides[RK_NEW]));
+    if (sides[RK_OLD].single)
+        return add_profiles(gate, (RkResult *[]){sides[RK_OLD].single, sides[RK_NEW].single}, input,
+                            error);
+    if (sides[RK_OLD].table)
+        rk_gate_add_tables(gate, (const GArray *[]){sides[RK_OLD].table, sides[RK_NEW].table});
+    else
+        add_folders(gate, sides, input);
+    return true;
+}
+
+bool rk_gate_read(RkGate *gate, const RkGateInput *input, GError **error)
+{
+    Side sides[2] = {0};
+    bool is_read = compare(gate, sides, input, error);
+    side_clear(&sides[RK_OLD]);
+    side_clear(&sides[RK_NEW]);
+    return is_read;
+}

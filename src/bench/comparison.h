@@ -1,0 +1,12 @@
+/* Reading what `reckon gate` compares: two results folders, two profiles or two tables. */
+#pragma once
+
+#include "analysis/gate/gate.h"
+
+typedef struct {
+    const char *paths[2];
+    const char *source_folders[2]; /* May be NULL. */
+} RkGateInput;
+
+/** Adds their findings to the gate. */
+bool rk_gate_read(RkGate *gate, const RkGateInput *input, GError **error);

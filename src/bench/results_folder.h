@@ -1,0 +1,28 @@
+/* A results folder: one folder for each benchmark, with result.json and the profiles. No file is
+ * shared, so the folders of shards can be copied together. docs/file-format.md has the layout. */
+#pragma once
+
+#include "profile/result.h"
+
+/** Where a run's profile belongs. Runs count from 1, and 0 stands for the series' detail. */
+char *rk_result_profile_path(const char *folder, const char *name, RkMeasure measure, unsigned run);
+
+/** Writes result.json. `suite` has the names of all benchmarks that belong with it, in any shard.
+ */
+bool rk_result_save(const RkResult *result, const char *folder, const GPtrArray *suite,
+                    GError **error);
+
+RkResult *rk_result_load(const char *folder, const char *name, GError **error);
+
+/** The names of the results in a folder, sorted. */
+GPtrArray *rk_results_list(const char *folder, GError **error);
+
+/** The names that those results say belong with them. */
+GPtrArray *rk_results_expected(const char *folder, const GPtrArray *names);
+
+/** Makes `folder` if need be, and in it a hidden one in which results can be prepared. Fails if
+ * something other than a result has one of the `names`. */
+char *rk_results_stage(const char *folder, const GPtrArray *names, GError **error);
+
+/** Moves the prepared results in, in place of their namesakes or, if `is_whole`, of all others. */
+bool rk_results_commit(const char *staging, const char *folder, bool is_whole, GError **error);

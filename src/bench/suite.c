@@ -1,0 +1,230 @@
+#include "bench/suite.h"
+
+#include "analysis/gate/thresholds.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define THRESHOLD_PREFIX "threshold."
+#define KEYS                                                                               \
+    "command, folder, input, environment, time_limit, measures, threshold.METRIC, runs, "  \
+    "exit_status, program, count_options, heap_options, cpu_options; and above the first " \
+    "benchmark build, build_time_limit"
+
+enum {
+    LONGEST_NAME = 100,
+    MOST_RUNS = 1000,
+    DEFAULT_BUILD_LIMIT_S = 3600,
+};
+
+static RkBenchmark *benchmark_new(const char *name)
+{
+    RkBenchmark *benchmark = g_new(RkBenchmark, 1);
+    *benchmark =
+        (RkBenchmark){g_strdup(name), .environment = g_ptr_array_new_with_free_func(g_free),
+                      .measures = {[RK_MEASURE_COUNT] = true, [RK_MEASURE_HEAP] = true},
+                      .thresholds = rk_thresholds_new()};
+    return benchmark;
+}
+
+static void benchmark_free(void *data)
+{
+    RkBenchmark *benchmark = data;
+    g_free(benchmark->name);
+    g_free(benchmark->command);
+    g_free(benchmark->folder);
+    g_free(benchmark->input);
+    g_free(benchmark->program);
+    g_ptr_array_unref(benchmark->environment);
+    for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
+        g_strfreev(benchmark->options[measure]);
+    g_hash_table_unref(benchmark->thresholds);
+    g_free(benchmark);
+}
+
+RkSuite *rk_suite_new(const char *folder)
+{
+    RkSuite *suite = g_new(RkSuite, 1);
+    char *real = realpath(folder, NULL);
+    *suite = (RkSuite){real ? real : g_canonicalize_filename(folder, NULL), NULL,
+                       DEFAULT_BUILD_LIMIT_S, g_ptr_array_new_with_free_func(benchmark_free),
+                       g_ptr_array_new_with_free_func(g_free)};
+    return suite;
+}
+
+void rk_suite_free(RkSuite *suite)
+{
+    g_free(suite->folder);
+    g_free(suite->build);
+    g_ptr_array_unref(suite->benchmarks);
+    g_ptr_array_unref(suite->common);
+    g_free(suite);
+}
+
+bool rk_is_benchmark_name(const char *name)
+{
+    return *name && !strchr(".- ", *name) && strlen(name) <= LONGEST_NAME &&
+           !g_regex_match_simple("[/\\x00-\\x1f]", name, G_REGEX_RAW, 0) &&
+           g_utf8_validate(name, -1, NULL);
+}
+
+RkBenchmark *rk_suite_benchmark(const RkSuite *suite, const char *name)
+{
+    for (guint i = 0; i < suite->benchmarks->len; i++)
+        if (g_str_equal(((RkBenchmark *)suite->benchmarks->pdata[i])->name, name))
+            return suite->benchmarks->pdata[i];
+    return NULL;
+}
+
+RkBenchmark *rk_suite_add(RkSuite *suite, const char *name, GError **error)
+{
+    if (!rk_is_benchmark_name(name) || rk_suite_benchmark(suite, name)) {
+        g_set_error(error, RK_ERROR, RK_ERROR_USAGE, "'%s' %s", name,
+                    rk_is_benchmark_name(name)
+                        ? "is the name of an earlier benchmark"
+                        : "cannot name a benchmark: use up to 100 bytes of UTF-8 without a slash, "
+                          "and no dot or dash in front");
+        return NULL;
+    }
+    RkBenchmark *benchmark = benchmark_new(name);
+    g_ptr_array_add(suite->benchmarks, benchmark);
+    for (guint i = 0; i < suite->common->len; i += 2)
+        rk_benchmark_set(benchmark, suite->common->pdata[i], suite->common->pdata[i + 1], NULL);
+    return benchmark;
+}
+
+static bool set_text(char **text, const char *value)
+{
+    g_free(*text);
+    *text = *value ? g_strdup(value) : NULL;
+    return true;
+}
+
+/* A path is taken as it stands, unless it is quoted as a whole. */
+static bool set_path(char **path, const char *value)
+{
+    g_autofree char *unquoted =
+        *value == '"' || *value == '\'' ? g_shell_unquote(value, NULL) : NULL;
+    return set_text(path, unquoted ? unquoted : value);
+}
+
+static bool set_words(GStrv *words, const char *key, const char *value, GError **error)
+{
+    g_clear_pointer(words, g_strfreev);
+    return !*value || g_shell_parse_argv(value, NULL, words, NULL) ||
+           rk_fail(error, RK_ERROR_USAGE, "%s has a quote that is not closed", key);
+}
+
+static bool set_seconds(double *seconds, const char *key, const char *value, GError **error)
+{
+    static const struct {
+        const char *unit;
+        double seconds;
+    } units[] = {{"", 1}, {"s", 1}, {"ms", 0.001}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    char *unit;
+    double amount = g_ascii_strtod(value, &unit);
+    for (size_t i = 0; amount > 0 && amount < 1e6 && i < G_N_ELEMENTS(units); i++) {
+        if (g_ascii_strcasecmp(unit + strspn(unit, " "), units[i].unit) == 0) {
+            *seconds = amount * units[i].seconds;
+            return true;
+        }
+    }
+    return rk_fail(error, RK_ERROR_USAGE, "%s needs a time such as 30, 1.5s or 10min, not '%s'",
+                   key, value);
+}
+
+static bool set_integer(int *result, const char *key, const char *value, int least, int most,
+                        GError **error)
+{
+    gint64 number;
+    if (!g_ascii_string_to_signed(value, 10, least, most, &number, NULL))
+        return rk_fail(error, RK_ERROR_USAGE, "%s needs a whole number from %d to %d, not '%s'",
+                       key, least, most, value);
+    *result = (int)number;
+    return true;
+}
+
+static bool set_measures(RkBenchmark *benchmark, const char *value, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit_set(value, ",; \t", -1);
+    bool has_any = false;
+    memset(benchmark->measures, 0, sizeof benchmark->measures);
+    for (char **name = names; *name; name++) {
+        RkMeasure measure = 0;
+        while (measure < RK_MEASURES && g_ascii_strcasecmp(*name, rk_measure_names[measure]) != 0)
+            measure++;
+        if (measure < RK_MEASURES)
+            has_any = benchmark->measures[measure] = true;
+        else if (**name)
+            return rk_fail(error, RK_ERROR_USAGE,
+                           "there is no measure '%s'; choose from: count, heap, time, cpu, size",
+                           *name);
+    }
+    return has_any ||
+           rk_fail(error, RK_ERROR_USAGE, "name a measure: count, heap, time, cpu or size");
+}
+
+static bool add_environment(RkBenchmark *benchmark, const char *value, GError **error)
+{
+    g_auto(GStrv) words = NULL;
+    if (!set_words(&words, "environment", value, error))
+        return false;
+    for (char **word = words; word && *word; word++) {
+        if (!g_regex_match_simple("^[A-Za-z_]\\w*=", *word, G_REGEX_RAW, 0))
+            return rk_fail(error, RK_ERROR_USAGE,
+                           "environment needs words of the form NAME=VALUE, not '%s'; quote a "
+                           "value that has spaces",
+                           *word);
+        g_ptr_array_add(benchmark->environment, g_strdup(*word));
+    }
+    return true;
+}
+
+bool rk_benchmark_set(RkBenchmark *benchmark, const char *key, const char *value, GError **error)
+{
+    static const char *const option_keys[RK_MEASURES] = {[RK_MEASURE_COUNT] = "count_options",
+                                                         [RK_MEASURE_HEAP] = "heap_options",
+                                                         [RK_MEASURE_CPU] = "cpu_options"};
+    for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
+        if (g_strcmp0(key, option_keys[measure]) == 0)
+            return set_words(&benchmark->options[measure], key, value, error);
+    if (g_str_equal(key, "command"))
+        return set_text(&benchmark->command, value);
+    if (g_str_equal(key, "folder"))
+        return set_path(&benchmark->folder, value);
+    if (g_str_equal(key, "input"))
+        return set_path(&benchmark->input, value);
+    if (g_str_equal(key, "program"))
+        return set_path(&benchmark->program, value);
+    if (g_str_equal(key, "environment"))
+        return add_environment(benchmark, value, error);
+    if (g_str_equal(key, "measures"))
+        return set_measures(benchmark, value, error);
+    if (g_str_equal(key, "time_limit"))
+        return set_seconds(&benchmark->time_limit_s, key, value, error);
+    if (g_str_equal(key, "runs"))
+        return set_integer(&benchmark->runs, key, value, 1, MOST_RUNS, error);
+    if (g_str_equal(key, "exit_status"))
+        return set_integer(&benchmark->exit_status, key, value, 0, 124, error);
+    if (g_str_has_prefix(key, THRESHOLD_PREFIX))
+        return rk_thresholds_parse(benchmark->thresholds, key + strlen(THRESHOLD_PREFIX), value,
+                                   error);
+    if (g_str_equal(key, "build") || g_str_equal(key, "build_time_limit"))
+        return rk_fail(error, RK_ERROR_USAGE,
+                       "%s is for the whole suite; put it above the first [NAME]", key);
+    return rk_fail(error, RK_ERROR_USAGE, "there is no key '%s'; choose from: " KEYS, key);
+}
+
+bool rk_suite_set(RkSuite *suite, const char *key, const char *value, GError **error)
+{
+    if (g_str_equal(key, "build"))
+        return set_text(&suite->build, value);
+    if (g_str_equal(key, "build_time_limit"))
+        return set_seconds(&suite->build_time_limit_s, key, value, error);
+    RkBenchmark *trial = benchmark_new("");
+    bool is_valid = rk_benchmark_set(trial, key, value, error);
+    benchmark_free(trial);
+    g_ptr_array_add(suite->common, g_strdup(key));
+    g_ptr_array_add(suite->common, g_strdup(value));
+    return is_valid;
+}

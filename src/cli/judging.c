@@ -1,0 +1,55 @@
+#include "cli/judging.h"
+
+#include "cli/commands.h"
+#include "cli/viewing.h"
+#include "views/verdict.h"
+
+#include <stdlib.h>
+
+RkJudging rk_judging(void)
+{
+    return (RkJudging){g_ptr_array_new(), .thresholds = rk_thresholds_new()};
+}
+
+void rk_judging_clear(RkJudging *judging)
+{
+    g_clear_pointer(&judging->gate, rk_gate_free);
+    g_hash_table_unref(judging->thresholds);
+    g_ptr_array_unref(judging->threshold_texts);
+}
+
+bool rk_judging_open(RkJudging *judging, const GPtrArray *folders, GError **error)
+{
+    static const char *const formats[] = {"text", "json", "csv", "markdown", "junit", NULL};
+    int format = RK_FORMAT_TEXT;
+    if (!rk_parse_choice("--format", judging->format, formats, &format, error))
+        return false;
+    for (guint i = 0; i < judging->threshold_texts->len; i++) {
+        const char *text = judging->threshold_texts->pdata[i];
+        g_auto(GStrv) parts = g_strsplit(text, "=", 2);
+        if (g_strv_length(parts) != 2)
+            return rk_fail(error, RK_ERROR_USAGE,
+                           "--threshold needs a metric and a percentage, as in count=2%%, not '%s'",
+                           text);
+        if (!rk_thresholds_parse(judging->thresholds, parts[0], parts[1], error))
+            return false;
+    }
+    for (guint i = 0; folders && i < folders->len; i++)
+        if (!g_file_test(folders->pdata[i], G_FILE_TEST_IS_DIR))
+            return rk_fail(error, RK_ERROR_USAGE, "--source: %s is not a folder",
+                           (const char *)folders->pdata[i]);
+    judging->page = rk_page(stdout, (RkViewFormat)format);
+    judging->gate =
+        rk_gate_new(&(RkGateOptions){judging->thresholds, folders, judging->strict != NULL});
+    return true;
+}
+
+int rk_judging_finish(RkJudging *judging)
+{
+    static const int statuses[] = {EXIT_SUCCESS, RK_EXIT_REGRESSED, RK_EXIT_BAD_INPUT};
+    rk_gate_conclude(judging->gate);
+    if (judging->page.format == RK_FORMAT_CSV)
+        rk_print_notes_aside(judging->gate->notes);
+    rk_print_verdict(&judging->page, judging->gate);
+    return statuses[judging->gate->verdict];
+}

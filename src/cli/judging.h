@@ -1,0 +1,35 @@
+/* What the commands that give a verdict share. */
+#pragma once
+
+#include "analysis/gate/gate.h"
+#include "cli/options.h"
+#include "views/page.h"
+
+typedef struct {
+    GPtrArray *threshold_texts;
+    const char *strict;
+    const char *format;
+    /* Set by rk_judging_open(). */
+    GHashTable *thresholds;
+    RkPage page;
+    RkGate *gate;
+} RkJudging;
+
+/* clang-format off */
+#define RK_JUDGING_OPTIONS(judging)                                                             \
+    {"threshold", 0, "METRIC=N%", "how much it may grow, or off; may be repeated\n"             \
+                                  "[count=1% syscalls=10% symbol=15%, others 3%]",              \
+     .values = (judging).threshold_texts},                                                      \
+    {"strict", 0, NULL, "exit with 2 where the noise is too large to tell", &(judging).strict}, \
+    {"format", 0, "FORMAT", "text, json, csv, markdown or junit [text]", &(judging).format}
+/* clang-format on */
+
+RkJudging rk_judging(void);
+void rk_judging_clear(RkJudging *judging);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkJudging, rk_judging_clear)
+
+/** `folders` has source text, and may be NULL. */
+bool rk_judging_open(RkJudging *judging, const GPtrArray *folders, GError **error);
+
+/** Concludes the gate, prints it and returns the exit status. */
+int rk_judging_finish(RkJudging *judging);

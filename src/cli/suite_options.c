@@ -1,0 +1,135 @@
+#include "cli/suite_options.h"
+
+#include "base/child.h"
+#include "views/verdict.h"
+
+#include <stdlib.h>
+
+RkSuiteOptions rk_suite_options(char **argv)
+{
+    while (*argv && !g_str_equal(*argv, "--"))
+        argv++;
+    char **command = *argv ? argv + 1 : argv;
+    *argv = NULL;
+    return (RkSuiteOptions){.command = command};
+}
+
+void rk_suite_options_clear(RkSuiteOptions *chosen)
+{
+    g_clear_pointer(&chosen->plan.names, g_ptr_array_unref);
+    g_clear_pointer(&chosen->suite, rk_suite_free);
+    g_free(chosen->path);
+    g_free(chosen->last_output);
+}
+
+static void show(void *data, const char *activity, unsigned done, unsigned total)
+{
+    RkSuiteOptions *chosen = data;
+    if (!chosen->quiet)
+        rk_progress_bar_show(&chosen->bar, activity, done, total);
+}
+
+static void finish(void *data, const RkResult *result)
+{
+    RkSuiteOptions *chosen = data;
+    const RkPage *page = &chosen->bar.page;
+    bool is_told_here = result->status == RK_RESULT_FAILED && chosen->shows_output;
+    chosen->failure_count += result->status == RK_RESULT_FAILED;
+    rk_progress_bar_hide(&chosen->bar);
+    if (!chosen->quiet || is_told_here)
+        rk_print_result(page, result);
+    /* A failed build is the same for all. */
+    if (is_told_here && g_strcmp0(result->output, chosen->last_output) != 0) {
+        rk_print_output(page, result->output);
+        g_free(chosen->last_output);
+        chosen->last_output = g_strdup(result->output);
+    }
+}
+
+/* It runs here, with the build and the common keys of a suite if there is one. */
+static bool take_command(RkSuiteOptions *chosen, GError **error)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *folder = realpath(here, NULL);
+    g_autofree char *program = g_path_get_basename(chosen->command[0]);
+    g_autofree char *command = rk_command_line(chosen->command);
+    if (chosen->build || !chosen->suite->build) {
+        g_free(chosen->suite->folder);
+        chosen->suite->folder = g_strdup(folder);
+    }
+    g_ptr_array_set_size(chosen->suite->benchmarks, 0);
+    RkBenchmark *benchmark =
+        rk_suite_add(chosen->suite, rk_is_benchmark_name(program) ? program : "command", error);
+    g_clear_pointer(&chosen->path, g_free);
+    return benchmark && rk_benchmark_set(benchmark, "command", command, error) &&
+           rk_benchmark_set(benchmark, "folder", folder, error);
+}
+
+static bool load_suite(RkSuiteOptions *chosen, GError **error)
+{
+    chosen->path = chosen->config ? g_strdup(chosen->config) : rk_suite_find();
+    if (!chosen->path && !*chosen->command)
+        return rk_fail(error, RK_ERROR_USAGE,
+                       "there is no " RK_SUITE_FILE " here; write one, or give one benchmark, as "
+                       "in `--build make -- ./my-program input.txt`");
+    if (!(chosen->suite = chosen->path ? rk_suite_load(chosen->path, error) : rk_suite_new(".")))
+        return false;
+    if (*chosen->command)
+        return take_command(chosen, error);
+    return chosen->suite->benchmarks->len ||
+           rk_fail(error, RK_ERROR_USAGE,
+                   "%s has no benchmark; add [NAME], and under it command = ...", chosen->path);
+}
+
+static bool override(const RkSuiteOptions *chosen, GError **error)
+{
+    const char *const settings[][3] = {{"--measure", "measures", chosen->measure},
+                                       {"--runs", "runs", chosen->runs},
+                                       {"--time-limit", "time_limit", chosen->time_limit}};
+    for (guint i = 0; i < chosen->suite->benchmarks->len; i++) {
+        RkBenchmark *benchmark = chosen->suite->benchmarks->pdata[i];
+        /* One without a command has nothing but a size. */
+        for (size_t j = 0; benchmark->command && j < G_N_ELEMENTS(settings); j++) {
+            if (settings[j][2] &&
+                !rk_benchmark_set(benchmark, settings[j][1], settings[j][2], error)) {
+                g_prefix_error(error, "%s: ", settings[j][0]);
+                return false;
+            }
+        }
+    }
+    return !chosen->build || rk_suite_set(chosen->suite, "build", chosen->build, error);
+}
+
+static bool choose_names(RkSuiteOptions *chosen, char **names, GError **error)
+{
+    g_autoptr(GString) choices = g_string_new(NULL);
+    for (guint i = 0; i < chosen->suite->benchmarks->len; i++) {
+        char *name = ((RkBenchmark *)chosen->suite->benchmarks->pdata[i])->name;
+        g_string_append_printf(choices, "%s%s", i ? ", " : "", name);
+        if (!*names || g_strv_contains((const char *const *)names, name))
+            g_ptr_array_add(chosen->plan.names, name);
+    }
+    for (; *names; names++)
+        if (!rk_suite_benchmark(chosen->suite, *names))
+            return rk_fail(
+                error, RK_ERROR_USAGE,
+                "there is no benchmark '%s'; choose from: %s, or put -- before a command", *names,
+                choices->str);
+    return true;
+}
+
+bool rk_suite_options_open(RkSuiteOptions *chosen, char **names, GError **error)
+{
+    if (!load_suite(chosen, error) || !override(chosen, error))
+        return false;
+    chosen->bar = rk_progress_bar(stderr);
+    chosen->plan = (RkPlanOfRuns){chosen->suite,
+                                  chosen->path,
+                                  chosen->build != NULL,
+                                  g_ptr_array_new(),
+                                  !*names,
+                                  1,
+                                  1,
+                                  {show, finish, chosen}};
+    return choose_names(chosen, names, error);
+}

@@ -1,0 +1,37 @@
+/* What the commands that run a suite share: choosing it, and showing its progress. */
+#pragma once
+
+#include "bench/suite_run.h"
+#include "cli/options.h"
+#include "views/progress.h"
+
+typedef struct {
+    const char *output, *config, *build, *measure, *runs, *time_limit, *quiet;
+    char **command;    /* What follows --. */
+    bool shows_output; /* Of failures, as they happen. */
+    /* Set by rk_suite_options_open(). */
+    char *path;
+    RkSuite *suite;
+    RkPlanOfRuns plan;
+    RkProgressBar bar;
+    unsigned failure_count;
+    char *last_output;
+} RkSuiteOptions;
+
+/* clang-format off */
+#define RK_SUITE_OPTIONS(chosen)                                                                  \
+    {"config", 0, "FILE", "the suite [reckon.ini, here or above]", &(chosen).config},             \
+    {"build", 0, "COMMAND", "how to build, instead of the suite's way", &(chosen).build},         \
+    {"measure", 0, "LIST", "some of count,heap,time,cpu,size [count,heap]", &(chosen).measure},   \
+    {"runs", 0, "N", "the runs of each measure [as many as are needed]", &(chosen).runs},         \
+    {"time-limit", 0, "TIME", "for one run, such as 30s [10min]", &(chosen).time_limit},          \
+    {"quiet", 'q', NULL, "show no progress", &(chosen).quiet}
+/* clang-format on */
+
+/** Ends `argv` at the first --, and keeps what follows as the command. */
+RkSuiteOptions rk_suite_options(char **argv);
+void rk_suite_options_clear(RkSuiteOptions *chosen);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkSuiteOptions, rk_suite_options_clear)
+
+/** `names` chooses benchmarks, or is empty for all. `chosen` must not move afterwards. */
+bool rk_suite_options_open(RkSuiteOptions *chosen, char **names, GError **error);

@@ -1,0 +1,78 @@
+/* What was measured of one benchmark on one side of a comparison. Results are counted references.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef enum {
+    RK_MEASURE_COUNT,
+    RK_MEASURE_HEAP,
+    RK_MEASURE_TIME,
+    RK_MEASURE_CPU,
+    RK_MEASURE_SIZE,
+    RK_MEASURES,
+} RkMeasure;
+
+/** Indexed by RkMeasure, and ending in NULL. */
+extern const char *const rk_measure_names[];
+
+#define RK_METRIC_SIZE "size_bytes"
+
+typedef struct {
+    RkProfile *profile; /* NULL for a plain, timed run. */
+    char *path;
+    int64_t wall_ns;
+} RkRun;
+
+/** The good runs of one measure, in the order in which they were made. */
+typedef struct {
+    GArray *runs; /* RkRun */
+    /* How often the runs could have been judged, and more made for want of a verdict. Each look is
+     * another chance of a false alarm. */
+    unsigned looks;
+    RkRun detail; /* A further run with call stacks, to explain a change. May be empty. */
+    bool has_failed_run;
+} RkSeries;
+
+typedef enum {
+    RK_RESULT_MEASURED,
+    RK_RESULT_FAILED,
+    RK_RESULT_ABSENT, /* This side is from before the benchmark was written. */
+} RkResultStatus;
+
+typedef struct {
+    char *name;
+    char *command;
+    char *pairing; /* Two results that were measured in turns have the same. May be NULL. */
+    RkResultStatus status;
+    char *cause;  /* Of a failure. */
+    char *output; /* The end of what the failed run or build wrote. */
+    RkSeries series[RK_MEASURES];
+    GHashTable *thresholds; /* Those that are not the default. */
+    GPtrArray *notes;
+    char *source_folder; /* Where this side's sources are for now, or NULL. */
+} RkResult;
+
+RkResult *rk_result_new(const char *name);
+RkResult *rk_result_ref(RkResult *result);
+void rk_result_unref(RkResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkResult, rk_result_unref)
+
+void rk_result_fail(RkResult *result, const char *output, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/** Why the profile's totals cannot stand for the whole run, or NULL. The caller frees it. */
+char *rk_explain_partial_profile(const RkProfile *profile);
+
+static inline const RkRun *rk_series_run(const RkSeries *series, guint index)
+{
+    return &g_array_index(series->runs, RkRun, index);
+}
+
+/** Adds a text to an array that owns its texts, unless it has that one already. */
+void rk_add_note(GPtrArray *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Thresholds: from a metric's name, or "symbol", to a percentage. */
+GHashTable *rk_thresholds_new(void);
+void rk_thresholds_set(GHashTable *thresholds, const char *name, double percent);
+void rk_thresholds_add_all(GHashTable *thresholds, GHashTable *others);

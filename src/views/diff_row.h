@@ -1,0 +1,37 @@
+/* One row of a comparison, as differences and verdicts show it. `libraries` has one for each side.
+ */
+#pragma once
+
+#include "analysis/diff/diff.h"
+#include "views/page.h"
+
+#include <jansson.h>
+
+/** Of the side that stands for the row. Any may be NULL. */
+typedef struct {
+    const RkProfile *profile;
+    const RkSubject *subject;
+    const char *function;
+    const char *old_function; /* Only if it was called something else. */
+    const RkProcess *process;
+    const char *process_name;
+} RkRowNames;
+
+RkRowNames rk_diff_row_names(const RkDiff *diff, const RkDiffRow *row);
+
+/** 0 in groupings that have no lines. */
+uint32_t rk_diff_row_line(const RkDiff *diff, const RkDiffRow *row, RkSideId side);
+
+/** NULL if the text is not at hand. */
+const char *rk_diff_row_source(const RkDiff *diff, RkSourceLibrary *const libraries[2],
+                               const RkDiffRow *row, RkSideId side);
+
+/** "edited", "removed", "old" or "". */
+const char *rk_diff_row_mark(const RkDiff *diff, const RkDiffRow *row);
+
+/** Prints an edited line as it was and as it is. Returns false if there is nothing to show. */
+bool rk_quote_edit(const RkPage *page, const RkDiff *diff, RkSourceLibrary *const libraries[2],
+                   const RkDiffRow *row);
+
+json_t *rk_json_diff_row(const RkDiff *diff, RkSourceLibrary *const libraries[2],
+                         const RkDiffRow *row);

@@ -1,0 +1,18 @@
+/* The progress of a suite: a bar that is redrawn on a terminal, and a line for each benchmark. */
+#pragma once
+
+#include "profile/result.h"
+#include "views/page.h"
+
+typedef struct {
+    RkPage page;
+    bool is_redrawn;
+    bool is_on_screen;
+} RkProgressBar;
+
+RkProgressBar rk_progress_bar(FILE *out);
+void rk_progress_bar_show(RkProgressBar *bar, const char *activity, unsigned done, unsigned total);
+void rk_progress_bar_hide(RkProgressBar *bar);
+
+/** Its name, and its totals or why there are none. */
+void rk_print_result(const RkPage *page, const RkResult *result);

@@ -1,0 +1,226 @@
+#include "views/verdict.h"
+
+#include "base/child.h"
+#include "base/escape.h"
+#include "views/diff_labels.h"
+#include "views/diff_row.h"
+#include "views/grid.h"
+#include "views/heading.h"
+#include "views/labels.h"
+#include "views/verdict_labels.h"
+
+#include <math.h>
+
+enum {
+    MOST_SYMBOLS = 6,
+    MOST_QUOTES = 3,
+};
+
+static void print_title(const RkPage *page, RkInk ink, const char *title, bool is_first)
+{
+    if (page->format == RK_FORMAT_MARKDOWN) {
+        fprintf(page->out, "\n### %s\n", title);
+        return;
+    }
+    fputs(is_first ? "" : "\n", page->out);
+    rk_page_paragraph(page, ink, "", title);
+}
+
+static char *label_noise(const RkFinding *finding, const RkPage *page)
+{
+    if (!finding->is_open || finding->margin_percent < 0.005)
+        return NULL;
+    return isfinite(finding->margin_percent)
+               ? g_strdup_printf("%s%.*f%%", page->has_unicode ? "±" : "+-",
+                                 finding->margin_percent < 1 ? 2 : 1, finding->margin_percent)
+               : g_strdup("any");
+}
+
+static bool is_in_table(const RkFinding *finding)
+{
+    return finding->has_value[RK_OLD] && finding->has_value[RK_NEW] &&
+           (finding->scope != RK_OF_SYMBOL || finding->verdict <= RK_IMPROVED ||
+            finding->verdict == RK_MOVED);
+}
+
+static void add_figures(const RkPage *page, RkGrid *grid, const RkVerdictGroup *group,
+                        bool has_name)
+{
+    unsigned symbols = 0;
+    for (guint i = 0; i < group->count; i++) {
+        const RkFinding *finding = group->findings[i];
+        if (!is_in_table(finding) || (finding->symbol && symbols++ >= MOST_SYMBOLS))
+            continue;
+        rk_grid_add(grid, has_name ? g_strdup(finding->benchmark) : NULL);
+        rk_grid_add(grid, g_strdup(rk_label_finding_metric(finding)));
+        rk_grid_add(grid, rk_label_finding_value(finding, RK_OLD));
+        rk_grid_add(grid, rk_label_finding_value(finding, RK_NEW));
+        rk_grid_add(grid, rk_label_growth(finding->values[RK_OLD], finding->values[RK_NEW]));
+        rk_grid_add(grid, label_noise(finding, page));
+        rk_grid_add(grid, g_strdup_printf("%g%%", finding->threshold_percent));
+        rk_grid_add(
+            grid, g_strdup(finding->verdict == RK_SAME ? NULL : rk_verdict_name(finding->verdict)));
+        rk_grid_add(grid, g_strdup(finding->symbol));
+    }
+}
+
+static void print_figures(const RkPage *page, const RkVerdictGroup *groups, guint count,
+                          bool has_names)
+{
+    static const RkGridColumn columns[] = {
+        {"Benchmark", RK_CELL_TEXT},  {"Metric", RK_CELL_TEXT},   {"Old", RK_CELL_NUMBER, 3},
+        {"New", RK_CELL_NUMBER, 2},   {"Change", RK_CELL_NUMBER}, {"Noise", RK_CELL_NUMBER, 1},
+        {"Limit", RK_CELL_NUMBER, 4}, {"Verdict", RK_CELL_TEXT},  {"In", RK_CELL_FUNCTION},
+    };
+    g_autoptr(RkGrid) grid = rk_grid_new(page, columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < count; i++)
+        add_figures(page, grid, &groups[i], has_names);
+    rk_grid_print(grid);
+}
+
+typedef struct {
+    const RkFinding *finding;
+    const RkDiffRow *row;
+} Blame;
+
+/* A symbol's lines are mostly its benchmark's too. */
+static GArray *list_blame(const RkVerdictGroup *group)
+{
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(Blame));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < group->count; i++) {
+        const RkFinding *finding = group->findings[i];
+        bool is_told = finding->verdict <= RK_IMPROVED || finding->is_unjudged;
+        bool is_implied = finding->whole && finding->whole->verdict == finding->verdict;
+        for (guint j = 0; is_told && !is_implied && finding->lines && j < finding->lines->len; j++)
+            if (g_hash_table_add(seen, finding->lines->pdata[j]))
+                g_array_append_vals(all, (&(Blame){finding, finding->lines->pdata[j]}), 1);
+    }
+    return all;
+}
+
+static void print_blame(const RkPage *page, const RkVerdictGroup *group)
+{
+    static const RkGridColumn columns[] = {
+        {"Change", RK_CELL_NUMBER}, {"Metric", RK_CELL_TEXT, 1},    {"Line", RK_CELL_PATH},
+        {"", RK_CELL_NUMBER},       {"Function", RK_CELL_FUNCTION}, {"Source", RK_CELL_TEXT, 2},
+    };
+    g_autoptr(GArray) all = list_blame(group);
+    g_autoptr(RkGrid) grid = rk_grid_new(page, columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < all->len; i++) {
+        Blame blame = g_array_index(all, Blame, i);
+        const RkEvidence *evidence = blame.finding->evidence;
+        RkRowNames names = rk_diff_row_names(evidence->diff, blame.row);
+        rk_grid_add(grid,
+                    rk_label_change(evidence->diff, rk_diff_change(evidence->diff, blame.row)));
+        rk_grid_add(grid, g_strdup(rk_label_finding_metric(blame.finding)));
+        rk_grid_add(grid, rk_label_source(names.profile, names.subject->file, names.subject->line));
+        rk_grid_add(grid, g_strdup(rk_diff_row_mark(evidence->diff, blame.row)));
+        rk_grid_add(grid, g_strdup(names.function));
+        rk_grid_add(grid,
+                    g_strdup(blame.row->is_edited
+                                 ? NULL
+                                 : rk_diff_row_source(evidence->diff, evidence->libraries,
+                                                      blame.row, rk_diff_row_side(blame.row))));
+    }
+    rk_grid_print(grid);
+    g_autoptr(GHashTable) quoted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < all->len && g_hash_table_size(quoted) < MOST_QUOTES; i++) {
+        Blame blame = g_array_index(all, Blame, i);
+        if (blame.row->is_edited &&
+            g_hash_table_add(quoted, rk_label_blame(blame.finding, blame.row)))
+            rk_quote_edit(page, blame.finding->evidence->diff, blame.finding->evidence->libraries,
+                          blame.row);
+    }
+}
+
+/* Indented, which makes it a block of code in Markdown, whatever it holds. */
+void rk_print_output(const RkPage *page, const char *output)
+{
+    g_auto(GStrv) lines = g_strsplit(output ? output : "", "\n", -1);
+    fputs(*lines && page->format == RK_FORMAT_MARKDOWN ? "\n" : "", page->out);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *safe = rk_escape_terminal(g_strchomp(g_strdelimit(*line, "\t", ' ')));
+        fprintf(page->out, "    | %s\n", safe);
+    }
+}
+
+static void print_group(const RkPage *page, const RkVerdictGroup *group, const char **last_output)
+{
+    g_autofree char *story = rk_describe_group(group);
+    g_autofree char *headline = g_strconcat(group->findings[0]->benchmark, ": ", story, NULL);
+    fputs(page->format == RK_FORMAT_TEXT ? "\n" : "", page->out);
+    rk_page_paragraph(page, RK_INK_STRONG, "", headline);
+    for (guint i = 0; i < group->count; i++) {
+        /* A failed build is the same for all. */
+        const char *output = group->findings[i]->output;
+        if (output && output != *last_output)
+            rk_print_output(page, *last_output = output);
+    }
+    print_figures(page, group, 1, false);
+    print_blame(page, group);
+}
+
+static void suggest_diff(const RkPage *page, const RkGate *gate)
+{
+    const RkFinding *first = gate->findings->len ? rk_gate_finding(gate, 0) : NULL;
+    if (!first || !first->evidence || first->verdict > RK_IMPROVED)
+        return;
+    const RkEvidence *evidence = first->evidence;
+    const RkDiff *diff = evidence->diff;
+    g_autofree char *command = rk_command_line(
+        (char *[]){(char *)"reckon", (char *)"diff", (char *)evidence->paths[RK_OLD],
+                   (char *)evidence->paths[RK_NEW], diff->metric ? (char *)"--metric" : NULL,
+                   (char *)rk_diff_metric(diff, diff->metric)->name, NULL});
+    g_autofree char *safe = rk_escape_terminal(command);
+    fprintf(page->out, "\nEvery line: %s\n", safe);
+}
+
+static const char *title_of(RkVerdict verdict)
+{
+    static const char *const titles[] = {
+        "Regressions", "Improvements", "Failed or missing", "Failed or missing", "Unsure",
+        NULL,          "New"};
+    return titles[verdict];
+}
+
+static void print_for_people(const RkPage *page, const RkGate *gate)
+{
+    static const char *const headings[] = {"Passed", "Failed", "No verdict"};
+    g_autoptr(GArray) array = rk_verdict_groups(gate);
+    const RkVerdictGroup *groups = (const RkVerdictGroup *)array->data;
+    g_autofree char *summary = rk_describe_gate(gate);
+    if (page->format == RK_FORMAT_MARKDOWN)
+        fprintf(page->out, "## %s: %s\n", headings[gate->verdict], summary);
+    const char *last_output = NULL;
+    guint i = 0;
+    for (; i < array->len && groups[i].verdict != RK_SAME; i++) {
+        if (!i || !g_str_equal(title_of(groups[i].verdict), title_of(groups[i - 1].verdict)))
+            print_title(page, RK_INK_WARNING, title_of(groups[i].verdict), !i);
+        print_group(page, &groups[i], &last_output);
+    }
+    if (i < array->len) {
+        print_title(page, RK_INK_STRONG, "No change", !i);
+        print_figures(page, &groups[i], array->len - i, true);
+    }
+    rk_print_notes(page, gate->notes);
+    if (page->format == RK_FORMAT_MARKDOWN)
+        return;
+    suggest_diff(page, gate);
+    /* Last, where the reader of a log looks first. */
+    g_autofree char *line = g_strconcat(headings[gate->verdict], ": ", summary, NULL);
+    fputc('\n', page->out);
+    rk_page_paragraph(page, RK_INK_STRONG, "", line);
+}
+
+void rk_print_verdict(const RkPage *page, const RkGate *gate)
+{
+    if (page->format == RK_FORMAT_JSON)
+        rk_print_verdict_json(page->out, gate);
+    else if (page->format == RK_FORMAT_CSV)
+        rk_print_verdict_csv(page->out, gate);
+    else if (page->format == RK_FORMAT_JUNIT)
+        rk_print_verdict_junit(page->out, gate);
+    else
+        print_for_people(page, gate);
+}

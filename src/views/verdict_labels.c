@@ -1,0 +1,183 @@
+#include "views/verdict_labels.h"
+
+#include "base/units.h"
+#include "profile/timeline.h"
+#include "views/diff_row.h"
+#include "views/labels.h"
+#include "views/shorten.h"
+
+#include <math.h>
+
+enum {
+    MOST_NAMED_LINES = 2,
+    NAME_WIDTH = 60,
+};
+
+static bool is_aside(const RkFinding *finding)
+{
+    return finding->scope == RK_OF_SYMBOL && finding->verdict > RK_IMPROVED;
+}
+
+GArray *rk_verdict_groups(const RkGate *gate)
+{
+    GArray *groups = g_array_new(FALSE, FALSE, sizeof(RkVerdictGroup));
+    for (guint i = 0; i < gate->findings->len; i++) {
+        const RkFinding *finding = rk_gate_finding(gate, i);
+        if (!i || finding->benchmark != rk_gate_finding(gate, i - 1)->benchmark)
+            g_array_append_vals(groups,
+                                (&(RkVerdictGroup){(const RkFinding **)gate->findings->pdata + i, 0,
+                                                   is_aside(finding) ? RK_SAME : finding->verdict}),
+                                1);
+        g_array_index(groups, RkVerdictGroup, groups->len - 1).count++;
+    }
+    return groups;
+}
+
+const char *rk_verdict_name(RkVerdict verdict)
+{
+    static const char *const names[] = {"regressed", "improved", "failed", "missing",
+                                        "unsure",    "moved",    "added",  "same"};
+    return names[verdict];
+}
+
+const char *rk_gate_verdict_name(RkGateVerdict verdict)
+{
+    static const char *const names[] = {"pass", "regressed", "unmeasured"};
+    return names[verdict];
+}
+
+const char *rk_label_finding_metric(const RkFinding *finding)
+{
+    static const char *const words[][2] = {
+        {"Ir", "instructions"},
+        {"syscalls", "system calls"},
+        {"wall_ns", "time"},
+        {"cpu_ns", "CPU time"},
+        {RK_METRIC_PEAK_BYTES, "peak heap"},
+        {RK_METRIC_SIZE, "code size"},
+        {"allocated_bytes", "allocated memory"},
+        {"leaked_bytes", "leaked memory"},
+        {"temporary_allocations", "temporary allocations"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (g_strcmp0(finding->metric, words[i][0]) == 0)
+            return words[i][1];
+    return finding->metric;
+}
+
+char *rk_label_finding_value(const RkFinding *finding, RkSideId side)
+{
+    return finding->has_value[side]
+               ? rk_format_quantity(finding->values[side], finding->scale, finding->unit)
+               : NULL;
+}
+
+char *rk_label_blame(const RkFinding *finding, const RkDiffRow *row)
+{
+    const RkDiff *diff = finding->evidence->diff;
+    RkRowNames names = rk_diff_row_names(diff, row);
+    if (diff->by == RK_BY_LINE && names.subject->file && names.subject->line)
+        return rk_label_source(names.profile, names.subject->file, names.subject->line);
+    g_autofree char *name =
+        rk_without_parameters(names.function ? names.function : RK_NAME_UNATTRIBUTED);
+    return rk_shorten_function(name, NAME_WIDTH, "...");
+}
+
+static void describe_change(GString *text, const RkFinding *finding)
+{
+    const int64_t *values = finding->values;
+    bool has_grown = values[RK_NEW] > values[RK_OLD];
+    const char *metric = rk_label_finding_metric(finding);
+    int64_t change = has_grown ? values[RK_NEW] - values[RK_OLD] : values[RK_OLD] - values[RK_NEW];
+    bool is_bytes = g_str_equal(finding->unit, RK_UNIT_BYTES);
+    g_autofree char *amount =
+        rk_format_quantity(change, finding->scale, is_bytes ? RK_UNIT_COUNT : finding->unit);
+    const char *word = has_grown                                   ? "more"
+                       : g_str_equal(finding->unit, RK_UNIT_COUNT) ? "fewer"
+                                                                   : "less";
+    double percent = fabs(rk_percent(change, values[RK_OLD]));
+    if (is_bytes)
+        g_string_append_printf(text, "%s %s bytes %s", metric, amount,
+                               has_grown ? "higher" : "lower");
+    else if (!values[RK_OLD])
+        g_string_append_printf(text, "%s %s %s", amount, word, metric);
+    else
+        g_string_append_printf(text, "%.*f%% %s %s", percent < 1 ? 2 : percent < 100, percent, word,
+                               metric);
+}
+
+char *rk_describe_finding(const RkFinding *finding)
+{
+    if (!finding->has_value[RK_OLD] || !finding->has_value[RK_NEW])
+        return g_strdup(finding->cause ? finding->cause : "only one side lists it");
+    GString *text = g_string_new(NULL);
+    if (finding->verdict == RK_SAME || finding->values[RK_OLD] == finding->values[RK_NEW])
+        g_string_append_printf(text, "no change in %s", rk_label_finding_metric(finding));
+    else
+        describe_change(text, finding);
+    g_autofree char *symbol =
+        finding->symbol ? rk_shorten_function(finding->symbol, NAME_WIDTH, "...") : NULL;
+    if (symbol)
+        g_string_append_printf(text, " in %s", symbol);
+    if (finding->is_unjudged)
+        g_string_append(text, ", but no verdict");
+    else if (finding->verdict == RK_UNSURE && isfinite(finding->margin_percent))
+        g_string_append_printf(text, ", within the noise; the runs could have shown %.3g%%",
+                               finding->margin_percent);
+    else if (finding->verdict == RK_UNSURE)
+        g_string_append(text, ", within the noise; the runs could have shown nothing");
+    guint count = finding->lines && finding->verdict <= RK_IMPROVED ? finding->lines->len : 0;
+    for (guint i = 0; i < MIN(count, MOST_NAMED_LINES); i++) {
+        g_autofree char *place = rk_label_blame(finding, finding->lines->pdata[i]);
+        g_string_append_printf(text, "%s%s",
+                               !i                         ? ", from "
+                               : count > MOST_NAMED_LINES ? ", "
+                                                          : " and ",
+                               place);
+    }
+    if (count > MOST_NAMED_LINES)
+        g_string_append(text, " and more");
+    return g_string_free(text, FALSE);
+}
+
+/* A symbol is named only where its benchmark's total does not say the same. */
+static bool is_implied(const RkFinding *finding)
+{
+    return finding->whole && finding->whole->verdict == finding->verdict;
+}
+
+char *rk_describe_group(const RkVerdictGroup *group)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < group->count; i++) {
+        const RkFinding *finding = group->findings[i];
+        if (finding->verdict == RK_SAME || is_aside(finding) || is_implied(finding) ||
+            (finding->verdict == RK_UNSURE && group->verdict != RK_UNSURE))
+            continue;
+        g_autofree char *part = rk_describe_finding(finding);
+        g_string_append_printf(text, "%s%s", text->len ? "; " : "", part);
+    }
+    return g_string_free(text->len ? text : g_string_append(text, "no change"), FALSE);
+}
+
+char *rk_describe_gate(const RkGate *gate)
+{
+    g_autoptr(GArray) groups = rk_verdict_groups(gate);
+    unsigned counts[RK_SAME + 1] = {0};
+    for (guint i = 0; i < groups->len; i++)
+        counts[g_array_index(groups, RkVerdictGroup, i).verdict]++;
+    if (!groups->len)
+        return g_strdup("nothing was compared");
+    if (counts[RK_SAME] == groups->len)
+        return g_strdup_printf("no change in %u benchmark%s", groups->len,
+                               groups->len == 1 ? "" : "s");
+    GString *text = g_string_new(NULL);
+    for (RkVerdict verdict = 0; verdict <= RK_SAME; verdict++)
+        if (counts[verdict])
+            g_string_append_printf(text, "%s%u%s %s", text->len ? ", " : "", counts[verdict],
+                                   text->len              ? ""
+                                   : counts[verdict] == 1 ? " benchmark"
+                                                          : " benchmarks",
+                                   verdict == RK_SAME ? "unchanged" : rk_verdict_name(verdict));
+    return g_string_free(text, FALSE);
+}

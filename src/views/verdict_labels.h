@@ -1,0 +1,36 @@
+/* How findings read. Results are raw bytes, not yet escaped, which the caller frees. */
+#pragma once
+
+#include "analysis/gate/gate.h"
+
+/** The findings of one benchmark. */
+typedef struct {
+    const RkFinding *const *findings;
+    guint count;
+    RkVerdict verdict; /* The first of them in a report's order. */
+} RkVerdictGroup;
+
+/** Returns an array of RkVerdictGroup for a concluded gate. */
+GArray *rk_verdict_groups(const RkGate *gate);
+
+/** The words of the JSON. */
+const char *rk_verdict_name(RkVerdict verdict);
+const char *rk_gate_verdict_name(RkGateVerdict verdict);
+
+/** "instructions" for Ir, and so on. */
+const char *rk_label_finding_metric(const RkFinding *finding);
+
+/** NULL where that side has none. */
+char *rk_label_finding_value(const RkFinding *finding, RkSideId side);
+
+/** "FILE:LINE", or else the function. */
+char *rk_label_blame(const RkFinding *finding, const RkDiffRow *row);
+
+/** "5.6% more instructions, from hash.h:16", or the cause of a failure. */
+char *rk_describe_finding(const RkFinding *finding);
+
+/** The same for all that decides a benchmark's verdict, joined by semicolons. */
+char *rk_describe_group(const RkVerdictGroup *group);
+
+/** "1 regressed, 2 unchanged", or "no change in 3 benchmarks". */
+char *rk_describe_gate(const RkGate *gate);
