@@ -1,0 +1,142 @@
+"""reckon.ini, `reckon bench` and results folders."""
+
+import json
+import os
+import pty
+import shutil
+import subprocess
+
+from harness import RECKON, must, new_folder
+from repositories import BUILD, GATED, SLOWER, RepositoryCase, rows_with
+from text_files import as_people_save
+
+ONCE = "measures = count\nruns = 1\n"
+
+
+class Suite(RepositoryCase):
+    def bench(self, text, *words, status=0):
+        (self.folder / "reckon.ini").write_bytes(text.encode())
+        result = self.reckon("bench", "-o", "results", *words)
+        self.assertEqual(result.returncode, status, result.stderr)
+        return result
+
+    def result_of(self, name):
+        return json.loads((self.folder / "results" / name / "result.json").read_text())
+
+    def test_each_key_reaches_the_run_however_the_file_is_typed(self):
+        self.put({"sub dir/input file": "from input\n"})
+        log = self.folder / "log"
+        suite = (
+            "# A remark\nbuild = echo built >log\nmeasures = time\nruns = 1\n"
+            "[one]\nfolder = sub dir\ninput = input file\nexit_status = 3\nthreshold.Ir = 2.5%\n"
+            "environment = A=1 B='two words' C=${A}$$\n"
+            f'command = echo $(cat) "$B" $C "${{PWD##*/}}" >>{log}; exit 3\n'
+        )
+        variants = as_people_save(suite) | {
+            "capitals": suite.replace("exit_status", "Exit-Status").replace("time", "TIME"),
+            "colons": suite.replace(" = ", ": "),
+            "remarks": suite.replace("runs = 1", "runs = 1  ; enough").replace(
+                "[one]", "[ one ] # x"
+            ),
+            "continued": suite.replace("; exit", "; \\\n    exit"),
+        }
+        for name, text in variants.items():
+            with self.subTest(name):
+                self.bench(text)
+                self.assertEqual(
+                    log.read_text(), "built\n" + "from input two words 1$ sub dir\n" * 2
+                )
+                self.assertEqual(self.result_of("one")["thresholds"], {"Ir": 2.5})
+
+    def test_mistakes_name_their_line(self):
+        for text, line, cause in (
+            ("[a]\n\ncomand = true\n", 3, "no key 'comand'; choose from: command"),
+            ("[a]\ncommand = true\nmeasures = cont\n", 3, "no measure 'cont'"),
+            ("threshold.instr = 1%\n", 1, "no threshold for 'instr'"),
+            ("threshold.count = 0.05\n", 1, "percentage"),
+            ("time_limit = soon\n", 1, "such as 30"),
+            ("[a]\ncommand = a\ncommand = b\n", 3, "already on line 2"),
+            ("[a]\ncommand = a\n[a]\n", 3, "earlier benchmark"),
+            ("[a]\n[b]\ncommand = a\n", 1, "no command"),
+            ("[a]\nbuild = make\n", 2, "above the first"),
+            ("[../a]\n", 1, "cannot name"),
+            ("My suite\n", 1, "neither"),
+        ):
+            with self.subTest(text):
+                self.assert_fails(self.bench(text, status=2), 2, f"reckon.ini: line {line}:", cause)
+
+    def test_one_failure_does_not_stop_the_rest_nor_become_a_baseline(self):
+        suite = ONCE + "[bad]\ncommand = sh -c 'echo oh no; exit 4'\n[good]\ncommand = true\n"
+        self.assert_fails(self.bench(suite, status=2), 2, "status 4", "oh no")
+        self.assertEqual(self.result_of("bad")["measures"]["count"]["runs"], ["failed"])
+        self.assertEqual(self.result_of("good")["measures"]["count"]["runs"], ["ok"])
+        (self.folder / "results").rename(self.folder / "baseline")
+        self.bench(suite.replace("exit 4", "exit 0"))
+        (row,) = rows_with(self.verdict(2, "gate", "baseline", "results"), "failed")
+        self.assertEqual((row["benchmark"], row["output"]), ("bad", "oh no"))
+
+    def test_only_results_are_replaced(self):
+        self.put({"results/mine/result.json": "{}", "results/notes": "kept"})
+        self.bench(ONCE + "[a]\ncommand = true\n[b]\ncommand = true\n")
+        self.bench(ONCE + "[a]\ncommand = true\n")
+        self.assertEqual(sorted(os.listdir(self.folder / "results")), ["a", "mine", "notes"])
+        self.assert_fails(self.bench("[mine]\ncommand = true\n", status=2), 2, "not a result")
+        for _ in range(2):
+            self.reckon("bench")
+        self.assertEqual(len(list(self.folder.glob("reckon-results*/mine"))), 2)
+
+    def test_a_damaged_result_fails_alone(self):
+        self.bench(ONCE + "".join(f"[{name}]\ncommand = true\n" for name in "abc"))
+        shutil.copytree(self.folder / "results", self.folder / "baseline")
+        self.put({"results/a/count.1.reckon": "", "results/b/result.json": "{\n"})
+        causes = [
+            row["cause"]
+            for row in rows_with(self.verdict(2, "gate", "baseline", "results"), "failed")
+        ]
+        self.assertRegex("\n".join(causes), r"^.*a/count.1.reckon: .*\n.*b/result.json: line 2.*$")
+
+    def test_progress_is_drawn_only_on_a_terminal(self):
+        self.assertNotIn("\r", self.bench(ONCE + "[a]\ncommand = true\n").stderr)
+        master, terminal = pty.openpty()
+        environment = {**self.environment, "TERM": "xterm"}
+        subprocess.run(
+            [RECKON, "bench"], cwd=self.folder, stderr=terminal, env=environment, check=True
+        )
+        self.assertIn(b"0/1 a: count, run 1", os.read(master, 4096))
+        os.close(master)
+        os.close(terminal)
+
+
+class Shards(RepositoryCase):
+    def test_shards_under_gnu_parallel_give_the_unsharded_verdict(self):
+        commands = {"a": "./gated", "b": "true", "c": "./gated family", "d": "false", "e": "true"}
+        sections = "".join(f"[{name}]\ncommand = {command}\n" for name, command in commands.items())
+        self.put(GATED | {"reckon.ini": f"build = {BUILD}\nruns = 2\n{sections}"})
+        self.reckon("bench", "-o", "baseline")
+        self.edit(SLOWER)
+        self.reckon("bench", "-o", "whole")
+        shard = f"{RECKON} bench --build true -o shard{{}} --shard {{}}/3 || true"
+        must(
+            "parallel",
+            "--will-cite",
+            shard,
+            ":::",
+            1,
+            2,
+            3,
+            cwd=self.folder,
+            env={**os.environ, "HOME": str(new_folder())},
+        )
+
+        def verdicts(folder):
+            rows = self.verdict(1, "gate", "baseline", folder)["rows"]
+            return [
+                (row["benchmark"], row["symbol"], row["metric"], row["verdict"]) for row in rows
+            ]
+
+        (self.folder / "copied").mkdir()
+        must("cp", "-r", "shard1/.", "shard3/.", "copied", cwd=self.folder)
+        missing = [row[0] for row in verdicts("copied") if row[3] == "missing"]
+        self.assertEqual(missing, ["b", "e"])
+        must("cp", "-r", "shard2/.", "copied", cwd=self.folder)
+        self.assertEqual(verdicts("copied"), verdicts("whole"))

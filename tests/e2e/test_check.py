@@ -1,0 +1,165 @@
+"""What `reckon check` makes of a change."""
+
+import subprocess
+from pathlib import Path
+
+from harness import RECKON, new_folder
+from repositories import (
+    BIGGER,
+    BUILD,
+    GATED,
+    SLOWER,
+    SPARE_LINE,
+    RepositoryCase,
+    blamed,
+    git,
+    rows_with,
+    total,
+)
+from versions import commented, edited, line_in
+
+RENAME = ("steady_work", "constant_work")
+COUNT = ("--measure", "count")
+
+
+class Blame(RepositoryCase):
+    def setUp(self):
+        super().setUp()
+        self.commit(GATED)
+
+    def test_a_slower_line_and_a_larger_block_among_comments_and_a_rename(self):
+        files = self.put(self.with_comments(edited(GATED, SLOWER, BIGGER, RENAME)))
+        report = self.check(1)
+        lines = [line_in(files, "gated.c", new) for _, new in (SLOWER, BIGGER)]
+        self.assertEqual(blamed(report), {("gated.c", line) for line in lines})
+        self.assertEqual(total(report, "Ir")["lines"][0]["new"]["Ir"], 2 * 1250000 + 1)
+        heap = total(report, "peak_bytes")
+        self.assertEqual((heap["old"], heap["new"]), (1008000, 2000000))
+        self.assertNotIn("constant_work", str(report))
+        text = self.reckon("gate", ".git/reckon/old", ".git/reckon/new").stdout
+        self.assertRegex(
+            text,
+            rf"gated: 4\.9% more instructions, from gated.c:{lines[0]}; "
+            rf"peak heap 992,000 bytes higher, from gated.c:{lines[1]}\n",
+        )
+
+    @staticmethod
+    def with_comments(files):
+        macros, mark, rest = files["gated.c"].partition("static char from")
+        return {"gated.c": macros + commented({"": mark + rest})[""]}
+
+    def test_comments_and_a_rename_alone_pass(self):
+        self.put(self.with_comments(edited(GATED, RENAME)))
+        report = self.check(0, "--measure", "count,heap,size")
+        self.assertEqual(
+            {(r["verdict"], r["new"] - r["old"]) for r in report["rows"]}, {("same", 0)}
+        )
+        self.assertIn("kernel and waiting are outside the count", report["notes"])
+
+    def test_an_added_memcpy_is_its_callers(self):
+        copy = "for (int i = 0; i < 200; i++) { memcpy(to, from, copied); KEEP(to); }"
+        files = self.edit((SPARE_LINE, copy))
+        report = self.check(1, *COUNT)
+        self.assertEqual(blamed(report), {("gated.c", line_in(files, "gated.c", copy))})
+        self.assertEqual({row["symbol"] for row in rows_with(report, "regressed")}, {None, "main"})
+
+    def test_many_small_writes(self):
+        writes = 'for (int i = 0; i < 1000; i++) KEEP(write(1, "x", 1));'
+        files = self.edit((SPARE_LINE, writes))
+        report = self.check(1, *COUNT)
+        calls = total(report, "syscalls")
+        self.assertEqual((calls["verdict"], calls["new"] - calls["old"]), ("regressed", 1000))
+        self.assertEqual(blamed(report), {("gated.c", line_in(files, "gated.c", writes))})
+
+    def test_a_sleep_shows_only_in_time(self):
+        files = self.edit((SPARE_LINE, "usleep(100000);"))
+        self.check(0, *COUNT)
+        report = self.check(1, "--measure", "time")
+        self.assertIn(("gated.c", line_in(files, "gated.c", "usleep(100000)")), blamed(report))
+
+    def test_an_improvement_passes_and_work_that_moves_is_no_regression(self):
+        self.edit(("SPIN(1000000)", "SPIN(500000)"))
+        self.assertEqual(total(self.check(0, *COUNT), "Ir")["verdict"], "improved")
+        self.edit(("SPIN(1000000)", "SPIN(2000000)"), ("SPIN(4000000)", "SPIN(3000000)"))
+        moved = rows_with(self.check(0, *COUNT), "moved")
+        self.assertEqual({row["symbol"] for row in moved}, {"small_work", "steady_work"})
+
+    def test_a_symbol_fails_below_the_benchmarks_threshold(self):
+        self.edit(("SPIN(1000000)", "SPIN(1160000)"), ("SPIN(4000000)", "SPIN(3930000)"))
+        self.check(1, *COUNT, "--threshold", "symbol=off")
+        regressed = rows_with(self.check(1, *COUNT, "--threshold", "count=2%"), "regressed")
+        self.assertEqual([row["symbol"] for row in regressed], ["small_work"])
+        self.check(0, *COUNT, "--threshold", "count=5%")
+
+    def test_code_size(self):
+        self.edit(("KEEP(from);", '__asm__ volatile(".fill 4096, 1, 0x90"); KEEP(from);'))
+        report = self.check(1, "--measure", "size")
+        (line,) = total(report, "size_bytes")["lines"]
+        self.assertEqual(line["function"], "small_work")
+        self.assertEqual(line["new"]["size_bytes"] - line["old"]["size_bytes"], 4096)
+
+    def test_growth_beside_a_larger_process(self):
+        files = self.edit(("hold(1000000)", "hold(1500000)"))
+        report = self.check(1, "--measure", "heap", arguments=["family"])
+        self.assertEqual(total(report, "peak_bytes")["verdict"], "same")
+        self.assertEqual(blamed(report), {("gated.c", line_in(files, "gated.c", "malloc(size)"))})
+
+    def test_an_unseen_allocator_never_passes_as_nothing(self):
+        self.edit(("64 << 20", "96 << 20"))
+        report = self.check(1, "--measure", "heap", arguments=["arena"])
+        heap = total(report, "peak_bytes")
+        self.assertAlmostEqual(heap["new"] - heap["old"], 32 << 20, delta=1 << 16)
+        self.assertIn("all the pages", report["notes"])
+
+
+class Noise(RepositoryCase):
+    def setUp(self):
+        super().setUp()
+        self.commit(GATED)
+
+    def test_a_drift_is_no_regression(self):
+        report = self.check(0, *COUNT, arguments=["drift", new_folder() / "runs"])
+        self.assertEqual(rows_with(report, "improved"), [])
+        self.assertIn("Ir is unstable", report["notes"])
+
+    def test_a_random_count_is_called_unstable_and_still_shows_a_large_change(self):
+        self.edit(("SPIN(1000000)", "SPIN(9000000)"))
+        report = self.check(1, *COUNT, "--runs", "10", arguments=["random"])
+        self.assertRegex(report["notes"], r"Ir is unstable, with a spread of [\d.]+%")
+
+    def test_threads_are_marked(self):
+        limits = ["--threshold", "count=1000000%", "--threshold", "syscalls=off", "--runs", "2"]
+        report = self.check(0, *COUNT, *limits, arguments=["spin"])
+        self.assertIn("depends on scheduling", report["notes"])
+
+
+class History(RepositoryCase):
+    def creep(self, steps):
+        """Each commit adds 0.9%."""
+        work = (("SPIN(4000000)", f"SPIN({4000000 + 45000 * step})") for step in range(steps + 1))
+        return [self.commit(edited(GATED, replacement)) for replacement in work]
+
+    def test_a_pinned_baseline_catches_slow_drift(self):
+        first, *_ = self.creep(10)
+        self.check(0, *COUNT, revision="HEAD~1")
+        self.check(1, *COUNT, revision=first)
+        self.commit({"README": "A second push.\n"})
+        self.check(1, *COUNT, revision=first)
+
+    def test_git_bisect_finds_the_commit(self):
+        commits = self.creep(5)
+        git(self.folder, "bisect", "start", "HEAD", commits[0])
+        check = f"{RECKON} check -q {commits[0]} --measure count --build '{BUILD}' -- ./gated"
+        script = check + "; s=$?; exit $((s == 2 ? 125 : s))"
+        git(self.folder, "bisect", "run", "sh", "-c", script)
+        self.assertEqual(git(self.folder, "rev-parse", "refs/bisect/bad"), commits[2])
+
+
+class Demo(RepositoryCase):
+    def test_it_blames_the_two_lines(self):
+        (self.folder / "reckon").symlink_to(RECKON)
+        script = Path(__file__).resolve().parents[2] / "scripts/demo"
+        text = subprocess.check_output([script, self.folder], text=True, stderr=subprocess.STDOUT)
+        self.assertRegex(
+            text, r"instructions, from hash.h:\d+.*992,000 bytes higher, from index.cpp:11"
+        )

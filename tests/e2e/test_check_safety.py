@@ -1,0 +1,166 @@
+"""What `reckon check` copies, what it leaves alone, and how it fails."""
+
+import os
+import signal
+import time
+
+from harness import RECKON, must, new_folder
+from repositories import BUILD, GATED, SLOWER, RepositoryCase, git, rows_with
+from versions import edited
+
+ONCE = ("--measure", "count", "--runs", "1")
+MAKEFILE = {"Makefile": f"gated: gated.c\n\t{BUILD}\n"}
+
+
+def is_alive(pid):
+    try:
+        with open(f"/proc/{pid}/stat") as status:
+            return status.read().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+class SafetyCase(RepositoryCase):
+    def snapshot(self):
+        paths = (p for p in self.folder.rglob("*") if p.is_file() and "reckon" not in p.parts[-4:])
+        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
+
+    def script(self, status, build, command, *options):
+        words = [*ONCE, *options, "--build", build, "--", "sh", "-c", command]
+        return self.verdict(status, "check", "HEAD", *words)
+
+
+class Copies(SafetyCase):
+    def test_every_kind_of_edit_is_taken_and_nothing_is_changed(self):
+        self.commit({"staged": "old", "unstaged": "old", "deleted": "old", ".gitignore": "ignored"})
+        git(self.folder, "tag", "v1")
+        self.put({"staged": "new"})
+        git(self.folder, "add", "staged")
+        self.put({"unstaged": "new", 'ö "odd"\tname': "new", "ignored": "new"})
+        (self.folder / "deleted").unlink()
+        before = self.snapshot()
+        log = new_folder() / "log"
+        build = f"echo ${{#PWD}} $(git describe --tags) $(grep -r . *) >>{log}"
+        build += f"; echo spoilt >{self.folder}/staged"
+        self.script(0, build, "true")
+        new, old = (line.split(" ", 2) for line in log.read_text().splitlines())
+        self.assertEqual((old[:2], old[1]), (new[:2], "v1"))
+        self.assertEqual(old[2], "deleted:old staged:old unstaged:old")
+        self.assertEqual(set(new[2].split(":new")) - {""}, {"staged", " unstaged", ' ö "odd" name'})
+        self.assertEqual(self.snapshot(), before)
+
+    def test_a_stale_program_is_built_again_whether_it_is_tracked_or_not(self):
+        self.commit(GATED | MAKEFILE)
+        must("make", cwd=self.folder)
+        self.edit(SLOWER)
+        os.utime(self.folder / "gated.c", (1, 1))
+        self.check(1, *ONCE, build="make")
+        self.commit({})
+        self.check(1, *ONCE, build="make", revision="HEAD~1")
+
+    def test_an_absolute_path_and_ignored_data(self):
+        self.commit(GATED | {".gitignore": "gated\ndata\n"})
+        must("sh", "-c", BUILD, cwd=self.folder)
+        self.put({"data/input": "words"})
+        self.edit(SLOWER)
+        self.script(
+            1, BUILD, f"read -r word <data/input; test $word = words && {self.folder}/gated"
+        )
+
+    def test_a_submodule_in_a_shallow_clone_from_a_subfolder(self):
+        self.commit(GATED)
+        outer, clone = new_folder(), new_folder() / "a clone"
+        git(outer, "init", "--quiet")
+        git(outer, "commit", "--quiet", "--allow-empty", "--message", "Start")
+        git(outer, "submodule", "add", "--quiet", self.folder, "deep/library")
+        git(outer, "commit", "--quiet", "--message", "Add it")
+        git(
+            outer, "clone", "--quiet", "--depth=1", "--recurse-submodules", f"file://{outer}", clone
+        )
+        (clone / "deep/library/gated.c").write_text(edited(GATED, SLOWER)["gated.c"])
+        words = ["check", "HEAD", *ONCE, "--build", f"cd library && {BUILD}", "--", "library/gated"]
+        report = self.verdict(1, *words, cwd=clone / "deep")
+        self.assertEqual(report["rows"][0]["lines"][0]["file"], str(clone / "deep/library/gated.c"))
+
+
+class Failures(SafetyCase):
+    def assert_failed(self, report, cause, output):
+        (row,) = rows_with(report, "failed")
+        self.assertRegex(row["cause"], cause)
+        self.assertIn(output, row["output"] or "")
+
+    def test_a_build_fails_on_either_side(self):
+        self.commit(GATED)
+        self.edit(("small_work();", "small_work(;"))
+        self.assert_failed(self.check(2), "^the build ended with status 1", "gated.c:")
+        self.commit({})
+        self.put(GATED)
+        self.assert_failed(self.check(2), "^in the baseline, the build", "error")
+
+    def test_a_benchmark_crashes_fails_or_is_not_there(self):
+        self.commit(GATED)
+        self.edit(("steady_work();", 'fputs("last words", stderr); abort();'))
+        self.assert_failed(self.check(2), "signal 6", "last words")
+        self.assert_failed(self.check(2, "--measure", "time"), "signal 6", "last words")
+        self.assert_failed(self.check(2, build="true"), "status 127", "no such file")
+        self.assertIn(
+            "no such file", self.reckon("gate", ".git/reckon/old", ".git/reckon/new").stdout
+        )
+
+    def test_a_hang_ends_with_all_its_processes(self):
+        self.commit({"README": ""})
+        pid = new_folder() / "pid"
+        hang = f"echo waiting; timeout 100 sleep 100 & echo $! >{pid}; wait"
+        self.assert_failed(
+            self.script(2, "true", hang, "--time-limit", "2s"), "timed out", "waiting"
+        )
+        self.assertFalse(is_alive(int(pid.read_text())))
+        self.put({"reckon.ini": f"build = {hang}\nbuild_time_limit = 1s\n[a]\ncommand = true\n"})
+        self.assert_failed(self.verdict(2, "check", "HEAD"), "the build timed out", "waiting")
+
+    def test_benchmarks_that_are_gone_or_new(self):
+        common = "runs = 1\nmeasures = count\n[kept]\ncommand = true\n"
+        self.commit({"reckon.ini": common + "[gone]\ncommand = true\n", "value": "1"})
+        self.put({"reckon.ini": common + "[fresh]\ncommand = grep -q 2 value\n", "value": "2"})
+        verdicts = {
+            row["benchmark"]: row["verdict"] for row in self.verdict(2, "check", "HEAD")["rows"]
+        }
+        self.assertEqual(verdicts, {"kept": "same", "gone": "missing", "fresh": "added"})
+        self.verdict(0, "check", "HEAD", "kept", "fresh")
+
+    def test_no_baseline_and_no_repository(self):
+        self.commit({"README": ""})
+        self.assert_fails(
+            self.reckon("check", "nowhere", "--", "true"), 2, "no baseline", "nowhere"
+        )
+        self.assert_fails(self.reckon("check", "HEAD"), 2, "no reckon.ini")
+        self.assert_fails(
+            self.reckon("check", "HEAD", "--", "true", cwd=new_folder()), 2, "git repository"
+        )
+
+    def test_an_interrupt_cleans_up_and_keeps_earlier_results(self):
+        self.commit({"README": ""})
+        self.script(0, "true", "true")
+        kept = sorted((self.folder / ".git/reckon").rglob("*"))
+        for number, build, command in (signal.SIGINT, "{}", "true"), (signal.SIGTERM, "true", "{}"):
+            pid = new_folder() / "pid"
+            wait = f"echo $$ >{pid}.part; mv {pid}.part {pid}; exec sleep 100"
+            words = [
+                "check",
+                "HEAD",
+                "--build",
+                build.format(wait),
+                "--",
+                "sh",
+                "-c",
+                command.format(wait),
+            ]
+            process = self.start(
+                "env", "--default-signal", RECKON, *words, cwd=self.folder, env=self.environment
+            )
+            while not pid.exists() and process.poll() is None:
+                time.sleep(0.01)
+            process.send_signal(number)
+            self.assertEqual(process.wait(30), -number)
+            self.assertFalse(is_alive(int(pid.read_text())))
+            self.assertEqual(sorted((self.folder / ".git/reckon").rglob("*")), kept)
