@@ -4,6 +4,8 @@
 #include "bench/files.h"
 #include "bench/interrupts.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -65,11 +67,24 @@ static char *unquote(const char *name)
     return inner ? g_strcompress(inner) : g_strdup(name);
 }
 
+static char *alias_of(const char *root)
+{
+    g_autofree char *folder = g_get_current_dir();
+    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
+        g_autofree char *real = realpath(folder, NULL);
+        if (g_strcmp0(real, root) == 0)
+            return g_str_equal(folder, root) ? NULL : g_steal_pointer(&folder);
+    }
+    return NULL;
+}
+
 bool rk_repository_find(RkRepository *repository, GError **error)
 {
     if ((repository->root = git(NULL, NULL, WORDS("rev-parse", "--show-toplevel"), error)) &&
-        (repository->git_folder = git(NULL, NULL, WORDS("rev-parse", "--git-dir"), error)))
+        (repository->git_folder = git(NULL, NULL, WORDS("rev-parse", "--git-dir"), error))) {
+        repository->alias = alias_of(repository->root);
         return true;
+    }
     g_prefix_error(error, "`reckon check` works in a git repository; elsewhere, use `reckon bench` "
                           "and `reckon gate`. ");
     return false;
@@ -78,6 +93,7 @@ bool rk_repository_find(RkRepository *repository, GError **error)
 void rk_repository_clear(RkRepository *repository)
 {
     g_free(repository->root);
+    g_free(repository->alias);
     g_free(repository->git_folder);
 }
 
@@ -123,7 +139,6 @@ static bool make_repository(const char *root, const char *commit, const char *fo
     g_autofree char *objects = g_build_filename(common, "objects", NULL);
     g_autofree char *shallow = g_build_filename(common, "shallow", NULL);
     g_autofree char *own_shallow = g_build_filename(folder, ".git", "shallow", NULL);
-    g_autofree char *index = g_build_filename(folder, ".git", "index", NULL);
     g_autofree char *tags = git(
         root, NULL, WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"), error);
     return tags && rk_make_folders(folder, error) &&
@@ -132,8 +147,7 @@ static bool make_repository(const char *root, const char *commit, const char *fo
            write_line(folder, "objects/info/alternates", objects, error) &&
            write_line(folder, "packed-refs", tags, error) &&
            rk_copy_file(shallow, own_shallow, error) &&
-           run_git(folder, NULL, WORDS("update-ref", "--no-deref", "HEAD", commit), error) &&
-           run_git(root, index, WORDS("read-tree", commit), error);
+           run_git(folder, NULL, WORDS("update-ref", "--no-deref", "HEAD", commit), error);
 }
 
 static bool is_repository(const char *folder)
@@ -146,14 +160,22 @@ static bool is_repository(const char *folder)
  * generated file is older than its source by even a moment. */
 typedef enum {
     AGE_OF_EDITS,
+    AGE_OF_COMMITS, /* What has changed since the baseline. */
     AGE_OF_SOURCES,
     AGE_OF_PRODUCTS, /* What a build may have made, and then must make again. */
 } Age;
 
-static void set_age(const char *path, Age age)
+/* Also turns a link into the original to the copy, or a build would write through it. */
+static void settle(const char *root, const char *folder, const char *path, Age age)
 {
     static time_t start;
     start = start ? start : time(NULL) - 1;
+    g_autofree char *target = g_file_read_link(path, NULL);
+    g_autofree char *own = target ? rk_replace_folder(target, root, folder) : NULL;
+    if (own && !g_str_has_prefix(target, folder) && !g_str_equal(own, target) &&
+        unlink(path) == 0) {
+        G_GNUC_UNUSED int status = symlink(own, path);
+    }
     struct timespec moment = {start - (rk_is_build_product(path) ? AGE_OF_PRODUCTS : age)};
     utimensat(AT_FDCWD, path, (struct timespec[]){moment, moment}, AT_SYMLINK_NOFOLLOW);
 }
@@ -164,7 +186,7 @@ static bool finish_entry(const char *root, const char *entry, const char *folder
     g_autofree char *name = unquote(strchr(entry, '\t') + 1);
     g_autofree char *original = g_build_filename(root, name, NULL);
     g_autofree char *copy = g_build_filename(folder, name, NULL);
-    set_age(copy, AGE_OF_SOURCES);
+    settle(root, folder, copy, AGE_OF_SOURCES);
     if (!g_str_has_prefix(entry, "160000 ") || !is_repository(original))
         return true;
     const char *id = strchr(entry, ' ') + 1;
@@ -181,6 +203,7 @@ bool rk_check_out_commit(const char *root, const char *commit, const char *folde
     g_autofree char *tree = g_strconcat("--work-tree=", folder, NULL);
     /* Through the original, which knows its filters and where to get objects that it lacks. */
     if (!make_repository(root, commit, folder, error) ||
+        !run_git(root, index, WORDS("read-tree", commit), error) ||
         !run_git(root, index, WORDS(tree, "checkout-index", "--all"), error))
         return false;
     g_autofree char *listing = git(root, index, WORDS("ls-files", "--stage"), error);
@@ -210,25 +233,50 @@ static bool copy_listed(const char *root, const char *folder, const char *const 
         g_autofree char *original = g_canonicalize_filename(name, root);
         g_autofree char *copy = g_build_filename(folder, name, NULL);
         if (age == AGE_OF_PRODUCTS &&
-            (is_inside_build_product(root, name) || g_str_equal(original, folder)))
+            (is_inside_build_product(root, name) || g_str_equal(original, folder) ||
+             (access(original, R_OK) != 0 && errno == EACCES)))
             continue;
         if (!rk_path_exists(copy) &&
-            !(is_repository(original) ? rk_check_out_working_tree(original, copy, error)
+            !(is_repository(original) ? rk_check_out_working_tree(original, NULL, copy, error)
                                       : rk_copy_file(original, copy, error)))
             return false;
-        set_age(copy, age);
+        settle(root, folder, copy, age);
     }
     return listing != NULL;
 }
 
-bool rk_check_out_working_tree(const char *root, const char *folder, GError **error)
+/* For builds that ask git which files there are. */
+static bool copy_index(const char *root, const char *folder, GError **error)
+{
+    g_autofree char *answers =
+        git(root, NULL, WORDS("rev-parse", "--git-path", "index", "--shared-index-path"), error);
+    g_auto(GStrv) paths = answers ? g_strsplit(answers, "\n", -1) : NULL;
+    for (char **path = paths; path && *path; path++) {
+        g_autofree char *original = g_canonicalize_filename(*path, root);
+        g_autofree char *copy = g_build_filename(folder, ".git", strrchr(original, '/'), NULL);
+        if (!rk_copy_file(original, copy, error))
+            return false;
+    }
+    return answers != NULL;
+}
+
+static bool mark_changes(const char *root, const char *since, const char *folder, Age age,
+                         GError **error)
+{
+    return !since || copy_listed(root, folder,
+                                 WORDS("diff-index", "--name-only", "--diff-filter=M", since, "--"),
+                                 age, error);
+}
+
+bool rk_check_out_working_tree(const char *root, const char *baseline, const char *folder,
+                               GError **error)
 {
     g_autofree char *head = resolve(root, "HEAD");
-    return (!head || make_repository(root, head, folder, error)) &&
+    return (!head ||
+            (make_repository(root, head, folder, error) && copy_index(root, folder, error))) &&
            copy_listed(root, folder, WORDS("ls-files", "--cached"), AGE_OF_SOURCES, error) &&
            copy_listed(root, folder, WORDS("ls-files", "--others", "--exclude-standard"),
                        AGE_OF_PRODUCTS, error) &&
-           (!head || copy_listed(root, folder,
-                                 WORDS("diff-index", "--name-only", "--diff-filter=M", head, "--"),
-                                 AGE_OF_EDITS, error));
+           mark_changes(root, baseline, folder, AGE_OF_COMMITS, error) &&
+           mark_changes(root, head, folder, AGE_OF_EDITS, error);
 }

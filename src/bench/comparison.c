@@ -90,7 +90,8 @@ static bool read_side(Side *side, const char *path, GError **error)
     side->expected = rk_results_expected(path, side->names);
     return (side->names->len ||
             rk_fail(error, RK_ERROR_FORMAT,
-                    "the folder has no results; `reckon bench -o FOLDER` makes them"));
+                    "the folder has no results; `reckon bench -o FOLDER` makes them, and the "
+                    "contents of shards' folders must be copied into one"));
 }
 
 static bool has_name(GPtrArray *names, const char *name)
@@ -182,7 +183,10 @@ static bool compare(RkGate *gate, Side *sides, const RkGateInput *input, GError 
         return rk_fail(error, RK_ERROR_USAGE, "only one side can come from standard input");
     for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
         if (!read_side(&sides[id], input->paths[id], error)) {
-            g_prefix_error(error, "%s%s: ", id == RK_OLD ? "no baseline: " : "",
+            g_prefix_error(error, "%s%s: ",
+                           id == RK_OLD && !g_file_test(input->paths[id], G_FILE_TEST_IS_REGULAR)
+                               ? "no baseline: "
+                               : "",
                            rk_input_name(input->paths[id]));
             return false;
         }

@@ -36,6 +36,15 @@ GStrv rk_command_words(const char *command)
     if (g_regex_match_simple(plain, command, G_REGEX_RAW, 0) &&
         g_shell_parse_argv(command, NULL, &words, NULL))
         return words;
+    /* A crash in a pipeline would pass for an improvement. Only bash tells, and its pipefail would
+     * take the SIGPIPE of `yes | head` for a failure. */
+    if (g_regex_match_simple("(?<!\\|)\\|(?!\\|)", command, G_REGEX_RAW, 0) &&
+        g_file_test("/bin/bash", G_FILE_TEST_IS_EXECUTABLE)) {
+        g_autofree char *script = g_strconcat(
+            command, "\nfor s in ${PIPESTATUS[@]}; do case $s in 0|141) ;; *) exit $s;; esac; done",
+            NULL);
+        return g_strdupv((char *[]){(char *)"/bin/bash", (char *)"-c", script, NULL});
+    }
     return g_strdupv((char *[]){(char *)"/bin/sh", (char *)"-c", (char *)command, NULL});
 }
 

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "bench/files.h"
 #include "bench/run.h"
+#include "bench/supply.h"
 #include "profile/conditions.h"
 #include "profile/timeline.h"
 
@@ -296,11 +297,15 @@ static bool prepare(const Runner *runner, unsigned id)
     const RkBenchmark *own = site->suite ? rk_suite_benchmark(site->suite, result->name) : NULL;
     if (own && g_strcmp0(own->command, result->command) != 0)
         rk_add_note(result->notes, "its command has changed; both sides ran the new one");
+    if (site->complaint)
+        rk_add_note(result->notes,
+                    "a benchmark that was dropped would go unnoticed, since the baseline's suite "
+                    "cannot be read: %s",
+                    site->complaint);
     if (site->build.failure)
         fail(runner, id, "the build", &site->build);
     g_autofree char *folder = g_build_filename(site->results, result->name, NULL);
-    return rk_make_folders(folder, runner->error) &&
-           rk_site_supply(site, campaign->suite, runner->benchmark, runner->error);
+    return rk_make_folders(folder, runner->error);
 }
 
 bool rk_measure_benchmark(const RkCampaign *campaign, const RkBenchmark *benchmark,
@@ -317,6 +322,9 @@ bool rk_measure_benchmark(const RkCampaign *campaign, const RkBenchmark *benchma
     for (unsigned site = 0; site < campaign->site_count; site++)
         if (!prepare(&fresh, site))
             return false;
+    if (has_two_sides(&fresh) && !rk_supply_files(campaign->sites, campaign->suite, benchmark,
+                                                  results[RK_NEW]->notes, error))
+        return false;
     for (RkMeasure measure = 0; measure < RK_MEASURES; measure++) {
         Runner runner = fresh;
         runner.measure = measure;

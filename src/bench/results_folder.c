@@ -10,6 +10,7 @@
 #include <jansson.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define RESULT_FILE "result.json"
 
@@ -234,7 +235,10 @@ char *rk_results_stage(const char *folder, const GPtrArray *names, GError **erro
 {
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
-        if (rk_path_exists(path) && !is_own_result(folder, names->pdata[i])) {
+        bool is_taken = has_result_file(folder, names->pdata[i])
+                            ? !is_own_result(folder, names->pdata[i])
+                            : rk_path_exists(path) && !g_file_test(path, G_FILE_TEST_IS_DIR);
+        if (is_taken) {
             g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
                         "%s exists and is not a result; choose another folder with -o", path);
             return NULL;
@@ -249,27 +253,63 @@ char *rk_results_stage(const char *folder, const GPtrArray *names, GError **erro
     return NULL;
 }
 
-static void remove_result(const char *folder, const char *name)
+/* Only our own files. With no `to`, they are removed. */
+static bool move_result(const char *from, const char *to, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    if (is_own_result(folder, name))
-        rk_remove_tree(path);
+    g_autoptr(GDir) entries = g_dir_open(from, 0, NULL);
+    if (entries && to && !rk_make_folders(to, error))
+        return false;
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *source = g_build_filename(from, name, NULL);
+        g_autofree char *target = to ? g_build_filename(to, name, NULL) : NULL;
+        if (g_regex_match_simple(
+                "^(result\\.json|(count|heap|time|cpu|size)\\.(\\d+|stacks)\\.reckon)$", name,
+                G_REGEX_RAW, 0) &&
+            (to ? rename(source, target) : unlink(source)) != 0 && errno != ENOENT)
+            return rk_fail(error, RK_ERROR_SYSTEM, "cannot replace %s: %s", to ? target : source,
+                           g_strerror(errno));
+    }
+    rmdir(from);
+    return true;
 }
 
-bool rk_results_commit(const char *staging, const char *folder, bool is_whole, GError **error)
+static bool has_failed(const char *folder, const char *name)
+{
+    g_autoptr(json_t) root = peek_at(folder, name);
+    return g_strcmp0(json_string_value(json_object_get(root, "status")),
+                     statuses[RK_RESULT_FAILED]) == 0;
+}
+
+static bool clear_place(const char *folder, const char *name, bool is_for_failure, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *last_good = g_build_filename(path, "last-good", NULL);
+    if (!is_own_result(folder, name))
+        return true;
+    if (is_for_failure && has_failed(folder, name))
+        return move_result(path, NULL, error);
+    return move_result(last_good, NULL, error) &&
+           move_result(path, is_for_failure ? last_good : NULL, error);
+}
+
+bool rk_results_commit(const char *staging, const char *folder, const GPtrArray *suite,
+                       GError **error)
 {
     g_autoptr(GPtrArray) names = rk_results_list(staging, error);
-    g_autoptr(GPtrArray) earlier =
-        names ? rk_results_list(is_whole ? folder : staging, error) : NULL;
+    g_autoptr(GPtrArray) earlier = names ? rk_results_list(folder, error) : NULL;
     if (!earlier)
         return false;
-    for (guint i = 0; i < earlier->len; i++)
-        remove_result(folder, earlier->pdata[i]);
+    for (guint i = 0; suite && i < earlier->len; i++)
+        if (!g_ptr_array_find_with_equal_func((GPtrArray *)suite, earlier->pdata[i], g_str_equal,
+                                              NULL) &&
+            !clear_place(folder, earlier->pdata[i], false, error))
+            return false;
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *from = g_build_filename(staging, names->pdata[i], NULL);
         g_autofree char *to = g_build_filename(folder, names->pdata[i], NULL);
-        if (rename(from, to) != 0)
-            return rk_fail(error, RK_ERROR_SYSTEM, "cannot write %s: %s", to, g_strerror(errno));
+        if (!clear_place(folder, names->pdata[i], has_failed(staging, names->pdata[i]), error) ||
+            !move_result(from, to, error))
+            return false;
     }
     return true;
 }

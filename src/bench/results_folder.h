@@ -24,5 +24,7 @@ GPtrArray *rk_results_expected(const char *folder, const GPtrArray *names);
  * something other than a result has one of the `names`. */
 char *rk_results_stage(const char *folder, const GPtrArray *names, GError **error);
 
-/** Moves the prepared results in, in place of their namesakes or, if `is_whole`, of all others. */
-bool rk_results_commit(const char *staging, const char *folder, bool is_whole, GError **error);
+/** Moves the prepared results in, in place of their namesakes. With `suite`, results that it does
+ * not name go too. A good result that a failure replaces is kept inside it, as last-good. */
+bool rk_results_commit(const char *staging, const char *folder, const GPtrArray *suite,
+                       GError **error);

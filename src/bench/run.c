@@ -1,6 +1,8 @@
 #include "bench/run.h"
 
 #include "base/output.h"
+#include "base/units.h"
+#include "bench/files.h"
 #include "bench/results_folder.h"
 #include "formats/formats.h"
 #include "formats/reckon.h"
@@ -8,6 +10,7 @@
 #include "record/count/recorder.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 /* A benchmark may last only milliseconds, and its time is not judged by this run. */
 #define DETAIL_RATE "4999"
@@ -62,7 +65,7 @@ static RkProfile *measure_size(const RkRunRequest *request, GError **error)
     const char *program = words ? words[0] : benchmark->program;
     g_autofree char *path = rk_site_path(request->site, request->suite, benchmark, program);
     /* Such a command starts an interpreter or a shell, whose size would never change. */
-    if (words && (!strchr(program, '/') || g_str_equal(program, "/bin/sh"))) {
+    if (words && (!strchr(program, '/') || g_str_has_prefix(program, "/bin/"))) {
         g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
                     "the command does not start with the path of a program");
         return NULL;
@@ -87,6 +90,28 @@ static bool has_code_from(const RkProfile *profile, const char *folder)
                              folder))
             return true;
     return false;
+}
+
+/* Both sides would be running one file, and pass whatever the change. */
+static char *explain_shared_code(const RkProfile *profile, const RkSite *site)
+{
+    for (uint32_t id = 1; site->checkout && id < profile->modules.count; id++) {
+        const char *path = rk_profile_string(profile, rk_profile_module(profile, id)->path);
+        struct stat status;
+        if (g_str_has_prefix(path, site->checkout) || *path != '/' || stat(path, &status) != 0)
+            continue;
+        g_autofree char *own = rk_site_text(site, path);
+        if (!g_str_equal(own, path) && rk_path_exists(own))
+            return g_strdup_printf(
+                "ran the working tree's own %s instead of the copy's; name it by a relative path",
+                path);
+        int64_t written_ns = rk_timespec_ns(status.st_mtim);
+        if (written_ns >= site->build_start_ns && written_ns <= site->build_end_ns)
+            return g_strdup_printf(
+                "ran %s, which a build wrote outside the repository, where both sides share it",
+                path);
+    }
+    return NULL;
 }
 
 static bool keep(const RkRunRequest *request, RkProfile *profile, const char *path, GError **error)
@@ -121,6 +146,8 @@ bool rk_run_benchmark(const RkRunRequest *request, RkRun *run, RkOutcome *outcom
             g_strdup_printf(is_size ? "has no size: %s; name the file with the key `program`"
                                     : "left no profile: %s",
                             cause->message);
+    if (profile)
+        outcome->failure = explain_shared_code(profile, request->site);
     if (profile && !keep(request, profile, path, error))
         return false;
     if (!outcome->failure)

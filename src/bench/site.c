@@ -7,7 +7,18 @@
 
 char *rk_site_text(const RkSite *site, const char *text)
 {
-    return site->checkout ? rk_replace_folder(text, site->origin, site->checkout) : g_strdup(text);
+    char *result = g_strdup(text);
+    const char *paths[] = {site->origin, site->alias};
+    for (size_t i = 0; site->checkout && i < G_N_ELEMENTS(paths) && paths[i]; i++) {
+        /* As it stands between single quotes. */
+        g_autoptr(GString) quoted = g_string_new(paths[i]);
+        bool has_quote = g_string_replace(quoted, "'", "'\\''", 0);
+        g_autofree char *before = result;
+        result = rk_replace_folder(
+            before, has_quote && strstr(before, quoted->str) ? quoted->str : paths[i],
+            site->checkout);
+    }
+    return result;
 }
 
 char *rk_site_text_for_user(const RkSite *site, const char *text)
@@ -43,32 +54,45 @@ static gboolean put_variable(const GMatchInfo *match, GString *result, void *env
     return FALSE;
 }
 
-/* A folder in the working tree may hold what it has built, which both sides would then run; or its
- * tools, such as a Python environment. So the checkout's own comes first, and that stays. */
-static char *search_path(const RkSite *site, const char *value)
+/* A path into the working tree may lead to what it has built, which both sides would then run; or
+ * to its tools and caches, which the checkout lacks. In a search path there is room for both. */
+static char *own_value(const RkSite *site, const char *name, const char *value)
 {
-    g_auto(GStrv) folders = g_strsplit(value, ":", -1);
-    for (char **folder = folders; *folder; folder++) {
-        g_autofree char *original = *folder;
+    g_auto(GStrv) paths = g_strsplit(value, ":", -1);
+    for (char **path = paths; *path; path++) {
+        g_autofree char *original = *path;
         g_autofree char *own = rk_site_text(site, original);
-        *folder =
-            g_str_equal(own, original) ? g_strdup(own) : g_strconcat(own, ":", original, NULL);
+        if (!g_str_equal(own, original) && g_str_has_suffix(name, "PATH") &&
+            g_file_test(original, G_FILE_TEST_IS_DIR))
+            *path = g_strconcat(own, ":", original, NULL);
+        else
+            *path = g_strdup(rk_path_exists(original) && !rk_path_exists(own) ? original : own);
     }
-    return g_strjoinv(":", folders);
+    return g_strjoinv(":", paths);
+}
+
+static GStrv environment_of_checkout(const RkSite *site)
+{
+    GStrv environment = rk_environment_without_repository();
+    for (char **setting = environment; *setting; setting++) {
+        g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
+        if (!parts[0] || !parts[1] ||
+            g_strv_contains((const char *[]){"HOME", "TMPDIR", NULL}, parts[0]))
+            continue;
+        g_autofree char *value = g_str_equal(parts[0], "CARGO_TARGET_DIR")
+                                     ? g_build_filename(site->checkout, "target", NULL)
+                                     : own_value(site, parts[0], parts[1]);
+        g_free(*setting);
+        *setting = g_strconcat(parts[0], "=", value, NULL);
+    }
+    return environment;
 }
 
 GStrv rk_site_environment(const RkSite *site, const RkSuite *suite, const RkBenchmark *benchmark)
 {
-    GStrv environment = site->checkout ? rk_environment_without_repository() : g_get_environ();
+    GStrv environment = site->checkout ? environment_of_checkout(site) : g_get_environ();
     g_autofree char *folder = rk_site_folder(site, suite, benchmark);
     environment = g_environ_setenv(environment, "PWD", folder, TRUE);
-    for (const char *const *name = (const char *[]){"PATH", "LD_LIBRARY_PATH", NULL}; *name;
-         name++) {
-        const char *value = g_environ_getenv(environment, *name);
-        g_autofree char *own = value ? search_path(site, value) : NULL;
-        if (own)
-            environment = g_environ_setenv(environment, *name, own, TRUE);
-    }
     g_autoptr(GRegex) variable =
         g_regex_new("\\$(?|(\\w+|\\$)|\\{(\\w+)\\})", G_REGEX_RAW, 0, NULL);
     for (guint i = 0; benchmark && i < benchmark->environment->len; i++) {
@@ -85,33 +109,11 @@ bool rk_site_build(RkSite *site, const RkSuite *suite, const char *command, GErr
 {
     g_autofree char *own = rk_site_text(site, command);
     g_autofree char *folder = rk_site_folder(site, suite, NULL);
+    /* The suite's folder may be newer than the revision. */
+    if (!rk_path_exists(folder) && !rk_copy_sources(suite->folder, folder, error))
+        return false;
     g_auto(GStrv) environment = rk_site_environment(site, suite, NULL);
     RkJob job = {(char *[]){(char *)"/bin/sh", (char *)"-c", own, NULL}, .environment = environment,
                  .folder = folder, .time_limit_s = suite->build_time_limit_s};
     return rk_job_run(&job, &site->build, error);
-}
-
-static bool supply(const RkSite *site, const char *folder, const char *word, GError **error)
-{
-    g_autofree char *original = g_canonicalize_filename(word, folder);
-    g_autofree char *copy = rk_site_text(site, original);
-    return rk_path_exists(copy) || rk_copy_sources(original, copy, error);
-}
-
-bool rk_site_supply(const RkSite *site, const RkSuite *suite, const RkBenchmark *benchmark,
-                    GError **error)
-{
-    const char *command = benchmark->command ? benchmark->command : "";
-    g_autofree char *folder = users_folder(suite, benchmark);
-    g_auto(GStrv) words = NULL;
-    g_shell_parse_argv(command, NULL, &words, NULL);
-    /* For --input=FILE, <FILE and what stands inside `sh -c '...'`. */
-    g_auto(GStrv) pieces = g_strsplit_set(command, " \t'\"=<>|;&()", -1);
-    const char *const *lists[] = {(const char *[]){".", benchmark->input, NULL},
-                                  (const char **)words, (const char **)pieces};
-    for (size_t i = 0; site->checkout && i < G_N_ELEMENTS(lists); i++)
-        for (const char *const *word = lists[i]; word && *word; word++)
-            if (!supply(site, folder, *word, error))
-                return false;
-    return true;
 }

@@ -6,12 +6,15 @@
 #include "bench/suite.h"
 
 typedef struct {
-    const char *label;    /* For the progress display. May be NULL. */
-    const char *checkout; /* NULL for the user's own folder. */
-    const char *origin;   /* The working tree that the checkout stands for. */
-    const char *results;  /* An absolute folder. */
-    const RkSuite *suite; /* As this side's own files have it. May be NULL. */
+    const char *label;     /* For the progress display. May be NULL. */
+    const char *checkout;  /* NULL for the user's own folder. */
+    const char *origin;    /* The working tree that the checkout stands for. */
+    const char *alias;     /* Another path of that, or NULL. */
+    const char *results;   /* An absolute folder. */
+    const RkSuite *suite;  /* As this side's own files have it. May be NULL. */
+    const char *complaint; /* Why that could not be read, or NULL. */
     RkOutcome build;
+    int64_t build_start_ns, build_end_ns; /* Of the first build and the last, as files are dated. */
 } RkSite;
 
 /** Text of the user's, with paths into the working tree turned to the checkout. */
@@ -32,8 +35,3 @@ GStrv rk_site_environment(const RkSite *site, const RkSuite *suite, const RkBenc
 
 /** Sets the site's `build`. */
 bool rk_site_build(RkSite *site, const RkSuite *suite, const char *command, GError **error);
-
-/** Copies data and scripts that the benchmark names from the working tree, where the built checkout
- * lacks them: those that git ignores, and those that are newer than the revision. */
-bool rk_site_supply(const RkSite *site, const RkSuite *suite, const RkBenchmark *benchmark,
-                    GError **error);

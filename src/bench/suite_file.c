@@ -27,9 +27,13 @@ static bool is_remark(const char *line)
 
 static void drop_remark(char *text)
 {
-    for (char *at = text; *at; at++)
-        if (strchr("#;", *at) && at > text && g_ascii_isspace(at[-1]) && !strpbrk(at, "\"'"))
+    char quote = '\0';
+    for (char *at = text; *at; at++) {
+        if (!quote && strchr("#;", *at) && at > text && g_ascii_isspace(at[-1]))
             *at-- = '\0';
+        else if (*at == quote || (!quote && strchr("\"'", *at)))
+            quote = quote ? '\0' : *at;
+    }
     g_strchomp(text);
 }
 

@@ -1,5 +1,7 @@
 #include "bench/suite_run.h"
 
+#include "base/fd.h"
+#include "base/units.h"
 #include "bench/checkout.h"
 #include "bench/comparison.h"
 #include "bench/files.h"
@@ -7,7 +9,8 @@
 #include "bench/results_folder.h"
 
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
+#include <sys/file.h>
 
 typedef struct {
     const RkPlanOfRuns *plan;
@@ -21,6 +24,7 @@ typedef struct {
     char *scratch;
     char *checkouts[2];
     RkSuite *old_suite;
+    GError *old_suite_error;
 } Work;
 
 static Work work_for(const RkPlanOfRuns *plan, unsigned site_count)
@@ -49,6 +53,7 @@ static void work_clear(Work *work)
         rk_remove_tree(work->scratch);
     g_free(work->scratch);
     g_clear_pointer(&work->old_suite, rk_suite_free);
+    g_clear_error(&work->old_suite_error);
     g_ptr_array_unref(work->mine);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Work, work_clear)
@@ -122,7 +127,7 @@ static bool measure(Work *work, const RkCampaign *campaign, const char *name, GE
     return is_saved;
 }
 
-static bool measure_all(Work *work, bool replaces_all, GError **error)
+static bool measure_all(Work *work, GError **error)
 {
     g_autofree char *pairing = work->site_count == 2 ? g_uuid_string_random() : NULL;
     RkCampaign campaign = {
@@ -131,9 +136,6 @@ static bool measure_all(Work *work, bool replaces_all, GError **error)
     for (; work->done < work->mine->len; work->done++)
         if (!measure(work, &campaign, work->mine->pdata[work->done], error))
             return false;
-    for (unsigned id = 0; id < work->site_count; id++)
-        if (!rk_results_commit(work->stagings[id], work->folders[id], replaces_all, error))
-            return false;
     return true;
 }
 
@@ -141,13 +143,16 @@ bool rk_bench(const RkPlanOfRuns *plan, const char *folder, GError **error)
 {
     g_auto(Work) work = work_for(plan, 1);
     return stage(&work, 0, g_strdup(folder), error) && build(&work, 0, plan->suite->build, error) &&
-           measure_all(&work, plan->is_whole_suite && plan->shard_count == 1, error);
+           measure_all(&work, error) &&
+           rk_results_commit(work.stagings[0], folder, plan->is_whole_suite ? plan->names : NULL,
+                             error);
 }
 
 /* The names have one length, because a program's path changes its count and its layout. */
-static bool check_out(Work *work, const char *root, const char *revision, const char *commit,
-                      GError **error)
+static bool check_out(Work *work, const RkRepository *repository, const char *revision,
+                      const char *commit, GError **error)
 {
+    const char *root = repository->root;
     g_autofree char *scratch = g_dir_make_tmp("reckon-check-XXXXXX", error);
     if (!scratch)
         return false;
@@ -157,10 +162,17 @@ static bool check_out(Work *work, const char *root, const char *revision, const 
         site->checkout = work->checkouts[id] =
             g_build_filename(work->scratch, id == RK_OLD ? "old" : "new", NULL);
         site->origin = root;
+        site->alias = repository->alias;
         site->label = id == RK_OLD ? revision : "the working tree";
     }
+    g_autofree char *folder = rk_site_folder(&work->sites[RK_NEW], work->plan->suite, NULL);
+    if (g_str_equal(folder, work->plan->suite->folder))
+        return rk_fail(
+            error, RK_ERROR_USAGE,
+            "the suite's folder %s is outside the repository, so both sides would be built there",
+            folder);
     show(work, "copying the sources");
-    return rk_check_out_working_tree(root, work->checkouts[RK_NEW], error) &&
+    return rk_check_out_working_tree(root, commit, work->checkouts[RK_NEW], error) &&
            rk_check_out_commit(root, commit, work->checkouts[RK_OLD], error);
 }
 
@@ -172,12 +184,21 @@ static bool build_both(Work *work, GError **error)
     if (plan->suite_path) {
         g_autofree char *name = g_path_get_basename(plan->suite_path);
         g_autofree char *path = rk_site_path(old, plan->suite, NULL, name);
-        old->suite = work->old_suite = rk_suite_load(path, NULL);
+        if (rk_path_exists(path))
+            old->suite = work->old_suite = rk_suite_load(path, &work->old_suite_error);
+        if (work->old_suite_error)
+            old->complaint = work->old_suite_error->message + strlen(path) - strlen(name);
     }
     const char *command =
         old->suite && !plan->has_own_build ? old->suite->build : plan->suite->build;
-    return build(work, RK_NEW, plan->suite->build, error) &&
-           (work->sites[RK_NEW].build.failure || build(work, RK_OLD, command, error));
+    int64_t start_ns = rk_clock_ns(CLOCK_REALTIME_COARSE);
+    bool is_done = build(work, RK_NEW, plan->suite->build, error) &&
+                   (work->sites[RK_NEW].build.failure || build(work, RK_OLD, command, error));
+    for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
+        work->sites[id].build_start_ns = start_ns;
+        work->sites[id].build_end_ns = rk_clock_ns(CLOCK_REALTIME);
+    }
+    return is_done;
 }
 
 bool rk_check(const RkPlanOfRuns *plan, const char *revision, char **folder, RkGate *gate,
@@ -194,9 +215,15 @@ bool rk_check(const RkPlanOfRuns *plan, const char *revision, char **folder, RkG
     g_auto(Work) work = work_for(plan, 2);
     if (!stage(&work, RK_OLD, g_build_filename(*folder, "old", NULL), error) ||
         !stage(&work, RK_NEW, g_build_filename(*folder, "new", NULL), error) ||
-        !check_out(&work, repository.root, revision, commit, error) || !build_both(&work, error) ||
-        !measure_all(&work, true, error))
+        !check_out(&work, &repository, revision, commit, error) || !build_both(&work, error) ||
+        !measure_all(&work, error))
         return false;
+    /* Another check may be finishing too. */
+    rk_autofd int lock = open(*folder, O_RDONLY | O_CLOEXEC);
+    flock(lock, LOCK_EX);
+    for (RkSideId id = RK_OLD; id <= RK_NEW; id++)
+        if (!rk_results_commit(work.stagings[id], work.folders[id], plan->names, error))
+            return false;
     RkGateInput input = {{work.folders[RK_OLD], work.folders[RK_NEW]},
                          {work.checkouts[RK_OLD], work.checkouts[RK_NEW]}};
     return rk_gate_read(gate, &input, error);

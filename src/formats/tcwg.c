@@ -120,6 +120,8 @@ static bool check_row(const Reader *reader, GError **error)
             error, csv->row_line,
             "%d cells, but the header has %d; quote a name that holds the delimiter",
             count_filled_cells(csv), reader->width);
+    if (csv->lines.is_unterminated && rk_csv_cell_count(csv) < reader->width)
+        return rk_fail_at_line(error, csv->row_line, "the file ends in the middle of a row");
     if (rk_csv_cell_count(csv) <= reader->columns[RK_COLUMN_SAMPLES])
         return rk_fail_at_line(error, csv->row_line, "the row ends before its sample");
     return *cell_of(reader, COLUMN_BENCHMARK) ||
@@ -131,6 +133,11 @@ static bool read_row(Reader *reader, GArray *rows, GError **error)
     /* Tables that were joined end to end repeat their header. */
     if (!count_filled_cells(&reader->csv) ||
         is_among(cell_of(reader, RK_COLUMN_SAMPLES), (const char *[]){"sample", "samples", NULL}))
+        return true;
+    /* A spreadsheet's sum. */
+    if (!*cell_of(reader, COLUMN_SYMBOL) &&
+        is_among(cell_of(reader, COLUMN_BENCHMARK),
+                 (const char *[]){"total", "sum", "grand total", NULL}))
         return true;
     if (!check_row(reader, error))
         return false;

@@ -7,6 +7,7 @@
 #include "views/grid.h"
 #include "views/heading.h"
 #include "views/labels.h"
+#include "views/shorten.h"
 #include "views/verdict_labels.h"
 
 #include <math.h>
@@ -14,6 +15,10 @@
 enum {
     MOST_SYMBOLS = 6,
     MOST_QUOTES = 3,
+    NAME_WIDTH = 100,
+    /* What the other columns need of a narrow page. */
+    FIGURES_WIDTH = 62,
+    LEAST_SYMBOL_WIDTH = 16,
 };
 
 static void print_title(const RkPage *page, RkInk ink, const char *title, bool is_first)
@@ -43,8 +48,9 @@ static bool is_in_table(const RkFinding *finding)
             finding->verdict == RK_MOVED);
 }
 
-static void add_figures(const RkPage *page, RkGrid *grid, const RkVerdictGroup *group,
-                        bool has_name)
+/* Returns how many symbols it has left out. */
+static unsigned add_figures(const RkPage *page, RkGrid *grid, const RkVerdictGroup *group,
+                            bool has_name)
 {
     unsigned symbols = 0;
     for (guint i = 0; i < group->count; i++) {
@@ -60,8 +66,14 @@ static void add_figures(const RkPage *page, RkGrid *grid, const RkVerdictGroup *
         rk_grid_add(grid, g_strdup_printf("%g%%", finding->threshold_percent));
         rk_grid_add(
             grid, g_strdup(finding->verdict == RK_SAME ? NULL : rk_verdict_name(finding->verdict)));
-        rk_grid_add(grid, g_strdup(finding->symbol));
+        size_t width = page->is_elastic
+                           ? NAME_WIDTH
+                           : MAX(page->width, FIGURES_WIDTH + LEAST_SYMBOL_WIDTH) - FIGURES_WIDTH;
+        rk_grid_add(grid, finding->symbol
+                              ? rk_shorten_function(finding->symbol, width, rk_page_ellipsis(page))
+                              : NULL);
     }
+    return symbols - MIN(symbols, MOST_SYMBOLS);
 }
 
 static void print_figures(const RkPage *page, const RkVerdictGroup *groups, guint count,
@@ -73,9 +85,13 @@ static void print_figures(const RkPage *page, const RkVerdictGroup *groups, guin
         {"Limit", RK_CELL_NUMBER, 4}, {"Verdict", RK_CELL_TEXT},  {"In", RK_CELL_FUNCTION},
     };
     g_autoptr(RkGrid) grid = rk_grid_new(page, columns, G_N_ELEMENTS(columns));
+    unsigned hidden = 0;
     for (guint i = 0; i < count; i++)
-        add_figures(page, grid, &groups[i], has_names);
+        hidden += add_figures(page, grid, &groups[i], has_names);
     rk_grid_print(grid);
+    g_autofree char *text = g_strdup_printf("%u more symbol(s); --format json lists all", hidden);
+    if (hidden)
+        rk_page_paragraph(page, RK_INK_FAINT, "", text);
 }
 
 typedef struct {
@@ -148,9 +164,17 @@ void rk_print_output(const RkPage *page, const char *output)
 static void print_group(const RkPage *page, const RkVerdictGroup *group, const char **last_output)
 {
     g_autofree char *story = rk_describe_group(group);
-    g_autofree char *headline = g_strconcat(group->findings[0]->benchmark, ": ", story, NULL);
-    fputs(page->format == RK_FORMAT_TEXT ? "\n" : "", page->out);
-    rk_page_paragraph(page, RK_INK_STRONG, "", headline);
+    g_autofree char *name =
+        rk_shorten_text(group->findings[0]->benchmark, NAME_WIDTH, rk_page_ellipsis(page));
+    if (page->format == RK_FORMAT_MARKDOWN) {
+        g_autofree char *safe = rk_escape_markdown(g_strstrip(name));
+        g_autofree char *label = g_strconcat("**", safe, "**: ", NULL);
+        rk_page_paragraph(page, RK_INK_STRONG, label, story);
+    } else {
+        g_autofree char *headline = g_strconcat(name, ": ", story, NULL);
+        fputc('\n', page->out);
+        rk_page_paragraph(page, RK_INK_STRONG, "", headline);
+    }
     for (guint i = 0; i < group->count; i++) {
         /* A failed build is the same for all. */
         const char *output = group->findings[i]->output;

@@ -121,11 +121,13 @@ char *rk_describe_finding(const RkFinding *finding)
         g_string_append_printf(text, " in %s", symbol);
     if (finding->is_unjudged)
         g_string_append(text, ", but no verdict");
+    else if (finding->has_stragglers && finding->verdict == RK_UNSURE)
+        g_string_append(text, " in most runs, but some were far higher");
     else if (finding->verdict == RK_UNSURE && isfinite(finding->margin_percent))
-        g_string_append_printf(text, ", within the noise; the runs could have shown %.3g%%",
+        g_string_append_printf(text, ", but only a change of %.1f%% would show in this noise",
                                finding->margin_percent);
     else if (finding->verdict == RK_UNSURE)
-        g_string_append(text, ", within the noise; the runs could have shown nothing");
+        g_string_append(text, ", but no change would show in this noise");
     guint count = finding->lines && finding->verdict <= RK_IMPROVED ? finding->lines->len : 0;
     for (guint i = 0; i < MIN(count, MOST_NAMED_LINES); i++) {
         g_autofree char *place = rk_label_blame(finding, finding->lines->pdata[i]);

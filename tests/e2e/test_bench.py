@@ -78,12 +78,21 @@ class Suite(RepositoryCase):
     def test_only_results_are_replaced(self):
         self.put({"results/mine/result.json": "{}", "results/notes": "kept"})
         self.bench(ONCE + "[a]\ncommand = true\n[b]\ncommand = true\n")
-        self.bench(ONCE + "[a]\ncommand = true\n")
+        self.bench(ONCE + "[a]\ncommand = true\n", "--shard", "1/2")
+        self.bench(ONCE + "[a]\ncommand = false\n", status=2)
+        self.assertEqual(self.result_of("a/last-good")["status"], "measured")
         self.assertEqual(sorted(os.listdir(self.folder / "results")), ["a", "mine", "notes"])
         self.assert_fails(self.bench("[mine]\ncommand = true\n", status=2), 2, "not a result")
         for _ in range(2):
             self.reckon("bench")
         self.assertEqual(len(list(self.folder.glob("reckon-results*/mine"))), 2)
+
+    def test_a_measure_that_is_gone_is_missing(self):
+        self.bench("runs = 1\n[a]\ncommand = true\n")
+        (self.folder / "results").rename(self.folder / "baseline")
+        self.bench(ONCE + "[a]\ncommand = true\n")
+        (row,) = rows_with(self.verdict(2, "gate", "baseline", "results"), "missing")
+        self.assertIn("measure heap", row["cause"])
 
     def test_a_damaged_result_fails_alone(self):
         self.bench(ONCE + "".join(f"[{name}]\ncommand = true\n" for name in "abc"))

@@ -67,6 +67,31 @@ class Copies(SafetyCase):
             1, BUILD, f"read -r word <data/input; test $word = words && {self.folder}/gated"
         )
 
+    def test_no_other_way_leads_both_sides_to_one_program(self):
+        (self.folder / "link").symlink_to(self.folder / "out")
+        self.commit(GATED | {".gitignore": "gated\n", "out/keep": ""})
+        must("sh", "-c", BUILD, cwd=self.folder)
+        self.edit(SLOWER)
+        before = self.snapshot()
+        alias = new_folder() / "it's here"
+        alias.symlink_to(self.folder)
+        self.environment |= {"ROOT": str(self.folder), "PWD": str(alias)}
+        self.script(1, BUILD + " && mv gated link/ && rm link/keep", "$ROOT/out/gated")
+        self.verdict(1, "check", "HEAD", *ONCE, "--build", BUILD, "--", alias / "gated", cwd=alias)
+        self.assertEqual(self.snapshot(), before)
+        outside = new_folder()
+        (outside / "hidden").symlink_to(self.folder / "gated")
+        self.assertIn("working tree's own", str(self.script(2, BUILD, f"{outside}/hidden")))
+        report = self.script(2, f"{BUILD} && mv gated {outside}", f"{outside}/gated")
+        self.assertIn("both sides share it", str(report))
+
+    def test_changed_data_is_the_same_for_both_and_a_stale_script_is_not_data(self):
+        reader = 'int main(int n, char **v) { FILE *f = fopen(v[1], "r"); while (getc(f) > 0); }'
+        self.commit({"gated.c": "#include <stdio.h>\n" + reader, "data": "x", ".gitignore": "made"})
+        self.put({"data": "x" * 100000, "made": "true"})
+        self.assertIn("data has changed", self.check(0, *ONCE, arguments=["data"])["notes"])
+        self.script(2, "test $(wc -c <data) -gt 1 || echo true >made", "sh made")
+
     def test_a_submodule_in_a_shallow_clone_from_a_subfolder(self):
         self.commit(GATED)
         outer, clone = new_folder(), new_folder() / "a clone"
@@ -102,6 +127,8 @@ class Failures(SafetyCase):
         self.edit(("steady_work();", 'fputs("last words", stderr); abort();'))
         self.assert_failed(self.check(2), "signal 6", "last words")
         self.assert_failed(self.check(2, "--measure", "time"), "signal 6", "last words")
+        self.put({"reckon.ini": f"build = {BUILD}\n[a]\ncommand = yes | head -1 | ./gated | cat\n"})
+        self.assert_failed(self.verdict(2, "check", "HEAD"), "^run 1 .*signal 6", "last words")
         self.assert_failed(self.check(2, build="true"), "status 127", "no such file")
         self.assertIn(
             "no such file", self.reckon("gate", ".git/reckon/old", ".git/reckon/new").stdout

@@ -76,6 +76,22 @@ class Tables(RepositoryCase):
         )
         self.assertIn("no baseline", self.gate(2, table([]), table([good]))["notes"])
 
+    def test_rows_that_only_one_side_lists(self):
+        def rows(*pairs):
+            return table([("m", symbol, samples, "success") for symbol, samples in pairs])
+
+        self.gate(1, rows(("m_base", 10000)), rows(("m_base", 10000), ("libm.so.6", 9000)))
+        self.gate(0, rows(("m_base", 90000)), rows(("m_base", 90900), ("[.] at_the_cut", 4600)))
+        self.gate(0, rows(("[.] a", 50000), ("[.] b", 50000)), rows(("[.] a", 100000)))
+        self.gate(1, rows(("m_base.old", 10000)), rows(("m_base.new", 20000)))
+        self.gate(2, rows(("m_base", 10000)), rows(("m_base", 0)))
+
+    def test_symbols_of_a_failed_run_and_tiny_rows_do_not_count(self):
+        failed = ("m", "m_base", -1, "failed-to-run")
+        self.gate(2, *(table([failed, ("m", "[.] f", n, "success")]) for n in (100, 1000)))
+        tiny = [(f"b{n}", "x", 2, "success") for n in range(30)]
+        self.gate(1, *(table([*tiny, ("m", "m_base", n, "success")]) for n in (14137, 14680)))
+
     def test_unsure_passes_unless_strict(self):
         old, new = (table([("a", "a_base", samples, "success")]) for samples in (100, 120))
         (row,) = self.gate(0, old, new)["rows"]
@@ -145,6 +161,17 @@ class Profiles(RepositoryCase):
         report = self.verdict(0, "gate", old, new)
         self.assertGreater(total(report, "Ir")["new"], 1.1 * total(report, "Ir")["old"])
         self.assertIn("put down to start-up", report["notes"])
+
+    def test_start_up_excuses_nothing_else(self):
+        more = {f"VARIABLE_{n}": "value" for n in range(300)}
+        old = self.profile("a.reckon", self.build("old", GATED, "-D_GNU_SOURCE", "-g0"))
+        slower = self.build("new", edited(GATED, SLOWER), "-D_GNU_SOURCE", "-g0")
+        report = self.verdict(1, "gate", old, self.profile("b.reckon", slower, **more))
+        self.assertEqual(
+            [line["function"] for line in total(report, "Ir")["lines"]], ["small_work"]
+        )
+        shell = ["bash", "-c", ":"]
+        self.verdict(0, "gate", self.profile("c", *shell), self.profile("d", *shell, **more))
 
     def test_a_mismatch_is_named_and_not_blamed(self):
         old = self.profile("old", "--cpu", "x86-64-v2", "true")

@@ -15,10 +15,9 @@ static bool differ_in(const RkProfile *old, const RkProfile *new, const char *fa
     return g_strcmp0(rk_profile_fact(old, fact), rk_profile_fact(new, fact)) != 0;
 }
 
-char *rk_explain_mismatch(RkResult *const results[2], RkMeasure measure, GPtrArray *notes)
+static char *explain(const RkProfile *old, const RkProfile *new, bool are_paired, GPtrArray *notes)
 {
-    const RkProfile *old = rk_series_run(&results[RK_OLD]->series[measure], 0)->profile;
-    const RkProfile *new = rk_series_run(&results[RK_NEW]->series[measure], 0)->profile;
+
     if (!old || !new)
         return NULL;
     if (differ_in(old, new, RK_FACT_PAGES))
@@ -28,10 +27,23 @@ char *rk_explain_mismatch(RkResult *const results[2], RkMeasure measure, GPtrArr
     g_autoptr(GPtrArray) differences = g_ptr_array_new_with_free_func(g_free);
     rk_compare_conditions(old, new, differences);
     /* On one machine, another C library is the change's own doing. */
-    if (rk_are_paired(results) && !differ_in(old, new, RK_FACT_SCOPE)) {
-        g_ptr_array_extend_and_steal(notes, g_steal_pointer(&differences));
+    if (are_paired && !differ_in(old, new, RK_FACT_SCOPE)) {
+        for (guint i = 0; i < differences->len; i++)
+            rk_add_note(notes, "%s", (const char *)differences->pdata[i]);
         return NULL;
     }
     g_ptr_array_add(differences, NULL);
     return differences->len > 1 ? g_strjoinv("; ", (char **)differences->pdata) : NULL;
+}
+
+char *rk_explain_mismatch(RkResult *const results[2], RkMeasure measure, GPtrArray *notes)
+{
+    const RkSeries *old = &results[RK_OLD]->series[measure];
+    const RkSeries *new = &results[RK_NEW]->series[measure];
+    char *cause = NULL;
+    for (guint i = 0; !cause && i < MAX(old->runs->len, new->runs->len); i++)
+        cause =
+            explain(rk_series_run(old, i % old->runs->len)->profile,
+                    rk_series_run(new, i % new->runs->len)->profile, rk_are_paired(results), notes);
+    return cause;
 }

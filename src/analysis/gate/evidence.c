@@ -1,5 +1,6 @@
 #include "analysis/gate/evidence.h"
 
+#include "analysis/gate/start_up.h"
 #include "analysis/gate/statistics.h"
 #include "profile/merge.h"
 
@@ -143,10 +144,14 @@ GPtrArray *rk_evidence_blame(RkEvidence *evidence, int direction, const char *pa
     const RkDiff *diff = evidence->diff;
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     double whole_change = 0;
+    double start_up =
+        fabs(rk_start_up_bound(rk_diff_profile(diff, RK_OLD), rk_diff_profile(diff, RK_NEW),
+                               rk_diff_metric(diff, diff->metric)->name));
     for (guint i = 0; i < diff->rows->len; i++) {
         const RkDiffRow *row = rk_diff_row(diff, i);
         g_autofree char *name = part ? rk_part_name(diff, row) : NULL;
-        if (g_strcmp0(name, part) != 0)
+        if (g_strcmp0(name, part) != 0 ||
+            (fabs((double)rk_diff_change(diff, row)) <= start_up && rk_is_start_up(diff, row)))
             continue;
         double change = direction * (double)rk_diff_change(diff, row);
         whole_change += change;

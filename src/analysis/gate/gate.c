@@ -77,9 +77,20 @@ bool rk_is_unmeasured(const RkGate *gate, const RkFinding *finding)
             finding->is_unjudged || (finding->verdict == RK_UNSURE && gate->options.is_strict));
 }
 
-static bool is_noisy(const RkFinding *finding)
+static bool could_raise_false_alarm(const RkFinding *finding)
 {
-    return finding->is_open && (finding->estimate.error > 0 || finding->sampling.freedom > 0);
+    /* Noise of a known size passes this many standard errors once in a million times. */
+    static const double unreachable_errors = 4.75;
+    /* Under ten samples, not even all on one side would be enough. */
+    static const double hopeless_error = 0.64;
+    const RkEstimate *estimate = &finding->estimate;
+    if (!finding->is_open ||
+        estimate->centres[RK_OLD] + estimate->centres[RK_NEW] < finding->least_change)
+        return false;
+    if (isinf(estimate->freedom))
+        return estimate->error < hopeless_error &&
+               100 * unreachable_errors * estimate->error > finding->threshold_percent;
+    return estimate->error > 0 || finding->sampling.freedom > 0;
 }
 
 static void judge(RkFinding *finding, unsigned tests)
@@ -92,7 +103,8 @@ static void judge(RkFinding *finding, unsigned tests)
     finding->margin_percent = rk_change_percent(margin);
     if (rk_is_past_threshold(finding) && fabs(change) > margin)
         finding->verdict = change > 0 ? RK_REGRESSED : RK_IMPROVED;
-    else if (rk_change_percent(margin + MIN(change, 0)) > finding->threshold_percent)
+    else if (finding->has_stragglers ||
+             rk_change_percent(margin + MIN(change, 0)) > finding->threshold_percent)
         finding->verdict = RK_UNSURE;
     else
         finding->verdict = RK_SAME;
@@ -185,11 +197,7 @@ void rk_gate_conclude(RkGate *gate)
     unsigned tests[2] = {0};
     for (guint i = 0; i < gate->findings->len; i++) {
         const RkFinding *finding = rk_gate_finding(gate, i);
-        bool is_symbol = finding->scope == RK_OF_SYMBOL;
-        /* A symbol that is too small to fail the gate cannot raise a false alarm. */
-        tests[is_symbol] += is_noisy(finding) &&
-                            finding->estimate.centres[RK_OLD] + finding->estimate.centres[RK_NEW] >=
-                                finding->least_change;
+        tests[finding->scope == RK_OF_SYMBOL] += could_raise_false_alarm(finding);
     }
     tests[false] = MAX(tests[false], gate->options.least_tests);
     for (guint i = 0; i < gate->findings->len; i++) {

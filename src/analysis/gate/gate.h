@@ -53,13 +53,14 @@ typedef struct RkFinding {
 
     /* What rk_gate_conclude() goes by. */
     bool is_open;
-    RkEstimate estimate;
-    RkEstimate sampling; /* A floor for the noise, if its freedom is not 0. */
+    bool is_always_listed;
+    bool has_stragglers; /* Some new runs are far out, which the estimate leaves aside. */
     unsigned looks;
+    RkEstimate estimate;
+    RkEstimate sampling;     /* A floor for the noise, if its freedom is not 0. */
     struct RkFinding *whole; /* Of a symbol: its benchmark's finding, which was added before it. */
     double total_change;     /* Of a symbol: by how much all that it is part of has grown. */
     double least_change;     /* Of a symbol: what it must grow by to fail the gate. */
-    bool is_always_listed;
 } RkFinding;
 
 typedef struct {

@@ -16,6 +16,8 @@ static const double drift_between_occasions = 0.1;
 static const double least_share_to_list = 0.001;
 /* Shells and small helpers vary by less than this, and nobody would act on it. */
 static const double least_process_growth = 64 * 1024;
+static const double least_new_process = 1024 * 1024;
+static const double straggler_factor = 1.5;
 static const double unjudged_percent_to_mention = 3;
 
 typedef struct {
@@ -92,11 +94,41 @@ static double change_of(const RkFinding *finding)
     return finding->estimate.centres[RK_NEW] - finding->estimate.centres[RK_OLD];
 }
 
-static void excuse(RkFinding *finding, double start_up)
+static void excuse_start_up(RkFinding *finding, const RkTally *tally)
 {
     double *centres = finding->estimate.centres;
-    centres[RK_NEW] -= start_up;
+    centres[RK_NEW] -= tally->start_up;
     finding->estimate.change = rk_change(centres[RK_OLD], centres[RK_NEW]);
+    if (rk_is_past_threshold(finding) && finding->estimate.change * tally->start_up_doubt > 0)
+        finding->estimate.allowance +=
+            rk_change(centres[RK_OLD], centres[RK_OLD] + fabs(tally->start_up_doubt));
+}
+
+static bool has_stragglers(const RkTally *tally)
+{
+    double highest = 0;
+    unsigned count = 0;
+    for (guint i = 0; i < tally->runs[RK_OLD]; i++)
+        highest = MAX(highest, tally->whole.values[RK_OLD][i]);
+    for (guint i = 0; i < tally->runs[RK_NEW]; i++)
+        count += tally->whole.values[RK_NEW][i] > straggler_factor * highest;
+    return count >= 2 && count <= tally->runs[RK_NEW] / 2;
+}
+
+/* The lines are from one run of each side, in which a thread that spins may differ by chance. */
+static void drop_noisy_lines(const Judge *judge, RkFinding *whole)
+{
+    for (guint line = whole->lines->len; line--;) {
+        g_autofree char *name = rk_part_name(whole->evidence->diff, whole->lines->pdata[line]);
+        for (guint i = 0; i < judge->tally->parts->len; i++) {
+            const RkTallyRow *part = judge->tally->parts->pdata[i];
+            if (!g_str_equal(part->name, name))
+                continue;
+            RkEstimate estimate = estimate_of(judge, judge->tally, part, whole->threshold_percent);
+            if (estimate.error > 0 && fabs(estimate.change) <= rk_margin(&estimate, 0.05))
+                g_ptr_array_remove_index(whole->lines, line);
+        }
+    }
 }
 
 static void attach_lines(Judge *judge, RkFinding *finding)
@@ -127,6 +159,9 @@ static const char *obstacle_to(const Judge *judge, const RkFinding *whole)
         return "the count depends on the scheduling of threads, and one run on a side does not "
                "show "
                "by how much; `reckon check` and `reckon bench` repeat them";
+    if (whole->values[RK_OLD] && !whole->values[RK_NEW] &&
+        (is_timed(judge) || g_str_equal(whole->metric, "Ir")))
+        return "the new side recorded nothing";
     return judge->mismatch;
 }
 
@@ -147,8 +182,21 @@ static void explain_whole(const Judge *judge, const RkFinding *whole)
     if (!is_timed(judge) && 100 * spread > repeating_share * whole->threshold_percent)
         rk_add_note(
             notes,
-            "%s: %s is unstable, with a spread of %.2g%% from run to run, so it is judged as noisy",
+            "%s: %s is unstable, with a spread of %.1f%% from run to run, so it is judged as noisy",
             whole->benchmark, whole->metric, 100 * spread);
+    if (whole->is_open && tally->start_up_doubt != 0 && rk_is_past_threshold(whole))
+        rk_add_note(notes,
+                    "%s: the runs' environments or paths differ in size, which changes the "
+                    "start-up of a shell or an interpreter",
+                    whole->benchmark);
+    if (whole->has_stragglers)
+        rk_add_note(notes,
+                    "%s: in some new runs, %s was over %.1f times the highest of the old ones",
+                    whole->benchmark, whole->metric, straggler_factor);
+    if (whole->is_open && MIN(whole->runs[RK_OLD], whole->runs[RK_NEW]) == 1 &&
+        judge->measure != RK_MEASURE_SIZE && rk_is_past_threshold(whole))
+        rk_add_note(notes, "one run on a side does not show that a program repeats its figures; "
+                           "`reckon check` and `reckon bench` make several");
     if (is_timed(judge) && whole->is_open && !rk_are_paired(judge->results))
         rk_add_note(notes,
                     "times that were not measured in turns get %.0f%% more for the machine's "
@@ -159,8 +207,9 @@ static void explain_whole(const Judge *judge, const RkFinding *whole)
 static RkFinding *add_whole(Judge *judge, double threshold_percent)
 {
     RkFinding finding = finding_of(judge, judge->tally, &judge->tally->whole, threshold_percent);
-    if (judge->tally->start_up != 0)
-        excuse(&finding, judge->tally->start_up);
+    if (judge->tally->start_up_bound != 0)
+        excuse_start_up(&finding, judge->tally);
+    finding.has_stragglers = has_stragglers(judge->tally);
     finding.cause = obstacle_to(judge, &finding);
     if (finding.cause) {
         finding.verdict = RK_UNSURE;
@@ -171,6 +220,8 @@ static RkFinding *add_whole(Judge *judge, double threshold_percent)
     }
     if (!judge->mismatch && (rk_is_past_threshold(&finding) || finding.is_unjudged))
         attach_lines(judge, &finding);
+    if (finding.lines && finding.estimate.error > 0 && !is_timed(judge))
+        drop_noisy_lines(judge, &finding);
     explain_whole(judge, &finding);
     return rk_gate_add(judge->gate, finding);
 }
@@ -178,9 +229,11 @@ static RkFinding *add_whole(Judge *judge, double threshold_percent)
 static void add_process(Judge *judge, const RkTallyRow *row, const RkFinding *whole)
 {
     RkFinding finding = finding_of(judge, judge->tally, row, whole->threshold_percent);
-    double growth = change_of(&finding) - MAX(judge->tally->start_up_bound, 0);
-    double least =
-        finding.values[RK_OLD] ? 0 : (double)whole->values[RK_OLD] * whole->threshold_percent / 100;
+    double growth = change_of(&finding) - MAX(judge->tally->start_up_doubt, 0);
+    double least = finding.values[RK_OLD]
+                       ? 0
+                       : MIN((double)whole->values[RK_OLD] * whole->threshold_percent / 100,
+                             least_new_process);
     if (growth < MAX(least, least_process_growth) || !rk_is_past_threshold(&finding) ||
         memcmp(finding.values, whole->values, sizeof finding.values) == 0)
         return;
@@ -196,7 +249,7 @@ static void add_symbol(Judge *judge, const RkTally *tally, const RkTallyRow *row
         return;
     RkFinding finding = finding_of(judge, tally, row, threshold_percent);
     double size = fabs(change_of(&finding));
-    if (!row->is_own_source && size <= fabs(tally->start_up_bound))
+    if (size <= fabs(row->is_start_up ? tally->start_up_bound : tally->start_up_doubt))
         return;
     finding.scope = RK_OF_SYMBOL;
     finding.whole = whole;
@@ -372,23 +425,39 @@ static bool add_failures(RkGate *gate, RkResult *const results[2])
     return true;
 }
 
+static void mention_idle_thresholds(RkGate *gate, const RkResult *new, guint first_finding)
+{
+    g_autoptr(GHashTable) idle = rk_gate_thresholds(gate, new->thresholds);
+    g_autoptr(GHashTable) none = rk_thresholds_new();
+    for (guint i = first_finding; i < gate->findings->len; i++)
+        if (rk_gate_finding(gate, i)->metric)
+            g_hash_table_remove(idle, rk_gate_finding(gate, i)->metric);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, idle);
+    for (void *metric, *percent; g_hash_table_iter_next(&iterator, &metric, &percent);)
+        if (*(const double *)percent >= 0 && rk_threshold(none, metric).percent < 0)
+            rk_add_note(gate->notes, "%s: %s has a threshold, but was not recorded", new->name,
+                        (const char *)metric);
+}
+
 static void add_measures(RkGate *gate, const char *name, RkResult *const results[2])
 {
     bool is_compared[RK_MEASURES];
-    bool has_any = false;
+    guint first_finding = gate->findings->len;
     for (RkMeasure measure = 0; measure < RK_MEASURES; measure++) {
         bool has_old = results[RK_OLD]->series[measure].runs->len;
         bool has_new = results[RK_NEW]->series[measure].runs->len;
-        has_any |= is_compared[measure] = has_old && has_new;
+        g_autofree char *cause =
+            g_strdup_printf("only the %s side has the measure %s", has_old ? "old" : "new",
+                            rk_measure_names[measure]);
+        is_compared[measure] = has_old && has_new;
         if (is_compared[measure])
             rk_gate_add_measure(gate, results, measure);
         else if (has_old || has_new)
-            rk_add_note(gate->notes, "%s: only the %s side has the measure %s", name,
-                        has_old ? "old" : "new", rk_measure_names[measure]);
+            rk_gate_add(gate, (RkFinding){name, .verdict = has_old ? RK_MISSING : RK_ADDED,
+                                          .cause = cause});
     }
-    if (!has_any)
-        rk_gate_add(gate, (RkFinding){name, .verdict = RK_MISSING,
-                                      .cause = "the two sides have no measure in common"});
+    mention_idle_thresholds(gate, results[RK_NEW], first_finding);
     if (is_compared[RK_MEASURE_COUNT] && !is_compared[RK_MEASURE_TIME])
         rk_add_note(gate->notes,
                     "time in the kernel and waiting are outside the count of instructions; "

@@ -1,15 +1,17 @@
 #include "analysis/gate/start_up.h"
 
 #include "profile/conditions.h"
-#include "profile/runtime.h"
+
 #include "profile/timeline.h"
 
-/* A few times what the loader, a shell and Python take together. */
+#include <string.h>
+
+/* Twice what bash takes, which is the dearest that was measured. */
 static const struct {
     const char *metric;
     double per_variable;
     double per_byte;
-} prices[] = {{"Ir", 5000, 100}, {RK_METRIC_PEAK_BYTES, 400, 8}};
+} prices[] = {{"Ir", 20000, 100}, {RK_METRIC_PEAK_BYTES, 400, 8}};
 
 static double growth_of(const RkProfile *old, const RkProfile *new, const char *fact)
 {
@@ -29,20 +31,33 @@ double rk_start_up_bound(const RkProfile *old, const RkProfile *new, const char 
     return 0;
 }
 
-double rk_start_up_change(const RkDiff *diff, double bound)
+bool rk_is_start_up(const RkDiff *diff, const RkDiffRow *row)
 {
-    g_autoptr(RkRuntimeTest) test = rk_runtime_test_new();
-    double change = 0;
-    for (guint i = 0; i < diff->rows->len; i++)
-        if (!rk_is_own_source(test, diff, rk_diff_row(diff, i)))
-            change += (double)rk_diff_change(diff, rk_diff_row(diff, i));
-    return CLAMP(change, MIN(bound, 0), MAX(bound, 0));
+    static const char *const prefixes[] = {"getenv",        "__GI_getenv",  "__libc_secure_getenv",
+                                           "_dl_",          "__tunable",    "__GI___tunable",
+                                           "tunable",       "get_next_env", "__libc_start_main",
+                                           "runtime.goenvs"};
+    RkSideId side = rk_diff_row_side(row);
+    const RkProfile *profile = rk_diff_profile(diff, side);
+    const RkSubject *subject = &row->subjects[side];
+    const char *module =
+        strrchr(rk_profile_string(profile, rk_profile_module(profile, subject->module)->path), '/');
+    const char *function =
+        rk_profile_string(profile, rk_profile_function(profile, subject->function)->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(function, prefixes[i]))
+            return true;
+    return module && g_str_has_prefix(module, "/ld-") && strstr(module, ".so");
 }
 
-bool rk_is_own_source(RkRuntimeTest *test, const RkDiff *diff, const RkDiffRow *row)
+bool rk_imports_environment(const RkProfile *profile)
 {
-    RkSideId side = rk_diff_row_side(row);
-    const RkSubject *subject = &row->subjects[side];
-    RkFrame frame = {subject->function, subject->file, subject->line};
-    return subject->file && !rk_is_runtime_frame(test, rk_diff_profile(diff, side), &frame);
+    g_autoptr(GRegex) names =
+        g_regex_new("/((ba|da|z|k)?sh|busybox|make|python|perl|ruby|node|java|php|tclsh)[\\d.]*$",
+                    G_REGEX_RAW, 0, NULL);
+    for (uint32_t id = 1; id < profile->modules.count; id++)
+        if (g_regex_match(names, rk_profile_string(profile, rk_profile_module(profile, id)->path),
+                          0, NULL))
+            return true;
+    return false;
 }

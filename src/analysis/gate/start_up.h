@@ -2,13 +2,13 @@
 #pragma once
 
 #include "analysis/diff/diff.h"
-#include "profile/runtime.h"
 
 /** The most that this could explain of a change in `metric`, with its sign. */
 double rk_start_up_bound(const RkProfile *old, const RkProfile *new, const char *metric);
 
-/** How much of a diff's change to put down to it: no more than the bound, and nothing in the
- * user's own source. */
-double rk_start_up_change(const RkDiff *diff, double bound);
+/** Whether a row is of the loader, or of a function that searches the environment. */
+bool rk_is_start_up(const RkDiff *diff, const RkDiffRow *row);
 
-bool rk_is_own_source(RkRuntimeTest *test, const RkDiff *diff, const RkDiffRow *row);
+/** Whether a shell or an interpreter ran. They copy the environment, in code that does other work
+ * too. */
+bool rk_imports_environment(const RkProfile *profile);

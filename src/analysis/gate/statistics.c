@@ -69,11 +69,11 @@ RkEstimate rk_estimate_paired(const double *old, const double *new, size_t count
         changes[i] = rk_change(old[i], new[i]);
     Trimmed change = trim(changes, count);
     /* Centres that have the pairs' ratio, which the two sides' own need not. */
-    double middle = (rk_trimmed_mean(old, count) + rk_trimmed_mean(new, count)) / 2;
-    return (RkEstimate){{middle * (1 - change.mean / 2), middle * (1 + change.mean / 2)},
-                        change.mean,
-                        sqrt(change.variance),
-                        change.freedom};
+    double before = rk_trimmed_mean(old, count);
+    double after = before > 0 && change.mean < 2
+                       ? before * (1 + rk_change_percent(change.mean) / 100)
+                       : rk_trimmed_mean(new, count);
+    return (RkEstimate){{before, after}, change.mean, sqrt(change.variance), change.freedom};
 }
 
 RkEstimate rk_estimate_unpaired(const double *old, size_t old_count, const double *new,

@@ -9,6 +9,7 @@
 typedef struct {
     double sums[RK_VALUE_COLUMNS];
     unsigned counts[RK_VALUE_COLUMNS];
+    bool is_listed;
 } Cell;
 
 typedef struct {
@@ -22,7 +23,9 @@ typedef struct {
     GHashTable *by_name;
     bool is_listed[2];
     const char *failures[2];
-    const Symbol *executable;
+    Symbol *executable;
+    bool has_functions;
+    bool has_kernel;
 } Benchmark;
 
 static void benchmark_free(void *data)
@@ -36,19 +39,19 @@ static void benchmark_free(void *data)
 static void add_row(Benchmark *benchmark, RkSideId side, const RkTableRow *row)
 {
     benchmark->is_listed[side] = true;
-    if (row->failure) {
-        benchmark->failures[side] = row->failure;
-        return;
-    }
+
     Symbol *symbol = g_hash_table_lookup(benchmark->by_name, row->symbol);
     if (!symbol) {
         symbol = g_memdup2(&(Symbol){row->symbol}, sizeof *symbol);
         g_ptr_array_add(benchmark->symbols, symbol);
         g_hash_table_insert(benchmark->by_name, row->symbol, symbol);
     }
+    if (row->failure)
+        benchmark->failures[side] = row->failure;
+    symbol->cells[side].is_listed = true;
     for (RkValueColumn column = 0; column < RK_VALUE_COLUMNS; column++) {
-        symbol->cells[side].sums[column] += (double)MAX(row->values[column], 0);
-        symbol->cells[side].counts[column] += row->values[column] >= 0;
+        symbol->cells[side].sums[column] += row->failure ? 0 : (double)MAX(row->values[column], 0);
+        symbol->cells[side].counts[column] += !row->failure && row->values[column] >= 0;
     }
 }
 
@@ -94,17 +97,34 @@ static double weight_of(const Symbol *symbol)
            symbol->cells[RK_NEW].sums[RK_COLUMN_SAMPLES];
 }
 
-/* It includes its functions, so it is the largest even where they have no mark. */
-static const Symbol *find_executable(const Benchmark *benchmark)
+/* The largest; with `other`, among those that only the side which lacks that one lists. */
+static Symbol *find_executable(const Benchmark *benchmark, const Symbol *other)
 {
-    const Symbol *best = NULL;
+    Symbol *best = NULL;
     for (guint i = 0; i < benchmark->symbols->len; i++) {
-        const Symbol *symbol = benchmark->symbols->pdata[i];
-        if (!is_function(symbol) && !is_library(symbol) &&
+        Symbol *symbol = benchmark->symbols->pdata[i];
+        bool fits = !other || (symbol->cells[RK_OLD].is_listed != other->cells[RK_OLD].is_listed &&
+                               symbol->cells[RK_NEW].is_listed != other->cells[RK_NEW].is_listed);
+        if (fits && !is_function(symbol) && !is_library(symbol) &&
             (!best || weight_of(symbol) > weight_of(best)))
             best = symbol;
     }
     return best;
+}
+
+static void survey(Benchmark *benchmark)
+{
+    for (guint i = 0; i < benchmark->symbols->len; i++) {
+        benchmark->has_functions |= is_function(benchmark->symbols->pdata[i]);
+        benchmark->has_kernel |= matches("^\\[kernel", benchmark->symbols->pdata[i]);
+    }
+    Symbol *executable = benchmark->executable = find_executable(benchmark, NULL);
+    Symbol *renamed = executable ? find_executable(benchmark, executable) : NULL;
+    if (renamed) {
+        RkSideId side = renamed->cells[RK_NEW].is_listed ? RK_NEW : RK_OLD;
+        executable->cells[side] = renamed->cells[side];
+        renamed->cells[side] = (Cell){0};
+    }
 }
 
 /* A repeated executable is several runs, which are averaged. Beyond that, a repeated function is
@@ -123,20 +143,48 @@ static double value_of(const Benchmark *benchmark, const Symbol *symbol, RkSideI
     return symbol->cells[side].sums[column] / MAX(runs_of(benchmark, symbol, side, column), 1);
 }
 
-/* Of what both sides list: executables and libraries, or without those the functions. */
+/* Tables leave small rows out. So a row that only the other side lists was at most the smallest
+ * here, and at most a twentieth of the executable. */
+static double value_if_unlisted(const Benchmark *benchmark, const Symbol *symbol, RkSideId side,
+                                RkValueColumn column)
+{
+    if (!benchmark->executable)
+        return 0;
+    double most = MIN(value_of(benchmark, symbol, !side, column),
+                      value_of(benchmark, benchmark->executable, side, column) / 20);
+    for (guint i = 0; i < benchmark->symbols->len; i++)
+        if (((const Symbol *)benchmark->symbols->pdata[i])->cells[side].counts[column])
+            most = MIN(most, value_of(benchmark, benchmark->symbols->pdata[i], side, column));
+    return most;
+}
+
+/* Executables and libraries include their functions. */
+static bool is_in_total(const Benchmark *benchmark, const Symbol *symbol)
+{
+    if (!benchmark->executable)
+        return !is_library(symbol) || !benchmark->has_functions;
+    return !is_function(symbol) ||
+           (!benchmark->has_kernel && g_str_has_prefix(symbol->name, "[k]"));
+}
+
+static bool lacks_value(const Symbol *symbol, RkSideId side, RkValueColumn column)
+{
+    return symbol->cells[side].is_listed && !symbol->cells[side].counts[column];
+}
+
 static Symbol total_of(const Benchmark *benchmark, RkValueColumn column)
 {
     Symbol total = {0};
     for (guint i = 0; i < benchmark->symbols->len; i++) {
         const Symbol *symbol = benchmark->symbols->pdata[i];
-        bool is_module = symbol == benchmark->executable || is_library(symbol) ||
-                         matches("_(base|peak)\\.", symbol);
-        if ((benchmark->executable && !is_module) || !symbol->cells[RK_OLD].counts[column] ||
-            !symbol->cells[RK_NEW].counts[column])
+        if (!is_in_total(benchmark, symbol) || lacks_value(symbol, RK_OLD, column) ||
+            lacks_value(symbol, RK_NEW, column))
             continue;
         for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
-            total.cells[side].sums[column] += value_of(benchmark, symbol, side, column);
-            total.cells[side].counts[column] = 1;
+            total.cells[side].sums[column] +=
+                symbol->cells[side].is_listed ? value_of(benchmark, symbol, side, column)
+                                              : value_if_unlisted(benchmark, symbol, side, column);
+            total.cells[side].counts[column] |= symbol->cells[side].is_listed;
         }
     }
     return total;
@@ -162,6 +210,21 @@ static RkFinding finding_of(const Benchmark *benchmark, const Symbol *symbol, Rk
     return finding;
 }
 
+static RkFinding finding_of_part(const Benchmark *benchmark, const Symbol *symbol,
+                                 RkValueColumn column)
+{
+    Symbol filled = *symbol;
+    Cell *old = &filled.cells[RK_OLD];
+    if (!old->is_listed && column == RK_COLUMN_SAMPLES) {
+        old->sums[column] = value_if_unlisted(benchmark, symbol, RK_OLD, column);
+        old->counts[column] = 2 * old->sums[column] < value_of(benchmark, symbol, RK_NEW, column);
+    }
+    RkFinding finding = finding_of(benchmark, &filled, column);
+    finding.symbol = symbol->name;
+    finding.scope = RK_OF_SYMBOL;
+    return finding;
+}
+
 static void add_column(RkGate *gate, GHashTable *thresholds, const Benchmark *benchmark,
                        RkValueColumn column)
 {
@@ -169,17 +232,24 @@ static void add_column(RkGate *gate, GHashTable *thresholds, const Benchmark *be
     RkFinding finding =
         finding_of(benchmark, benchmark->executable ? benchmark->executable : &total, column);
     RkThreshold threshold = rk_threshold(thresholds, finding.metric);
-    if (threshold.percent < 0 || (column == RK_COLUMN_SIZE && !total.cells[RK_OLD].counts[column]))
+    if (threshold.percent < 0 || (column == RK_COLUMN_SIZE && !finding.has_value[RK_OLD]))
         return;
     finding.threshold_percent = threshold.percent;
-    RkFinding *whole = finding.is_open ? rk_gate_add(gate, finding) : NULL;
+    if (!finding.is_open || (finding.values[RK_OLD] && !finding.values[RK_NEW])) {
+        finding.is_open = finding.has_value[RK_NEW] = false;
+        finding.verdict = RK_MISSING;
+        finding.cause = column == RK_COLUMN_SIZE ? "the new table has no size for it"
+                                                 : "the new table has no samples for it";
+    }
+    RkFinding *whole = rk_gate_add(gate, finding);
     double symbol_percent = rk_threshold(thresholds, RK_THRESHOLD_SYMBOL).percent;
-    for (guint i = 0; symbol_percent >= 0 && i < benchmark->symbols->len; i++) {
+    for (guint i = 0; whole->is_open && symbol_percent >= 0 && i < benchmark->symbols->len; i++) {
         const Symbol *symbol = benchmark->symbols->pdata[i];
-        finding = finding_of(benchmark, symbol, column);
-        finding.symbol = symbol->name;
-        finding.scope = RK_OF_SYMBOL;
-        finding.threshold_percent = symbol_percent;
+        /* Where no function has a mark, a plain name may be a function's. */
+        bool is_executable = !is_function(symbol) && !is_library(symbol) &&
+                             (benchmark->has_functions || matches("_(base|peak)\\.", symbol));
+        finding = finding_of_part(benchmark, symbol, column);
+        finding.threshold_percent = is_executable ? threshold.percent : symbol_percent;
         finding.whole = whole;
         finding.total_change = total.cells[RK_NEW].sums[column] - total.cells[RK_OLD].sums[column];
         finding.least_change =
@@ -234,7 +304,7 @@ void rk_gate_add_tables(RkGate *gate, const GArray *const tables[2])
     g_autoptr(GHashTable) thresholds = rk_gate_thresholds(gate, NULL);
     for (guint i = 0; i < benchmarks->len; i++) {
         Benchmark *benchmark = benchmarks->pdata[i];
-        benchmark->executable = find_executable(benchmark);
+        survey(benchmark);
         add_benchmark(gate, thresholds, benchmark);
     }
     rk_add_note(gate->notes, "a table holds one run, so the verdicts allow for sampling noise but "

@@ -45,7 +45,7 @@ static void add_values(const RkTally *tally, RkTallyRow *row, const RkDiff *diff
 
 static void add_parts(RkTally *tally, GHashTable *by_name, const RkDiff *diff, guint run)
 {
-    g_autoptr(RkRuntimeTest) test = rk_runtime_test_new();
+
     for (guint i = 0; i < diff->rows->len; i++) {
         const RkDiffRow *row = rk_diff_row(diff, i);
         g_autofree char *name = rk_part_name(diff, row);
@@ -56,7 +56,7 @@ static void add_parts(RkTally *tally, GHashTable *by_name, const RkDiff *diff, g
             g_ptr_array_add(tally->parts, part);
             g_hash_table_insert(by_name, part->name, part);
         }
-        part->is_own_source |= rk_is_own_source(test, diff, row);
+        part->is_start_up |= rk_is_start_up(diff, row);
         add_values(tally, part, diff, run, row->values);
     }
 }
@@ -71,7 +71,13 @@ static void describe(RkTally *tally, const RkDiff *diff)
     tally->is_sampled = rk_profile_metric(new, metric->ids[RK_NEW])->flags & RK_METRIC_SAMPLED;
     tally->is_by_process = diff->is_by_process;
     tally->start_up_bound = rk_start_up_bound(rk_diff_profile(diff, RK_OLD), new, metric->name);
-    tally->start_up = rk_start_up_change(diff, tally->start_up_bound);
+    double bound = tally->start_up_bound;
+    double change = 0;
+    for (guint i = 0; bound != 0 && i < diff->rows->len; i++)
+        if (rk_is_start_up(diff, rk_diff_row(diff, i)))
+            change += (double)rk_diff_change(diff, rk_diff_row(diff, i));
+    tally->start_up = CLAMP(change, MIN(bound, 0), MAX(bound, 0));
+    tally->start_up_doubt = rk_imports_environment(new) ? bound - tally->start_up : 0;
 }
 
 RkTally *rk_tally(const RkSeries *const series[2], const char *metric, GError **error)

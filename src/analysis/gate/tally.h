@@ -5,10 +5,10 @@
 #include "profile/result.h"
 
 typedef struct {
-    char *name;         /* From rk_part_name(); NULL for the whole. */
-    double *values[2];  /* For each run of the side. */
-    double samples[2];  /* In all runs together; 0 for a metric that is not sampled. */
-    bool is_own_source; /* The user's, as opposed to a library's. */
+    char *name;        /* From rk_part_name(); NULL for the whole. */
+    double *values[2]; /* For each run of the side. */
+    double samples[2]; /* In all runs together; 0 for a metric that is not sampled. */
+    bool is_start_up;
 } RkTallyRow;
 
 typedef struct {
@@ -21,7 +21,8 @@ typedef struct {
     RkTallyRow whole;
     GPtrArray *parts; /* RkTallyRow */
     double start_up_bound;
-    double start_up; /* The part of the change that is put down to start-up. */
+    double start_up;       /* The part of the change that is put down to start-up, */
+    double start_up_doubt; /* and what more may be. */
 } RkTally;
 
 /** The results must outlive the tally. `metric` is ignored for plain runs, which have only a wall
