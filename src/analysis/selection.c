@@ -198,7 +198,8 @@ static void take_rows(RkSelection *selection, const RkQuery *query, const Masks 
         whole += values[selection->metric];
         if ((masks->focused && !masks->focused[row->stack]) ||
             (masks->ignored && masks->ignored[row->stack]) ||
-            (masks->processes && !masks->processes[process]))
+            (masks->processes && !masks->processes[process]) ||
+            (query->tid && rk_profile_thread(profile, row->thread)->tid != query->tid))
             continue;
         g_array_append_vals(selection->rows, row, 1);
         g_array_append_vals(selection->values,

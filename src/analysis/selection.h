@@ -10,6 +10,7 @@ typedef struct {
     const char *focus;   /* Keep stacks with a function whose name matches. */
     const char *ignore;  /* Drop stacks with a function whose name matches. */
     const char *process; /* A pid or a name. */
+    uint32_t tid;        /* If not 0, only that thread. */
     /* The rows keep every process's value of a metric that does not add up across processes. Its
      * total is still the highest. */
     bool keeps_each_process;

@@ -20,8 +20,8 @@ void rk_signals_free(RkSignals *signals);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSignals, rk_signals_free)
 
 /** Waits until `fd` is readable or `timeout_ns` have passed (0 for no limit), and passes signals on
- * meanwhile. Without a program, a signal ends the wait. */
-void rk_signals_wait(RkSignals *signals, int fd, int64_t timeout_ns);
+ * meanwhile. Without a program, a signal ends the wait. Returns whether the time ran out. */
+bool rk_signals_wait(RkSignals *signals, int fd, int64_t timeout_ns);
 
 /** The same until the program has ended. It is left unreaped, so that its pid stays its own for the
  * signals that are passed on. `usage` may be NULL. */

@@ -19,6 +19,7 @@ int rk_command_gate(char **argv, GError **error);
 int rk_command_cpu(char **argv, GError **error);
 int rk_command_heap(char **argv, GError **error);
 int rk_command_count(char **argv, GError **error);
+int rk_command_live(char **argv, GError **error);
 int rk_command_annotate(char **argv, GError **error);
 int rk_command_diff(char **argv, GError **error);
 int rk_command_merge(char **argv, GError **error);

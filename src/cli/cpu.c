@@ -1,10 +1,11 @@
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/options.h"
-#include "cli/recording.h"
+#include "cli/periods.h"
+#include "cli/targets.h"
 #include "record/cpu/recorder.h"
 #include "record/find_process.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 static const RkSyntax syntax = {
@@ -14,104 +15,107 @@ static const RkSyntax syntax = {
                    "It needs no root, frame pointers or rebuild; -g adds source lines.",
     .examples = "reckon cpu -- ./my-program input.txt\n"
                 "reckon cpu --wall -o slow-start.reckon -- python3 app.py\n"
-                "reckon cpu --name postgres --duration 10",
+                "reckon cpu --name postgres --duration 10\n"
+                "reckon cpu --name nginx -F 99 --every 60 --keep 1440",
     .stops_at_operand = true,
 };
 
 typedef struct {
-    const char *output, *rate, *wall, *engine, *pid, *name, *duration, *quiet;
-    char **command;
+    RkTarget target;
+    const char *output, *wall, *every, *keep, *quiet;
+    double period_s;
+    int keep_count;
 } Arguments;
 
-static bool check_target(const Arguments *arguments, GError **error)
+static bool read_arguments(char **argv, Arguments *arguments, GError **error)
 {
-    int target_count =
-        (*arguments->command != NULL) + (arguments->pid != NULL) + (arguments->name != NULL);
-    if (target_count != 1)
-        return rk_fail(
-            error, RK_ERROR_USAGE,
-            "give %s of -- COMMAND, -p PID and --name NAME, as in `reckon cpu -- ./my-program`",
-            target_count ? "only one" : "one");
-    if (*arguments->command && arguments->duration)
+    RkTarget *target = &arguments->target;
+    const RkOption options[] = {
+        {"output", 'o', "FILE",
+         "where to save the profile [PROGRAM.cpu.reckon];\n%p is the process id, %q{VAR} a "
+         "variable",
+         &arguments->output},
+        {"rate", 'F', "HZ", "samples for each second of a thread's time [999]", &target->rate},
+        {"wall", 0, NULL, "sample waiting threads too", &arguments->wall},
+        RK_TARGET_OPTIONS(*target),
+        {"duration", 0, "SECONDS", "how long to stay attached [until Ctrl-C or its end]",
+         &target->duration},
+        {"every", 0, "SECONDS", "save a profile of each period, with its time\nin the file's name",
+         &arguments->every},
+        {"keep", 0, "N", "with --every, remove all but the last N", &arguments->keep},
+        {"quiet", 'q', NULL, "print no summary", &arguments->quiet},
+        {0},
+    };
+    target->command = rk_parse_options(argv, &syntax, options, error);
+    if (!rk_target_parse(target, "cpu", error) ||
+        !rk_parse_number("--every", arguments->every, 0.1, 1e9, &arguments->period_s, error) ||
+        !rk_parse_integer("--keep", arguments->keep, 1, &arguments->keep_count, error))
+        return false;
+    if (arguments->keep && !arguments->every)
+        return rk_fail(error, RK_ERROR_USAGE, "--keep goes with --every SECONDS");
+    if (*target->command && target->duration)
         return rk_fail(error, RK_ERROR_USAGE,
                        "--duration goes with -p or --name; to end a command early, use "
                        "`reckon cpu -- timeout SECONDS COMMAND`");
     return true;
 }
 
-static bool read_arguments(char **argv, Arguments *arguments, RkCpuRequest *request, GError **error)
+/* Sets the request's child or pid, and returns the words of its command. */
+static GStrv find_target(const RkTarget *target, RkCpuRequest *request, GError **error)
 {
-    static const char *const engines[] = {"auto", "perf", "ptrace", NULL};
-    const RkOption options[] = {
-        {"output", 'o', "FILE",
-         "where to save the profile [PROGRAM.cpu.reckon];\n%p is the process id, %q{VAR} a "
-         "variable",
-         &arguments->output},
-        {"rate", 'F', "HZ", "samples for each second of a thread's time [999]", &arguments->rate},
-        {"wall", 0, NULL, "sample waiting threads too", &arguments->wall},
-        {"engine", 0, "ENGINE", "auto, perf or ptrace [auto: perf where allowed]",
-         &arguments->engine},
-        {"pid", 'p', "PID", "attach to a running process, and leave it running", &arguments->pid},
-        {"name", 0, "NAME", "attach to the one process of that name", &arguments->name},
-        {"duration", 0, "SECONDS", "how long to stay attached [until Ctrl-C or its end]",
-         &arguments->duration},
-        {"quiet", 'q', NULL, "print no summary", &arguments->quiet},
-        {0},
-    };
-    int engine = RK_ENGINE_AUTO;
-    double seconds = 0;
-    arguments->command = rk_parse_options(argv, &syntax, options, error);
-    if (!arguments->command ||
-        !rk_parse_choice("--engine", arguments->engine, engines, &engine, error) ||
-        !rk_parse_integer("-F", arguments->rate, 1, &request->rate_hz, error) ||
-        !rk_parse_integer("-p", arguments->pid, 1, &request->pid, error) ||
-        !rk_parse_number("--duration", arguments->duration, 0.001, 1e9, &seconds, error))
-        return false;
-    request->engine = (RkEngine)engine;
-    request->duration_ns = (int64_t)(seconds * RK_NS_PER_S);
-    request->wall = arguments->wall != NULL;
-    return check_target(arguments, error);
+    if (*target->command) {
+        request->child = rk_child_new(target->command, environ, error);
+        request->pid = request->child ? rk_child_pid(request->child) : 0;
+        return request->child ? g_strdupv(target->command) : NULL;
+    }
+    request->pid = target->name ? rk_find_process_by_name(target->name, error)
+                                : rk_find_process_by_id(target->id, error);
+    return request->pid ? rk_process_words(request->pid, target->name ? target->name : target->pid)
+                        : NULL;
 }
 
-/* Sets the request's child or pid, and returns the words of its command. */
-static GStrv find_target(const Arguments *arguments, RkCpuRequest *request, GError **error)
+/* For periods, -o may also name their folder. */
+static char *output_pattern(const Arguments *arguments, const char *program)
 {
-    if (*arguments->command) {
-        request->child = rk_child_new(arguments->command, environ, error);
-        request->pid = request->child ? rk_child_pid(request->child) : 0;
-        return request->child ? g_strdupv(arguments->command) : NULL;
-    }
-    request->pid = arguments->name ? rk_find_process_by_name(arguments->name, error)
-                                   : rk_find_process_by_id(request->pid, error);
-    if (!request->pid)
-        return NULL;
-    /* The first thread may have ended, and then only the others know. */
-    g_autoptr(GArray) threads = rk_proc_list(request->pid);
-    GStrv words =
-        threads->len ? rk_proc_arguments(g_array_index(threads, pid_t, threads->len - 1)) : NULL;
-    return words ? words : g_strsplit(arguments->name ? arguments->name : arguments->pid, "\n", 1);
+    const char *output = arguments->output;
+    if (!output || !arguments->every ||
+        !(g_file_test(output, G_FILE_TEST_IS_DIR) || g_str_has_suffix(output, "/")))
+        return g_strdup(output);
+    g_autofree char *stem = rk_default_stem(program, "cpu");
+    g_autofree char *name = g_strconcat(stem, ".reckon", NULL);
+    return g_build_filename(output, name, NULL);
 }
 
 int rk_command_cpu(char **argv, GError **error)
 {
-    Arguments arguments = {0};
-    RkCpuRequest request = {.rate_hz = RK_DEFAULT_RATE_HZ};
-    g_auto(GStrv) words = read_arguments(argv, &arguments, &request, error)
-                              ? find_target(&arguments, &request, error)
-                              : NULL;
+    Arguments arguments = {.target.rate_hz = RK_DEFAULT_RATE_HZ};
+    const RkTarget *target = &arguments.target;
+    if (!read_arguments(argv, &arguments, error))
+        return RK_EXIT_RECORDER_FAILED;
+    RkCpuRequest request = {
+        .engine = target->engine_id, .rate_hz = target->rate_hz, .wall = arguments.wall != NULL};
+    g_auto(GStrv) words = find_target(target, &request, error);
     g_autoptr(RkChild) child = request.child;
+    g_autofree char *pattern = words ? output_pattern(&arguments, words[0]) : NULL;
     g_auto(RkDestination) destination = {0};
-    if (!words ||
-        !rk_destination_init(&destination, arguments.output, words[0], "cpu", request.pid, error))
+    if (!words || !rk_destination_init(&destination, pattern, words[0], "cpu", request.pid, error))
         return RK_EXIT_RECORDER_FAILED;
 
-    if (!child && !arguments.duration && !arguments.quiet)
+    if (!child && !target->duration && !arguments.quiet)
         fprintf(stderr, "Attaching to process %d; Ctrl-C ends the recording.\n", request.pid);
     g_autofree char *command = rk_command_line(words);
     request.command = command;
+    g_auto(RkPeriodFiles) files =
+        rk_period_files(&destination, arguments.keep_count, arguments.quiet != NULL);
+    RkCpuSchedule schedule = {target->duration_ns, (int64_t)(arguments.period_s * RK_NS_PER_S),
+                              rk_save_period, &files};
     int wait_status = 0;
-    g_autoptr(RkProfile) profile = rk_record_cpu(&request, &wait_status, error);
+    g_autoptr(RkProfile) profile = rk_record_cpu(&request, &schedule, &wait_status, error);
     if (!profile)
         return rk_recording_failure(*error);
-    return rk_finish_recording(profile, &destination, arguments.quiet != NULL, wait_status, error);
+    if (!arguments.every)
+        return rk_finish_recording(profile, &destination, arguments.quiet != NULL, wait_status,
+                                   error);
+    rk_save_period(&files, profile);
+    return files.has_failed ? RK_EXIT_RECORDER_FAILED : rk_exit_status_of(wait_status);
 }

@@ -28,6 +28,7 @@ static const struct {
      .is_recorder = true},
     {"count", "count every instruction, exactly and repeatably", rk_command_count,
      .is_recorder = true},
+    {"live", "watch where a running program is busy", rk_command_live, .is_recorder = true},
     {"top", "rank a profile by function, line, file, module, thread or process", rk_command_top},
     {"tree", "show a profile's call tree, top-down or bottom-up", rk_command_tree},
     {"annotate", "show source text with costs beside it", rk_command_annotate},

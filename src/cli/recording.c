@@ -15,7 +15,7 @@ enum {
     LONGEST_STEM = 64
 };
 
-static char *default_stem(const char *program, const char *recorder)
+char *rk_default_stem(const char *program, const char *recorder)
 {
     g_autofree char *name = g_path_get_basename(program);
     g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-._", '_');
@@ -43,7 +43,7 @@ bool rk_destination_init(RkDestination *destination, const char *pattern, const 
                          const char *recorder, pid_t pid, GError **error)
 {
     rk_survive_failed_writes();
-    destination->stem = default_stem(program, recorder);
+    destination->stem = rk_default_stem(program, recorder);
     if (pattern && is_standard_output(pattern))
         return rk_fail(
             error, RK_ERROR_USAGE,
@@ -67,8 +67,7 @@ void rk_destination_clear(RkDestination *destination)
     g_free(destination->stem);
 }
 
-/* Returns the file's name. If the chosen place fails, the profile is worth a second try. */
-static char *save(const RkProfile *profile, const RkDestination *destination, GError **error)
+char *rk_save_profile(const RkProfile *profile, const RkDestination *destination, GError **error)
 {
     g_autoptr(GBytes) content = rk_reckon_write(profile, error);
     if (!content)
@@ -96,7 +95,7 @@ static char *save(const RkProfile *profile, const RkDestination *destination, GE
 int rk_finish_recording(const RkProfile *profile, const RkDestination *destination, bool is_quiet,
                         int wait_status, GError **error)
 {
-    g_autofree char *path = save(profile, destination, error);
+    g_autofree char *path = rk_save_profile(profile, destination, error);
     RkPage page = rk_page(stderr, RK_FORMAT_TEXT);
     if (!is_quiet)
         rk_print_summary(&page, profile, path);

@@ -20,6 +20,13 @@ bool rk_destination_init(RkDestination *destination, const char *pattern, const 
 void rk_destination_clear(RkDestination *destination);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkDestination, rk_destination_clear)
 
+/** Such as python3.cpu. */
+char *rk_default_stem(const char *program, const char *recorder);
+
+/** Returns the file's name. If the chosen place fails, it sets `error` and tries the temporary
+ * folder. */
+char *rk_save_profile(const RkProfile *profile, const RkDestination *destination, GError **error);
+
 /** As a shell has it. */
 int rk_exit_status_of(int wait_status);
 

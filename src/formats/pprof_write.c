@@ -133,10 +133,11 @@ static void write_run(Writer *writer)
         facts[i].value = text_index(writer, value);
         list[origin.n_fact++] = &facts[i];
     }
-    const char *duration_ns = rk_profile_fact(profile, "duration_ns");
+
     Rk__Pb__Profile part = RK__PB__PROFILE__INIT;
     part.origin = &origin;
-    part.duration_nanos = duration_ns ? strtoll(duration_ns, NULL, 10) : 0;
+    part.time_nanos = rk_profile_number_fact(profile, RK_FACT_START);
+    part.duration_nanos = rk_profile_number_fact(profile, "duration_ns");
     write_part(writer, &part);
     for (guint i = 0; i < profile->notes->len; i++)
         WRITE_ENTRY(writer, comment,

@@ -22,11 +22,12 @@ typedef struct {
 struct RkMerger {
     RkProfile *sum;
     char *only_metric;
-    uint64_t count;     /* Of the profiles that were added. */
-    uint64_t origins;   /* The same, counting what those were merged from. */
-    RkTable processes;  /* RkProcess; an id is 1 less than in the sum, if processes are shared. */
-    RkTable threads;    /* RkThread, likewise. */
-    RkTable sources;    /* Source */
+    uint64_t count;    /* Of the profiles that were added. */
+    uint64_t origins;  /* The same, counting what those were merged from. */
+    RkTable processes; /* RkProcess; an id is 1 less than in the sum, if processes are shared. */
+    RkTable threads;   /* RkThread, likewise. */
+    RkTable sources;   /* Source */
+    RkTable definitions;
     bool has_own_peaks; /* Then no two inputs share a process, since peaks do not add up. */
     bool lost_timelines;
     bool lost_notes;
@@ -39,6 +40,7 @@ RkMerger *rk_merger_new(const char *only_metric)
     rk_table_init(&merger->processes, sizeof(RkProcess), sizeof(RkProcess));
     rk_table_init(&merger->threads, sizeof(RkThread), sizeof(RkThread));
     rk_table_init(&merger->sources, sizeof(Source), sizeof(RkString));
+    rk_definitions_init(&merger->definitions);
     return merger;
 }
 
@@ -48,6 +50,7 @@ void rk_merger_free(RkMerger *merger)
     rk_table_clear(&merger->processes);
     rk_table_clear(&merger->threads);
     rk_table_clear(&merger->sources);
+    rk_table_clear(&merger->definitions);
     g_free(merger->only_metric);
     g_free(merger);
 }
@@ -243,7 +246,8 @@ static void merge_facts(RkMerger *merger, const RkProfile *profile)
 {
     static const char *const of_first[] = {RK_FACT_TIME_UNIT, RK_FACT_TIME_SCALE, NULL};
     static const char *const of_any[] = {RK_FACT_INCOMPLETE, RK_FACT_ESTIMATED_STACKS, NULL};
-    static const char *const of_one_run[] = {"merged", "duration_ns", "kernel_ns", NULL};
+    static const char *const of_one_run[] = {"merged", "duration_ns", "kernel_ns", RK_FACT_START,
+                                             NULL};
     RkProfile *sum = merger->sum;
     for (guint i = sum->facts->len; i--;) {
         const char *key = rk_profile_string(sum, g_array_index(sum->facts, RkFact, i).key);
@@ -281,7 +285,7 @@ bool rk_merger_add(RkMerger *merger, const RkProfile *profile, GError **error)
         return false;
     if (merger->count && !has_same_fact(merger->sum, profile, RK_FACT_PAGES))
         return rk_fail(error, RK_ERROR_USAGE, "profiles of pages and of blocks do not add up");
-    g_auto(RkTranslation) translation = rk_translate(merger->sum, profile);
+    g_auto(RkTranslation) translation = rk_translate(merger->sum, &merger->definitions, profile);
     g_autofree uint32_t *processes = add_processes(merger, &translation);
     g_autofree uint32_t *threads = add_threads(merger, &translation, processes);
     if (!add_rows(merger->sum, &translation, threads, columns))

@@ -25,6 +25,7 @@ enum {
 
 #define RK_FACT_ESTIMATED_STACKS "estimated_stacks"
 #define RK_FACT_INCOMPLETE "incomplete"
+#define RK_FACT_START "start_unix_ns"
 
 enum {
     /* The C library is linked in, so code without source here is probably the runtime's. */

@@ -13,7 +13,30 @@ static RkString translate_once(const RkTranslation *translation, RkString *known
     return known[id];
 }
 
-RkTranslation rk_translate(RkProfile *to, const RkProfile *from)
+typedef struct {
+    uint32_t key[4];
+    uint32_t function;
+} Definition;
+
+void rk_definitions_init(RkTable *definitions)
+{
+    rk_table_init(definitions, sizeof(Definition), offsetof(Definition, function));
+}
+
+uint32_t rk_profile_add_definition(RkProfile *profile, RkTable *definitions, RkFunction function)
+{
+    /* Without a place, only the address tells two static functions of one name apart. */
+    if (!function.file || !function.line)
+        return rk_profile_add_function(profile, function);
+    uint32_t id = rk_table_intern(
+        definitions, &(Definition){{function.name, function.module, function.file, function.line}});
+    Definition *definition = rk_table_at(definitions, id);
+    if (!definition->function)
+        definition->function = rk_profile_add_function(profile, function);
+    return definition->function;
+}
+
+RkTranslation rk_translate(RkProfile *to, RkTable *definitions, const RkProfile *from)
 {
     RkTranslation translation = {to, from, g_new0(uint32_t, from->stacks.count)};
     g_autofree RkString *strings = g_new0(RkString, from->strings.texts->len);
@@ -31,7 +54,7 @@ RkTranslation rk_translate(RkProfile *to, const RkProfile *from)
         function.name = translate_once(&translation, strings, function.name);
         function.file = translate_once(&translation, strings, function.file);
         function.module = modules[function.module];
-        functions[id] = rk_profile_add_function(to, function);
+        functions[id] = rk_profile_add_definition(to, definitions, function);
     }
     for (uint32_t id = 1; id < from->frames.count; id++) {
         RkFrame frame = *rk_profile_frame(from, id);

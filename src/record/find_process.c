@@ -76,3 +76,12 @@ pid_t rk_find_process_by_id(pid_t id, GError **error)
                 "no running process has the id %d; `ps -e` lists them, or use --name NAME", id);
     return 0;
 }
+
+GStrv rk_process_words(pid_t pid, const char *fallback)
+{
+    /* The first thread may have ended, and then only the others know. */
+    g_autoptr(GArray) threads = rk_proc_list(pid);
+    GStrv words =
+        threads->len ? rk_proc_arguments(g_array_index(threads, pid_t, threads->len - 1)) : NULL;
+    return words ? words : g_strdupv((char *[]){(char *)fallback, NULL});
+}

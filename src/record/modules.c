@@ -25,6 +25,7 @@ static void module_free(void *data)
     if (module->perf_map)
         fclose(module->perf_map);
     g_bytes_unref(module->debug_frame);
+    g_mutex_clear(&module->loading);
     g_free(module->path);
     g_free(module->build_id);
     g_free(module);
@@ -38,17 +39,25 @@ bool rk_module_was_overwritten(const RkCodeModule *module)
             rk_timespec_ns(now.st_mtim) != rk_timespec_ns(module->as_opened.st_mtim));
 }
 
+static void load_symbols(RkCodeModule *module)
+{
+    g_mutex_lock(&module->loading);
+    if (module->file_to_load) {
+        module->symbols =
+            rk_symbols_new(g_steal_pointer(&module->file_to_load), !module->needs_no_lines);
+        if (rk_module_was_overwritten(module))
+            g_clear_pointer(&module->symbols, rk_symbols_free);
+    }
+    g_mutex_unlock(&module->loading);
+}
+
 /* Unpacking debug information while the program runs is what makes the report prompt. */
-static void load_symbols(void *data, void *unused)
+static void load_in_background(void *module, void *unused)
 {
     (void)unused;
-    RkCodeModule *module = data;
     /* So that waking up does not take the processor from the program or the sampler. */
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
-    module->symbols =
-        rk_symbols_new(g_steal_pointer(&module->file_to_load), !module->needs_no_lines);
-    if (rk_module_was_overwritten(module))
-        g_clear_pointer(&module->symbols, rk_symbols_free);
+    load_symbols(module);
 }
 
 GThreadPool *rk_workers_new(GFunc job, unsigned count)
@@ -87,6 +96,7 @@ static RkCodeModule *add_module(RkModules *modules, const char *path)
 {
     RkCodeModule *module = g_new(RkCodeModule, 1);
     *module = (RkCodeModule){.set = modules, .number = modules->all->len, .path = g_strdup(path)};
+    g_mutex_init(&module->loading);
     g_ptr_array_add(modules->all, module);
     return module;
 }
@@ -172,7 +182,7 @@ RkRules *rk_module_rules(RkCodeModule *module)
     module->file_to_load = rk_elf_duplicate(module->file);
     RkModules *modules = module->set;
     if (!modules->loader)
-        modules->loader = rk_workers_new(load_symbols, 1);
+        modules->loader = rk_workers_new(load_in_background, 1);
     if (module->file_to_load)
         g_thread_pool_push(modules->loader, module, NULL);
     return module->rules;
@@ -192,6 +202,8 @@ void rk_module_resolve(RkCodeModule *module, RkResolution *resolution)
 {
     if (module->jit_pid) {
         FILE *map = rk_jit_open_map(module);
+        if (map)
+            rewind(map);
         rk_perf_map_resolve(map, resolution);
         if (!map)
             g_ptr_array_add(
@@ -200,6 +212,7 @@ void rk_module_resolve(RkCodeModule *module, RkResolution *resolution)
                          "as with node --perf-basic-prof or java -XX:+DumpPerfMapAtExit"));
         return;
     }
+    load_symbols(module);
     RkSpan entry = {0};
     for (guint i = 0; i < resolution->lookups->len; i++) {
         RkLookup *lookup = &g_array_index(resolution->lookups, RkLookup, i);

@@ -1,6 +1,7 @@
 /* The code that the measured processes have mapped: each distinct build of a file once, and each
  * process's generated code. Modules last as long as their set, so a place in one keeps its meaning
- * after the library is unloaded. Used by one thread at a time. */
+ * after the library is unloaded. One thread adds modules and unwinds, while others may resolve
+ * addresses in those that it has handed over. */
 #pragma once
 
 #include "record/mapped_file.h"
@@ -25,6 +26,7 @@ typedef struct {
     GBytes *debug_frame;
 
     /* Written by the loader thread, and read after rk_modules_finish_loading(). */
+    GMutex loading;
     RkElf *file_to_load;
     RkSymbols *symbols;
 
@@ -64,5 +66,6 @@ bool rk_module_was_overwritten(const RkCodeModule *module);
 /** Addresses that have the same answer as `address`. Loading must be finished. */
 RkSpan rk_module_span(const RkCodeModule *module, uint64_t address);
 
-/** Answers the lookups. Different modules may be resolved in parallel. */
+/** Answers the lookups, once the symbols are loaded. Different modules may be resolved in parallel.
+ */
 void rk_module_resolve(RkCodeModule *module, RkResolution *resolution);

@@ -29,4 +29,4 @@ uint32_t rk_stack_tree_add_label(RkStackTree *tree, const char *label);
 
 /** Adds the stacks to `profile` with functions, lines, inlined frames, notes and source hashes.
  * Returns the profile's stack for each node, to be freed by the caller. */
-uint32_t *rk_stack_tree_symbolise(const RkStackTree *tree, RkModules *modules, RkProfile *profile);
+uint32_t *rk_stack_tree_symbolise(const RkStackTree *tree, RkProfile *profile);

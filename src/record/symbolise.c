@@ -116,10 +116,10 @@ static void hash_sources(const GPtrArray *jobs, RkProfile *profile)
     rk_profile_hash_sources(profile, builds);
 }
 
-uint32_t *rk_stack_tree_symbolise(const RkStackTree *tree, RkModules *modules, RkProfile *profile)
+uint32_t *rk_stack_tree_symbolise(const RkStackTree *tree, RkProfile *profile)
 {
     g_autoptr(GPtrArray) jobs = plan_jobs(tree);
-    rk_modules_finish_loading(modules);
+
     run_jobs(jobs);
     for (guint i = 0; i < jobs->len; i++)
         if (jobs->pdata[i])

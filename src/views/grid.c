@@ -3,8 +3,6 @@
 #include "base/escape.h"
 #include "views/shorten.h"
 
-#include <math.h>
-
 enum {
     GAP = 2,
     BAR_WIDTH = 10,
@@ -74,13 +72,7 @@ void rk_grid_add_percent(RkGrid *grid, double percent)
 
 void rk_grid_add_bar(RkGrid *grid, double fraction)
 {
-    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
-    GString *bar = g_string_new(NULL);
-    for (long left = lround(MIN(fabs(fraction), 1) * BAR_WIDTH * 8); left > 0; left -= 8)
-        g_string_append(bar, grid->page->has_unicode ? eighths[MIN(left, 8)]
-                             : left >= 4             ? "#"
-                                                     : "");
-    rk_grid_add(grid, g_string_free(bar, FALSE));
+    rk_grid_add(grid, rk_page_bar(grid->page, fraction, BAR_WIDTH));
 }
 
 static bool can_shrink(const RkGridColumn *column)

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 
 #include <glib.h>
+#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,6 +77,15 @@ void rk_page_paragraph(const RkPage *page, RkInk ink, const char *label, const c
 const char *rk_page_ellipsis(const RkPage *page)
 {
     return page->has_unicode ? "…" : "...";
+}
+
+char *rk_page_bar(const RkPage *page, double fraction, int width)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    GString *bar = g_string_new(NULL);
+    for (long left = lround(MIN(fabs(fraction), 1) * width * 8); left > 0; left -= 8)
+        g_string_append(bar, page->has_unicode ? eighths[MIN(left, 8)] : left >= 4 ? "#" : "");
+    return g_string_free(bar, FALSE);
 }
 
 size_t rk_text_width(const char *text)

@@ -40,5 +40,8 @@ void rk_page_paragraph(const RkPage *page, RkInk ink, const char *label, const c
 
 const char *rk_page_ellipsis(const RkPage *page);
 
+/** A bar that fills this share of `width` cells. The caller frees it. */
+char *rk_page_bar(const RkPage *page, double fraction, int width);
+
 /** The cells that valid UTF-8 takes. */
 size_t rk_text_width(const char *text);

@@ -34,7 +34,7 @@ class Usage(Case):
     def test_mistakes_get_the_valid_choices(self):
         self.record([], "true")
         for arguments, status, choices in (
-            (["tpo"], 2, "cpu, heap, count, top, tree"),
+            (["tpo"], 2, "cpu, heap, count, live, top, tree"),
             (["top", "--metric", "cpu"], 2, "cpu_ns, samples"),
             (["top", "--by", "lines"], 2, "function, line, file, module, thread, process"),
             (["tree", "--format", "xml"], 2, "text, json, csv, markdown"),

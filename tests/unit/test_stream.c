@@ -32,8 +32,7 @@ TEST(every_analyzer_sees_what_the_filters_let_through)
     }
     assert_int_equal(sum, 14000);
 
-    g_autoptr(RkModules) modules = rk_modules_new();
-    g_autoptr(RkProfile) profile = rk_collector_profile(collector, modules, false);
+    g_autoptr(RkProfile) profile = rk_collector_profile(collector, false);
     assert_true(rk_profile_validate(profile, NULL));
     assert_int_equal(profile->rows.count, 1);
     assert_int_equal(rk_profile_values(profile, 0)[0], 14000);

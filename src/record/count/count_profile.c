@@ -268,7 +268,7 @@ RkProfile *rk_count_profile(RkCountRun *run)
         add_parts(&builder, rk_table_at(&run->blocks, block));
         builder.first_parts[block + 1] = builder.parts->len;
     }
-    builder.stacks = rk_stack_tree_symbolise(run->tree, run->modules, builder.profile);
+    builder.stacks = rk_stack_tree_symbolise(run->tree, builder.profile);
     for (guint i = 0; i < builder.parts->len; i++) {
         Part *part = &g_array_index(builder.parts, Part, i);
         part->stack = builder.stacks[part->stack];

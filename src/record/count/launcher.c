@@ -1,20 +1,15 @@
 #include "record/count/launcher.h"
 
 #include "agents/count/program.h"
+#include "base/embedded.h"
 #include "base/fd.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/personality.h>
 
 /* The two always match, and reckon can be moved. */
-__asm__(".pushsection .rodata\n"
-        "translator_image: .incbin \"" RK_TRANSLATOR "\"\n"
-        "translator_image_end:\n"
-        ".popsection");
-extern const char translator_image[] __attribute__((visibility("hidden")));
-extern const char translator_image_end[] __attribute__((visibility("hidden")));
+RK_EMBED(translator_image, RK_TRANSLATOR);
 
 typedef struct {
     int translator_fd;
@@ -22,22 +17,6 @@ typedef struct {
     char **argv;
     char **envp;
 } Start;
-
-static int unpack_translator(GError **error)
-{
-    enum {
-        MAY_BE_EXECUTED = 0x10 /* Only newer kernels know it, and may want it. */
-    };
-    ssize_t size = (ssize_t)((uintptr_t)translator_image_end - (uintptr_t)translator_image);
-    rk_autofd int fd = memfd_create("reckon-translator", MFD_CLOEXEC | MAY_BE_EXECUTED);
-    if (fd < 0 && errno == EINVAL)
-        fd = memfd_create("reckon-translator", MFD_CLOEXEC);
-    if (fd >= 0 && write(fd, translator_image, (size_t)size) == size)
-        return rk_steal_fd(&fd);
-    g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM,
-                "cannot run the translator from a memory file: %s", g_strerror(errno));
-    return -1;
-}
 
 static void execute(const void *data)
 {
@@ -83,7 +62,8 @@ RkChild *rk_launch_counted(char *const *argv, int session_fd, GError **error)
     if (!check(verdict, &program, error))
         return NULL;
     G_GNUC_UNUSED rk_autofd int program_fd = program.fd;
-    rk_autofd int translator_fd = unpack_translator(error);
+    rk_autofd int translator_fd =
+        rk_unpack_program("translator", translator_image, translator_image_end, error);
     if (translator_fd < 0)
         return NULL;
     Start start = {translator_fd, session_fd};

@@ -9,13 +9,18 @@ static RkUsage usage_from(const struct rusage *usage)
                      .kernel_ns = kernel_ns};
 }
 
-static RkUsage read_usage(const RkTasks *tasks)
+static RkUsage usage_of_reaped(const RkTasks *tasks)
 {
     struct rusage children;
-    if (tasks->options.is_held_child && getrusage(RUSAGE_CHILDREN, &children) == 0)
-        return usage_from(&children);
-    /* What a process has used passes to its parent when it ends, and so stays in this sum. */
-    RkUsage sum = {0};
+    return tasks->options.is_held_child && getrusage(RUSAGE_CHILDREN, &children) == 0
+               ? usage_from(&children)
+               : (RkUsage){0};
+}
+
+/* What a process has used passes to its parent when it ends, and so stays in this sum. */
+static RkUsage usage_so_far(const RkTasks *tasks)
+{
+    RkUsage sum = usage_of_reaped(tasks);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, tasks->processes);
     for (void *pid; g_hash_table_iter_next(&iterator, &pid, NULL);) {
@@ -24,6 +29,11 @@ static RkUsage read_usage(const RkTasks *tasks)
         sum.kernel_ns += usage.kernel_ns;
     }
     return sum;
+}
+
+static RkUsage read_usage(const RkTasks *tasks)
+{
+    return tasks->options.is_held_child ? usage_of_reaped(tasks) : usage_so_far(tasks);
 }
 
 RkBalance rk_balance_open(const RkTasks *tasks)
@@ -43,9 +53,9 @@ void rk_balance_stop(RkBalance *balance, const RkTasks *tasks)
     balance->at_stop = read_usage(tasks);
 }
 
-void rk_balance_close(const RkBalance *balance, RkTasks *tasks, bool has_lost_samples)
+static void charge_missing(const RkBalance *balance, RkTasks *tasks, RkUsage used,
+                           bool has_lost_samples)
 {
-    RkUsage used = tasks->options.is_held_child ? read_usage(tasks) : balance->at_stop;
     tasks->report.kernel_ns =
         used.total_ns ? used.kernel_ns - balance->not_the_targets.kernel_ns : -1;
     int64_t missing_ns =
@@ -56,4 +66,34 @@ void rk_balance_close(const RkBalance *balance, RkTasks *tasks, bool has_lost_sa
     rk_tasks_charge_unseen(tasks, NULL, RK_SAMPLE_KERNEL, kernel_ns);
     rk_tasks_charge_unseen(tasks, NULL, has_lost_samples ? RK_SAMPLE_LOST : RK_SAMPLE_UNATTRIBUTED,
                            missing_ns - kernel_ns);
+}
+
+/* What the next samples will be charged with. */
+static int64_t pending_ns(const RkTasks *tasks)
+{
+    int64_t sum_ns = tasks->period_ns;
+    g_autoptr(GPtrArray) threads = rk_tasks_list(tasks);
+    for (guint i = 0; i < threads->len; i++) {
+        const RkTrackedThread *thread = threads->pdata[i];
+        int64_t behind_ns = MAX(thread->schedule.cpu_ns - thread->charged_ns, 0);
+        sum_ns += thread->stop.is_enabled ? behind_ns : MIN(behind_ns, tasks->period_ns);
+    }
+    return sum_ns;
+}
+
+void rk_balance_catch_up(const RkBalance *balance, RkTasks *tasks, bool has_lost_samples)
+{
+    /* A process that is reaped between our look at it and that at its parent would count twice. */
+    RkUsage first = usage_so_far(tasks);
+    RkUsage second = usage_so_far(tasks);
+    RkUsage used = first.total_ns < second.total_ns ? first : second;
+    used.total_ns = MAX(used.total_ns - pending_ns(tasks), MIN(used.total_ns, 1));
+    charge_missing(balance, tasks, used, has_lost_samples);
+}
+
+void rk_balance_close(const RkBalance *balance, RkTasks *tasks, bool has_lost_samples)
+{
+    charge_missing(balance, tasks,
+                   tasks->options.is_held_child ? read_usage(tasks) : balance->at_stop,
+                   has_lost_samples);
 }

@@ -19,5 +19,8 @@ void rk_balance_exclude(RkBalance *balance, const struct rusage *stranger);
 /** Call it when sampling stops, while the processes are still tracked. */
 void rk_balance_stop(RkBalance *balance, const RkTasks *tasks);
 
+/** Charges what is missing so far, while sampling goes on. */
+void rk_balance_catch_up(const RkBalance *balance, RkTasks *tasks, bool has_lost_samples);
+
 /** Charges what is missing. A held child must have been waited for. */
 void rk_balance_close(const RkBalance *balance, RkTasks *tasks, bool has_lost_samples);

@@ -44,11 +44,24 @@ static void collect(void *state, const RkSample *sample)
         add_cost(&collector->totals.truncated, sample);
 }
 
-RkCollector *rk_collector_new(RkStream *stream)
+static void make_empty(RkCollector *collector)
 {
-    RkCollector *collector = g_new0(RkCollector, 1);
     rk_stack_tree_init(&collector->tree);
     rk_table_init(&collector->rows, sizeof(Row), offsetof(Row, cost));
+    collector->totals = (RkCpuTotals){0};
+}
+
+RkCollector *rk_collector_take(RkCollector *collector)
+{
+    RkCollector *taken = g_memdup2(collector, sizeof *collector);
+    make_empty(collector);
+    return taken;
+}
+
+RkCollector *rk_collector_new(RkStream *stream)
+{
+    RkCollector *collector = g_new(RkCollector, 1);
+    make_empty(collector);
     rk_stream_add_analyzer(stream, collect, collector);
     return collector;
 }
@@ -114,8 +127,7 @@ static uint32_t add_thread(RkProfile *profile, GHashTable *ids, RkThreadInfo *in
     return id_of(ids, info);
 }
 
-RkProfile *rk_collector_profile(const RkCollector *collector, RkModules *modules,
-                                bool with_wall_time)
+RkProfile *rk_collector_profile(const RkCollector *collector, bool with_wall_time)
 {
     RkProfile *profile = rk_profile_new();
     if (with_wall_time)
@@ -123,7 +135,7 @@ RkProfile *rk_collector_profile(const RkCollector *collector, RkModules *modules
     rk_profile_add_metric(profile, "cpu_ns", RK_UNIT_NANOSECONDS, 0, RK_METRIC_SAMPLED);
     rk_profile_add_metric(profile, "samples", RK_UNIT_COUNT, 0, RK_METRIC_SAMPLED);
 
-    g_autofree uint32_t *stacks = rk_stack_tree_symbolise(&collector->tree, modules, profile);
+    g_autofree uint32_t *stacks = rk_stack_tree_symbolise(&collector->tree, profile);
     g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
     add_processes(collector, profile, ids);
     for (uint32_t id = 0; id < collector->rows.count; id++) {

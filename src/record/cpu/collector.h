@@ -24,8 +24,10 @@ RkCollector *rk_collector_new(RkStream *stream);
 void rk_collector_free(RkCollector *collector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkCollector, rk_collector_free)
 
+/** Moves what it has collected to a new one, which is in no stream. */
+RkCollector *rk_collector_take(RkCollector *collector);
+
 const RkCpuTotals *rk_collector_totals(const RkCollector *collector);
 
-/** Symbolises what has been collected. The stream must be at rest. */
-RkProfile *rk_collector_profile(const RkCollector *collector, RkModules *modules,
-                                bool with_wall_time);
+/** Symbolises what has been collected. Its stream must be at rest. */
+RkProfile *rk_collector_profile(const RkCollector *collector, bool with_wall_time);

@@ -95,9 +95,11 @@ int64_t rk_perf_engine_interval_ns(const RkPerfEngine *engine)
     return CLAMP(fill_ns / 4, RK_NS_PER_MS, longest_interval_ns);
 }
 
-bool rk_perf_engine_lost_samples(const RkPerfEngine *engine)
+bool rk_perf_engine_take_loss(RkPerfEngine *engine)
 {
-    return engine->lost_samples;
+    bool has_lost = engine->lost_samples;
+    engine->lost_samples = false;
+    return has_lost;
 }
 
 /* CPU time that neither a sample nor the timers' unfinished periods, one on each processor,

@@ -17,4 +17,5 @@ int64_t rk_perf_engine_interval_ns(const RkPerfEngine *engine);
 /** Delivers the samples so far. With `is_last`, also all time that threads used unseen. */
 void rk_perf_engine_drain(RkPerfEngine *engine, bool is_last);
 
-bool rk_perf_engine_lost_samples(const RkPerfEngine *engine);
+/** Whether samples were lost since the last call. */
+bool rk_perf_engine_take_loss(RkPerfEngine *engine);

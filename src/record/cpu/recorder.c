@@ -2,34 +2,31 @@
 
 #include "base/signals.h"
 #include "base/units.h"
-#include "record/cpu/collector.h"
-#include "record/cpu/run_notes.h"
 
-RkProfile *rk_record_cpu(const RkCpuRequest *request, int *wait_status, GError **error)
+RkProfile *rk_record_cpu(const RkCpuRequest *request, const RkCpuSchedule *schedule,
+                         int *wait_status, GError **error)
 {
-    RkSamplerOptions options = {.pid = request->pid,
-                                .is_held_child = request->child != NULL,
-                                .engine = request->engine,
-                                .rate_hz = MIN(request->rate_hz, RK_MAX_RATE_HZ),
-                                .wall = request->wall};
-    g_autoptr(RkSignals) signals = rk_signals_new(request->child ? options.pid : 0, error);
-    g_autoptr(RkModules) modules = rk_modules_new();
-    g_autoptr(RkStream) stream = rk_stream_new();
-    g_autoptr(RkCollector) collector = rk_collector_new(stream);
-    g_autoptr(RkSampler) sampler =
-        signals ? rk_sampler_new(&options, modules, stream, error) : NULL;
-    int64_t start_ns = rk_now_ns();
-    if (!sampler || (request->child && !rk_child_release(request->child, error)))
+    g_autoptr(RkSignals) signals = rk_signals_new(request->child ? request->pid : 0, error);
+    g_autoptr(RkCpuRecording) recording = rk_cpu_recording_new(request);
+    if (!signals || !rk_cpu_recording_start(recording, error))
         return NULL;
-    rk_sampler_start(sampler);
-    rk_signals_wait(signals, rk_sampler_done_fd(sampler), request->duration_ns);
-    RkCpuRun run = {
-        .request = request, .rate_hz = options.rate_hz, .duration_ns = rk_now_ns() - start_ns};
-    rk_sampler_stop(sampler);
-    run.wait_status = *wait_status = request->child ? rk_child_wait(request->child) : 0;
-    run.report = rk_sampler_settle(sampler);
-    run.totals = rk_collector_totals(collector);
-    RkProfile *profile = rk_collector_profile(collector, modules, request->wall);
-    rk_describe_cpu_run(profile, &run);
-    return profile;
+    int end_fd = rk_cpu_recording_end_fd(recording);
+    int64_t start_ns = rk_now_ns();
+    int64_t end_ns = schedule->duration_ns ? start_ns + schedule->duration_ns : INT64_MAX;
+    for (int64_t period_ns = schedule->period_ns;;) {
+        /* On the beat, however long a profile takes to write. */
+        int64_t now_ns = rk_now_ns();
+        int64_t next_ns =
+            period_ns ? now_ns + period_ns - (now_ns - start_ns) % period_ns : INT64_MAX;
+        int64_t wake_ns = MIN(next_ns, end_ns);
+        if (!rk_signals_wait(signals, end_fd,
+                             wake_ns == INT64_MAX ? 0 : MAX(wake_ns - now_ns, 1)) ||
+            wake_ns == end_ns)
+            break;
+        g_autoptr(RkProfile) profile = rk_cpu_recording_take(recording);
+        if (!profile)
+            break;
+        schedule->deliver(schedule->data, profile);
+    }
+    return rk_cpu_recording_finish(recording, wait_status);
 }

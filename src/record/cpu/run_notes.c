@@ -23,13 +23,15 @@ static void add_facts(RkProfile *profile, const RkCpuRun *run)
         rk_profile_add_fact(profile, "achieved_hz", "%.0f",
                             (double)all->count * RK_NS_PER_S / (double)sampled_ns);
     rk_profile_add_fact(profile, "duration_ns", "%" PRId64, run->duration_ns);
+    if (run->start_unix_ns)
+        rk_profile_add_fact(profile, RK_FACT_START, "%" PRId64, run->start_unix_ns);
     if (run->report.kernel_ns >= 0)
         rk_profile_add_fact(profile, "kernel_ns", "%" PRId64, run->report.kernel_ns);
     if (run->report.stopped_deep_threads)
         rk_profile_add_fact(profile, "deep_stacks", "sampled by stopping");
     if (!run->request->child)
         rk_profile_add_fact(profile, "attached_pid", "%d", run->request->pid);
-    else
+    else if (run->is_last)
         rk_profile_add_ending(profile, run->wait_status);
 }
 
@@ -84,14 +86,28 @@ static void explain_unseen_time(RkProfile *profile, const RkCpuRun *run)
             unattributed);
 }
 
-static void add_notes(RkProfile *profile, const RkCpuRun *run)
+/* Batches are added up, and then a figure for one of them would mislead. */
+static void explain_batch(RkProfile *profile, const RkCpuRun *run)
+{
+    const RkCpuTotals *totals = run->totals;
+    if (totals->truncated.count)
+        rk_profile_add_note(
+            profile, "some stacks do not reach the entry point; they are under " RK_NAME_TRUNCATED);
+    if (totals->by_kind[RK_SAMPLE_LOST].cpu_ns)
+        rk_profile_add_note(
+            profile,
+            "some samples were lost because reckon was held up; their time is in " RK_NAME_LOST);
+    if (!run->report.sees_kernel &&
+        share_of(run, &totals->by_kind[RK_SAMPLE_KERNEL]) >= notable_percent)
+        rk_profile_add_note(profile, "perf hides the callers of " RK_NAME_KERNEL
+                                     " from this user; the ptrace engine shows them");
+}
+
+static void explain_shares(RkProfile *profile, const RkCpuRun *run)
 {
     const RkCpuTotals *totals = run->totals;
     if (!totals->all.count)
         explain_no_samples(profile, run);
-    if (run->rate_hz != run->request->rate_hz)
-        rk_profile_add_note(profile, "sampled at the highest rate, %d Hz, instead of %d Hz",
-                            run->rate_hz, run->request->rate_hz);
     if (totals->truncated.count)
         rk_profile_add_note(
             profile,
@@ -108,6 +124,14 @@ static void add_notes(RkProfile *profile, const RkCpuRun *run)
             "system calls may have up to %.0f points that belong to the microseconds of code "
             "before them, because a ptrace stop takes that long and a call cuts it short",
             skid);
+}
+
+static void add_notes(RkProfile *profile, const RkCpuRun *run)
+{
+    (run->request->is_in_batches ? explain_batch : explain_shares)(profile, run);
+    if (run->rate_hz != run->request->rate_hz)
+        rk_profile_add_note(profile, "sampled at the highest rate, %d Hz, instead of %d Hz",
+                            run->rate_hz, run->request->rate_hz);
     if (run->report.lost_mappings)
         rk_profile_add_note(
             profile,

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "record/cpu/collector.h"
-#include "record/cpu/recorder.h"
+#include "record/cpu/recording.h"
 
 typedef struct {
     const RkCpuRequest *request;
     int rate_hz;
     int64_t duration_ns;
+    int64_t start_unix_ns; /* Only for one period of several. */
+    bool is_last;
     int wait_status;
     RkSamplerReport report;
     const RkCpuTotals *totals;

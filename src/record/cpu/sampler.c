@@ -30,6 +30,12 @@ struct RkSampler {
     int stop_fd;
     int done_fd;
     int child_fd; /* SIGCHLD */
+    struct {
+        int request_fd;
+        int answer_fd;
+        void (*hand_over)(void *data, const RkSamplerReport *report);
+        void *data;
+    } cut;
     bool child_has_ended;
     RkBalance balance;
 };
@@ -92,7 +98,12 @@ RkSampler *rk_sampler_new(const RkSamplerOptions *options, RkModules *modules,
     sampler->stop_fd = eventfd(0, EFD_CLOEXEC);
     sampler->done_fd = eventfd(0, EFD_CLOEXEC);
     sampler->child_fd = signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK);
-    int code = sampler->stop_fd < 0 || sampler->done_fd < 0 || sampler->child_fd < 0 ? errno : 0;
+    sampler->cut.request_fd = eventfd(0, EFD_CLOEXEC);
+    sampler->cut.answer_fd = eventfd(0, EFD_CLOEXEC);
+    int code = (sampler->stop_fd | sampler->done_fd | sampler->child_fd | sampler->cut.request_fd |
+                sampler->cut.answer_fd) < 0
+                   ? errno
+                   : 0;
     rk_tasks_init(&sampler->tasks, options, modules, stream);
     sampler->discovery = rk_discovery_new(&sampler->tasks);
     sampler->stopper = rk_stopper_new(&sampler->tasks);
@@ -115,6 +126,8 @@ void rk_sampler_free(RkSampler *sampler)
     rk_close(&sampler->stop_fd);
     rk_close(&sampler->done_fd);
     rk_close(&sampler->child_fd);
+    rk_close(&sampler->cut.request_fd);
+    rk_close(&sampler->cut.answer_fd);
     g_free(sampler);
 }
 
@@ -156,13 +169,33 @@ static void handle_children(RkSampler *sampler)
     }
 }
 
+static bool take_loss(const RkSampler *sampler)
+{
+    return sampler->perf && rk_perf_engine_take_loss(sampler->perf);
+}
+
+static void cut(RkSampler *sampler)
+{
+    RkTasks *tasks = &sampler->tasks;
+    eventfd_read(sampler->cut.request_fd, &(eventfd_t){0});
+    if (sampler->perf)
+        rk_perf_engine_drain(sampler->perf, true);
+    g_autoptr(GPtrArray) threads = rk_tasks_list(tasks);
+    for (guint i = 0; i < threads->len; i++)
+        rk_tasks_charge_sleep(tasks, threads->pdata[i]);
+    rk_balance_catch_up(&sampler->balance, tasks, take_loss(sampler));
+    sampler->cut.hand_over(sampler->cut.data, &tasks->report);
+    eventfd_write(sampler->cut.answer_fd, 1);
+}
+
 /* Returns false when told to stop. */
 static bool wait_until(RkSampler *sampler, int64_t deadline_ns)
 {
     struct pollfd fds[] = {
         {sampler->stop_fd, .events = POLLIN},
         {sampler->child_fd, .events = POLLIN},
-        {sampler->perf ? rk_perf_engine_fd(sampler->perf) : -1, .events = POLLIN}};
+        {sampler->perf ? rk_perf_engine_fd(sampler->perf) : -1, .events = POLLIN},
+        {sampler->cut.request_fd, .events = POLLIN}};
     struct timespec timeout = rk_ns_timespec(MAX(deadline_ns - rk_now_ns(), 0));
     /* Ctrl-Z takes effect only while no thread of the target would be left waiting for us. */
     sigset_t mask;
@@ -174,6 +207,8 @@ static bool wait_until(RkSampler *sampler, int64_t deadline_ns)
         handle_children(sampler);
     if (fds[2].revents)
         rk_perf_engine_drain(sampler->perf, false);
+    if (fds[3].revents && !sampler->child_has_ended)
+        cut(sampler);
     return !fds[0].revents;
 }
 
@@ -275,6 +310,18 @@ int rk_sampler_done_fd(const RkSampler *sampler)
     return sampler->done_fd;
 }
 
+bool rk_sampler_cut(RkSampler *sampler,
+                    void (*hand_over)(void *data, const RkSamplerReport *report), void *data)
+{
+    sampler->cut.hand_over = hand_over;
+    sampler->cut.data = data;
+    eventfd_write(sampler->cut.request_fd, 1);
+    struct pollfd fds[] = {{sampler->cut.answer_fd, .events = POLLIN},
+                           {sampler->done_fd, .events = POLLIN}};
+    TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1));
+    return fds[0].revents && eventfd_read(sampler->cut.answer_fd, &(eventfd_t){0}) == 0;
+}
+
 void rk_sampler_stop(RkSampler *sampler)
 {
     if (!sampler->thread)
@@ -285,7 +332,6 @@ void rk_sampler_stop(RkSampler *sampler)
 
 RkSamplerReport rk_sampler_settle(RkSampler *sampler)
 {
-    rk_balance_close(&sampler->balance, &sampler->tasks,
-                     sampler->perf && rk_perf_engine_lost_samples(sampler->perf));
+    rk_balance_close(&sampler->balance, &sampler->tasks, take_loss(sampler));
     return sampler->tasks.report;
 }

@@ -55,6 +55,11 @@ void rk_sampler_start(RkSampler *sampler);
 /** Becomes readable when the target has ended. */
 int rk_sampler_done_fd(const RkSampler *sampler);
 
+/** Delivers all that has happened so far, and then calls `hand_over` between two samples. Returns
+ * false without doing so if the target has ended. */
+bool rk_sampler_cut(RkSampler *sampler,
+                    void (*hand_over)(void *data, const RkSamplerReport *report), void *data);
+
 /** Lets go of every thread and delivers the last samples. */
 void rk_sampler_stop(RkSampler *sampler);
 

@@ -166,7 +166,7 @@ RkProfile *rk_heap_profile(RkHeapRun *run)
     builder.resident = rk_profile_add_series(profile, RK_SERIES_RESIDENT);
     if (run->options->plan.measures_stack_size)
         builder.stack_bytes = rk_profile_add_series(profile, RK_SERIES_STACKS);
-    g_autofree uint32_t *stacks = rk_stack_tree_symbolise(&run->tree, run->modules, profile);
+    g_autofree uint32_t *stacks = rk_stack_tree_symbolise(&run->tree, profile);
     if (run->translated)
         rk_count_run_place_problems(run->translated, stacks);
     rk_skip_wrappers(run, profile, stacks, run->tree.nodes.count);

@@ -1,0 +1,106 @@
+#include "api/errors.h"
+#include "api/functions.h"
+#include "api/thread_roll.h"
+#include "base/units.h"
+#include "formats/formats.h"
+#include "formats/reckon.h"
+#include "profile/source.h"
+
+struct reckon_call_tree {
+    RkFunctionIndex functions;
+    RkThreadRoll threads;
+    GHashTable *hashed_files; /* Their strings. */
+    uint64_t batch;
+};
+
+static void begin(struct reckon_call_tree *tree)
+{
+    *tree = (struct reckon_call_tree){.hashed_files = g_hash_table_new(NULL, NULL)};
+    rk_function_index_init(&tree->functions);
+    rk_thread_roll_init(&tree->threads);
+    rk_profile_add_metric(tree->functions.profile, "cpu_ns", RK_UNIT_NANOSECONDS, 0,
+                          RK_METRIC_SAMPLED);
+    rk_profile_add_metric(tree->functions.profile, "samples", RK_UNIT_COUNT, 0, RK_METRIC_SAMPLED);
+}
+
+static void end(struct reckon_call_tree *tree)
+{
+    rk_function_index_clear(&tree->functions);
+    rk_thread_roll_clear(&tree->threads);
+    g_hash_table_unref(tree->hashed_files);
+}
+
+struct reckon_call_tree *reckon_call_tree_new(void)
+{
+    struct reckon_call_tree *tree = g_new(struct reckon_call_tree, 1);
+    begin(tree);
+    return tree;
+}
+
+void reckon_call_tree_free(struct reckon_call_tree *tree)
+{
+    if (tree)
+        end(tree);
+    g_free(tree);
+}
+
+void reckon_call_tree_reset(struct reckon_call_tree *tree)
+{
+    end(tree);
+    begin(tree);
+}
+
+static void take_batch(struct reckon_call_tree *tree, const RkProfile *batch)
+{
+    RkProfile *profile = tree->functions.profile;
+    for (const char *const *key = (const char *[]){"recorder", "command", "engine", "perf_refusal",
+                                                   "requested_hz", "attached_pid", NULL};
+         *key; key++)
+        if (rk_profile_fact(batch, *key) && !rk_profile_fact(profile, *key))
+            rk_profile_add_fact(profile, *key, "%s", rk_profile_fact(batch, *key));
+    g_autofree RkHashes *hashes = rk_profile_hashes_by_file(batch);
+    for (guint i = 0; i < batch->sources->len; i++) {
+        RkString path = g_array_index(batch->sources, RkSource, i).path;
+        RkString own = rk_profile_add_string(profile, rk_profile_string(batch, path));
+        if (g_hash_table_add(tree->hashed_files, GUINT_TO_POINTER(own)))
+            rk_profile_add_source(profile, own, hashes[path]);
+    }
+    rk_thread_roll_next_batch(&tree->threads);
+}
+
+void reckon_call_tree_analyze(const struct reckon_sample *sample, void *tree)
+{
+    struct reckon_call_tree *own = tree;
+    RkProfile *profile = own->functions.profile;
+    if (rk_take_batch_notes(profile, sample->batch, &own->batch))
+        take_batch(own, sample->batch->model);
+    RkRow row = {.thread = rk_thread_roll_add(&own->threads, profile, sample)};
+    for (size_t level = MIN(sample->depth, RK_MAX_STACK_DEPTH); level--;) {
+        const struct reckon_frame *frame = sample->frames[level];
+        RkFrame line = {rk_function_index_add(&own->functions, frame), .line = frame->line,
+                        .inlined = frame->is_inlined};
+        line.file = rk_profile_add_string(profile, frame->file);
+        row.stack = rk_profile_add_stack(profile, row.stack, rk_profile_add_frame(profile, line));
+    }
+    rk_profile_add_cost(profile, row, (int64_t[]){sample->cpu_ns, 1});
+}
+
+const RkProfile *rk_call_tree_model(const struct reckon_call_tree *tree)
+{
+    return tree->functions.profile;
+}
+
+/* Through the file format, which copies and validates every part. */
+int reckon_call_tree_profile(const struct reckon_call_tree *tree, struct reckon_profile **out)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) content = rk_reckon_write(rk_call_tree_model(tree), &error);
+    g_autoptr(RkInput) input = content ? rk_input_from_memory(g_bytes_get_data(content, NULL),
+                                                              g_bytes_get_size(content), &error)
+                                       : NULL;
+    RkProfile *copy = input ? rk_profile_read(input, &error) : NULL;
+    if (!copy)
+        return rk_api_fail_with(error);
+    *out = rk_api_profile(copy);
+    return 0;
+}

@@ -1,0 +1,65 @@
+#include "api/delivery.h"
+
+static struct reckon_frame *describe_frames(const RkProfile *profile)
+{
+    struct reckon_frame *frames = g_new(struct reckon_frame, profile->frames.count);
+    for (uint32_t id = 0; id < profile->frames.count; id++) {
+        const RkFrame *frame = rk_profile_frame(profile, id);
+        const RkFunction *function = rk_profile_function(profile, frame->function);
+        const RkModule *module = rk_profile_module(profile, function->module);
+        frames[id] = (struct reckon_frame){
+            function->name ? rk_profile_string(profile, function->name) : RK_NAME_UNATTRIBUTED,
+            rk_profile_string(profile, module->path),
+            rk_profile_string(profile, module->build_id),
+            rk_profile_string(profile, frame->file),
+            frame->line,
+            frame->inlined,
+            rk_profile_string(profile, function->file),
+            function->line,
+            function->address};
+    }
+    return frames;
+}
+
+static void pass_on(const RkDelivery *delivery, struct reckon_sample sample)
+{
+    for (guint i = 0; i < delivery->filters->len; i++) {
+        const RkListener *listener = &g_array_index(delivery->filters, RkListener, i);
+        if (!listener->filter(&sample, listener->data) || !sample.depth)
+            return;
+    }
+    for (guint i = 0; i < delivery->analyzers->len; i++) {
+        const RkListener *listener = &g_array_index(delivery->analyzers, RkListener, i);
+        listener->analyzer(&sample, listener->data);
+    }
+}
+
+/* The ptrace engine weighs its samples, and kernel time may come without any. Cutting all time into
+ * whole periods makes a count of samples as right as a sum of times. */
+void rk_deliver(RkDelivery *delivery, const struct reckon_profile *batch)
+{
+    const RkProfile *profile = batch->model;
+    g_autofree struct reckon_frame *frames = describe_frames(profile);
+    g_autoptr(GPtrArray) stack = g_ptr_array_new();
+    for (uint32_t id = 0; id < profile->rows.count; id++) {
+        const RkRow *row = rk_profile_row(profile, id);
+        const RkThread *thread = rk_profile_thread(profile, row->thread);
+        const RkProcess *process = rk_profile_process(profile, thread->process);
+        g_ptr_array_set_size(stack, 0);
+        for (uint32_t at = row->stack; at || !stack->len;
+             at = rk_profile_stack(profile, at)->parent)
+            g_ptr_array_add(stack, &frames[rk_profile_stack(profile, at)->frame]);
+        struct reckon_sample sample = {(const struct reckon_frame *const *)stack->pdata,
+                                       stack->len,
+                                       delivery->period_ns,
+                                       (pid_t)process->pid,
+                                       (pid_t)thread->tid,
+                                       rk_profile_string(profile, process->name),
+                                       rk_profile_string(profile, thread->name),
+                                       batch};
+        for (delivery->carried_ns += rk_profile_values(profile, id)[0];
+             2 * delivery->carried_ns >= delivery->period_ns;
+             delivery->carried_ns -= delivery->period_ns)
+            pass_on(delivery, sample);
+    }
+}

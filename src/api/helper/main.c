@@ -1,0 +1,209 @@
+/* The process that samples for libreckon. A sampler needs SIGCHLD and every child for itself, and
+ * no process can trace its own threads. */
+#include "api/protocol.h"
+#include "base/fd.h"
+#include "base/units.h"
+#include "formats/reckon.h"
+#include "record/cpu/recording.h"
+#include "record/find_process.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+enum {
+    ARGUMENT_SOCKET = 1,
+    ARGUMENT_RATE,
+    ARGUMENT_ENGINE,
+    ARGUMENT_KIND,
+    ARGUMENT_TARGET,
+    /* A child of the caller's may keep the socket open after the caller has gone. */
+    PARENT_CHECK_MS = 1000,
+};
+
+static const int64_t patience_ns = 2 * RK_NS_PER_S;
+
+typedef struct {
+    int socket;
+    RkCpuRequest request;
+    RkCpuRecording *recording;
+    bool is_sampling;
+    RkAnswer state;
+} Helper;
+
+static void answer(const Helper *helper, int error, const void *bytes, size_t size)
+{
+    RkAnswer header = helper->state;
+    header.error = error;
+    header.size = size;
+    if (rk_send_all(helper->socket, &header, sizeof header))
+        rk_send_all(helper->socket, bytes, size);
+}
+
+/* Takes `profile` over. */
+static void send_profile(const Helper *helper, RkProfile *profile)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) content = rk_reckon_write(profile, &error);
+    rk_profile_free(profile);
+    if (content)
+        answer(helper, 0, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+    else
+        answer(helper, EIO, error->message, strlen(error->message));
+}
+
+static void finish(Helper *helper, bool has_ended)
+{
+    RkProfile *profile = rk_cpu_recording_finish(helper->recording, &helper->state.wait_status);
+    helper->is_sampling = false;
+    helper->state.has_ended = has_ended;
+    send_profile(helper, profile);
+}
+
+static void take(Helper *helper)
+{
+    RkProfile *profile = rk_cpu_recording_take(helper->recording);
+    if (profile)
+        send_profile(helper, profile);
+    else
+        finish(helper, true);
+}
+
+static void start(Helper *helper)
+{
+    g_autoptr(GError) error = NULL;
+    if (helper->is_sampling) {
+        /* A command has run on since the stop. */
+        g_autoptr(RkProfile) unwanted = rk_cpu_recording_take(helper->recording);
+    } else if (!helper->request.child && !rk_find_process_by_id(helper->request.pid, &error)) {
+        helper->state.has_ended = true;
+    } else {
+        helper->is_sampling = rk_cpu_recording_start(helper->recording, &error);
+    }
+    int code = !error                                 ? 0
+               : helper->state.has_ended              ? ESRCH
+               : error->code == RK_ERROR_NOT_FOUND    ? ENOENT
+               : error->code == RK_ERROR_NOT_RUNNABLE ? EACCES
+                                                      : EPERM;
+    /* It has had its one chance to be executed. */
+    helper->state.has_ended |= code == ENOENT || code == EACCES;
+    answer(helper, code, error ? error->message : "", error ? strlen(error->message) : 0);
+}
+
+/* Returns whether there were any. Orphans of the command come to us. */
+static bool signal_descendants(pid_t pid, int number)
+{
+    g_autoptr(GArray) threads = rk_proc_list(pid);
+    g_autoptr(GArray) children = rk_proc_children(threads);
+    bool has_any = false;
+    for (guint i = 0; i < children->len; i++) {
+        pid_t child = g_array_index(children, pid_t, i);
+        has_any |= signal_descendants(child, number);
+        has_any |= !rk_proc_has_ended(child) && kill(child, number) == 0;
+    }
+    return has_any;
+}
+
+static void end_command(void)
+{
+    int64_t start_ns = rk_now_ns();
+    for (int number = SIGTERM;
+         signal_descendants(getpid(), number) && rk_now_ns() - start_ns < 2 * patience_ns;) {
+        g_usleep(5000);
+        number = rk_now_ns() - start_ns < patience_ns ? 0 : SIGKILL;
+    }
+}
+
+static void serve(Helper *helper, pid_t parent)
+{
+    while (getppid() == parent) {
+        struct pollfd fds[] = {
+            {helper->socket, POLLIN},
+            {helper->is_sampling ? rk_cpu_recording_end_fd(helper->recording) : -1, POLLIN}};
+        char request = 0;
+        poll(fds, G_N_ELEMENTS(fds), PARENT_CHECK_MS);
+        if (fds[0].revents && !rk_receive_all(helper->socket, &request, 1))
+            return;
+        if (request == RK_REQUEST_QUIT) {
+            if (helper->request.child && helper->is_sampling)
+                end_command();
+            return;
+        }
+        if (helper->state.has_ended)
+            continue;
+        if (request == RK_REQUEST_START)
+            start(helper);
+        else if (fds[1].revents || (request == RK_REQUEST_STOP && !helper->request.child))
+            finish(helper, fds[1].revents);
+        else if (request)
+            take(helper);
+    }
+}
+
+/* Once the command has them, the caller's pipes and sockets must be able to close, and its Ctrl-C
+ * and Ctrl-Z must not reach us. */
+static void stand_apart(int socket)
+{
+    setpgid(0, 0);
+    int nothing = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fd != socket)
+            dup2(nothing, fd);
+    g_autoptr(GDir) descriptors = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
+        int fd = (int)strtol(name, NULL, 10);
+        /* Ours are all closed on exec, and the inherited ones cannot be. */
+        if (fd > STDERR_FILENO && !(fcntl(fd, F_GETFD) & FD_CLOEXEC))
+            close(fd);
+    }
+}
+
+static char *find_target(char **argv, RkCpuRequest *request, GError **error)
+{
+    char **words = argv + ARGUMENT_TARGET;
+    if (g_str_equal(argv[ARGUMENT_KIND], RK_TARGET_COMMAND)) {
+        request->child = rk_child_new(words, environ, error);
+        request->pid = request->child ? rk_child_pid(request->child) : 0;
+        return request->child ? rk_command_line(words) : NULL;
+    }
+    request->pid = g_str_equal(argv[ARGUMENT_KIND], RK_TARGET_NAME)
+                       ? rk_find_process_by_name(*words, error)
+                       : rk_find_process_by_id((pid_t)strtol(*words, NULL, 10), error);
+    g_auto(GStrv) arguments = request->pid ? rk_process_words(request->pid, *words) : NULL;
+    return arguments ? rk_command_line(arguments) : NULL;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc <= ARGUMENT_TARGET)
+        return EXIT_FAILURE;
+    pid_t parent = getppid();
+    prctl(PR_SET_NAME, "reckon-helper");
+    mallopt(M_ARENA_MAX, 1);
+    Helper helper = {(int)strtol(argv[ARGUMENT_SOCKET], NULL, 10),
+                     {.engine = (RkEngine)strtol(argv[ARGUMENT_ENGINE], NULL, 10),
+                      .rate_hz = (int)strtol(argv[ARGUMENT_RATE], NULL, 10),
+                      .is_in_batches = true}};
+    fcntl(helper.socket, F_SETFD, FD_CLOEXEC);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *command = find_target(argv, &helper.request, &error);
+    g_autoptr(RkChild) child = helper.request.child;
+    stand_apart(helper.socket);
+    helper.request.command = command;
+    helper.state.pid = helper.request.pid;
+    const char *text = command ? command : error->message;
+    answer(&helper,
+           command                         ? 0
+           : error->code == RK_ERROR_USAGE ? ESRCH
+                                           : EAGAIN,
+           text, strlen(text));
+    g_autoptr(RkCpuRecording) recording = helper.recording =
+        command ? rk_cpu_recording_new(&helper.request) : NULL;
+    if (command)
+        serve(&helper, parent);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,181 @@
+#include "analysis/call_tree.h"
+#include "analysis/diff/diff.h"
+#include "analysis/timeline.h"
+#include "api/errors.h"
+#include "api/objects.h"
+#include "base/output.h"
+#include "formats/formats.h"
+
+#include <errno.h>
+#include <math.h>
+#include <unistd.h>
+
+struct reckon_profile *rk_api_profile(RkProfile *model)
+{
+    static uint64_t last_serial;
+    return g_memdup2(
+        &(struct reckon_profile){model, __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED)},
+        sizeof(struct reckon_profile));
+}
+
+void reckon_profile_free(struct reckon_profile *profile)
+{
+    if (profile)
+        rk_profile_free(profile->model);
+    g_free(profile);
+}
+
+int reckon_profile_load(const char *path, struct reckon_profile **out)
+{
+    g_autoptr(GError) error = NULL;
+    RkProfile *model = rk_profile_load(path, &error);
+    if (!model)
+        return access(path, R_OK) != 0 ? rk_api_fail(errno, "%s", error->message)
+                                       : rk_api_fail_with(error);
+    *out = rk_api_profile(model);
+    return 0;
+}
+
+int reckon_profile_save(const struct reckon_profile *profile, const char *path, const char *format)
+{
+    g_autoptr(GError) error = NULL;
+    const RkFormat *writer = rk_format_for_writing(format ? format : "reckon", NULL);
+    if (!writer)
+        return rk_api_fail(EINVAL, "profiles cannot be saved as '%s'", format);
+    RkWriteOptions options = {.threshold_percent = RK_DEFAULT_THRESHOLD};
+    if (writer->is_one_timeline) {
+        g_autoptr(RkSelection) peak = rk_select_peak(profile->model, &(RkQuery){0}, &error);
+        if (!peak)
+            return rk_api_fail_with(error);
+        options.process = peak->process;
+    }
+    g_autoptr(GBytes) content = writer->write(profile->model, &options, &error);
+    return content && rk_output_replace(path, content, &error) ? 0 : rk_api_fail_with(error);
+}
+
+const char *reckon_profile_metric(const struct reckon_profile *profile, size_t index)
+{
+    const RkProfile *model = profile->model;
+    return index < model->metrics->len
+               ? rk_profile_string(model, rk_profile_metric(model, (uint32_t)index)->name)
+               : NULL;
+}
+
+const char *reckon_profile_note(const struct reckon_profile *profile, size_t index)
+{
+    const RkProfile *model = profile->model;
+    return index < model->notes->len
+               ? rk_profile_string(model, g_array_index(model->notes, RkString, index))
+               : NULL;
+}
+
+_Static_assert((int)RECKON_BY_LINE == RK_BY_LINE && (int)RECKON_BY_MODULE == RK_BY_MODULE,
+               "groupings are taken as they are");
+
+static int read_query(struct reckon_query *query, const struct reckon_query *callers)
+{
+    int status = rk_api_copy_sized(query, sizeof *query, callers);
+    return status || (unsigned)query->by <= RECKON_BY_MODULE
+               ? status
+               : rk_api_fail(EINVAL, "there is no grouping %d", query->by);
+}
+
+static int select_rows(const struct reckon_profile *profile, struct reckon_query *query,
+                       const struct reckon_query *callers, RkSelection **selection)
+{
+    int status = read_query(query, callers);
+    g_autoptr(GError) error = NULL;
+    if (!status &&
+        !(*selection = rk_select(profile->model,
+                                 &(RkQuery){query->metric, query->focus, query->ignore}, &error)))
+        status = rk_api_fail_with(error);
+    return status;
+}
+
+static double value_of(const RkSelection *selection, const int64_t *values)
+{
+    return (double)values[selection->metric] /
+           pow(10, rk_profile_metric(selection->profile, selection->metric)->scale);
+}
+
+static struct reckon_row row_of(const RkProfile *profile, RkSubject subject)
+{
+    const char *function =
+        rk_profile_string(profile, rk_profile_function(profile, subject.function)->name);
+    return (struct reckon_row){
+        *function || subject.module || subject.file ? function : RK_NAME_UNATTRIBUTED,
+        rk_profile_string(profile, rk_profile_module(profile, subject.module)->path),
+        rk_profile_string(profile, subject.file), subject.line};
+}
+
+int reckon_profile_rank(const struct reckon_profile *profile, const struct reckon_query *query,
+                        struct reckon_table **out)
+{
+    struct reckon_query own;
+    g_autoptr(RkSelection) selection = NULL;
+    int status = select_rows(profile, &own, query, &selection);
+    if (!selection)
+        return status;
+    g_autoptr(RkRanking) ranking =
+        rk_rank(selection,
+                &(RkRankOptions){(RkGrouping)own.by, own.sorts_by_total, .levels = RK_ALL_LEVELS});
+    *out = rk_api_table_new(value_of(selection, selection->totals), selection->notes);
+    for (guint i = 0; i < ranking->rows->len; i++) {
+        const RkRankRow *ranked = &g_array_index(ranking->rows, RkRankRow, i);
+        struct reckon_row row = row_of(profile->model, ranked->subject);
+        row.self = value_of(selection, ranked->self);
+        row.total = value_of(selection, ranked->total);
+        rk_api_table_add(*out, row);
+    }
+    return 0;
+}
+
+int reckon_profile_tree(const struct reckon_profile *profile, const struct reckon_query *query,
+                        struct reckon_table **out)
+{
+    struct reckon_query own;
+    g_autoptr(RkSelection) selection = NULL;
+    int status = select_rows(profile, &own, query, &selection);
+    if (!selection)
+        return status;
+    g_autoptr(RkCallTree) tree = rk_call_tree(selection, &(RkTreeOptions){0});
+    *out = rk_api_table_new(value_of(selection, selection->totals), selection->notes);
+    for (guint i = 1; i < tree->nodes->len; i++) {
+        const RkTreeNode *node = &g_array_index(tree->nodes, RkTreeNode, i);
+        const RkFunction *function = rk_profile_function(profile->model, node->function);
+        struct reckon_row row = row_of(profile->model, (RkSubject){node->function, function->module,
+                                                                   function->file, function->line});
+        row.depth = node->depth - 1;
+        row.self = value_of(selection, node->self);
+        row.total = value_of(selection, node->total);
+        rk_api_table_add(*out, row);
+    }
+    return 0;
+}
+
+int reckon_profile_diff(const struct reckon_profile *before, const struct reckon_profile *after,
+                        const struct reckon_query *query, struct reckon_table **out)
+{
+    struct reckon_query own;
+    int status = read_query(&own, query);
+    if (status)
+        return status;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(RkDiff) diff =
+        rk_diff(before->model, after->model,
+                &(RkDiffOptions){{own.metric, own.focus, own.ignore}, (RkGrouping)own.by}, &error);
+    if (!diff)
+        return rk_api_fail_with(error);
+    double unit = pow(10, rk_diff_metric(diff, diff->metric)->scale);
+    *out = rk_api_table_new((double)diff->totals[RK_NEW][diff->metric] / unit, diff->notes);
+    for (guint i = 0; i < diff->rows->len && rk_diff_change(diff, rk_diff_row(diff, i)); i++) {
+        const RkDiffRow *changed = rk_diff_row(diff, i);
+        RkSideId side = rk_diff_row_side(changed);
+        struct reckon_row row = row_of(rk_diff_profile(diff, side), changed->subjects[side]);
+        row.self = (double)changed->values[RK_NEW][diff->metric] / unit;
+        row.self_before = (double)changed->values[RK_OLD][diff->metric] / unit;
+        row.is_edited = changed->is_edited;
+        rk_api_table_add(*out, row);
+    }
+    return 0;
+}

@@ -1,0 +1,34 @@
+/* Between the library and its helper, over a stream socket. The two are always of one build.
+ *
+ * The helper's arguments are the socket, the rate, the engine, the kind of target and the target's
+ * words. It answers its own start, with the command line, and then each request. When the target
+ * ends it answers unasked, and that answer is the last. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define RK_TARGET_PID "pid"
+#define RK_TARGET_NAME "name"
+#define RK_TARGET_COMMAND "command"
+
+/** One byte each. */
+typedef enum {
+    RK_REQUEST_START = 's',
+    RK_REQUEST_TAKE = 't', /* This and the next are answered with a profile. */
+    RK_REQUEST_STOP = 'p',
+    RK_REQUEST_QUIT = 'q', /* It ends a command too, which a lost connection does not. No answer. */
+} RkRequest;
+
+typedef struct {
+    uint64_t size; /* Of what follows: for an error, its message. */
+    int32_t error; /* An errno value, or 0. */
+    int32_t pid;
+    int32_t wait_status;
+    int32_t has_ended;
+} RkAnswer;
+
+/* These fail if the other side is gone. */
+bool rk_send_all(int socket, const void *bytes, size_t size);
+bool rk_receive_all(int socket, void *bytes, size_t size);

@@ -1,0 +1,97 @@
+#include "api/thread_roll.h"
+
+enum {
+    FREE_PLACES = 256,
+    ALL_PLACES = 1024,
+    BATCHES_TO_STAY = 3,
+};
+
+#define OTHER_THREADS "[other threads]"
+
+static GHashTable *new_map(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+void rk_thread_roll_init(RkThreadRoll *roll)
+{
+    *roll = (RkThreadRoll){new_map(), new_map(), {new_map(), new_map()}};
+}
+
+void rk_thread_roll_clear(RkThreadRoll *roll)
+{
+    g_hash_table_unref(roll->threads);
+    g_hash_table_unref(roll->processes);
+    g_hash_table_unref(roll->newcomers[0]);
+    g_hash_table_unref(roll->newcomers[1]);
+}
+
+void rk_thread_roll_next_batch(RkThreadRoll *roll)
+{
+    g_hash_table_unref(roll->newcomers[1]);
+    roll->newcomers[1] = roll->newcomers[0];
+    roll->newcomers[0] = new_map();
+}
+
+static uint32_t number_of(GHashTable *map, const char *key)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(map, key));
+}
+
+static bool is_admitted(const RkThreadRoll *roll, const char *key)
+{
+    guint count = g_hash_table_size(roll->threads);
+    if (count < FREE_PLACES || count >= ALL_PLACES)
+        return count < FREE_PLACES;
+    uint32_t batches = number_of(roll->newcomers[1], key) + 1;
+    g_hash_table_insert(roll->newcomers[0], g_strdup(key), GUINT_TO_POINTER(batches));
+    return batches >= BATCHES_TO_STAY;
+}
+
+static uint32_t others_in(RkThreadRoll *roll, RkProfile *profile)
+{
+    if (!roll->others) {
+        RkString name = rk_profile_add_string(profile, OTHER_THREADS);
+        roll->others = rk_profile_add_thread(
+            profile,
+            (RkThread){0, rk_profile_add_process(profile, (RkProcess){.name = name}), name});
+        rk_profile_add_note(profile,
+                            "after the first %d threads, the samples of new and short-lived ones "
+                            "are together in " OTHER_THREADS,
+                            FREE_PLACES);
+    }
+    return roll->others;
+}
+
+static uint32_t process_in(const RkThreadRoll *roll, RkProfile *profile,
+                           const struct reckon_sample *sample)
+{
+    g_autofree char *key = g_strdup_printf("%d %s", sample->pid, sample->process_name);
+    uint32_t id = number_of(roll->processes, key);
+    if (!id) {
+        id = rk_profile_add_process(
+            profile, (RkProcess){(uint32_t)sample->pid,
+                                 .name = rk_profile_add_string(profile, sample->process_name)});
+        g_hash_table_insert(roll->processes, g_steal_pointer(&key), GUINT_TO_POINTER(id));
+    }
+    return id;
+}
+
+uint32_t rk_thread_roll_add(RkThreadRoll *roll, RkProfile *profile,
+                            const struct reckon_sample *sample)
+{
+    if (!sample->tid)
+        return 0;
+    g_autofree char *key =
+        g_strdup_printf("%d %d %s", sample->pid, sample->tid, sample->process_name);
+    uint32_t id = number_of(roll->threads, key);
+    if (id)
+        return id;
+    if (!is_admitted(roll, key))
+        return others_in(roll, profile);
+    RkThread thread = {(uint32_t)sample->tid, process_in(roll, profile, sample)};
+    thread.name = rk_profile_add_string(profile, sample->thread_name);
+    id = rk_profile_add_thread(profile, thread);
+    g_hash_table_insert(roll->threads, g_steal_pointer(&key), GUINT_TO_POINTER(id));
+    return id;
+}

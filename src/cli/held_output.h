@@ -1,0 +1,17 @@
+/* While a full screen is up, a program that was started from it cannot have the terminal too. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+    int saved[3]; /* Our own standard streams, or -1 where the program shares them. */
+    int output;
+} RkHeldOutput;
+
+/** Until rk_held_output_resume(), streams that are terminals lead to a temporary file, or for input
+ * to nothing. A process that is started meanwhile inherits that. */
+RkHeldOutput rk_held_output(bool is_needed);
+void rk_held_output_resume(RkHeldOutput *held);
+
+/** Prints what the program has written. */
+void rk_held_output_release(RkHeldOutput *held);

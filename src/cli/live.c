@@ -1,0 +1,231 @@
+#include "base/escape.h"
+#include "base/output.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/held_output.h"
+#include "cli/recording.h"
+#include "cli/targets.h"
+#include "cli/viewing.h"
+#include "live/loop.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_ROWS = 20
+};
+
+static const RkSyntax syntax = {
+    .usage = "live [OPTIONS] (-p PID | --name NAME | -- COMMAND [ARGUMENTS...])",
+    .description = "Shows the functions that a running program is busy in, updated each second.\n"
+                   "Press ? for the keys. Without a terminal, it prints the rankings at the end.\n"
+                   "A command that is still running then is ended.",
+    .examples = "reckon live --name postgres\n"
+                "reckon live -- ./my-program input.txt\n"
+                "reckon live -p 1234 --duration 10 --levels 3 > rankings.txt",
+    .stops_at_operand = true,
+};
+
+typedef struct {
+    RkTarget target;
+    const char *output, *levels_text, *rows_text;
+    uint32_t levels;
+    int rows;
+    struct reckon_profiler *profiler;
+    struct reckon_frequency *frequency;
+    struct reckon_call_tree *samples; /* For -o. */
+    RkDestination destination;
+} Live;
+
+static struct reckon_profiler *volatile signalled_profiler;
+static int quit_fd = -1;
+
+static void live_clear(Live *live)
+{
+    signalled_profiler = NULL;
+    g_clear_pointer(&live->profiler, reckon_profiler_free);
+    reckon_frequency_free(live->frequency);
+    reckon_call_tree_free(live->samples);
+    rk_destination_clear(&live->destination);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Live, live_clear)
+
+static void on_signal(G_GNUC_UNUSED int number)
+{
+    int saved_errno = errno;
+    eventfd_write(quit_fd, 1);
+    if (signalled_profiler)
+        reckon_profiler_interrupt(signalled_profiler);
+    errno = saved_errno;
+}
+
+static void catch_signals(struct reckon_profiler *profiler)
+{
+    quit_fd = eventfd(0, EFD_CLOEXEC);
+    signalled_profiler = profiler;
+    for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0}; *number; number++)
+        if (signal(*number, on_signal) == SIG_IGN)
+            signal(*number, SIG_IGN);
+}
+
+static bool read_arguments(char **argv, Live *live, GError **error)
+{
+    RkTarget *target = &live->target;
+    const RkOption options[] = {
+        RK_TARGET_OPTIONS(*target),
+        {"duration", 0, "SECONDS", "how long to watch [until q, Ctrl-C or its end]",
+         &target->duration},
+        {"rate", 'F', "HZ", "samples for each second of a thread's time [199]", &target->rate},
+        {"levels", 0, "N", "a sample counts inclusively for its function\nand N callers [all]",
+         &live->levels_text},
+        {"rows", 'n', "ROWS", "in each printed ranking, 0 for all [20]", &live->rows_text},
+        {"output", 'o', "FILE", "also save the samples as a profile at the end", &live->output},
+        {0},
+    };
+    int levels = 0;
+    target->command = rk_parse_options(argv, &syntax, options, error);
+    if (!rk_target_parse(target, "live", error) ||
+        !rk_parse_integer("--levels", live->levels_text, 0, &levels, error) ||
+        !rk_parse_integer("-n", live->rows_text, 0, &live->rows, error))
+        return false;
+    live->levels = live->levels_text ? (uint32_t)levels : RECKON_ALL_LEVELS;
+    return true;
+}
+
+static int fail(int status, GError **error)
+{
+    g_autofree char *message = g_strdup(reckon_last_error());
+    g_set_error_literal(error, RK_ERROR,
+                        status == -ENOENT   ? RK_ERROR_NOT_FOUND
+                        : status == -EACCES ? RK_ERROR_NOT_RUNNABLE
+                                            : RK_ERROR_SYSTEM,
+                        rk_unescape_bytes(message));
+    return rk_recording_failure(*error);
+}
+
+static int open_profiler(Live *live)
+{
+    const RkTarget *target = &live->target;
+    struct reckon_profiler_options options = {sizeof options, (unsigned)target->rate_hz,
+                                              (enum reckon_engine)target->engine_id};
+    if (*target->command)
+        return reckon_profiler_for_command(target->command, &options, &live->profiler);
+    return target->name ? reckon_profiler_for_name(target->name, &options, &live->profiler)
+                        : reckon_profiler_for_pid(target->id, &options, &live->profiler);
+}
+
+/* Without -o, the folder need be writable only if the user saves. */
+static bool choose_destination(Live *live, GError **error)
+{
+    g_auto(GStrv) words = NULL;
+    g_shell_parse_argv(reckon_profiler_command(live->profiler), NULL, &words, NULL);
+    if (live->output)
+        return rk_destination_init(&live->destination, live->output, words ? words[0] : "", "live",
+                                   reckon_profiler_pid(live->profiler), error);
+    live->destination.stem = rk_default_stem(words ? words[0] : "", "live");
+    return true;
+}
+
+static char *save(const Live *live, const struct reckon_call_tree *samples, GError **error)
+{
+    return rk_save_profile(rk_call_tree_model(samples), &live->destination, error);
+}
+
+static char *save_on_request(void *live, const struct reckon_call_tree *samples)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path = save(live, samples, &error);
+    return error ? g_strdup(error->message) : g_strconcat("Saved ", path, NULL);
+}
+
+static void print_ranking(const Live *live, const char *kind, const struct reckon_table *table,
+                          bool is_inclusive)
+{
+    size_t count =
+        live->rows ? MIN((size_t)live->rows, reckon_table_size(table)) : reckon_table_size(table);
+    printf("top %zu %s symbol names:\nNo. Overhead Samples SymbolName\n", count, kind);
+    for (size_t i = 0; i < count; i++) {
+        const struct reckon_row *row = reckon_table_row(table, i);
+        double samples = is_inclusive ? row->total : row->self;
+        g_autofree char *name = rk_escape_terminal(row->function);
+        printf("%3zu %8.2f %7.0f %s\n", i + 1, samples / reckon_table_whole(table), samples, name);
+    }
+}
+
+static void print_rankings(const Live *live)
+{
+    g_autoptr(RkApiTable) inclusive = reckon_frequency_inclusive(live->frequency);
+    g_autoptr(RkApiTable) exclusive = reckon_frequency_exclusive(live->frequency);
+    print_ranking(live, "inclusive", inclusive, true);
+    putchar('\n');
+    print_ranking(live, "exclusive", exclusive, false);
+    fflush(stdout);
+    if (!reckon_table_size(inclusive))
+        g_ptr_array_add(inclusive->notes,
+                        (char *)"no samples: the program used next to no CPU time");
+    rk_print_notes_aside(inclusive->notes);
+}
+
+/* Sets `*was_shown` if there was a screen. */
+static int watch(Live *live, bool wants_screen, bool *was_shown)
+{
+    g_autoptr(RkScreen) screen = wants_screen ? rk_screen_open() : NULL;
+    int64_t duration_ns = live->target.duration_ns;
+    if (!(*was_shown = screen != NULL)) {
+        int status = reckon_profiler_collect(
+            live->profiler, duration_ns ? (double)duration_ns / RK_NS_PER_S : RECKON_FOREVER);
+        return status ? status : reckon_profiler_stop(live->profiler);
+    }
+    g_auto(RkWatch) samples;
+    rk_watch_init(&samples, live->profiler);
+    int status =
+        rk_run_live(screen, &samples,
+                    &(RkLiveOptions){live->levels, duration_ns, quit_fd, save_on_request, live});
+    return status ? status : reckon_profiler_stop(live->profiler);
+}
+
+static int run(Live *live, bool wants_screen, RkHeldOutput *held, GError **error)
+{
+    reckon_frequency_set_level(live->frequency, live->levels);
+    reckon_profiler_add_analyzer(live->profiler, reckon_frequency_analyze, live->frequency);
+    if (live->output)
+        reckon_profiler_add_analyzer(live->profiler, reckon_call_tree_analyze,
+                                     live->samples = reckon_call_tree_new());
+    catch_signals(live->profiler);
+    int status = reckon_profiler_start(live->profiler);
+    if (status)
+        return fail(status, error);
+    if (!wants_screen && !live->target.duration && !*live->target.command)
+        fprintf(stderr, "Attaching to process %d; Ctrl-C prints the rankings.\n",
+                reckon_profiler_pid(live->profiler));
+    bool was_shown;
+    status = watch(live, wants_screen, &was_shown);
+    int wait_status = 0;
+    reckon_profiler_has_ended(live->profiler, &wait_status);
+    signalled_profiler = NULL;
+    g_clear_pointer(&live->profiler, reckon_profiler_free);
+    rk_held_output_release(held);
+    if (!was_shown || live->target.duration)
+        print_rankings(live);
+    g_autofree char *path = live->samples ? save(live, live->samples, error) : NULL;
+    if (*error)
+        return RK_EXIT_RECORDER_FAILED;
+    return status ? fail(status, error) : rk_exit_status_of(wait_status);
+}
+
+int rk_command_live(char **argv, GError **error)
+{
+    g_auto(Live) live = {.rows = DEFAULT_ROWS, .frequency = reckon_frequency_new()};
+    if (!read_arguments(argv, &live, error))
+        return RK_EXIT_RECORDER_FAILED;
+    bool wants_screen = isatty(STDOUT_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    RkHeldOutput held = rk_held_output(wants_screen && *live.target.command);
+    int status = open_profiler(&live);
+    rk_held_output_resume(&held);
+    if (status)
+        return fail(status, error);
+    return choose_destination(&live, error) ? run(&live, wants_screen, &held, error)
+                                            : RK_EXIT_RECORDER_FAILED;
+}

@@ -1,0 +1,16 @@
+/* The full-screen view, from its first drawing until the user quits. */
+#pragma once
+
+#include "live/screen.h"
+
+typedef struct {
+    uint32_t levels;
+    int64_t duration_ns; /* 0 for no limit. */
+    int quit_fd;         /* Readable after a signal that ends the view. */
+    /* Returns what to tell the user. */
+    char *(*save)(void *data, const struct reckon_call_tree *samples);
+    void *data;
+} RkLiveOptions;
+
+/** Returns as the library does. */
+int rk_run_live(const RkScreen *screen, RkWatch *watch, const RkLiveOptions *options);

@@ -1,0 +1,248 @@
+#include "live/screen.h"
+
+#include "base/escape.h"
+#include "base/units.h"
+#include "live/keys.h"
+#include "views/page.h"
+#include "views/shorten.h"
+
+#include <curses.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    HEADER_LINES = 2,
+    WIDE_ENOUGH_FOR_TWO = 120,
+    WIDE_ENOUGH_FOR_BARS = 56,
+    BAR_WIDTH = 8,
+    FIGURES_WIDTH = 16,
+    DETAIL_WIDTH = 18,
+    ESCAPE_DELAY_MS = 50,
+    PAIR_BAR = 1,
+    PAIR_WARNING,
+};
+
+struct RkScreen {
+    SCREEN *terminal;
+    FILE *keys;
+    RkPage page;
+};
+
+typedef struct {
+    int top, left, height, width;
+} Area;
+
+RkScreen *rk_screen_open(void)
+{
+    /* Standard input may be the program's. */
+    FILE *keys = isatty(STDIN_FILENO) ? fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "r")
+                                      : fopen("/dev/tty", "re");
+    /* A size in the environment would never follow the window. */
+    g_unsetenv("COLUMNS");
+    g_unsetenv("LINES");
+    SCREEN *terminal = keys ? newterm(NULL, stdout, keys) : NULL;
+    if (!terminal) {
+        if (keys)
+            fclose(keys);
+        return NULL;
+    }
+    RkScreen *screen =
+        g_memdup2(&(RkScreen){terminal, keys, rk_page(stdout, RK_FORMAT_TEXT)}, sizeof *screen);
+    cbreak();
+    noecho();
+    keypad(stdscr, TRUE);
+    nodelay(stdscr, TRUE);
+    set_escdelay(ESCAPE_DELAY_MS);
+    curs_set(0);
+    if (screen->page.has_colour && start_color() == OK && use_default_colors() == OK) {
+        init_pair(PAIR_BAR, COLOR_CYAN, -1);
+        init_pair(PAIR_WARNING, COLOR_YELLOW, -1);
+    }
+    return screen;
+}
+
+void rk_screen_close(RkScreen *screen)
+{
+    endwin();
+    delscreen(screen->terminal);
+    fclose(screen->keys);
+    g_free(screen);
+}
+
+int rk_screen_key_fd(const RkScreen *screen)
+{
+    return fileno(screen->keys);
+}
+
+int rk_screen_key(void)
+{
+    return getch();
+}
+
+typedef char *Shortener(const char *text, size_t width, const char *ellipsis);
+
+static void put(const RkScreen *screen, Area area, attr_t style, Shortener *shorten,
+                const char *text)
+{
+    if (area.width <= 0 || !text)
+        return;
+    g_autofree char *brief = shorten(text, (size_t)area.width, rk_page_ellipsis(&screen->page));
+    g_autofree char *safe = rk_escape_terminal(brief);
+    attrset(style);
+    if (rk_text_width(safe) <= (size_t)area.width)
+        mvaddstr(area.top, area.left, safe);
+    attrset(A_NORMAL);
+}
+
+static void put_line(const RkScreen *screen, int row, attr_t style, const char *text)
+{
+    put(screen, (Area){row, 0, 1, COLS}, style, rk_shorten_text, text);
+}
+
+static void draw_row(const RkScreen *screen, Area area, const RkPanel *panel, guint index,
+                     int64_t whole, attr_t style)
+{
+    const RkBoardRow *row = &g_array_index(panel->rows, RkBoardRow, index);
+    g_autofree char *figures = g_strdup_printf("%5.1f%% %8" G_GINT64_FORMAT,
+                                               rk_percent(row->samples, whole), row->samples);
+    mvhline(area.top, area.left, ' ' | style, area.width);
+    put(screen, area, style, rk_shorten_text, figures);
+    int used = FIGURES_WIDTH;
+    if (area.width >= WIDE_ENOUGH_FOR_BARS) {
+        g_autofree char *bar =
+            rk_page_bar(&screen->page, rk_percent(row->samples, whole) / 100, BAR_WIDTH);
+        put(screen, (Area){area.top, area.left + used, 1, BAR_WIDTH},
+            style ? style : COLOR_PAIR(PAIR_BAR), rk_shorten_text, bar);
+        used += BAR_WIDTH + 1;
+    }
+    int left = area.width - used;
+    int detail = panel->kind != RK_ROWS_FUNCTIONS ? left * 3 / 5
+                 : left >= 3 * DETAIL_WIDTH       ? DETAIL_WIDTH
+                                                  : 0;
+    put(screen, (Area){area.top, area.left + used, 1, left - detail - (detail > 0)}, style,
+        panel->kind == RK_ROWS_LINES ? rk_shorten_path : rk_shorten_function, row->name);
+    put(screen, (Area){area.top, area.left + area.width - detail, 1, detail}, style ? style : A_DIM,
+        rk_shorten_text, row->detail);
+}
+
+static void draw_panel(const RkScreen *screen, Area area, RkPanel *panel, const RkBoard *board)
+{
+    bool has_focus = panel == &board->pages[board->page][board->focus];
+    if (area.height < 1)
+        return;
+    g_autofree char *title = g_strdup_printf("%6s %8s %s", "Share", "Samples", panel->title);
+    put(screen, area, A_UNDERLINE | (has_focus ? A_BOLD : A_NORMAL), rk_shorten_text,
+        area.width >= WIDE_ENOUGH_FOR_BARS ? title : panel->title);
+    panel->height = (guint)area.height - 1;
+    guint lowest = panel->cursor + 1 - MIN(panel->cursor + 1, panel->height);
+    panel->first_shown = CLAMP(panel->first_shown, MIN(lowest, panel->cursor), panel->cursor);
+    panel->first_shown =
+        MIN(panel->first_shown, panel->rows->len - MIN(panel->rows->len, panel->height));
+    for (guint i = 0; i < panel->height && panel->first_shown + i < panel->rows->len; i++)
+        draw_row(screen, (Area){area.top + 1 + (int)i, area.left, 1, area.width}, panel,
+                 panel->first_shown + i, board->samples,
+                 has_focus && panel->first_shown + i == panel->cursor ? A_REVERSE : A_NORMAL);
+    if (!panel->rows->len && panel->height)
+        put(screen, (Area){area.top + 1, area.left + 1, 1, area.width - 1}, A_DIM, rk_shorten_text,
+            board->samples ? "None." : "No samples: it has used next to no CPU time.");
+}
+
+static void draw_panels(const RkScreen *screen, Area area, RkBoard *board)
+{
+    RkPanel *panels = board->pages[board->page];
+    Area first = area;
+    Area second = area;
+    if (!panels[1].title) {
+        second.height = 0;
+    } else if (area.width >= WIDE_ENOUGH_FOR_TWO && board->page == RK_PAGE_RANKINGS) {
+        first.width = second.width = area.width / 2 - 1;
+        second.left = area.width - second.width;
+    } else {
+        /* A short list leaves its room to the other. */
+        first.height =
+            MIN(area.height / 2,
+                board->page == RK_PAGE_RANKINGS ? INT_MAX : (int)MAX(panels[0].rows->len, 1) + 1);
+        second.top += first.height + 1;
+        second.height -= first.height + 1;
+    }
+    draw_panel(screen, first, &panels[0], board);
+    draw_panel(screen, second, &panels[1], board);
+}
+
+static void draw_help(const RkScreen *screen, Area area, const RkProfile *profile)
+{
+    int row = 0;
+    for (; rk_key_help[row][0] && row < area.height; row++) {
+        g_autofree char *text =
+            g_strdup_printf("%-16s%s", rk_key_help[row][0], rk_key_help[row][1]);
+        put_line(screen, area.top + row, A_NORMAL, text);
+    }
+    for (guint i = 0; i < profile->notes->len && ++row < area.height; i++) {
+        g_autofree char *text = g_strconcat(
+            "note: ", rk_profile_string(profile, g_array_index(profile->notes, RkString, i)), NULL);
+        put_line(screen, area.top + row, COLOR_PAIR(PAIR_WARNING), text);
+    }
+}
+
+static void describe_state(GString *text, const RkBoard *board)
+{
+    int status;
+    if (board->is_paused)
+        g_string_append(text, "PAUSED  ");
+    if (!reckon_profiler_has_ended(board->watch->profiler, &status))
+        return;
+    if (WIFSIGNALED(status))
+        g_string_append_printf(text, "ENDED by signal %d  ", WTERMSIG(status));
+    else
+        g_string_append_printf(text, status ? "ENDED with status %d  " : "ENDED  ",
+                               WEXITSTATUS(status));
+}
+
+static void draw_header(const RkScreen *screen, const RkBoard *board, const RkProfile *profile)
+{
+    const struct reckon_profiler *profiler = board->watch->profiler;
+    g_autofree char *title = g_strdup_printf(
+        "reckon live: %s (%d)", reckon_profiler_command(profiler), reckon_profiler_pid(profiler));
+    put_line(screen, 0, A_BOLD, title);
+    g_autoptr(GString) state = g_string_new(NULL);
+    describe_state(state, board);
+    put_line(screen, 1, A_BOLD | COLOR_PAIR(PAIR_WARNING), state->str);
+    int64_t duration_ns = rk_watch_duration_ns(board->watch, board->is_recent);
+    g_autofree char *samples = rk_format_count(board->samples);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s %.0f s: %s samples, %.0f%% CPU",
+                    board->is_recent ? "Recent" : "Cumulative", (double)duration_ns / RK_NS_PER_S,
+                    samples, rk_percent(board->cpu_ns, duration_ns));
+    if (board->tid && board->page != RK_PAGE_THREADS)
+        g_string_append_printf(text, ", thread %u", board->tid);
+    if (board->search->len)
+        g_string_append_printf(text, ", names with \"%s\"", board->search->str);
+    if (rk_profile_fact(profile, "engine"))
+        g_string_append_printf(text, ", %s engine", rk_profile_fact(profile, "engine"));
+    if (profile->notes->len)
+        g_string_append_printf(text, ", %u note(s) under ?", profile->notes->len);
+    put(screen, (Area){1, (int)state->len, 1, COLS - (int)state->len}, A_NORMAL, rk_shorten_text,
+        text->str);
+}
+
+void rk_screen_draw(const RkScreen *screen, RkBoard *board)
+{
+    const RkProfile *profile = rk_watch_profile(board->watch, false);
+    Area body = {HEADER_LINES + 1, 0, LINES - HEADER_LINES - 2, COLS};
+    erase();
+    draw_header(screen, board, profile);
+    if (board->page == RK_PAGE_HELP)
+        draw_help(screen, body, profile);
+    else
+        draw_panels(screen, body, board);
+    g_autofree char *prompt = g_strdup_printf("Search: %s_", board->search->str);
+    move(LINES - 1, 0);
+    clrtoeol();
+    if (board->is_typing || board->message)
+        put_line(screen, LINES - 1, A_BOLD, board->is_typing ? prompt : board->message);
+    else
+        put_line(screen, LINES - 1, A_DIM,
+                 "q quit  ? help  Enter open  / search  t threads  c cumulative  p pause  s save");
+    refresh();
+}

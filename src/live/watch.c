@@ -1,0 +1,71 @@
+#include "live/watch.h"
+
+#include "base/units.h"
+#include "profile/merge.h"
+
+static void analyze(const struct reckon_sample *sample, void *data)
+{
+    const RkWatch *watch = data;
+    reckon_call_tree_analyze(sample, watch->all);
+    reckon_call_tree_analyze(sample, watch->updates[watch->newest]);
+}
+
+static void add_up_recent(RkWatch *watch)
+{
+    g_autoptr(RkMerger) merger = rk_merger_new(NULL);
+    for (unsigned i = 0; i < RK_RECENT_SECONDS; i++)
+        rk_merger_add(merger, rk_call_tree_model(watch->updates[i]), NULL);
+    g_clear_pointer(&watch->recent, rk_profile_free);
+    watch->recent = rk_merger_finish(merger, NULL);
+}
+
+void rk_watch_reset(RkWatch *watch)
+{
+    reckon_call_tree_reset(watch->all);
+    watch->all_since_ns = watch->updated_ns;
+    for (unsigned i = 0; i < RK_RECENT_SECONDS; i++) {
+        reckon_call_tree_reset(watch->updates[i]);
+        watch->update_starts_ns[i] = watch->updated_ns;
+    }
+    add_up_recent(watch);
+}
+
+void rk_watch_init(RkWatch *watch, struct reckon_profiler *profiler)
+{
+    *watch = (RkWatch){profiler, reckon_call_tree_new(), .updated_ns = rk_now_ns()};
+    for (unsigned i = 0; i < RK_RECENT_SECONDS; i++)
+        watch->updates[i] = reckon_call_tree_new();
+    rk_watch_reset(watch);
+    reckon_profiler_add_analyzer(profiler, analyze, watch);
+}
+
+void rk_watch_clear(RkWatch *watch)
+{
+    reckon_call_tree_free(watch->all);
+    for (unsigned i = 0; i < RK_RECENT_SECONDS; i++)
+        reckon_call_tree_free(watch->updates[i]);
+    g_clear_pointer(&watch->recent, rk_profile_free);
+}
+
+int rk_watch_update(RkWatch *watch)
+{
+    watch->newest = (watch->newest + 1) % RK_RECENT_SECONDS;
+    reckon_call_tree_reset(watch->updates[watch->newest]);
+    watch->update_starts_ns[watch->newest] = watch->updated_ns;
+    watch->updated_ns = rk_now_ns();
+    int status = reckon_profiler_collect(watch->profiler, 0);
+    add_up_recent(watch);
+    return status;
+}
+
+const RkProfile *rk_watch_profile(const RkWatch *watch, bool is_recent)
+{
+    return is_recent && watch->recent ? watch->recent : rk_call_tree_model(watch->all);
+}
+
+int64_t rk_watch_duration_ns(const RkWatch *watch, bool is_recent)
+{
+    return watch->updated_ns -
+           (is_recent ? watch->update_starts_ns[(watch->newest + 1) % RK_RECENT_SECONDS]
+                      : watch->all_since_ns);
+}

@@ -1,0 +1,32 @@
+/* The samples behind the live view: all since the start, and those of the last few seconds. */
+#pragma once
+
+#include "api/objects.h"
+
+enum {
+    RK_RECENT_SECONDS = 3
+};
+
+typedef struct {
+    struct reckon_profiler *profiler;
+    struct reckon_call_tree *all;
+    int64_t all_since_ns;
+    /* A ring of the last updates, and when each began. */
+    struct reckon_call_tree *updates[RK_RECENT_SECONDS];
+    int64_t update_starts_ns[RK_RECENT_SECONDS];
+    unsigned newest;
+    RkProfile *recent; /* Their sum. */
+    int64_t updated_ns;
+} RkWatch;
+
+/** The profiler must be started, and `watch` must not move. */
+void rk_watch_init(RkWatch *watch, struct reckon_profiler *profiler);
+void rk_watch_clear(RkWatch *watch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkWatch, rk_watch_clear)
+
+/** Fetches the new samples. Returns as the library does. */
+int rk_watch_update(RkWatch *watch);
+void rk_watch_reset(RkWatch *watch);
+
+const RkProfile *rk_watch_profile(const RkWatch *watch, bool is_recent);
+int64_t rk_watch_duration_ns(const RkWatch *watch, bool is_recent);
