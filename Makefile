@@ -4,7 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
-BENCH ?= cpu heap count simulation cachegrind gate
+BENCH ?= cpu heap count simulation cachegrind gate live
 
 MAKEFLAGS += --no-print-directory
 C_FILES = $(shell find include src tests bench examples -name '*.[ch]' -o -name '*.cpp')

@@ -31,7 +31,8 @@ foreach(kind SHARED STATIC)
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                         ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()
-set_target_properties(library_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(library_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/libreckon.map)
 target_link_options(library_shared PRIVATE
                     LINKER:--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libreckon.map)
 

@@ -14,6 +14,7 @@
 enum {
     HEADER_LINES = 2,
     WIDE_ENOUGH_FOR_TWO = 120,
+    HIGH_ENOUGH_FOR_TWO = 7,
     WIDE_ENOUGH_FOR_BARS = 56,
     BAR_WIDTH = 8,
     FIGURES_WIDTH = 16,
@@ -155,6 +156,8 @@ static void draw_panels(const RkScreen *screen, Area area, RkBoard *board)
     Area second = area;
     if (!panels[1].title) {
         second.height = 0;
+    } else if (area.height < HIGH_ENOUGH_FOR_TWO && area.width < WIDE_ENOUGH_FOR_TWO) {
+        (board->focus ? &first : &second)->height = 0;
     } else if (area.width >= WIDE_ENOUGH_FOR_TWO && board->page == RK_PAGE_RANKINGS) {
         first.width = second.width = area.width / 2 - 1;
         second.left = area.width - second.width;

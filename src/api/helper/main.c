@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 enum {
     ARGUMENT_SOCKET = 1,
@@ -201,9 +202,13 @@ int main(int argc, char **argv)
            : error->code == RK_ERROR_USAGE ? ESRCH
                                            : EAGAIN,
            text, strlen(text));
-    g_autoptr(RkCpuRecording) recording = helper.recording =
-        command ? rk_cpu_recording_new(&helper.request) : NULL;
-    if (command)
-        serve(&helper, parent);
+    if (!command)
+        return EXIT_FAILURE;
+    helper.recording = rk_cpu_recording_new(&helper.request);
+    serve(&helper, parent);
+    rk_cpu_recording_free(helper.recording);
+    /* A container's first process may never reap what we leave. */
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
     return EXIT_SUCCESS;
 }
