@@ -57,7 +57,7 @@ enum reckon_engine {
 };
 
 #define RECKON_DEFAULT_RATE_HZ 199
-#define RECKON_FOREVER (-1.0)
+#define RECKON_FOREVER 1e9
 
 struct reckon_profiler_options {
     size_t size;
@@ -76,7 +76,8 @@ int reckon_profiler_for_name(const char *name, const struct reckon_profiler_opti
                              struct reckon_profiler **out);
 
 /** `argv` ends in NULL. The command runs from the first start on, with the caller's present
- * environment and descriptors, and is ended when the profiler is freed. */
+ * environment and descriptors. If it is still running when the profiler is freed, it is ended with
+ * its descendants. It outlives a caller or helper that dies. */
 int reckon_profiler_for_command(char *const *argv, const struct reckon_profiler_options *options,
                                 struct reckon_profiler **out);
 

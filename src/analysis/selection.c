@@ -175,6 +175,16 @@ static void explain_choice_of_process(RkSelection *selection, const RkQuery *que
                               count, rk_profile_string(profile, process->name), process->pid));
 }
 
+static bool passes(const RkProfile *profile, const RkRow *row, const RkQuery *query,
+                   const Masks *masks)
+{
+    const RkThread *thread = rk_profile_thread(profile, row->thread);
+    return (!masks->focused || masks->focused[row->stack]) &&
+           (!masks->ignored || !masks->ignored[row->stack]) &&
+           (!masks->processes || masks->processes[thread->process]) &&
+           (!query->tid || thread->tid == query->tid);
+}
+
 static void take_rows(RkSelection *selection, const RkQuery *query, const Masks *masks)
 {
     const RkProfile *profile = selection->profile;
@@ -196,10 +206,7 @@ static void take_rows(RkSelection *selection, const RkQuery *query, const Masks 
                             ? rk_profile_values(profile, id)[i]
                             : 0;
         whole += values[selection->metric];
-        if ((masks->focused && !masks->focused[row->stack]) ||
-            (masks->ignored && masks->ignored[row->stack]) ||
-            (masks->processes && !masks->processes[process]) ||
-            (query->tid && rk_profile_thread(profile, row->thread)->tid != query->tid))
+        if (!passes(profile, row, query, masks))
             continue;
         g_array_append_vals(selection->rows, row, 1);
         g_array_append_vals(selection->values,

@@ -27,7 +27,7 @@ static int spawn(pid_t *pid, int program, int socket, char **argv)
 int rk_connection_open(RkConnection *connection, const struct reckon_profiler_options *options,
                        const char *kind, char *const *words)
 {
-    *connection = (RkConnection){-1};
+    *connection = (RkConnection){-1, .owner = getpid()};
     g_autoptr(GError) error = NULL;
     rk_autofd int program = rk_unpack_program("helper", helper_image, helper_image_end, &error);
     if (program < 0)
@@ -35,8 +35,8 @@ int rk_connection_open(RkConnection *connection, const struct reckon_profiler_op
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return rk_api_fail(errno, "cannot start the helper: %s", g_strerror(errno));
-    connection->socket = ends[0];
-    rk_autofd int helpers_end = ends[1];
+    connection->socket = rk_above_standard(ends[0]);
+    rk_autofd int helpers_end = rk_above_standard(ends[1]);
     g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(argv, g_strdup("reckon-helper"));
     g_ptr_array_add(argv, g_strdup_printf("%d", helpers_end));
@@ -53,7 +53,7 @@ int rk_connection_open(RkConnection *connection, const struct reckon_profiler_op
 
 void rk_connection_close(RkConnection *connection)
 {
-    if (connection->helper > 0) {
+    if (connection->helper > 0 && connection->owner == getpid()) {
         rk_connection_request(connection, RK_REQUEST_QUIT);
         /* It may be in the middle of an answer. */
         shutdown(connection->socket, SHUT_RDWR);

@@ -9,6 +9,7 @@
 typedef struct {
     int socket;
     pid_t helper;
+    pid_t owner;    /* A child of it has the socket too. */
     RkAnswer state; /* As last answered. */
 } RkConnection;
 

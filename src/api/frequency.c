@@ -1,8 +1,6 @@
 #include "api/functions.h"
 #include "base/sorted.h"
 
-#include <string.h>
-
 enum {
     DEFAULT_LEVEL = 3
 };
@@ -74,8 +72,8 @@ static int compare_rows(const void *a, const void *b, void *is_inclusive)
     const struct reckon_row *right = b;
     int by_total = RK_COMPARE(right->total, left->total);
     int by_self = RK_COMPARE(right->self, left->self);
-    int order = (is_inclusive && by_total) || !by_self ? by_total : by_self;
-    return order ? order : strcmp(left->function, right->function);
+    /* Equals stay in the order in which they were met: a function before its callers. */
+    return (is_inclusive && by_total) || !by_self ? by_total : by_self;
 }
 
 static struct reckon_table *table_of(const struct reckon_frequency *frequency, bool is_inclusive)

@@ -35,18 +35,18 @@ static int profiler_new(const char *kind, char *const *words,
     if (status)
         return status;
     options.rate_hz = options.rate_hz ? options.rate_hz : RECKON_DEFAULT_RATE_HZ;
-    if (options.rate_hz > RK_MAX_RATE_HZ || (unsigned)options.engine > RECKON_ENGINE_PTRACE)
-        return rk_api_fail(EINVAL,
-                           "the rate must be at most %d Hz, and the engine auto, perf or ptrace",
-                           RK_MAX_RATE_HZ);
+    if (options.rate_hz > RK_MAX_RATE_HZ)
+        return rk_api_fail(EINVAL, "the rate must be at most %d Hz", RK_MAX_RATE_HZ);
+    if ((unsigned)options.engine > RECKON_ENGINE_PTRACE)
+        return rk_api_fail(EINVAL, "there is no engine %d", options.engine);
     if (!words || !words[0])
         return rk_api_fail(EINVAL, "a %s is needed", kind);
     g_autoptr(RkApiProfiler) profiler = g_new(RkApiProfiler, 1);
-    *profiler = (RkApiProfiler){{-1},
-                                {g_array_new(FALSE, FALSE, sizeof(RkListener)),
-                                 g_array_new(FALSE, FALSE, sizeof(RkListener)),
-                                 RK_NS_PER_S / options.rate_hz},
-                                .interrupt_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    *profiler = (RkApiProfiler){
+        {-1},
+        {g_array_new(FALSE, FALSE, sizeof(RkListener)),
+         g_array_new(FALSE, FALSE, sizeof(RkListener)), RK_NS_PER_S / options.rate_hz},
+        .interrupt_fd = rk_above_standard(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))};
     if (profiler->interrupt_fd < 0)
         return rk_api_fail(errno, "cannot make a profiler: %s", g_strerror(errno));
     g_autoptr(GBytes) command = NULL;
@@ -165,8 +165,7 @@ int reckon_profiler_collect(struct reckon_profiler *profiler, double seconds)
         return rk_api_fail(EINVAL, "the time to collect for is not a number");
     bool goes_on = profiler->is_started;
     int status = reckon_profiler_start(profiler);
-    int64_t end_ns =
-        rk_now_ns() + (int64_t)((seconds < 0 ? longest_s : MIN(seconds, longest_s)) * RK_NS_PER_S);
+    int64_t end_ns = rk_now_ns() + (int64_t)(CLAMP(seconds, 0, longest_s) * RK_NS_PER_S);
     for (bool is_last = false; !status && !is_last && profiler->is_started;) {
         is_last =
             !wait_until(profiler, MIN(rk_now_ns() + batch_ns, end_ns)) || rk_now_ns() >= end_ns;

@@ -85,8 +85,11 @@ uint32_t rk_thread_roll_add(RkThreadRoll *roll, RkProfile *profile,
     g_autofree char *key =
         g_strdup_printf("%d %d %s", sample->pid, sample->tid, sample->process_name);
     uint32_t id = number_of(roll->threads, key);
-    if (id)
+    if (id) {
+        g_array_index(profile->threads, RkThread, id).name =
+            rk_profile_add_string(profile, sample->thread_name);
         return id;
+    }
     if (!is_admitted(roll, key))
         return others_in(roll, profile);
     RkThread thread = {(uint32_t)sample->tid, process_in(roll, profile, sample)};

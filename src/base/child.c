@@ -62,7 +62,8 @@ RkChild *rk_child_new_by(const char *program, void (*execute)(const void *data),
     /* An inherited SIG_IGN would throw the exit status away. */
     signal(SIGCHLD, SIG_DFL);
     RkChild *child = g_new(RkChild, 1);
-    *child = (RkChild){.pid = pid, .gate = gate[0], .program = g_strdup(program)};
+    *child =
+        (RkChild){.pid = pid, .gate = rk_above_standard(gate[0]), .program = g_strdup(program)};
     return child;
 }
 

@@ -16,9 +16,10 @@ int rk_unpack_program(const char *name, const char *start, const char *end, GErr
     rk_autofd int fd = memfd_create(label, MFD_CLOEXEC | MAY_BE_EXECUTED);
     if (fd < 0 && errno == EINVAL)
         fd = memfd_create(label, MFD_CLOEXEC);
-    if (fd >= 0 && write(fd, start, (size_t)size) == size)
-        return rk_steal_fd(&fd);
+    ssize_t written = fd < 0 ? -1 : write(fd, start, (size_t)size);
+    if (written == size)
+        return rk_above_standard(rk_steal_fd(&fd));
     g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot run the %s from a memory file: %s", name,
-                g_strerror(errno));
+                g_strerror(written < 0 ? errno : EFBIG));
     return -1;
 }

@@ -21,6 +21,17 @@ static inline int rk_steal_fd(int *fd)
     return stolen;
 }
 
+/** Moves a new descriptor out of the place of a standard stream that is closed, where a stray write
+ * would reach it. */
+static inline int rk_above_standard(int fd)
+{
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
+}
+
 /** Opens a regular file for reading, or returns -1. Paths out of debug information may name
  * anything, and opening a FIFO or a device could block or act. */
 static inline int rk_open_regular(const char *path)

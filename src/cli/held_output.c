@@ -3,6 +3,7 @@
 #include "base/fd.h"
 
 #include <glib.h>
+#include <stdint.h>
 #include <stdio.h>
 
 RkHeldOutput rk_held_output(bool is_needed)
@@ -30,11 +31,27 @@ void rk_held_output_resume(RkHeldOutput *held)
     }
 }
 
+static off_t first_kept(const RkHeldOutput *held)
+{
+    static const off_t kept_bytes = 1 << 20;
+    struct stat status;
+    return fstat(held->output, &status) == 0 ? MAX(status.st_size - kept_bytes, 0) : 0;
+}
+
+void rk_held_output_trim(const RkHeldOutput *held)
+{
+    if (first_kept(held))
+        fallocate(held->output, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, first_kept(held));
+}
+
 void rk_held_output_release(RkHeldOutput *held)
 {
+    if (first_kept(held))
+        printf("[the first %jd bytes of the program's output were not kept]\n",
+               (intmax_t)first_kept(held));
     char bytes[1 << 16];
     ssize_t size;
-    for (off_t at = 0;
+    for (off_t at = first_kept(held);
          held->output >= 0 && (size = pread(held->output, bytes, sizeof bytes, at)) > 0; at += size)
         fwrite(bytes, 1, (size_t)size, stdout);
     rk_close(&held->output);

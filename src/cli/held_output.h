@@ -13,5 +13,8 @@ typedef struct {
 RkHeldOutput rk_held_output(bool is_needed);
 void rk_held_output_resume(RkHeldOutput *held);
 
-/** Prints what the program has written. */
+/** Gives up all but the last mebibyte, so that a long watch does not fill the disk. */
+void rk_held_output_trim(const RkHeldOutput *held);
+
+/** Prints the rest. */
 void rk_held_output_release(RkHeldOutput *held);

@@ -37,10 +37,15 @@ typedef struct {
     struct reckon_frequency *frequency;
     struct reckon_call_tree *samples; /* For -o. */
     RkDestination destination;
+    RkHeldOutput held;
 } Live;
 
 static struct reckon_profiler *volatile signalled_profiler;
 static int quit_fd = -1;
+static volatile sig_atomic_t was_signalled_by_terminal;
+
+/* For a command to clean up in after Ctrl-C, which has reached it too. */
+static const int64_t grace_ns = 3 * RK_NS_PER_S;
 
 static void live_clear(Live *live)
 {
@@ -52,8 +57,9 @@ static void live_clear(Live *live)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Live, live_clear)
 
-static void on_signal(G_GNUC_UNUSED int number)
+static void on_signal(G_GNUC_UNUSED int number, siginfo_t *info, G_GNUC_UNUSED void *context)
 {
+    was_signalled_by_terminal |= info->si_code == SI_KERNEL;
     int saved_errno = errno;
     eventfd_write(quit_fd, 1);
     if (signalled_profiler)
@@ -65,9 +71,15 @@ static void catch_signals(struct reckon_profiler *profiler)
 {
     quit_fd = eventfd(0, EFD_CLOEXEC);
     signalled_profiler = profiler;
-    for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0}; *number; number++)
-        if (signal(*number, on_signal) == SIG_IGN)
-            signal(*number, SIG_IGN);
+    for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0}; *number;
+         number++) {
+        struct sigaction before;
+        if (sigaction(*number, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(
+                *number,
+                &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART},
+                NULL);
+    }
 }
 
 static bool read_arguments(char **argv, Live *live, GError **error)
@@ -108,7 +120,8 @@ static int fail(int status, GError **error)
 static int open_profiler(Live *live)
 {
     const RkTarget *target = &live->target;
-    struct reckon_profiler_options options = {sizeof options, (unsigned)target->rate_hz,
+    struct reckon_profiler_options options = {sizeof options,
+                                              (unsigned)MIN(target->rate_hz, RK_MAX_RATE_HZ),
                                               (enum reckon_engine)target->engine_id};
     if (*target->command)
         return reckon_profiler_for_command(target->command, &options, &live->profiler);
@@ -128,16 +141,18 @@ static bool choose_destination(Live *live, GError **error)
     return true;
 }
 
-static char *save(const Live *live, const struct reckon_call_tree *samples, GError **error)
-{
-    return rk_save_profile(rk_call_tree_model(samples), &live->destination, error);
-}
-
 static char *save_on_request(void *live, const struct reckon_call_tree *samples)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *path = save(live, samples, &error);
+    g_autofree char *path =
+        rk_save_profile(rk_call_tree_model(samples),
+                        &(RkDestination){.stem = ((const Live *)live)->destination.stem}, &error);
     return error ? g_strdup(error->message) : g_strconcat("Saved ", path, NULL);
+}
+
+static void trim_output(void *live)
+{
+    rk_held_output_trim(&((const Live *)live)->held);
 }
 
 static void print_ranking(const Live *live, const char *kind, const struct reckon_table *table,
@@ -161,11 +176,23 @@ static void print_rankings(const Live *live)
     print_ranking(live, "inclusive", inclusive, true);
     putchar('\n');
     print_ranking(live, "exclusive", exclusive, false);
-    fflush(stdout);
+    if (isatty(STDERR_FILENO))
+        fflush(stdout);
     if (!reckon_table_size(inclusive))
         g_ptr_array_add(inclusive->notes,
                         (char *)"no samples: the program used next to no CPU time");
     rk_print_notes_aside(inclusive->notes);
+}
+
+static int wind_down(const Live *live)
+{
+    int status = 0;
+    int64_t end_ns =
+        rk_now_ns() + (was_signalled_by_terminal && *live->target.command ? grace_ns : 0);
+    while (!status && rk_now_ns() < end_ns && !reckon_profiler_has_ended(live->profiler, NULL))
+        status =
+            reckon_profiler_collect(live->profiler, (double)(end_ns - rk_now_ns()) / RK_NS_PER_S);
+    return status ? status : reckon_profiler_stop(live->profiler);
 }
 
 /* Sets `*was_shown` if there was a screen. */
@@ -176,17 +203,17 @@ static int watch(Live *live, bool wants_screen, bool *was_shown)
     if (!(*was_shown = screen != NULL)) {
         int status = reckon_profiler_collect(
             live->profiler, duration_ns ? (double)duration_ns / RK_NS_PER_S : RECKON_FOREVER);
-        return status ? status : reckon_profiler_stop(live->profiler);
+        return status ? status : wind_down(live);
     }
     g_auto(RkWatch) samples;
     rk_watch_init(&samples, live->profiler);
-    int status =
-        rk_run_live(screen, &samples,
-                    &(RkLiveOptions){live->levels, duration_ns, quit_fd, save_on_request, live});
-    return status ? status : reckon_profiler_stop(live->profiler);
+    int status = rk_run_live(
+        screen, &samples,
+        &(RkLiveOptions){live->levels, duration_ns, quit_fd, save_on_request, trim_output, live});
+    return status ? status : wind_down(live);
 }
 
-static int run(Live *live, bool wants_screen, RkHeldOutput *held, GError **error)
+static int run(Live *live, bool wants_screen, GError **error)
 {
     reckon_frequency_set_level(live->frequency, live->levels);
     reckon_profiler_add_analyzer(live->profiler, reckon_frequency_analyze, live->frequency);
@@ -206,10 +233,11 @@ static int run(Live *live, bool wants_screen, RkHeldOutput *held, GError **error
     reckon_profiler_has_ended(live->profiler, &wait_status);
     signalled_profiler = NULL;
     g_clear_pointer(&live->profiler, reckon_profiler_free);
-    rk_held_output_release(held);
+    rk_held_output_release(&live->held);
     if (!was_shown || live->target.duration)
         print_rankings(live);
-    g_autofree char *path = live->samples ? save(live, live->samples, error) : NULL;
+    if (live->samples)
+        g_free(rk_save_profile(rk_call_tree_model(live->samples), &live->destination, error));
     if (*error)
         return RK_EXIT_RECORDER_FAILED;
     return status ? fail(status, error) : rk_exit_status_of(wait_status);
@@ -220,12 +248,14 @@ int rk_command_live(char **argv, GError **error)
     g_auto(Live) live = {.rows = DEFAULT_ROWS, .frequency = reckon_frequency_new()};
     if (!read_arguments(argv, &live, error))
         return RK_EXIT_RECORDER_FAILED;
-    bool wants_screen = isatty(STDOUT_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-    RkHeldOutput held = rk_held_output(wants_screen && *live.target.command);
+    pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+    bool wants_screen = isatty(STDOUT_FILENO) && (foreground <= 0 || foreground == getpgrp()) &&
+                        g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    live.held = rk_held_output(wants_screen && *live.target.command);
     int status = open_profiler(&live);
-    rk_held_output_resume(&held);
+    rk_held_output_resume(&live.held);
     if (status)
         return fail(status, error);
-    return choose_destination(&live, error) ? run(&live, wants_screen, &held, error)
+    return choose_destination(&live, error) ? run(&live, wants_screen, error)
                                             : RK_EXIT_RECORDER_FAILED;
 }

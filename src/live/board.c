@@ -2,6 +2,7 @@
 
 #include "analysis/callers.h"
 #include "analysis/rank.h"
+#include "base/sorted.h"
 #include "profile/source_library.h"
 #include "views/labels.h"
 
@@ -10,6 +11,7 @@
 enum {
     CPU_NS,
     SAMPLES,
+    USUAL_MOST_LEVELS = 8,
 };
 
 static void row_clear(void *data)
@@ -22,7 +24,10 @@ static void row_clear(void *data)
 
 RkBoard rk_board(RkWatch *watch, uint32_t levels)
 {
-    RkBoard board = {watch, .is_recent = true, .levels = levels, .search = g_string_new(NULL)};
+    RkBoard board = {watch, .is_recent = true, .levels = levels,
+                     .most_levels = levels == RK_ALL_LEVELS ? USUAL_MOST_LEVELS
+                                                            : MAX(levels, USUAL_MOST_LEVELS),
+                     .search = g_string_new(NULL)};
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(board.pages); i++) {
         GArray *rows = board.pages[i / 2][i % 2].rows =
             g_array_new(FALSE, FALSE, sizeof(RkBoardRow));
@@ -77,6 +82,15 @@ static void add_function(RkPanel *panel, const RkProfile *profile, uint32_t func
     g_array_append_val(panel->rows, row);
 }
 
+/* Callers that are as busy as their callee were met before it, and say less. */
+static int compare_inclusive(const void *a, const void *b)
+{
+    const RkRankRow *left = a;
+    const RkRankRow *right = b;
+    int order = RK_COMPARE(right->total[SAMPLES], left->total[SAMPLES]);
+    return order ? order : RK_COMPARE(right->subject.function, left->subject.function);
+}
+
 static void fill_rankings(const RkBoard *board, RkPanel *panels, const RkSelection *selection)
 {
     begin(&panels[0], RK_ROWS_FUNCTIONS, g_strdup("Exclusive: in the function itself"));
@@ -87,6 +101,8 @@ static void fill_rankings(const RkBoard *board, RkPanel *panels, const RkSelecti
     for (int by_total = 0; by_total <= 1; by_total++) {
         g_autoptr(RkRanking) ranking = rk_rank(
             selection, &(RkRankOptions){.sort_by_total = by_total, .levels = board->levels});
+        if (by_total)
+            g_array_sort(ranking->rows, compare_inclusive);
         for (guint i = 0; i < ranking->rows->len; i++) {
             const RkRankRow *row = &g_array_index(ranking->rows, RkRankRow, i);
             int64_t samples = (by_total ? row->total : row->self)[SAMPLES];

@@ -41,10 +41,11 @@ typedef struct {
     RkPanel pages[RK_PAGE_HELP + 1][2]; /* A panel without a title is not there. */
     unsigned focus;
     bool is_recent;
-    bool is_paused;
+
     bool is_typing;
     uint32_t levels;
-    uint32_t tid; /* 0 for all. */
+    uint32_t most_levels; /* The step before all. */
+    uint32_t tid;         /* 0 for all. */
     GString *search;
     char *function_key;
     char *function_name;

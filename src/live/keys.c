@@ -7,7 +7,6 @@
 enum {
     ESCAPE = 27,
     DELETE = 127,
-    FIRST_LIMIT = 8, /* The levels that one step down from all gives. */
     LONGEST_SEARCH = 200,
 };
 
@@ -143,16 +142,17 @@ static void change_setting(RkBoard *board, int key)
         break;
     case 'p':
     case ' ':
-        board->is_paused = !board->is_paused;
+        rk_watch_freeze(board->watch, !rk_watch_is_frozen(board->watch));
         break;
     case 'r':
         rk_watch_reset(board->watch);
         break;
     case '+':
-        board->levels = board->levels >= FIRST_LIMIT ? RK_ALL_LEVELS : board->levels + 1;
+        board->levels = board->levels >= board->most_levels ? RK_ALL_LEVELS : board->levels + 1;
         break;
     case '-':
-        board->levels = board->levels == RK_ALL_LEVELS ? FIRST_LIMIT : MAX(board->levels, 1) - 1;
+        board->levels =
+            board->levels == RK_ALL_LEVELS ? board->most_levels : MAX(board->levels, 1) - 1;
         break;
     default:
         break;

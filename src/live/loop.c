@@ -20,7 +20,7 @@ static int update(RkBoard *board)
         return 0;
     int status = rk_watch_update(board->watch);
     /* The last seconds of a run are seldom what one wants to look at. */
-    board->is_recent &= !has_ended(board);
+    board->is_recent &= !has_ended(board) || rk_watch_is_frozen(board->watch);
     return status;
 }
 
@@ -55,10 +55,9 @@ int rk_run_live(const RkScreen *screen, RkWatch *watch, const RkLiveOptions *opt
         if (rk_now_ns() < next_ns)
             continue;
         int64_t start_ns = rk_now_ns();
-        if (!board.is_paused) {
-            status = update(&board);
-            rk_board_refresh(&board);
-        }
+        status = update(&board);
+        rk_board_refresh(&board);
+        options->tick(options->data);
         /* However slow an update is, the keys get as long. */
         next_ns = MAX(start_ns + update_interval_ns, 2 * rk_now_ns() - start_ns);
     }

@@ -9,6 +9,7 @@ typedef struct {
     int quit_fd;         /* Readable after a signal that ends the view. */
     /* Returns what to tell the user. */
     char *(*save)(void *data, const struct reckon_call_tree *samples);
+    void (*tick)(void *data); /* At each update. */
     void *data;
 } RkLiveOptions;
 

@@ -18,7 +18,8 @@ enum {
     WIDE_ENOUGH_FOR_BARS = 56,
     BAR_WIDTH = 8,
     FIGURES_WIDTH = 16,
-    DETAIL_WIDTH = 18,
+    LEAST_DETAIL_WIDTH = 18,
+    WIDEST_NAME = 70,
     ESCAPE_DELAY_MS = 50,
     PAIR_BAR = 1,
     PAIR_WARNING,
@@ -88,7 +89,11 @@ static void put(const RkScreen *screen, Area area, attr_t style, Shortener *shor
 {
     if (area.width <= 0 || !text)
         return;
-    g_autofree char *brief = shorten(text, (size_t)area.width, rk_page_ellipsis(&screen->page));
+    g_autofree char *shown =
+        screen->page.has_unicode
+            ? g_strdup(text)
+            : g_str_to_ascii(g_utf8_validate(text, -1, NULL) ? text : "?", "C");
+    g_autofree char *brief = shorten(shown, (size_t)area.width, rk_page_ellipsis(&screen->page));
     g_autofree char *safe = rk_escape_terminal(brief);
     attrset(style);
     if (rk_text_width(safe) <= (size_t)area.width)
@@ -119,8 +124,10 @@ static void draw_row(const RkScreen *screen, Area area, const RkPanel *panel, gu
     }
     int left = area.width - used;
     int detail = panel->kind != RK_ROWS_FUNCTIONS ? left * 3 / 5
-                 : left >= 3 * DETAIL_WIDTH       ? DETAIL_WIDTH
+                 : left >= 3 * LEAST_DETAIL_WIDTH ? left / 3
                                                   : 0;
+    /* On a wide screen, the detail stays near its name. */
+    detail = MAX(detail, left - WIDEST_NAME);
     put(screen, (Area){area.top, area.left + used, 1, left - detail - (detail > 0)}, style,
         panel->kind == RK_ROWS_LINES ? rk_shorten_path : rk_shorten_function, row->name);
     put(screen, (Area){area.top, area.left + area.width - detail, 1, detail}, style ? style : A_DIM,
@@ -132,9 +139,15 @@ static void draw_panel(const RkScreen *screen, Area area, RkPanel *panel, const 
     bool has_focus = panel == &board->pages[board->page][board->focus];
     if (area.height < 1)
         return;
-    g_autofree char *title = g_strdup_printf("%6s %8s %s", "Share", "Samples", panel->title);
-    put(screen, area, A_UNDERLINE | (has_focus ? A_BOLD : A_NORMAL), rk_shorten_text,
-        area.width >= WIDE_ENOUGH_FOR_BARS ? title : panel->title);
+    g_autofree char *place =
+        has_focus && panel->cursor
+            ? g_strdup_printf(" (%u of %u)", panel->cursor + 1, panel->rows->len)
+            : g_strdup("");
+    g_autofree char *title =
+        g_strdup_printf("%6s %8s %s%s", "Share", "Samples", panel->title, place);
+    attr_t style = A_UNDERLINE | (has_focus ? A_BOLD : A_NORMAL);
+    mvhline(area.top, area.left, ' ' | style, area.width);
+    put(screen, area, style, rk_shorten_text, title);
     panel->height = (guint)area.height - 1;
     guint lowest = panel->cursor + 1 - MIN(panel->cursor + 1, panel->height);
     panel->first_shown = CLAMP(panel->first_shown, MIN(lowest, panel->cursor), panel->cursor);
@@ -146,7 +159,8 @@ static void draw_panel(const RkScreen *screen, Area area, RkPanel *panel, const 
                  has_focus && panel->first_shown + i == panel->cursor ? A_REVERSE : A_NORMAL);
     if (!panel->rows->len && panel->height)
         put(screen, (Area){area.top + 1, area.left + 1, 1, area.width - 1}, A_DIM, rk_shorten_text,
-            board->samples ? "None." : "No samples: it has used next to no CPU time.");
+            board->samples ? board->search->len ? "No name contains that." : "None."
+                           : "No samples yet.");
 }
 
 static void draw_panels(const RkScreen *screen, Area area, RkBoard *board)
@@ -191,7 +205,7 @@ static void draw_help(const RkScreen *screen, Area area, const RkProfile *profil
 static void describe_state(GString *text, const RkBoard *board)
 {
     int status;
-    if (board->is_paused)
+    if (rk_watch_is_frozen(board->watch))
         g_string_append(text, "PAUSED  ");
     if (!reckon_profiler_has_ended(board->watch->profiler, &status))
         return;
@@ -229,10 +243,21 @@ static void draw_header(const RkScreen *screen, const RkBoard *board, const RkPr
         text->str);
 }
 
+static void draw_hints(const RkScreen *screen, const RkBoard *board)
+{
+    g_autofree char *text = g_strdup_printf(
+        "q quit  ? help  Enter open  %s  c %s  p %s  s save",
+        board->page == RK_PAGE_RANKINGS ? "/ search  t threads" : "Esc back  Tab switch",
+        board->is_recent ? "cumulative" : "recent",
+        rk_watch_is_frozen(board->watch) ? "resume" : "pause");
+    put_line(screen, LINES - 1, A_DIM, text);
+}
+
 void rk_screen_draw(const RkScreen *screen, RkBoard *board)
 {
     const RkProfile *profile = rk_watch_profile(board->watch, false);
-    Area body = {HEADER_LINES + 1, 0, LINES - HEADER_LINES - 2, COLS};
+    int top = HEADER_LINES + (LINES > 2 * HIGH_ENOUGH_FOR_TWO);
+    Area body = {top, 0, LINES - top - 1, COLS};
     erase();
     draw_header(screen, board, profile);
     if (board->page == RK_PAGE_HELP)
@@ -245,7 +270,6 @@ void rk_screen_draw(const RkScreen *screen, RkBoard *board)
     if (board->is_typing || board->message)
         put_line(screen, LINES - 1, A_BOLD, board->is_typing ? prompt : board->message);
     else
-        put_line(screen, LINES - 1, A_DIM,
-                 "q quit  ? help  Enter open  / search  t threads  c cumulative  p pause  s save");
+        draw_hints(screen, board);
     refresh();
 }

@@ -17,6 +17,10 @@ typedef struct {
     unsigned newest;
     RkProfile *recent; /* Their sum. */
     int64_t updated_ns;
+    int64_t last_batch_ns; /* How long the last one with samples took. */
+    /* During a pause: the cumulative and the recent samples as they were. */
+    RkProfile *frozen[2];
+    int64_t frozen_ns[2];
 } RkWatch;
 
 /** The profiler must be started, and `watch` must not move. */
@@ -27,6 +31,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkWatch, rk_watch_clear)
 /** Fetches the new samples. Returns as the library does. */
 int rk_watch_update(RkWatch *watch);
 void rk_watch_reset(RkWatch *watch);
+
+/** While it is frozen, updates go on, but the profiles and durations below stay as they are. */
+void rk_watch_freeze(RkWatch *watch, bool is_frozen);
+
+static inline bool rk_watch_is_frozen(const RkWatch *watch)
+{
+    return watch->frozen[0] != NULL;
+}
 
 const RkProfile *rk_watch_profile(const RkWatch *watch, bool is_recent);
 int64_t rk_watch_duration_ns(const RkWatch *watch, bool is_recent);

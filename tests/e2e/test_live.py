@@ -48,6 +48,12 @@ class Rankings(WatchCase):
         self.assertAlmostEqual(rankings(result.stdout)["inclusive"]["sixty"], 0.6, delta=0.1)
         self.assert_fails(run(RECKON, "live", "./absent"), 127, "absent")
 
+    def test_closed_streams_and_time_without_samples(self):
+        loop = "for i in $(seq 600); do /bin/true; done"
+        result = run("sh", "-c", '"$0" live bash -c "$1" <&-', RECKON, loop)
+        self.assertGreater(rankings(result.stdout)["exclusive"]["[unattributed]"], 0.05)
+        self.assertIn("met no sample", result.stderr)
+
     def test_several_processes_of_a_name_or_none(self):
         name = f"twin-{self.folder.name}"
         self.assert_fails(run(RECKON, "live", "--name", name), 125, f"no process is called {name}")

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import time
 
 from harness import RECKON, Profile, line_of, must, program, run
 from watching import WatchCase
@@ -57,13 +58,15 @@ class Screen(WatchCase):
         self.press("BSpace", *"------")
         self.expect(r"3 deep.* d  ", without=" e  ")
         self.press("c", "p")
-        frozen = self.expect(r"PAUSED +Cumulative[^\n]*")[0]
+        frozen = self.expect(r"PAUSED +Cumulative \d+ s: ([\d,]+) samples")[1]
+        time.sleep(1.5)
         self.press("s")
         self.expect("Saved watched.live.reckon")
         samples = Profile(self.folder / "watched.live.reckon").totals["samples"]
-        self.assertIn(f" {samples:,} samples", frozen)
+        self.assertGreaterEqual(samples, int(frozen.replace(",", "")))
+        self.expect(f"PAUSED.* {frozen} samples")
         self.press("p")
-        self.expect("Cumulative", without=f" {samples:,} samples")
+        self.expect("Cumulative", without=f" {frozen} samples")
         self.press("q")
         self.assert_restored(0)
 
@@ -80,6 +83,13 @@ class Screen(WatchCase):
         self.expect(r"ENDED +Cumulative.* a  ")
         self.press("C-c")
         self.assert_restored(0)
+
+    def test_control_c_lets_a_command_clean_up(self):
+        (self.folder / "script").write_text("trap 'sleep .3; exit 5' INT; while :; do :; done")
+        self.open("sh", "script")
+        self.expect("[1-9]\\d* samples")
+        self.press("C-c")
+        self.assert_restored(5)
 
     def test_a_commands_output_comes_after_the_screen(self):
         self.open("sh", "-c", f"'echo hello; {program('split.c')} 1; exit 4'")

@@ -150,9 +150,17 @@ static void check_command(char *program)
     while (counts[0] < 10)
         MUST(reckon_profiler_collect(profiler, 0.1));
     check_no_handlers();
+    if (fork() == 0) {
+        reckon_profiler_free(profiler);
+        _exit(0);
+    }
+    wait(NULL);
 
     interruptible = profiler;
-    signal(SIGALRM, on_alarm);
+    struct sigaction action;
+    memset(&action, 0, sizeof action);
+    action.sa_handler = on_alarm;
+    sigaction(SIGALRM, &action, NULL);
     ualarm(200000, 0);
     MUST(reckon_profiler_collect(profiler, RECKON_FOREVER));
     CHECK(counts[0] == counts[1] && !reckon_profiler_has_ended(profiler, NULL));

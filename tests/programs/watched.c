@@ -73,7 +73,7 @@ static void on_signal(int number)
 int main(int argc, char **argv)
 {
     const char *how = argc > 1 ? argv[1] : "";
-    pthread_t thread;
+    pthread_t thread = 0;
     sigset_t user;
     sigemptyset(&user);
     sigaddset(&user, SIGUSR1);

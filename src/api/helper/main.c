@@ -79,7 +79,8 @@ static void start(Helper *helper)
     g_autoptr(GError) error = NULL;
     if (helper->is_sampling) {
         /* A command has run on since the stop. */
-        g_autoptr(RkProfile) unwanted = rk_cpu_recording_take(helper->recording);
+        RkProfile *unwanted = rk_cpu_recording_take(helper->recording);
+        g_clear_pointer(&unwanted, rk_profile_free);
     } else if (!helper->request.child && !rk_find_process_by_id(helper->request.pid, &error)) {
         helper->state.has_ended = true;
     } else {
@@ -192,7 +193,7 @@ int main(int argc, char **argv)
     fcntl(helper.socket, F_SETFD, FD_CLOEXEC);
     g_autoptr(GError) error = NULL;
     g_autofree char *command = find_target(argv, &helper.request, &error);
-    g_autoptr(RkChild) child = helper.request.child;
+
     stand_apart(helper.socket);
     helper.request.command = command;
     helper.state.pid = helper.request.pid;
@@ -207,6 +208,7 @@ int main(int argc, char **argv)
     helper.recording = rk_cpu_recording_new(&helper.request);
     serve(&helper, parent);
     rk_cpu_recording_free(helper.recording);
+    g_clear_pointer(&helper.request.child, rk_child_free);
     /* A container's first process may never reap what we leave. */
     while (waitpid(-1, NULL, WNOHANG) > 0)
         continue;

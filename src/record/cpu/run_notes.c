@@ -101,6 +101,11 @@ static void explain_batch(RkProfile *profile, const RkCpuRun *run)
         share_of(run, &totals->by_kind[RK_SAMPLE_KERNEL]) >= notable_percent)
         rk_profile_add_note(profile, "perf hides the callers of " RK_NAME_KERNEL
                                      " from this user; the ptrace engine shows them");
+    if (totals->all.cpu_ns > 10 * RK_NS_PER_S / run->rate_hz &&
+        share_of(run, &totals->by_kind[RK_SAMPLE_UNATTRIBUTED]) >= notable_percent)
+        rk_profile_add_note(profile, RK_NAME_UNATTRIBUTED
+                            " is time that met no sample, as in threads and processes that end "
+                            "within a few periods; a higher rate shows more of it");
 }
 
 static void explain_shares(RkProfile *profile, const RkCpuRun *run)
