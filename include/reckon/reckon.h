@@ -10,8 +10,8 @@
  *
  * Threads. Different objects may be used by different threads at once. One object serves one thread
  * at a time, but any number may share it through functions that take it as const. The library
- * starts no thread, and calls back only on the thread that called it. Objects do not survive a
- * fork.
+ * starts no thread, and calls back only on the thread that called it. After a fork, the child may
+ * only free a profiler, which leaves the parent's at work.
  *
  * Structures that start with `size` must have it set to their sizeof and be otherwise zero-filled,
  * which selects the defaults. Later releases may add fields at the end of any structure. */
