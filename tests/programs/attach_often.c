@@ -20,9 +20,12 @@ int main(int argc, char **argv)
     long samples = 0;
     CHECK(reckon_profiler_for_pid((pid_t)strtol(argv[1], NULL, 10), &options, &profiler) == 0);
     reckon_profiler_add_analyzer(profiler, count, &samples);
-    for (int round = 0; round < 200; round++)
-        CHECK(reckon_profiler_collect(profiler, round % 10 / 2000.0) == 0);
+    int status = 0;
+    for (int round = 0; round < 200 && !status; round++)
+        status = reckon_profiler_collect(profiler, round % 10 / 2000.0);
+    if (status)
+        fprintf(stderr, "%s\n", reckon_last_error());
     reckon_profiler_free(profiler);
     printf("%ld\n", samples);
-    return 0;
+    return status != 0;
 }

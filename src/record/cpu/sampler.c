@@ -27,6 +27,7 @@ struct RkSampler {
     RkPerfEngine *perf; /* NULL under the ptrace engine. */
     RkStopper *stopper;
     GThread *thread;
+    pid_t tid;
     int stop_fd;
     int done_fd;
     int child_fd; /* SIGCHLD */
@@ -278,6 +279,7 @@ static void *run(void *data)
 {
     RkSampler *sampler = data;
     RkTasks *tasks = &sampler->tasks;
+    sampler->tid = gettid();
     ask_for_prompt_wakeups();
     sample_until_end(sampler);
     wait_for_stops(sampler);
@@ -328,6 +330,7 @@ void rk_sampler_stop(RkSampler *sampler)
         return;
     eventfd_write(sampler->stop_fd, 1);
     g_thread_join(g_steal_pointer(&sampler->thread));
+    rk_stopper_await_release(sampler->tid);
 }
 
 RkSamplerReport rk_sampler_settle(RkSampler *sampler)

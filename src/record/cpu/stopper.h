@@ -16,6 +16,9 @@ typedef struct RkStopper RkStopper;
 /** Returns 0 if the thread may be traced, else an errno. The thread is not disturbed. */
 int rk_stopper_probe(pid_t tid);
 
+/** A thread of ours can be joined a moment before it lets go of those that it traced. */
+void rk_stopper_await_release(pid_t tracer);
+
 RkStopper *rk_stopper_new(RkTasks *tasks);
 void rk_stopper_free(RkStopper *stopper);
 
@@ -35,5 +38,5 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status);
 /** Whether some thread is about to stop or has a transfer under repair. */
 bool rk_stopper_is_busy(const RkStopper *stopper);
 
-/** Ends transfers under repair, with what they have done so far. */
+/** Ends all repairs, a transfer with what it has done so far. Wait until it is not busy. */
 void rk_stopper_hurry(RkStopper *stopper);

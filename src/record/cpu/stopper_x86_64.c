@@ -7,6 +7,7 @@
 #include "record/cpu/syscalls_x86_64.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -35,16 +36,33 @@ static int seize(pid_t tid)
     return ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD) == 0 ? 0 : errno;
 }
 
-static void *seize_and_end(void *tid)
+typedef struct {
+    pid_t tid;
+    pid_t tracer;
+    int code;
+} Probe;
+
+static void *seize_and_end(void *data)
 {
-    return GINT_TO_POINTER(seize(GPOINTER_TO_INT(tid)));
+    Probe *probe = data;
+    probe->tracer = gettid();
+    probe->code = seize(probe->tid);
+    return NULL;
+}
+
+void rk_stopper_await_release(pid_t tracer)
+{
+    while (tgkill(getpid(), tracer, 0) == 0)
+        g_usleep(20);
 }
 
 int rk_stopper_probe(pid_t tid)
 {
     /* Detaching needs the thread stopped, but a tracer that ends lets go of it as it is. */
-    return GPOINTER_TO_INT(
-        g_thread_join(g_thread_new("probe", seize_and_end, GINT_TO_POINTER(tid))));
+    Probe probe = {tid};
+    g_thread_join(g_thread_new("probe", seize_and_end, &probe));
+    rk_stopper_await_release(probe.tracer);
+    return probe.code;
 }
 
 RkStopper *rk_stopper_new(RkTasks *tasks)
@@ -78,9 +96,9 @@ static bool trace(RkStopper *stopper, RkTrackedThread *thread)
     return !code;
 }
 
-static bool interrupt(const RkTrackedThread *thread)
+static bool interrupt(RkTrackedThread *thread)
 {
-    return ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0;
+    return thread->stop.was_interrupted = ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0;
 }
 
 void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread, int64_t round_ns)
@@ -152,7 +170,7 @@ static void protect_held_siblings(const RkTrackedThread *thread)
     if (siblings->len == 1 || ptrace(PTRACE_PEEKSIGINFO, thread->tid, &query, &pending) <= 0)
         return;
     for (guint i = 0; i < siblings->len; i++) {
-        const RkTrackedThread *sibling = siblings->pdata[i];
+        RkTrackedThread *sibling = siblings->pdata[i];
         if (sibling != thread && sibling->stop.is_held)
             interrupt(sibling);
     }
@@ -203,6 +221,13 @@ static RkStopKind kind_of(int status)
     return (status & 0xff) == SIGTRAP ? RK_STOP_INTERRUPT : RK_STOP_FINAL;
 }
 
+/* Our end would wake it from an interrupt, or from the entry to a call, with nobody left to restart
+ * that call. */
+static bool needs_last_stop(const RkTrackedThread *thread)
+{
+    return thread->stop.repair || (thread->stop.is_held && thread->stop.was_interrupted);
+}
+
 void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
 {
     RkTrackedThread *thread = rk_tasks_thread(stopper->tasks, tid);
@@ -223,11 +248,13 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
 
     bool slept_since_poll =
         !thread->poll.is_running && thread->schedule.runs <= thread->poll.schedule.runs + 1;
+    if (status >> 8 == PTRACE_EVENT_STOP)
+        thread->stop.was_interrupted = false;
     if (stopper->is_hurried && kind != RK_STOP_SYSCALL)
         kind = RK_STOP_FINAL;
     rk_repair_syscall(stopper->tasks, thread, &registers, kind, signal_number,
                       slept_since_poll ? thread->poll.changed_ns : rk_now_ns());
-    if (stopper->is_hurried && thread->stop.repair)
+    if (stopper->is_hurried && kind == RK_STOP_SYSCALL && needs_last_stop(thread))
         interrupt(thread);
     resume(thread, kind, signal_number);
 
@@ -251,7 +278,8 @@ bool rk_stopper_is_busy(const RkStopper *stopper)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, stopper->tasks->threads);
     for (RkTrackedThread *thread; g_hash_table_iter_next(&iterator, NULL, (void **)&thread);)
-        if (thread->stop.is_wanted || has_transfer(thread))
+        if (thread->stop.is_wanted ||
+            (stopper->is_hurried ? needs_last_stop(thread) : has_transfer(thread)))
             return true;
     return false;
 }
@@ -261,6 +289,6 @@ void rk_stopper_hurry(RkStopper *stopper)
     stopper->is_hurried = true;
     g_autoptr(GPtrArray) threads = rk_tasks_list(stopper->tasks);
     for (guint i = 0; i < threads->len; i++)
-        if (has_transfer(threads->pdata[i]))
+        if (needs_last_stop(threads->pdata[i]))
             interrupt(threads->pdata[i]);
 }

@@ -51,9 +51,10 @@ typedef struct {
     struct {
         bool is_enabled; /* It is sampled by being stopped. */
         bool is_traced;
-        bool is_held;        /* It stays traced between samples. */
-        bool was_considered; /* For being held. */
-        bool is_wanted;      /* It has been told to stop for a sample. */
+        bool is_held;         /* It stays traced between samples. */
+        bool was_considered;  /* For being held. */
+        bool is_wanted;       /* It has been told to stop for a sample. */
+        bool was_interrupted; /* And has not been seen to stop for that. */
         unsigned refusals;
         int64_t round_ns; /* When we woke up to tell it so. */
         RkSchedule at_last_sample;
