@@ -4,7 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
-BENCH ?= cpu heap count simulation cachegrind gate live
+BENCH ?= cpu heap count simulation cachegrind gate live page
 
 MAKEFLAGS += --no-print-directory
 C_FILES = $(shell find include src tests bench examples -name '*.[ch]' -o -name '*.cpp')
@@ -24,7 +24,7 @@ demo: all
 	@scripts/packages demo
 	@scripts/demo $(BUILD)
 
-test:
+test: web/node_modules
 	@scripts/packages build test
 	@$(call compile,$(BUILD),-DRECKON_TESTS=ON)
 	$(call check,$(BUILD))
@@ -34,18 +34,24 @@ test-sanitized:
 	@$(call compile,$(BUILD)/sanitized,-DRECKON_TESTS=ON -DRECKON_SANITIZE=ON)
 	$(call check,$(BUILD)/sanitized)
 
-bench: all
+bench: all web/node_modules
 	@scripts/packages bench
 	@scripts/peers $(BUILD)/peers
 	for name in $(BENCH); do \
 	    PATH='$(abspath $(BUILD))/peers/bin':"$$PATH" python3 -B bench/$$name.py $(BUILD)/reckon $(BENCH_FLAGS) || exit; \
 	done
 
+# Only to check the page: building needs no Node.
+web/node_modules: web/package-lock.json
+	@scripts/packages web
+	cd web && npm ci --ignore-scripts && touch node_modules
+
 install: all
 	cmake --install $(BUILD) --prefix '$(PREFIX)'
 
-format:
+format: web/node_modules
 	@clang-format -i $(C_FILES)
+	@cd web && npm run --silent format
 
 clean:
 	rm -rf $(BUILD)

@@ -56,12 +56,13 @@ def cc1(folder: Path, size: float) -> list[str]:
     """Real code: reckon's own files, each compiled by a cc1 of its own."""
     sources = Path(__file__).resolve().parent.parent / "src"
     flags = subprocess.check_output(["pkg-config", "--cflags", "glib-2.0"], text=True).split()
+    folders = [f"-I{sources}", f"-I{sources.parent}/include"]
     # pprof's files need a header that only a build has.
     candidates = (file for file in sources.glob("*/*.c") if not file.stem.startswith("pprof"))
     files = sorted(candidates, key=lambda file: -file.stat().st_size)
     names = [f"{file.parent.name}_{file.stem}.i" for file in files][: round(8 * size)]
     for file, name in zip(files, names, strict=False):
-        preprocess = ["gcc", "-E", "-D_GNU_SOURCE", '-DRK_VERSION=""', f"-I{sources}", *flags]
+        preprocess = ["gcc", "-E", "-D_GNU_SOURCE", '-DRK_VERSION=""', *folders, *flags]
         subprocess.run([*preprocess, file, "-o", folder / name], check=True)
     return ["env", "-C", str(folder), "gcc", "-O3", "-g", "-S", *names]
 

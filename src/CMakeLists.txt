@@ -27,7 +27,18 @@ add_layer(base FILES base/*.c USES PkgConfig::BASE ${IBERTY} m)
 add_layer(profile FILES profile/*.c USES rk_base)
 add_layer(formats FILES formats/*.c USES rk_profile PkgConfig::ZSTD ${CSV} pprof_messages)
 add_layer(analysis FILES analysis/*.c analysis/diff/*.c analysis/gate/*.c USES rk_profile)
-add_layer(views FILES views/*.c USES rk_analysis PkgConfig::JANSSON ${CSV})
+add_layer(views FILES views/*.c views/html/*.c USES rk_analysis PkgConfig::JANSSON ${CSV})
+
+set(web ${PROJECT_SOURCE_DIR}/web)
+file(GLOB modules CONFIGURE_DEPENDS ${web}/*.js)
+add_custom_command(OUTPUT ${generated}/page.js
+                   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${generated}/page.js -P ${web}/bundle.cmake
+                   DEPENDS ${modules} ${web}/bundle.cmake)
+target_sources(rk_views PRIVATE ${generated}/page.js)
+set_source_files_properties(views/html/html.c PROPERTIES
+  OBJECT_DEPENDS "${generated}/page.js;${web}/page.css"
+  COMPILE_DEFINITIONS "RK_PAGE_SCRIPT=\"${generated}/page.js\";RK_PAGE_STYLE=\"${web}/page.css\"")
+
 if(RECKON_RECORDERS)
   find_library(ZYDIS Zydis REQUIRED)
   add_layer(unwind FILES unwind/*.c USES rk_base)

@@ -27,3 +27,9 @@ foreach(path ${end_to_end_tests})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
     "RECKON=$<TARGET_FILE:reckon>;RECKON_SANITIZED=${RECKON_SANITIZE};DEBUGINFOD_URLS=")
 endforeach()
+
+if(RECKON_RECORDERS AND NOT RECKON_SANITIZE)
+  add_test(NAME web/page COMMAND node ${PROJECT_SOURCE_DIR}/web/tools/page.test.js)
+  set_tests_properties(web/page PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "RECKON=$<TARGET_FILE:reckon>;DEBUGINFOD_URLS=")
+endif()

@@ -68,9 +68,9 @@ jobs:
         run: |
           mkdir -p results
           reckon gate results/old results/new --format markdown >>"$GITHUB_STEP_SUMMARY" || true
-          reckon gate results/old results/new --format junit >results/junit.xml || true
+          reckon gate results/old results/new --source project --format junit --html results/report.html >results/junit.xml || true
 
-      - name: Keep the profiles and the JUnit report
+      - name: Keep the profiles and the reports
         if: ${{ !cancelled() && steps.check.outcome != 'skipped' }}
         uses: actions/upload-artifact@v6
         with:

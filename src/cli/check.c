@@ -30,7 +30,7 @@ int rk_command_check(char **argv, GError **error)
     if (operands && !*operands)
         g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
                     "name the revision to compare with, as in `reckon check main`");
-    if (!operands || !*operands || !rk_judging_open(&judging, NULL, error) ||
+    if (!operands || !*operands || !rk_judging_open(&judging, operands, NULL, error) ||
         !rk_suite_options_open(&chosen, operands + 1, error))
         return RK_EXIT_BAD_INPUT;
     /* They also decide how many runs are needed, and are kept with the results. */
@@ -45,5 +45,5 @@ int rk_command_check(char **argv, GError **error)
     rk_interrupts_release();
     if (is_done && !chosen.quiet)
         fputc('\n', stderr);
-    return is_done ? rk_judging_finish(&judging) : RK_EXIT_BAD_INPUT;
+    return is_done ? rk_judging_finish(&judging, error) : RK_EXIT_BAD_INPUT;
 }

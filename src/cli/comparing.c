@@ -37,16 +37,24 @@ static bool open_side(RkComparison *comparison, RkSideId side, const char *path,
     return comparison->libraries[side] != NULL;
 }
 
-bool rk_comparison_open(RkComparison *comparison, const char *old_path, const char *new_path,
-                        const RkDiffOptions *options, GError **error)
+bool rk_comparison_load(RkComparison *comparison, const char *old_path, const char *new_path,
+                        RkDiffOptions *options, GError **error)
 {
     if (g_str_equal(old_path, "-") && g_str_equal(new_path, "-"))
         return rk_fail(error, RK_ERROR_USAGE, "only one profile can come from standard input");
     if (!open_side(comparison, RK_OLD, old_path, error) ||
         !open_side(comparison, RK_NEW, new_path, error))
         return false;
+    memcpy(options->libraries, comparison->libraries, sizeof options->libraries);
+    return true;
+}
+
+bool rk_comparison_open(RkComparison *comparison, const char *old_path, const char *new_path,
+                        const RkDiffOptions *options, GError **error)
+{
     RkDiffOptions with_text = *options;
-    memcpy(with_text.libraries, comparison->libraries, sizeof with_text.libraries);
+    if (!rk_comparison_load(comparison, old_path, new_path, &with_text, error))
+        return false;
     comparison->diff =
         rk_diff(comparison->profiles[RK_OLD], comparison->profiles[RK_NEW], &with_text, error);
     if (!comparison->diff)

@@ -28,5 +28,10 @@ RkComparison rk_comparison(void);
 void rk_comparison_clear(RkComparison *comparison);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkComparison, rk_comparison_clear)
 
+/** Sets the profiles and the libraries, and hands those to `options`. */
+bool rk_comparison_load(RkComparison *comparison, const char *old_path, const char *new_path,
+                        RkDiffOptions *options, GError **error);
+
+/** The same, and compares. */
 bool rk_comparison_open(RkComparison *comparison, const char *old_path, const char *new_path,
                         const RkDiffOptions *options, GError **error);

@@ -20,7 +20,7 @@ int rk_command_gate(char **argv, GError **error)
     g_auto(RkJudging) judging = rk_judging();
     const RkOption options[] = {RK_JUDGING_OPTIONS(judging), RK_SOURCE_OPTIONS(sources), {0}};
     char **operands = rk_parse_options(argv, &syntax, options, error);
-    if (!operands || !rk_judging_open(&judging, sources.folders, error))
+    if (!operands || !rk_judging_open(&judging, operands, sources.folders, error))
         return RK_EXIT_BAD_INPUT;
     if (g_strv_length(operands) != 2) {
         g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
@@ -29,6 +29,6 @@ int rk_command_gate(char **argv, GError **error)
     }
     RkGateInput input = {{operands[0], operands[1]},
                          {sources.own_folders[RK_OLD], sources.own_folders[RK_NEW]}};
-    return rk_gate_read(judging.gate, &input, error) ? rk_judging_finish(&judging)
+    return rk_gate_read(judging.gate, &input, error) ? rk_judging_finish(&judging, error)
                                                      : RK_EXIT_BAD_INPUT;
 }

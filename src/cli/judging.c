@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/viewing.h"
+#include "cli/writing.h"
 #include "views/verdict.h"
 
 #include <stdlib.h>
@@ -18,7 +19,8 @@ void rk_judging_clear(RkJudging *judging)
     g_ptr_array_unref(judging->threshold_texts);
 }
 
-bool rk_judging_open(RkJudging *judging, const GPtrArray *folders, GError **error)
+bool rk_judging_open(RkJudging *judging, char *const *operands, const GPtrArray *folders,
+                     GError **error)
 {
     static const char *const formats[] = {"text", "json", "csv", "markdown", "junit", NULL};
     int format = RK_FORMAT_TEXT;
@@ -38,18 +40,28 @@ bool rk_judging_open(RkJudging *judging, const GPtrArray *folders, GError **erro
         if (!g_file_test(folders->pdata[i], G_FILE_TEST_IS_DIR))
             return rk_fail(error, RK_ERROR_USAGE, "--source: %s is not a folder",
                            (const char *)folders->pdata[i]);
+    if (g_strcmp0(judging->html, "-") == 0)
+        return rk_fail(error, RK_ERROR_USAGE,
+                       "--html needs a file: the verdict is on standard output");
+    if (judging->html && !rk_check_page(judging->html, operands, error))
+        return false;
     judging->page = rk_page(stdout, (RkViewFormat)format);
     judging->gate =
         rk_gate_new(&(RkGateOptions){judging->thresholds, folders, judging->strict != NULL});
     return true;
 }
 
-int rk_judging_finish(RkJudging *judging)
+int rk_judging_finish(RkJudging *judging, GError **error)
 {
     static const int statuses[] = {EXIT_SUCCESS, RK_EXIT_REGRESSED, RK_EXIT_BAD_INPUT};
     rk_gate_conclude(judging->gate);
     if (judging->page.format == RK_FORMAT_CSV)
         rk_print_notes_aside(judging->gate->notes);
     rk_print_verdict(&judging->page, judging->gate);
-    return statuses[judging->gate->verdict];
+    fflush(stdout);
+    g_auto(RkHtml) html = rk_html(!judging->no_source);
+    bool is_told = !judging->html || (rk_html_add_verdict(&html, judging->gate, error) &&
+                                      rk_write_page(judging->html, &html, error));
+    return is_told || judging->gate->verdict == RK_GATE_REGRESSED ? statuses[judging->gate->verdict]
+                                                                  : RK_EXIT_BAD_INPUT;
 }

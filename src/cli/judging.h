@@ -9,6 +9,8 @@ typedef struct {
     GPtrArray *threshold_texts;
     const char *strict;
     const char *format;
+    const char *html;
+    const char *no_source;
     /* Set by rk_judging_open(). */
     GHashTable *thresholds;
     RkPage page;
@@ -21,7 +23,10 @@ typedef struct {
                                   "[count=1% syscalls=10% symbol=15%, others 3%]",              \
      .values = (judging).threshold_texts},                                                      \
     {"strict", 0, NULL, "exit with 2 where the noise is too large to tell", &(judging).strict}, \
-    {"format", 0, "FORMAT", "text, json, csv, markdown or junit [text]", &(judging).format}
+    {"format", 0, "FORMAT", "text, json, csv, markdown or junit [text]", &(judging).format},    \
+    {"html", 0, "PAGE", "also write the verdict and its differences as a page",                 \
+     &(judging).html},                                                                          \
+    {"no-source", 0, NULL, "leave source text out of that page", &(judging).no_source}
 /* clang-format on */
 
 RkJudging rk_judging(void);
@@ -29,7 +34,8 @@ void rk_judging_clear(RkJudging *judging);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkJudging, rk_judging_clear)
 
 /** `folders` has source text, and may be NULL. */
-bool rk_judging_open(RkJudging *judging, const GPtrArray *folders, GError **error);
+bool rk_judging_open(RkJudging *judging, char *const *operands, const GPtrArray *folders,
+                     GError **error);
 
 /** Concludes the gate, prints it and returns the exit status. */
-int rk_judging_finish(RkJudging *judging);
+int rk_judging_finish(RkJudging *judging, GError **error);

@@ -34,6 +34,7 @@ static const struct {
     {"annotate", "show source text with costs beside it", rk_command_annotate},
     {"timeline", "chart the heap over a run, with the owners of its peak", rk_command_timeline},
     {"diff", "list what changed between two profiles, line by line", rk_command_diff},
+    {"html", "write a page with a flame graph, for one profile or a difference", rk_command_html},
     {"merge", "add profiles up into one", rk_command_merge},
     {"convert", "write a profile in another format", rk_command_convert},
     {"bench", "measure a suite of benchmarks into a results folder", rk_command_bench},

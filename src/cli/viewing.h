@@ -20,12 +20,14 @@ typedef struct {
     {"metric", 0, "NAME", "the metric to show [the profile's first]", &(view).query.metric},     \
     RK_VIEW_OPTIONS_BUT_METRIC(view)
 #define RK_VIEW_OPTIONS_BUT_METRIC(view)                                                         \
+    RK_FILTER_OPTIONS(view),                                                                     \
+    {"format", 0, "FORMAT", "text, json, csv or markdown [text]", &(view).format}
+#define RK_FILTER_OPTIONS(view)                                                                  \
     {"focus", 0, "REGEX", "keep only stacks with a matching function", &(view).query.focus},     \
     {"ignore", 0, "REGEX", "drop stacks with a matching function", &(view).query.ignore},        \
     {"process", 0, "PID|NAME", "keep only that process", &(view).query.process},                 \
     {"leaf", 0, NULL, "leave cost in standard libraries where it is,\n"                          \
-                      "instead of on your line that called them", &(view).leaf},                 \
-    {"format", 0, "FORMAT", "text, json, csv or markdown [text]", &(view).format}
+                      "instead of on your line that called them", &(view).leaf}
 /* clang-format on */
 
 /** Loads the profile that `operands` names, or the newest one. */

@@ -1,8 +1,11 @@
 #include "cli/writing.h"
 
+#include "base/escape.h"
 #include "base/output.h"
+#include "base/units.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool rk_check_output(const char *path, const RkFormat *format, GError **error)
@@ -16,15 +19,43 @@ bool rk_check_output(const char *path, const RkFormat *format, GError **error)
                    "the %s format is not for a terminal; name a file after -o", format->name);
 }
 
-bool rk_write_profile(const char *path, const RkFormat *format, const RkProfile *profile,
-                      const RkWriteOptions *options, GError **error)
+static bool write_out(const char *path, GBytes *content, GError **error)
 {
-    g_autoptr(GBytes) content = format->write(profile, options, error);
-    if (!content)
-        return false;
     if (!g_str_equal(path, "-"))
         return rk_output_replace(path, content, error);
     if (g_bytes_get_size(content))
         fwrite(g_bytes_get_data(content, NULL), 1, g_bytes_get_size(content), stdout);
+    return true;
+}
+
+bool rk_write_profile(const char *path, const RkFormat *format, const RkProfile *profile,
+                      const RkWriteOptions *options, GError **error)
+{
+    g_autoptr(GBytes) content = format->write(profile, options, error);
+    return content && write_out(path, content, error);
+}
+
+bool rk_check_page(const char *path, char *const *inputs, GError **error)
+{
+    struct stat page, input;
+    for (; path && *inputs; inputs++)
+        if (stat(path, &page) == 0 && stat(*inputs, &input) == 0 && S_ISREG(page.st_mode) &&
+            page.st_dev == input.st_dev && page.st_ino == input.st_ino)
+            return rk_fail(error, RK_ERROR_USAGE,
+                           "the page would replace %s, which it is made from", *inputs);
+    return rk_check_output(path, &(RkFormat){.name = "html", .is_binary = true}, error);
+}
+
+bool rk_write_page(const char *path, const RkHtml *html, GError **error)
+{
+    g_autoptr(GBytes) content = rk_html_finish(html);
+    if (!write_out(path, content, error))
+        return false;
+    g_autofree char *name = rk_escape_terminal(g_str_equal(path, "-") ? "the page" : path);
+    g_autofree char *size =
+        rk_format_quantity((int64_t)g_bytes_get_size(content), 0, RK_UNIT_BYTES);
+    fprintf(stderr, "Wrote %s (%s). %s\n", name, size,
+            html->holds_source ? "It holds source text; --no-source leaves that out."
+                               : "It holds no source text.");
     return true;
 }

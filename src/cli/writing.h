@@ -3,9 +3,16 @@
 #pragma once
 
 #include "formats/formats.h"
+#include "views/html/html.h"
 
 /** Finds out before the work whether its result could be written. `path` may be NULL. */
 bool rk_check_output(const char *path, const RkFormat *format, GError **error);
 
 bool rk_write_profile(const char *path, const RkFormat *format, const RkProfile *profile,
                       const RkWriteOptions *options, GError **error);
+
+/** `inputs` are paths that the page must not replace. */
+bool rk_check_page(const char *path, char *const *inputs, GError **error);
+
+/** Says on standard error whether the page holds source text. */
+bool rk_write_page(const char *path, const RkHtml *html, GError **error);

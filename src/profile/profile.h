@@ -20,6 +20,7 @@ enum {
 /* Functions that stand for cost with no code of its own. */
 #define RK_NAME_TRUNCATED "[truncated]"
 #define RK_NAME_UNATTRIBUTED "[unattributed]"
+#define RK_NAME_NO_SYMBOLS "[no symbols]"
 #define RK_NAME_KERNEL "[kernel]"
 #define RK_NAME_LOST "[lost samples]"
 

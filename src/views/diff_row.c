@@ -18,7 +18,7 @@ RkRowNames rk_diff_row_names(const RkDiff *diff, const RkDiffRow *row)
                         function_in(diff, row, side)};
     if (!names.function && names.subject->module &&
         (diff->by == RK_BY_LINE || diff->by == RK_BY_FUNCTION))
-        names.function = "[no symbols]";
+        names.function = RK_NAME_NO_SYMBOLS;
     if (!names.function && !names.subject->file && !names.subject->module)
         names.function =
             diff->by == RK_BY_FILE || diff->by == RK_BY_MODULE ? "[unknown]" : RK_NAME_UNATTRIBUTED;

@@ -10,8 +10,6 @@
 #include "views/shorten.h"
 #include "views/verdict_labels.h"
 
-#include <math.h>
-
 enum {
     MOST_SYMBOLS = 6,
     MOST_QUOTES = 3,
@@ -31,23 +29,6 @@ static void print_title(const RkPage *page, RkInk ink, const char *title, bool i
     rk_page_paragraph(page, ink, "", title);
 }
 
-static char *label_noise(const RkFinding *finding, const RkPage *page)
-{
-    if (!finding->is_open || finding->margin_percent < 0.005)
-        return NULL;
-    return isfinite(finding->margin_percent)
-               ? g_strdup_printf("%s%.*f%%", page->has_unicode ? "±" : "+-",
-                                 finding->margin_percent < 1 ? 2 : 1, finding->margin_percent)
-               : g_strdup("any");
-}
-
-static bool is_in_table(const RkFinding *finding)
-{
-    return finding->has_value[RK_OLD] && finding->has_value[RK_NEW] &&
-           (finding->scope != RK_OF_SYMBOL || finding->verdict <= RK_IMPROVED ||
-            finding->verdict == RK_MOVED);
-}
-
 /* Returns how many symbols it has left out. */
 static unsigned add_figures(const RkPage *page, RkGrid *grid, const RkVerdictGroup *group,
                             bool has_name)
@@ -55,14 +36,14 @@ static unsigned add_figures(const RkPage *page, RkGrid *grid, const RkVerdictGro
     unsigned symbols = 0;
     for (guint i = 0; i < group->count; i++) {
         const RkFinding *finding = group->findings[i];
-        if (!is_in_table(finding) || (finding->symbol && symbols++ >= MOST_SYMBOLS))
+        if (!rk_is_in_table(finding) || (finding->symbol && symbols++ >= MOST_SYMBOLS))
             continue;
         rk_grid_add(grid, has_name ? g_strdup(finding->benchmark) : NULL);
         rk_grid_add(grid, g_strdup(rk_label_finding_metric(finding)));
         rk_grid_add(grid, rk_label_finding_value(finding, RK_OLD));
         rk_grid_add(grid, rk_label_finding_value(finding, RK_NEW));
         rk_grid_add(grid, rk_label_growth(finding->values[RK_OLD], finding->values[RK_NEW]));
-        rk_grid_add(grid, label_noise(finding, page));
+        rk_grid_add(grid, rk_label_finding_noise(finding, page->has_unicode));
         rk_grid_add(grid, g_strdup_printf("%g%%", finding->threshold_percent));
         rk_grid_add(
             grid, g_strdup(finding->verdict == RK_SAME ? NULL : rk_verdict_name(finding->verdict)));
@@ -94,37 +75,16 @@ static void print_figures(const RkPage *page, const RkVerdictGroup *groups, guin
         rk_page_paragraph(page, RK_INK_FAINT, "", text);
 }
 
-typedef struct {
-    const RkFinding *finding;
-    const RkDiffRow *row;
-} Blame;
-
-/* A symbol's lines are mostly its benchmark's too. */
-static GArray *list_blame(const RkVerdictGroup *group)
-{
-    GArray *all = g_array_new(FALSE, FALSE, sizeof(Blame));
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < group->count; i++) {
-        const RkFinding *finding = group->findings[i];
-        bool is_told = finding->verdict <= RK_IMPROVED || finding->is_unjudged;
-        bool is_implied = finding->whole && finding->whole->verdict == finding->verdict;
-        for (guint j = 0; is_told && !is_implied && finding->lines && j < finding->lines->len; j++)
-            if (g_hash_table_add(seen, finding->lines->pdata[j]))
-                g_array_append_vals(all, (&(Blame){finding, finding->lines->pdata[j]}), 1);
-    }
-    return all;
-}
-
 static void print_blame(const RkPage *page, const RkVerdictGroup *group)
 {
     static const RkGridColumn columns[] = {
         {"Change", RK_CELL_NUMBER}, {"Metric", RK_CELL_TEXT, 1},    {"Line", RK_CELL_PATH},
         {"", RK_CELL_NUMBER},       {"Function", RK_CELL_FUNCTION}, {"Source", RK_CELL_TEXT, 2},
     };
-    g_autoptr(GArray) all = list_blame(group);
+    g_autoptr(GArray) all = rk_list_blame(group);
     g_autoptr(RkGrid) grid = rk_grid_new(page, columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < all->len; i++) {
-        Blame blame = g_array_index(all, Blame, i);
+        RkBlame blame = g_array_index(all, RkBlame, i);
         const RkEvidence *evidence = blame.finding->evidence;
         RkRowNames names = rk_diff_row_names(evidence->diff, blame.row);
         rk_grid_add(grid,
@@ -142,7 +102,7 @@ static void print_blame(const RkPage *page, const RkVerdictGroup *group)
     rk_grid_print(grid);
     g_autoptr(GHashTable) quoted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < all->len && g_hash_table_size(quoted) < MOST_QUOTES; i++) {
-        Blame blame = g_array_index(all, Blame, i);
+        RkBlame blame = g_array_index(all, RkBlame, i);
         if (blame.row->is_edited &&
             g_hash_table_add(quoted, rk_label_blame(blame.finding, blame.row)))
             rk_quote_edit(page, blame.finding->evidence->diff, blame.finding->evidence->libraries,
@@ -210,12 +170,11 @@ static const char *title_of(RkVerdict verdict)
 
 static void print_for_people(const RkPage *page, const RkGate *gate)
 {
-    static const char *const headings[] = {"Passed", "Failed", "No verdict"};
     g_autoptr(GArray) array = rk_verdict_groups(gate);
     const RkVerdictGroup *groups = (const RkVerdictGroup *)array->data;
     g_autofree char *summary = rk_describe_gate(gate);
     if (page->format == RK_FORMAT_MARKDOWN)
-        fprintf(page->out, "## %s: %s\n", headings[gate->verdict], summary);
+        fprintf(page->out, "## %s: %s\n", rk_gate_heading(gate->verdict), summary);
     const char *last_output = NULL;
     guint i = 0;
     for (; i < array->len && groups[i].verdict != RK_SAME; i++) {
@@ -232,7 +191,7 @@ static void print_for_people(const RkPage *page, const RkGate *gate)
         return;
     suggest_diff(page, gate);
     /* Last, where the reader of a log looks first. */
-    g_autofree char *line = g_strconcat(headings[gate->verdict], ": ", summary, NULL);
+    g_autofree char *line = g_strconcat(rk_gate_heading(gate->verdict), ": ", summary, NULL);
     fputc('\n', page->out);
     rk_page_paragraph(page, RK_INK_STRONG, "", line);
 }

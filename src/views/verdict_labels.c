@@ -183,3 +183,42 @@ char *rk_describe_gate(const RkGate *gate)
                                    verdict == RK_SAME ? "unchanged" : rk_verdict_name(verdict));
     return g_string_free(text, FALSE);
 }
+
+char *rk_label_finding_noise(const RkFinding *finding, bool has_unicode)
+{
+    if (!finding->is_open || finding->margin_percent < 0.005)
+        return NULL;
+    return isfinite(finding->margin_percent)
+               ? g_strdup_printf("%s%.*f%%", has_unicode ? "±" : "+-",
+                                 finding->margin_percent < 1 ? 2 : 1, finding->margin_percent)
+               : g_strdup("any");
+}
+
+bool rk_is_in_table(const RkFinding *finding)
+{
+    return finding->has_value[RK_OLD] && finding->has_value[RK_NEW] &&
+           (finding->scope != RK_OF_SYMBOL || finding->verdict <= RK_IMPROVED ||
+            finding->verdict == RK_MOVED);
+}
+
+/* A symbol's lines are mostly its benchmark's too. */
+GArray *rk_list_blame(const RkVerdictGroup *group)
+{
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(RkBlame));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < group->count; i++) {
+        const RkFinding *finding = group->findings[i];
+        bool is_told = finding->verdict <= RK_IMPROVED || finding->is_unjudged;
+        bool is_implied = finding->whole && finding->whole->verdict == finding->verdict;
+        for (guint j = 0; is_told && !is_implied && finding->lines && j < finding->lines->len; j++)
+            if (g_hash_table_add(seen, finding->lines->pdata[j]))
+                g_array_append_vals(all, (&(RkBlame){finding, finding->lines->pdata[j]}), 1);
+    }
+    return all;
+}
+
+const char *rk_gate_heading(RkGateVerdict verdict)
+{
+    static const char *const headings[] = {"Passed", "Failed", "No verdict"};
+    return headings[verdict];
+}

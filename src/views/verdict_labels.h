@@ -34,3 +34,20 @@ char *rk_describe_group(const RkVerdictGroup *group);
 
 /** "1 regressed, 2 unchanged", or "no change in 3 benchmarks". */
 char *rk_describe_gate(const RkGate *gate);
+
+/** "Passed", and so on. */
+const char *rk_gate_heading(RkGateVerdict verdict);
+
+/** NULL where there is none to speak of. */
+char *rk_label_finding_noise(const RkFinding *finding, bool has_unicode);
+
+/** Whether people are shown its figures. */
+bool rk_is_in_table(const RkFinding *finding);
+
+typedef struct {
+    const RkFinding *finding;
+    const RkDiffRow *row;
+} RkBlame;
+
+/** Returns an array of RkBlame, with each line once. */
+GArray *rk_list_blame(const RkVerdictGroup *group);

@@ -2,6 +2,7 @@
 
 #include "analysis/diff/diff_keys.h"
 #include "analysis/diff/diff_metrics.h"
+#include "analysis/diff/joint.h"
 #include "analysis/diff/pair_processes.h"
 #include "analysis/owner.h"
 #include "base/sorted.h"
@@ -108,13 +109,15 @@ static uint32_t process_of(const RkSelection *selection, guint row)
 static void pair_processes(Differ *differ)
 {
     RkDiff *diff = differ->diff;
+    bool is_per_process = has_flag(diff, RK_METRIC_PER_PROCESS);
     int64_t *costs[2];
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
         const RkSelection *selection = diff->selections[side];
         costs[side] = g_new0(int64_t, selection->profile->processes->len);
         for (guint i = 0; i < selection->rows->len; i++) {
             costs[side][process_of(selection, i)] += shown_value(selection, i);
-            diff->is_by_process |= process_of(selection, i) != process_of(selection, 0);
+            diff->is_by_process |=
+                is_per_process && process_of(selection, i) != process_of(selection, 0);
         }
     }
     differ->new_processes = rk_pair_processes(differ->profiles, costs);
@@ -357,8 +360,12 @@ RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions 
         charge_frames(&differ, RK_OLD);
         charge_frames(&differ, RK_NEW);
     }
-    if (has_flag(diff, RK_METRIC_PER_PROCESS))
+    if (has_flag(diff, RK_METRIC_PER_PROCESS) || options->wants_joint)
         pair_processes(&differ);
+    if (options->wants_joint) {
+        diff->joint = rk_joint_new(diff, pairing, &options->query, differ.new_processes);
+        diff->joint->keeps_leaf = differ.keeps_leaf;
+    }
     g_autoptr(RkDiffKeys) keys = rk_diff_keys_new(pairing, diff->by);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
         for (guint i = 0; i < diff->selections[side]->rows->len; i++)
@@ -381,6 +388,7 @@ void rk_diff_free(RkDiff *diff)
         g_clear_pointer(&diff->selections[side], rk_selection_free);
         g_free(diff->totals[side]);
     }
+    g_clear_pointer(&diff->joint, rk_joint_free);
     g_array_unref(diff->metrics);
     g_array_unref(diff->rows);
     g_array_unref(diff->values);

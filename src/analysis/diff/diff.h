@@ -5,12 +5,15 @@
 #include "analysis/rank.h"
 #include "profile/source_library.h"
 
+typedef struct RkJoint RkJoint;
+
 typedef struct {
     RkQuery query;
-    RkGrouping by;                 /* Lines that cannot be aligned are compared by function. */
-    bool keep_leaf;                /* Do not move cost to the owner line. */
-    bool charges_owners;           /* Do so in every grouping. */
-    bool keeps_unchanged;          /* Rows in which no metric has changed are listed too. */
+    RkGrouping by;        /* Lines that cannot be aligned are compared by function. */
+    bool keep_leaf;       /* Do not move cost to the owner line. */
+    bool charges_owners;  /* Do so in every grouping. */
+    bool keeps_unchanged; /* Rows in which no metric has changed are listed too. */
+    bool wants_joint;
     const char *function;          /* If not NULL, rows are only of the functions that match it. */
     RkSourceLibrary *libraries[2]; /* May be NULL. Their text helps to pair edited lines. */
 } RkDiffOptions;
@@ -43,6 +46,7 @@ typedef struct {
     GArray *rows;       /* RkDiffRow, the largest change first. */
     GPtrArray *notes;
     GArray *values;
+    RkJoint *joint; /* If it was asked for. */
 } RkDiff;
 
 /** The profiles must outlive the result. */

@@ -1,0 +1,63 @@
+"""Measures the page of `reckon html` in headless Chromium, on a profile of many distinct stacks.
+
+Times are medians, and run to the next painted frame.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+from measuring import execute, judged
+
+FUNCTIONS = 20_000
+TARGETS_MS = {"first drawn": 1000, "zoom": 100, "zoom out": 100}
+
+
+def write_profile(path: Path, count: int) -> float:
+    """Random walks in a call graph that branches as real ones do. Returns the mean depth."""
+    dice = random.Random(1)
+    callees = [dice.choices(range(FUNCTIONS), k=dice.randint(1, 8)) for _ in range(FUNCTIONS)]
+    stacks: set[tuple[int, ...]] = set()
+    while len(stacks) < count:
+        stack = [0]
+        for _ in range(dice.randint(10, 40)):
+            choices = callees[stack[-1]]
+            stack.append(choices[int(dice.expovariate(2)) % len(choices)])
+        stacks.add(tuple(stack))
+    with path.open("w") as out:
+        for frames in stacks:
+            names = (f"project::Class{f // 20}::method{f % 20}(int)" for f in frames)
+            print(";".join(names), int(dice.paretovariate(1.2)), file=out)
+    return statistics.mean(map(len, stacks))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("reckon")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--size", type=float, default=2, help="in 100,000 stacks")
+    arguments = parser.parse_args()
+    count = round(100_000 * arguments.size)
+    timing = Path(__file__).resolve().parent.parent / "web/tools/timing.js"
+    with tempfile.TemporaryDirectory() as name:
+        profile, page = Path(name, "stacks.folded"), Path(name, "page.html")
+        depth = write_profile(profile, count)
+        seconds = execute([arguments.reckon, "html", str(profile), "-o", str(page)])[0]
+        megabytes = page.stat().st_size / 1e6
+        print(f"{count:,} stacks, {depth:.0f} deep; written in {seconds:.2f} s")
+        print(f"{'page; target 5 MB':28}{judged(f'{megabytes:.2f} MB', megabytes < 5):>10}")
+        command = ["node", str(timing), str(page)]
+        runs = [json.loads(subprocess.check_output(command)) for _ in range(arguments.rounds)]
+    for step in runs[0]:
+        ms = statistics.median(run[step] for run in runs)
+        title = f"{step}; target {TARGETS_MS[step]} ms" if step in TARGETS_MS else step
+        print(f"{title:28}{judged(f'{ms:.0f} ms', ms <= TARGETS_MS.get(step, ms)):>10}")
+    print("! marks a missed target")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+/* The ranked changes of a comparison, for the page. */
+#include "views/diff_labels.h"
+#include "views/diff_row.h"
+#include "views/html/report.h"
+#include "views/labels.h"
+
+enum {
+    MOST_ROWS = 2000
+};
+
+typedef struct {
+    RkReport *report;
+    const RkJoint *joint;
+    RkSourceLibrary *const *libraries; /* NULL if no text may be shown. */
+} Lister;
+
+static json_t *json_source(const Lister *lister, const RkDiff *diff, const RkDiffRow *row,
+                           RkSideId side)
+{
+    const char *text =
+        lister->libraries ? rk_diff_row_source(diff, lister->libraries, row, side) : NULL;
+    lister->report->quotes_source |= text != NULL;
+    return rk_blob_code(text);
+}
+
+static json_t *json_process(const Lister *lister, const RkDiff *diff, const RkDiffRow *row)
+{
+    uint32_t now = row->subjects[RK_NEW].process;
+    return diff->is_by_process
+               ? json_integer(now ? now
+                                  : lister->joint->old_processes[row->subjects[RK_OLD].process])
+               : json_null();
+}
+
+static json_t *json_row(const Lister *lister, const RkDiff *diff, const RkDiffRow *row)
+{
+    RkRowNames names = rk_diff_row_names(diff, row);
+    RkSideId side = rk_diff_row_side(row);
+    uint32_t function = lister->joint->functions[side][names.subject->function];
+    return json_pack(
+        "{so so so si si sI so ss sb sI sI so so}", "name", rk_blob_text(names.function), "oldName",
+        rk_blob_text(names.old_function), "place",
+        names.subject->file ? rk_blob_take_text(rk_label_source(names.profile, names.subject->file,
+                                                                names.subject->line))
+                            : rk_blob_text(rk_label_module(names.profile, names.subject->module)),
+        "fn", lister->report->outline->function_of[function], "file",
+        lister->report->file_of[row->subjects[RK_NEW].file], "line",
+        (json_int_t)(diff->by == RK_BY_LINE ? row->subjects[RK_NEW].line : 0), "process",
+        json_process(lister, diff, row), "mark", rk_diff_row_mark(diff, row), "isNoise",
+        row->is_noise, "old", (json_int_t)row->values[RK_OLD][diff->metric], "now",
+        (json_int_t)row->values[RK_NEW][diff->metric], "source",
+        json_source(lister, diff, row, RK_NEW), "oldSource",
+        row->is_edited || side == RK_OLD ? json_source(lister, diff, row, RK_OLD) : json_null());
+}
+
+static json_t *json_changes(const Lister *lister, const RkDiff *diff)
+{
+    json_t *rows = json_array();
+    guint count = 0;
+    while (count < diff->rows->len && rk_diff_change(diff, rk_diff_row(diff, count)))
+        count++;
+    for (guint i = 0; i < MIN(count, MOST_ROWS); i++)
+        json_array_append_new(rows, json_row(lister, diff, rk_diff_row(diff, i)));
+    RkCapture capture;
+    rk_print_diff_heading(rk_capture_begin(&capture), diff);
+    return json_pack("{so so sb si so}", "heading", rk_capture_end(&capture), "notes",
+                     rk_blob_texts(diff->notes), "isByLine", diff->by == RK_BY_LINE, "count", count,
+                     "rows", rows);
+}
+
+bool rk_report_add_changes(RkReport *report, const RkDiff *diff, const RkDiffOptions *options,
+                           bool has_source, GError **error)
+{
+    Lister lister = {report, diff->joint, has_source ? options->libraries : NULL};
+    json_t *metrics = json_array();
+    rk_blob_set(&report->blob, "changes", metrics);
+    for (guint i = 0; i < diff->metrics->len; i++) {
+        json_t *groupings = json_object();
+        json_array_append_new(metrics, groupings);
+        for (RkGrouping by = RK_BY_FUNCTION; by <= RK_BY_LINE; by++) {
+            RkDiffOptions wanted = *options;
+            wanted.query.metric = rk_diff_metric(diff, i)->name;
+            wanted.by = by;
+            wanted.wants_joint = false;
+            g_autoptr(RkDiff) own = rk_diff(rk_diff_profile(diff, RK_OLD),
+                                            rk_diff_profile(diff, RK_NEW), &wanted, error);
+            if (!own)
+                return false;
+            json_object_set_new(groupings, by == RK_BY_LINE ? "line" : "function",
+                                json_changes(&lister, own));
+        }
+    }
+    return true;
+}

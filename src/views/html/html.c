@@ -1,0 +1,107 @@
+#include "views/html/html.h"
+
+#include "base/embedded.h"
+#include "views/heading.h"
+#include "views/html/report.h"
+
+RK_EMBED(page_script, RK_PAGE_SCRIPT);
+RK_EMBED(page_style, RK_PAGE_STYLE);
+
+RkHtml rk_html(bool may_hold_source)
+{
+    return (RkHtml){g_string_new(NULL), may_hold_source};
+}
+
+void rk_html_clear(RkHtml *html)
+{
+    g_string_free(html->text, TRUE);
+}
+
+static void add_report(RkHtml *html, RkReport *report, const char *title, uint32_t metric,
+                       bool keep_leaf, RkSourceLibrary *library)
+{
+    rk_blob_set(&report->blob, "title", rk_blob_text(title));
+    rk_blob_set(&report->blob, "firstMetric", json_integer(metric));
+    rk_blob_set(&report->blob, "keepsLeaf", json_boolean(keep_leaf));
+    if (html->may_hold_source)
+        rk_report_add_sources(report, library);
+    html->holds_source |= report->quotes_source;
+    g_autofree char *id = g_strdup_printf("report-%u", html->report_count++);
+    rk_blob_append_to(&report->blob, id, html->text);
+}
+
+bool rk_html_add_profile(RkHtml *html, const char *title, const RkProfile *profile, RkQuery query,
+                         bool keep_leaf, RkSourceLibrary *library, GError **error)
+{
+    query.keeps_each_process = true;
+    g_autoptr(RkSelection) selection = rk_select(profile, &query, error);
+    if (!selection)
+        return false;
+    /* A timeline's totals cannot be filtered. */
+    bool with_timeline = !query.focus && !query.ignore;
+    g_autoptr(RkOutline) outline = rk_outline(selection, with_timeline);
+    g_auto(RkReport) report = rk_report(outline, UINT32_MAX);
+    if (with_timeline && !rk_report_add_timelines(&report, error))
+        return false;
+    RkCapture capture;
+    rk_print_heading(rk_capture_begin(&capture), selection);
+    json_t *heading = rk_capture_end(&capture);
+    if (!rk_profile_fact(profile, "command"))
+        json_array_insert_new(heading, 0, rk_blob_text(title));
+    rk_blob_set(&report.blob, "heading", heading);
+    rk_blob_set(&report.blob, "notes", rk_blob_texts(selection->notes));
+    add_report(html, &report, title, selection->metric, keep_leaf, library);
+    return true;
+}
+
+bool rk_html_add_comparison(RkHtml *html, const char *title, const RkProfile *old,
+                            const RkProfile *new, RkDiffOptions options, GError **error)
+{
+    options.by = RK_BY_LINE;
+    options.wants_joint = true;
+    g_autoptr(RkDiff) diff = rk_diff(old, new, &options, error);
+    if (!diff)
+        return false;
+    const RkJoint *joint = diff->joint;
+    if (!rk_profile_validate(joint->profile, error))
+        return false;
+    g_autoptr(RkSelection) selection =
+        rk_select(joint->profile, &(RkQuery){.keeps_each_process = true}, error);
+    if (!selection)
+        return false;
+    g_autoptr(RkOutline) outline = rk_outline(selection, false);
+    g_auto(RkReport) report = rk_report(outline, joint->first_old_thread);
+    if (!rk_report_add_changes(&report, diff, &options, html->may_hold_source, error))
+        return false;
+    add_report(html, &report, title, diff->metric, joint->keeps_leaf, options.libraries[RK_NEW]);
+    return true;
+}
+
+static char *policy_source(const char *text)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)text, -1);
+    guint8 digest[32];
+    g_checksum_get_digest(checksum, digest, &(gsize){sizeof digest});
+    return g_base64_encode(digest, sizeof digest);
+}
+
+GBytes *rk_html_finish(const RkHtml *html)
+{
+    g_autofree char *script_hash = policy_source(page_script);
+    g_autofree char *style_hash = policy_source(page_style);
+    GString *page = g_string_new(NULL);
+    g_string_printf(
+        page,
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+        "script-src 'sha256-%s'; style-src 'sha256-%s'\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<title>reckon</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>%s</style>\n<body>\n"
+        "<p>This report needs its script, which is not running. If it stays like this, save the "
+        "file and open that copy in a current browser.</p>\n",
+        script_hash, style_hash, page_style);
+    g_string_append_printf(page, "<script type=\"module\">%s</script>\n", page_script);
+    g_string_append_len(page, html->text->str, (gssize)html->text->len);
+    return g_string_free_to_bytes(page);
+}

@@ -1,0 +1,29 @@
+/* One self-contained page, for a profile, a comparison or a verdict. */
+#pragma once
+
+#include "analysis/diff/diff.h"
+#include "analysis/gate/gate.h"
+
+typedef struct {
+    GString *text;
+    bool may_hold_source;
+    bool holds_source;
+    unsigned report_count;
+} RkHtml;
+
+RkHtml rk_html(bool may_hold_source);
+void rk_html_clear(RkHtml *html);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkHtml, rk_html_clear)
+
+/** `title` stands for a profile that names no command. */
+bool rk_html_add_profile(RkHtml *html, const char *title, const RkProfile *profile, RkQuery query,
+                         bool keep_leaf, RkSourceLibrary *library, GError **error);
+
+/** `options` must have both libraries. */
+bool rk_html_add_comparison(RkHtml *html, const char *title, const RkProfile *old,
+                            const RkProfile *new, RkDiffOptions options, GError **error);
+
+/** A concluded gate, with the comparisons behind its findings. */
+bool rk_html_add_verdict(RkHtml *html, const RkGate *gate, GError **error);
+
+GBytes *rk_html_finish(const RkHtml *html);

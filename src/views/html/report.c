@@ -1,0 +1,228 @@
+#include "views/html/report.h"
+
+#include "base/sorted.h"
+#include "views/labels.h"
+#include "views/shorten.h"
+
+#include <stdlib.h>
+
+enum {
+    BRIEF_NAME_WIDTH = 64,
+    TIGHT_NAME_WIDTH = 28,
+    HEADING_WIDTH = 400,
+};
+
+static uint32_t add_file(RkReport *report, RkString file)
+{
+    if (file && !report->file_of[file]) {
+        report->file_of[file] = report->files->len;
+        g_array_append_val(report->files, file);
+    }
+    return report->file_of[file];
+}
+
+static uint32_t process_of(const RkSelection *selection, guint row)
+{
+    return rk_profile_thread(selection->profile, rk_selection_row(selection, row).thread)->process;
+}
+
+static uint32_t highest_process(const RkSelection *selection, uint32_t metric)
+{
+    g_autofree double *sums = g_new0(double, selection->profile->processes->len);
+    for (guint i = 0; i < selection->rows->len; i++)
+        sums[process_of(selection, i)] +=
+            (double)rk_values_at(selection->values, selection->width, i)[metric];
+    uint32_t highest = selection->rows->len ? process_of(selection, 0) : 0;
+    for (uint32_t id = 0; id < selection->profile->processes->len; id++)
+        highest = sums[id] > sums[highest] ? id : highest;
+    return highest;
+}
+
+static json_t *json_metrics(const RkSelection *selection)
+{
+    const RkProfile *profile = selection->profile;
+    json_t *metrics = json_array();
+    for (uint32_t id = 0; id < selection->width; id++) {
+        const RkMetric *metric = rk_profile_metric(profile, id);
+        json_array_append_new(
+            metrics,
+            json_pack("{so so so si sb so}", "name",
+                      rk_blob_text(rk_profile_string(profile, metric->name)), "label",
+                      rk_blob_text(rk_label_metric_of(profile, id)), "unit",
+                      rk_blob_text(rk_profile_string(profile, metric->unit)), "scale",
+                      metric->scale, "isOwned", metric->flags & RK_METRIC_OWNED, "highestProcess",
+                      metric->flags & RK_METRIC_PER_PROCESS
+                          ? json_integer(highest_process(selection, id))
+                          : json_null()));
+    }
+    return metrics;
+}
+
+static json_t *json_task_name(const RkProfile *profile, RkString name, uint32_t id)
+{
+    const char *text = name ? rk_profile_string(profile, name) : "unnamed";
+    return rk_blob_take_text(id ? g_strdup_printf("%s (%u)", text, id) : g_strdup(text));
+}
+
+static void add_tasks(RkReport *report, uint32_t first_old_thread)
+{
+    const RkProfile *profile = report->profile;
+    json_t *processes = json_array();
+    json_t *threads = json_array();
+    for (uint32_t id = 0; id < profile->processes->len; id++) {
+        const RkProcess *process = rk_profile_process(profile, id);
+        json_array_append_new(processes, json_task_name(profile, process->name, process->pid));
+    }
+    for (uint32_t id = 0; id < profile->threads->len; id++) {
+        const RkThread *thread = rk_profile_thread(profile, id);
+        json_array_append_new(threads, json_pack("{so si sb}", "name",
+                                                 json_task_name(profile, thread->name, thread->tid),
+                                                 "process", thread->process, "isOld",
+                                                 id >= first_old_thread));
+    }
+    rk_blob_set(&report->blob, "processes", processes);
+    rk_blob_set(&report->blob, "threads", threads);
+}
+
+static void add_functions(RkReport *report)
+{
+    const RkProfile *profile = report->profile;
+    json_t *functions = json_array();
+    for (guint i = 0; i < report->outline->functions->len; i++) {
+        uint32_t id = g_array_index(report->outline->functions, uint32_t, i);
+        const RkFunction *function = rk_profile_function(profile, id);
+        const char *name = rk_label_function(profile, id);
+        g_autofree char *brief = rk_shorten_function(name, BRIEF_NAME_WIDTH, "…");
+        g_autofree char *bare = rk_without_parameters(name);
+        g_autofree char *tight = rk_shorten_function(bare, TIGHT_NAME_WIDTH, "…");
+        json_array_append_new(
+            functions, json_pack("[ooooiI]", rk_blob_text(name),
+                                 rk_blob_text(g_str_equal(name, brief) ? NULL : brief),
+                                 rk_blob_text(g_str_equal(brief, tight) ? NULL : tight),
+                                 rk_blob_text(rk_label_module(profile, function->module)),
+                                 add_file(report, function->file), (json_int_t)function->line));
+    }
+    rk_blob_set(&report->blob, "functions", functions);
+}
+
+/* One column, of `value` for each `item` at index `i` of an array. */
+#define PUT_COLUMN(report, array, Type, value)                  \
+    do {                                                        \
+        rk_blob_begin_column(&(report)->blob, (array)->len);    \
+        for (guint i = 0; i < (array)->len; i++) {              \
+            const Type *item = (const Type *)(array)->data + i; \
+            rk_blob_put(&(report)->blob, value);                \
+        }                                                       \
+    } while (0)
+
+/* Columns hold what is small and repeats: steps from the item before, and offsets in a group. */
+static void add_code(RkReport *report)
+{
+    const RkOutline *outline = report->outline;
+    const RkOutlineNode *nodes = (const RkOutlineNode *)outline->nodes->data;
+    g_autofree uint32_t *first_sites = g_new0(uint32_t, outline->functions->len);
+    g_autofree uint32_t *first_stacks = g_new0(uint32_t, outline->nodes->len);
+    g_autofree int64_t *depths = g_new0(int64_t, outline->nodes->len);
+    for (guint i = outline->sites->len; i--;)
+        first_sites[g_array_index(outline->sites, RkOutlineSite, i).function] = i;
+    for (guint i = outline->stacks->len; i--;)
+        first_stacks[g_array_index(outline->stacks, RkOutlineStack, i).node] = i;
+    for (guint i = 1; i < outline->nodes->len; i++)
+        depths[i] = depths[nodes[i].parent] + 1;
+
+    PUT_COLUMN(report, outline->sites, RkOutlineSite, i ? item->function - item[-1].function : 0);
+    PUT_COLUMN(report, outline->sites, RkOutlineSite, add_file(report, item->file));
+    PUT_COLUMN(report, outline->sites, RkOutlineSite, item->line);
+    PUT_COLUMN(report, outline->nodes, RkOutlineNode, i ? depths[i - 1] - depths[item->parent] : 0);
+    PUT_COLUMN(report, outline->nodes, RkOutlineNode, item->function);
+    PUT_COLUMN(report, outline->nodes, RkOutlineNode, !item->was_called);
+    PUT_COLUMN(report, outline->stacks, RkOutlineStack, i ? item->node - item[-1].node : 0);
+    PUT_COLUMN(report, outline->stacks, RkOutlineStack,
+               item->parent - first_stacks[nodes[item->node].parent]);
+    PUT_COLUMN(report, outline->stacks, RkOutlineStack,
+               item->site - first_sites[nodes[item->node].function]);
+    PUT_COLUMN(report, outline->stacks, RkOutlineStack, item->owner_steps[false]);
+    PUT_COLUMN(report, outline->stacks, RkOutlineStack, item->owner_steps[true]);
+}
+
+typedef struct {
+    uint32_t stack;
+    uint32_t thread;
+    uint32_t sums;
+} Row;
+
+static int compare_rows(const void *a, const void *b)
+{
+    const Row *left = a;
+    const Row *right = b;
+    return left->thread != right->thread ? RK_COMPARE(left->thread, right->thread)
+                                         : RK_COMPARE(left->stack, right->stack);
+}
+
+static void add_rows(RkReport *report)
+{
+    const RkSelection *selection = report->outline->selection;
+    uint32_t width = selection->width;
+    g_auto(RkTable) table = {0};
+    rk_table_init(&table, sizeof(Row), offsetof(Row, sums));
+    g_autoptr(GArray) sums = rk_values_new(width, selection->rows->len);
+    for (guint i = 0; i < selection->rows->len; i++) {
+        RkRow row = rk_selection_row(selection, i);
+        uint32_t id = rk_table_intern(
+            &table, &(Row){report->outline->stack_of[row.stack], row.thread, table.count});
+        rk_values_add(rk_values_at(sums, width, id), rk_values_at(selection->values, width, i),
+                      width);
+    }
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    g_array_sort(g_array_append_vals(rows, table.records, table.count), compare_rows);
+    PUT_COLUMN(report, rows, Row, (int64_t)item->stack - (i ? item[-1].stack : 0));
+    PUT_COLUMN(report, rows, Row, item->thread - (i ? item[-1].thread : 0));
+    for (uint32_t metric = 0; metric < width; metric++)
+        PUT_COLUMN(report, rows, Row, rk_values_at(sums, width, item->sums)[metric]);
+}
+
+RkReport rk_report(const RkOutline *outline, uint32_t first_old_thread)
+{
+    const RkProfile *profile = outline->selection->profile;
+    RkReport report = {rk_blob(), outline, profile,
+                       g_array_set_size(g_array_new(FALSE, TRUE, sizeof(RkString)), 1),
+                       g_new0(uint32_t, profile->strings.texts->len)};
+    rk_blob_set(&report.blob, "metrics", json_metrics(outline->selection));
+    add_tasks(&report, first_old_thread);
+    add_functions(&report);
+    add_code(&report);
+    add_rows(&report);
+    json_t *files = json_array();
+    for (guint i = 0; i < report.files->len; i++)
+        json_array_append_new(files, rk_blob_take_text(rk_label_source(
+                                         profile, g_array_index(report.files, RkString, i), 0)));
+    rk_blob_set(&report.blob, "files", files);
+    return report;
+}
+
+void rk_report_clear(RkReport *report)
+{
+    rk_blob_clear(&report->blob);
+    g_array_unref(report->files);
+    g_free(report->file_of);
+}
+
+const RkPage *rk_capture_begin(RkCapture *capture)
+{
+    capture->page = (RkPage){open_memstream(&capture->text, &capture->size), RK_FORMAT_TEXT,
+                             HEADING_WIDTH, .is_elastic = true, .has_unicode = true};
+    if (!capture->page.out)
+        g_error("failed to allocate a stream");
+    return &capture->page;
+}
+
+json_t *rk_capture_end(RkCapture *capture)
+{
+    fclose(capture->page.out);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(capture->text), "\n", -1);
+    free(capture->text);
+    json_t *array = json_array();
+    for (char **line = lines; *line; line++)
+        json_array_append_new(array, json_string(*line));
+    return array;
+}

@@ -1,0 +1,42 @@
+/* The parts of what the page knows of one profile or comparison. web/report.js has their shapes. */
+#pragma once
+
+#include "analysis/diff/joint.h"
+#include "analysis/outline.h"
+#include "views/html/blob.h"
+#include "views/page.h"
+
+typedef struct {
+    RkBlob blob;
+    const RkOutline *outline;
+    const RkProfile *profile;
+    GArray *files;     /* RkString. The first is 0, for none. */
+    uint32_t *file_of; /* For each string, its index in `files`. */
+    bool quotes_source;
+} RkReport;
+
+/** Begins with the metrics, tasks, code and costs. A comparison's old threads are from
+ * `first_old_thread` on. */
+RkReport rk_report(const RkOutline *outline, uint32_t first_old_thread);
+void rk_report_clear(RkReport *report);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkReport, rk_report_clear)
+
+/** The text around the lines that are in stacks. */
+void rk_report_add_sources(RkReport *report, RkSourceLibrary *library);
+
+/** For the processes that have selected rows. */
+bool rk_report_add_timelines(RkReport *report, GError **error);
+
+/** The rows of `reckon diff` for every metric, by line and by function. */
+bool rk_report_add_changes(RkReport *report, const RkDiff *diff, const RkDiffOptions *options,
+                           bool has_source, GError **error);
+
+/** Collects what a text view prints, as an array of lines. */
+typedef struct {
+    RkPage page;
+    char *text;
+    size_t size;
+} RkCapture;
+
+const RkPage *rk_capture_begin(RkCapture *capture);
+json_t *rk_capture_end(RkCapture *capture);

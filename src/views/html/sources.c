@@ -1,0 +1,78 @@
+/* Source text for the page. Only what is near a measured line goes in: pages get passed around. */
+#include "analysis/align.h"
+#include "views/html/report.h"
+
+enum {
+    CONTEXT_LINES = 6,
+    /* A function is shown from its start, unless that is very far off. */
+    LONGEST_LEAD = 300,
+};
+
+typedef struct {
+    const RkFoundSource *found;
+    uint32_t count; /* Of lines, as measured. */
+    bool *is_shown;
+} Excerpt;
+
+static void mark(const Excerpt *excerpt, uint32_t first, uint32_t last)
+{
+    for (uint64_t line = first > CONTEXT_LINES ? first - CONTEXT_LINES : 1;
+         line <= MIN((uint64_t)last + CONTEXT_LINES, excerpt->count); line++)
+        excerpt->is_shown[line] = true;
+}
+
+static void mark_site(const RkReport *report, RkSourceLibrary *library, Excerpt *excerpt,
+                      const RkOutlineSite *site)
+{
+    if (!excerpt->found) {
+        const RkFoundSource *found = excerpt->found = rk_source_library_find(library, site->file);
+        excerpt->count = !found->text                        ? 0
+                         : found->state == RK_SOURCE_CHANGED ? found->measured.count
+                                                             : found->text->lines->len;
+        excerpt->is_shown = g_new0(bool, (size_t)excerpt->count + 1);
+    }
+    const RkFunction *function = rk_profile_function(
+        report->profile, g_array_index(report->outline->functions, uint32_t, site->function));
+    bool has_lead = function->file == site->file && function->line &&
+                    site->line - function->line < LONGEST_LEAD;
+    mark(excerpt, has_lead ? function->line : site->line, site->line);
+}
+
+/* Pairs of a line's number as measured and its text, which a line that was edited since lacks. */
+static json_t *json_lines(RkReport *report, const Excerpt *excerpt)
+{
+    const RkFoundSource *found = excerpt->found;
+    g_auto(RkAlignment) alignment = {0};
+    if (found->text && found->state == RK_SOURCE_CHANGED)
+        alignment = rk_align(found->measured, rk_source_text_hashes(found->text));
+    json_t *lines = json_array();
+    for (uint32_t line = 1; found->text && line <= excerpt->count; line++) {
+        uint32_t on_disk = alignment.partners[RK_OLD] ? alignment.partners[RK_OLD][line] : line;
+        if (excerpt->is_shown[line] && on_disk)
+            json_array_append_new(
+                lines,
+                json_pack("[io]", line, rk_blob_code(found->text->lines->pdata[on_disk - 1])));
+    }
+    report->quotes_source |= json_array_size(lines) > 0;
+    return lines;
+}
+
+void rk_report_add_sources(RkReport *report, RkSourceLibrary *library)
+{
+    static const char *const states[] = {"missing", "newer", "unchecked", "changed", "measured"};
+    g_autofree Excerpt *excerpts = g_new0(Excerpt, report->files->len);
+    for (guint i = 0; i < report->outline->sites->len; i++) {
+        const RkOutlineSite *site = &g_array_index(report->outline->sites, RkOutlineSite, i);
+        if (site->file && site->line)
+            mark_site(report, library, &excerpts[report->file_of[site->file]], site);
+    }
+    json_t *sources = json_array();
+    for (const Excerpt *excerpt = excerpts; excerpt < excerpts + report->files->len; excerpt++) {
+        json_array_append_new(
+            sources, excerpt->found ? json_pack("{ss so}", "state", states[excerpt->found->state],
+                                                "lines", json_lines(report, excerpt))
+                                    : json_null());
+        g_free(excerpt->is_shown);
+    }
+    rk_blob_set(&report->blob, "sources", sources);
+}

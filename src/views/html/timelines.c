@@ -1,0 +1,61 @@
+/* Heap timelines for the page. */
+#include "profile/history.h"
+#include "views/html/report.h"
+
+/* Stacks and their bytes in turn, which add up to the useful bytes. */
+static json_t *json_parts(const RkOutline *outline, const RkHeapState *state)
+{
+    if (state->kind == RK_SNAPSHOT_PLAIN)
+        return json_null();
+    json_t *parts = json_array();
+    for (guint i = 0; i <= state->parts->len; i++) {
+        RkReading part = i < state->parts->len ? g_array_index(state->parts, RkReading, i)
+                                               : (RkReading){.value = state->unplaced};
+        if (part.value) {
+            json_array_append_new(parts, json_integer(outline->stack_of[part.stack]));
+            json_array_append_new(parts, json_integer(part.value));
+        }
+    }
+    return parts;
+}
+
+static json_t *json_history(const RkOutline *outline, const RkHistory *history)
+{
+    json_t *snapshots = json_array();
+    for (guint i = 0; i < history->states->len; i++) {
+        const RkHeapState *state = rk_history_at(history, i);
+        json_array_append_new(
+            snapshots,
+            json_pack("{sI sI sI sI so so}", "time", (json_int_t)state->time, "useful",
+                      (json_int_t)state->useful, "overhead", (json_int_t)state->overhead, "stacks",
+                      (json_int_t)state->stacks, "resident",
+                      state->resident == RK_UNKNOWN_BYTES ? json_null()
+                                                          : json_integer(state->resident),
+                      "parts", json_parts(outline, state)));
+    }
+    return json_pack("{si so si si so}", "process", history->process, "unit",
+                     rk_blob_text(history->time_unit), "scale", history->time_scale, "peak",
+                     history->peak, "snapshots", snapshots);
+}
+
+bool rk_report_add_timelines(RkReport *report, GError **error)
+{
+    const RkProfile *profile = report->profile;
+    const RkSelection *selection = report->outline->selection;
+    g_autofree bool *is_wanted = g_new0(bool, profile->processes->len);
+    for (guint i = 0; i < selection->rows->len; i++)
+        is_wanted[rk_profile_thread(profile, rk_selection_row(selection, i).thread)->process] =
+            true;
+    json_t *timelines = json_array();
+    rk_blob_set(&report->blob, "timelines", timelines);
+    for (uint32_t id = 0; profile->snapshots->len && id < profile->processes->len; id++) {
+        if (!is_wanted[id])
+            continue;
+        g_autoptr(RkHistory) history = rk_history(profile, id, error);
+        if (!history)
+            return false;
+        if (history->states->len)
+            json_array_append_new(timelines, json_history(report->outline, history));
+    }
+    return true;
+}

@@ -1,0 +1,141 @@
+/* A verdict for the page, in which each finding leads to its comparison. */
+#include "views/diff_labels.h"
+#include "views/diff_row.h"
+#include "views/html/blob.h"
+#include "views/html/html.h"
+#include "views/labels.h"
+#include "views/verdict_labels.h"
+
+typedef struct {
+    const RkProfile *profiles[2];
+} Pair;
+
+typedef struct {
+    RkHtml *html;
+    RkTable reports; /* Pair, by the number of its report. */
+} Teller;
+
+static Pair pair_of(const RkEvidence *evidence)
+{
+    return (Pair){
+        {rk_diff_profile(evidence->diff, RK_OLD), rk_diff_profile(evidence->diff, RK_NEW)}};
+}
+
+static bool add_comparisons(Teller *teller, const RkGate *gate, GError **error)
+{
+    for (guint i = 0; i < gate->findings->len; i++) {
+        const RkFinding *finding = rk_gate_finding(gate, i);
+        const RkEvidence *evidence = finding->evidence;
+        if (!evidence || finding->verdict == RK_SAME)
+            continue;
+        Pair pair = pair_of(evidence);
+        RkDiffOptions options = {
+            .libraries = {evidence->libraries[RK_OLD], evidence->libraries[RK_NEW]}};
+        if (rk_table_intern(&teller->reports, &pair) == teller->html->report_count &&
+            !rk_html_add_comparison(teller->html, finding->benchmark, pair.profiles[RK_OLD],
+                                    pair.profiles[RK_NEW], options, error))
+            return false;
+    }
+    return true;
+}
+
+static json_t *json_link(const Teller *teller, const RkEvidence *evidence)
+{
+    Pair wanted = evidence ? pair_of(evidence) : (Pair){0};
+    const Pair *pair = rk_table_find(&teller->reports, &wanted);
+    if (!evidence || !pair)
+        return json_null();
+    return json_pack("{si so}", "report", (int)(pair - (const Pair *)teller->reports.records),
+                     "metric",
+                     rk_blob_text(rk_diff_metric(evidence->diff, evidence->diff->metric)->name));
+}
+
+static json_t *json_finding(const Teller *teller, const RkFinding *finding)
+{
+    return json_pack(
+        "{so so so so so so so ss so}", "metric", rk_blob_text(rk_label_finding_metric(finding)),
+        "symbol", rk_blob_text(finding->symbol), "old",
+        rk_blob_take_text(rk_label_finding_value(finding, RK_OLD)), "now",
+        rk_blob_take_text(rk_label_finding_value(finding, RK_NEW)), "growth",
+        rk_blob_take_text(rk_label_growth(finding->values[RK_OLD], finding->values[RK_NEW])),
+        "noise", rk_blob_take_text(rk_label_finding_noise(finding, true)), "limit",
+        json_sprintf("%g%%", finding->threshold_percent), "verdict",
+        rk_verdict_name(finding->verdict), "link", json_link(teller, finding->evidence));
+}
+
+static json_t *json_source(const Teller *teller, RkBlame blame, RkSideId side)
+{
+    const RkEvidence *evidence = blame.finding->evidence;
+    bool is_wanted = teller->html->may_hold_source &&
+                     (blame.row->is_edited || side == rk_diff_row_side(blame.row));
+    const char *text =
+        is_wanted ? rk_diff_row_source(evidence->diff, evidence->libraries, blame.row, side) : NULL;
+    teller->html->holds_source |= text != NULL;
+    return rk_blob_code(text);
+}
+
+static json_t *json_blame(const Teller *teller, RkBlame blame)
+{
+    const RkDiff *diff = blame.finding->evidence->diff;
+    RkRowNames names = rk_diff_row_names(diff, blame.row);
+    return json_pack(
+        "{so so so so ss so so so}", "change",
+        rk_blob_take_text(rk_label_change(diff, rk_diff_change(diff, blame.row))), "metric",
+        rk_blob_text(rk_label_finding_metric(blame.finding)), "name", rk_blob_text(names.function),
+        "place",
+        rk_blob_take_text(rk_label_source(names.profile, names.subject->file, names.subject->line)),
+        "mark", rk_diff_row_mark(diff, blame.row), "source", json_source(teller, blame, RK_NEW),
+        "oldSource", json_source(teller, blame, RK_OLD), "link",
+        json_link(teller, blame.finding->evidence));
+}
+
+/* A compiler's errors quote the source. */
+static json_t *json_output(const Teller *teller, const RkVerdictGroup *group)
+{
+    const char *output = NULL;
+    for (guint i = 0; teller->html->may_hold_source && !output && i < group->count; i++)
+        output = group->findings[i]->output;
+    teller->html->holds_source |= output != NULL;
+    g_auto(GStrv) lines = g_strsplit(output ? output : "", "\n", -1);
+    json_t *array = json_array();
+    for (char **line = lines; *line; line++)
+        json_array_append_new(array, rk_blob_code(g_strchomp(*line)));
+    return array;
+}
+
+static json_t *json_group(const Teller *teller, const RkVerdictGroup *group)
+{
+    json_t *findings = json_array();
+    for (guint i = 0; i < group->count; i++)
+        if (rk_is_in_table(group->findings[i]))
+            json_array_append_new(findings, json_finding(teller, group->findings[i]));
+    json_t *lines = json_array();
+    g_autoptr(GArray) blame = rk_list_blame(group);
+    for (guint i = 0; i < blame->len; i++)
+        json_array_append_new(lines, json_blame(teller, g_array_index(blame, RkBlame, i)));
+    return json_pack("{so ss so so so so}", "name", rk_blob_text(group->findings[0]->benchmark),
+                     "verdict", rk_verdict_name(group->verdict), "story",
+                     rk_blob_take_text(rk_describe_group(group)), "output",
+                     json_output(teller, group), "findings", findings, "blame", lines);
+}
+
+bool rk_html_add_verdict(RkHtml *html, const RkGate *gate, GError **error)
+{
+    Teller teller = {html};
+    rk_table_init(&teller.reports, sizeof(Pair), sizeof(Pair));
+    bool is_whole = add_comparisons(&teller, gate, error);
+    g_autoptr(GArray) groups = rk_verdict_groups(gate);
+    json_t *benchmarks = json_array();
+    for (guint i = 0; i < groups->len; i++)
+        json_array_append_new(benchmarks,
+                              json_group(&teller, &g_array_index(groups, RkVerdictGroup, i)));
+    rk_table_clear(&teller.reports);
+    g_auto(RkBlob) blob = rk_blob();
+    rk_blob_set(&blob, "verdict", json_string(rk_gate_verdict_name(gate->verdict)));
+    rk_blob_set(&blob, "heading", json_string(rk_gate_heading(gate->verdict)));
+    rk_blob_set(&blob, "summary", rk_blob_take_text(rk_describe_gate(gate)));
+    rk_blob_set(&blob, "notes", rk_blob_texts(gate->notes));
+    rk_blob_set(&blob, "benchmarks", benchmarks);
+    rk_blob_append_to(&blob, "verdict", html->text);
+    return is_whole;
+}

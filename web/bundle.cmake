@@ -1,0 +1,12 @@
+# Joins the page's modules into one script at OUTPUT, so that building needs no Node. They then
+# share a scope: top-level names must differ, and only main.js, which comes last, may run anything.
+file(GLOB modules ${CMAKE_CURRENT_LIST_DIR}/*.js)
+list(REMOVE_ITEM modules ${CMAKE_CURRENT_LIST_DIR}/main.js)
+set(script "")
+foreach(module ${modules} ${CMAKE_CURRENT_LIST_DIR}/main.js)
+  file(READ ${module} text)
+  string(REGEX REPLACE "\nimport [^;]*;" "" text "\n${text}")
+  string(REPLACE "\nexport " "\n" text "${text}")
+  string(APPEND script "${text}")
+endforeach()
+file(WRITE ${OUTPUT} "${script}")

@@ -1,0 +1,147 @@
+// The ranked changes of a comparison: the rows of `reckon diff`.
+import { changeCell, figure, pathCell, tag } from "./cells.js";
+import { el, segments } from "./dom.js";
+import { Grid, sortedRows } from "./grid.js";
+import { adjust, go, selecting } from "./state.js";
+
+/**
+ * @typedef {import("./report.js").Change} Change
+ * @typedef {import("./scene.js").Scene} Scene
+ */
+
+/**
+ * @param {Scene} scene
+ * @param {string} by
+ */
+export function changesOf(scene, by) {
+  return scene.report.changes?.[scene.metricIndex][by === "function" ? "function" : "line"];
+}
+
+/** @param {Change} row */
+export function choosingChange(row) {
+  const process = row.process === null ? {} : { process: String(row.process), thread: "" };
+  return { ...selecting(row.fn, row.file, row.line), ...process };
+}
+
+/**
+ * A line as it is, and before that as it was if it has been edited.
+ * @param {{source: string | null, oldSource: string | null}} row
+ */
+export function quoteEdit({ source, oldSource }) {
+  const hasOld = oldSource !== null;
+  return (
+    (hasOld || source !== null) &&
+    el(
+      "div",
+      "quote",
+      hasOld && el("del", {}, oldSource),
+      source !== null && el(hasOld ? "ins" : "div", {}, source),
+    )
+  );
+}
+
+/**
+ * @param {Scene} scene
+ * @param {import("./report.js").Changes} changes
+ * @returns {import("./grid.js").Column<Change>[]}
+ */
+function changeColumns(scene, { rows }) {
+  /** @param {Change} row */
+  const size = (row) => Math.abs(row.now - row.old);
+  const longest = rows.length ? size(rows[0]) : 0;
+  /** @param {Change} row */
+  const name = (row) => [
+    el(
+      "span",
+      { className: "name", title: row.name ?? "" },
+      row.fn ? scene.report.functions[row.fn].brief : row.name,
+    ),
+    tag(row.mark),
+    tag(row.isNoise ? "noise" : ""),
+    tag(row.oldName ? "renamed" : "", `was ${row.oldName}`),
+    tag(row.process === null ? "" : scene.report.processes[row.process]),
+  ];
+  /** @type {import("./grid.js").Column<Change>[]} */
+  const columns = [
+    {
+      title: "Change",
+      kind: "cost wide",
+      key: size,
+      cell: (row) => changeCell(scene, row.old, row.now, longest),
+    },
+    {
+      title: "Old",
+      kind: "number minor",
+      key: (row) => row.old,
+      cell: (row) => figure(scene, row.old),
+    },
+    {
+      title: "New",
+      kind: "number minor",
+      key: (row) => row.now,
+      cell: (row) => figure(scene, row.now),
+    },
+    {
+      title: "Place",
+      kind: "place",
+      key: (row) => row.place ?? "",
+      cell: (row) => pathCell(row.place ?? ""),
+    },
+    { title: "Function", kind: "main", key: (row) => row.name ?? "", cell: name },
+  ];
+  if (rows.some((row) => row.source ?? row.oldSource))
+    columns.push({
+      title: "Source",
+      kind: "quoted code minor",
+      cell: ({ source, oldSource }) =>
+        el(
+          "span",
+          "name",
+          source,
+          oldSource !== null && el("span", "faint", `${source ? "  " : ""}was: ${oldSource}`),
+        ),
+    });
+  return columns;
+}
+
+/** @returns {import("./scene.js").View} */
+export function changesView() {
+  /** @type {Grid<Change>} */
+  const grid = new Grid("Changes", {
+    select: (row) => adjust(choosingChange(row)),
+    open: (row) => go({ view: "source", ...choosingChange(row) }),
+    decorate: (row, element) => element.classList.toggle("faint", row.isNoise),
+  });
+  return {
+    element: grid.element,
+    update(scene) {
+      const { state } = scene;
+      const changes = changesOf(scene, state.by);
+      if (!changes) return [];
+      const columns = changeColumns(scene, changes);
+      const sought = changes.rows.filter((row) =>
+        scene.isSought(row.name, row.oldName, row.place, row.source, ""),
+      );
+      const rows = sortedRows(sought, columns, state.sort);
+      const isOfLine = changes.isByLine && state.line;
+      const cursor = grid.find(rows, (row) =>
+        isOfLine
+          ? `${row.file}` === state.file && `${row.line}` === state.line
+          : row.fn === scene.selected,
+      );
+      grid.emptyText = changes.count ? "Nothing matches the search." : "Nothing has changed.";
+      grid.show(rows, columns, cursor, state.sort || "Change");
+      /** @type {[string, string][]} */
+      const groupings = [
+        ["line", "Lines"],
+        ["function", "Functions"],
+      ];
+      return [
+        changesOf(scene, "line")?.isByLine &&
+          segments(groupings, changes.isByLine ? "line" : "function", (by) => go({ by })),
+        changes.count > changes.rows.length &&
+          el("span", "faint", `The largest ${changes.rows.length} of ${changes.count} changes`),
+      ];
+    },
+  };
+}

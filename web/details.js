@@ -1,0 +1,100 @@
+// The side panel: the selected function with its callers and callees, or else where to start.
+import { changeCell, costCell, figureList, nameCell, pathCell, tag } from "./cells.js";
+import { changesOf, choosingChange, quoteEdit } from "./changes.js";
+import { el } from "./dom.js";
+import { ranking, relatives } from "./rankings.js";
+import { placeName } from "./report.js";
+import { adjust, go, selecting } from "./state.js";
+
+/** @typedef {import("./scene.js").Scene} Scene */
+
+const MOST_RELATIVES = 50;
+const MOST_SUGGESTIONS = 12;
+
+/**
+ * @param {Scene} scene
+ * @param {string} title
+ * @param {{fn: number, total: number, oldTotal: number}[]} rows The largest first.
+ * @param {number} most
+ */
+function functionList(scene, title, rows, most) {
+  const longest = rows.length ? Math.abs(rows[0].total - rows[0].oldTotal) : 0;
+  const entries = rows
+    .slice(0, most)
+    .map(({ fn, total, oldTotal }) =>
+      el(
+        "button",
+        { className: "entry", onclick: () => go(selecting(fn)) },
+        nameCell(scene, fn, "tight"),
+        scene.isDiff ? changeCell(scene, oldTotal, total, longest) : costCell(scene, total),
+      ),
+    );
+  const more = rows.length > most && el("p", "faint", `and ${rows.length - most} more`);
+  return (
+    rows.length > 0 && el("section", { ariaLabel: title }, el("h2", {}, title), ...entries, more)
+  );
+}
+
+/** @param {Scene} scene */
+function suggestions(scene) {
+  const changes = changesOf(scene, "line");
+  if (!changes) {
+    const rows = ranking(scene.costs, "function").filter(({ self }) => self);
+    const own = rows.map(({ fn, self }) => ({ fn, total: self, oldTotal: 0 }));
+    return [functionList(scene, "Most self cost", own, MOST_SUGGESTIONS)];
+  }
+  const sure = changes.rows.filter((row) => !row.isNoise).slice(0, MOST_SUGGESTIONS / 2);
+  const rows = sure.filter(
+    ({ old, now }) => Math.abs(now - old) >= Math.abs(sure[0].now - sure[0].old) / 100,
+  );
+  return [
+    el(
+      "h2",
+      {},
+      rows.length
+        ? "Largest changes"
+        : changes.count
+          ? "All changes are within noise"
+          : "No changes",
+    ),
+    ...rows.flatMap((row) => [
+      el(
+        "button",
+        { className: "entry", onclick: () => go(choosingChange(row)) },
+        changes.isByLine && row.place ? pathCell(row.place) : el("span", "name", row.name),
+        changeCell(scene, row.old, row.now, Math.abs(rows[0].now - rows[0].old)),
+      ),
+      quoteEdit(row),
+    ]),
+  ];
+}
+
+/** @param {Scene} scene */
+export function detailsOf(scene) {
+  const { report, state, selected, costs } = scene;
+  if (selected === null) return suggestions(scene);
+  const { name, module, file, line } = report.functions[selected];
+  const figures = ranking(costs, "function").find(({ fn }) => fn === selected);
+  const change = changesOf(scene, "line")?.rows.find(
+    (row) =>
+      row.fn === selected && `${row.file}` === state.file && `${row.line || ""}` === state.line,
+  );
+  const close = () => adjust({ fn: "", file: "", line: "" });
+  const place = change?.place ?? placeName(report, file, line);
+  return [
+    el("button", { className: "close", ariaLabel: "Clear the selection", onclick: close }, "×"),
+    el("h2", "selection", name),
+    el("p", "faint", module),
+    place &&
+      el(
+        "button",
+        { className: "link", id: "to source", onclick: () => go({ view: "source" }) },
+        place,
+      ),
+    change && tag(change.mark),
+    change && quoteEdit(change),
+    figureList(scene, figures ?? { self: 0, total: 0, oldSelf: 0, oldTotal: 0 }),
+    functionList(scene, "Callers", relatives(costs, selected, "callers"), MOST_RELATIVES),
+    functionList(scene, "Callees", relatives(costs, selected, "callees"), MOST_RELATIVES),
+  ];
+}

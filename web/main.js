@@ -1,0 +1,69 @@
+// Shows the verdict or the report that the address names.
+import { readBlob } from "./blob.js";
+import { el, fill } from "./dom.js";
+import { loadReport } from "./report.js";
+import { reportPage } from "./report_page.js";
+import { indexIn } from "./scene.js";
+import { adjust, watchState } from "./state.js";
+import { hideTooltip } from "./tooltip.js";
+import { showVerdict } from "./verdict.js";
+
+/** @typedef {import("./state.js").State} State */
+
+/** @param {unknown} error */
+function showFailure(error) {
+  const cause = error instanceof Error ? error.message : String(error);
+  fill(
+    document.body,
+    el(
+      "p",
+      "empty",
+      `This report cannot be shown, perhaps because the file was cut short: ${cause}`,
+    ),
+  );
+  throw error;
+}
+
+async function start() {
+  // The body is about to be replaced.
+  document.head.append(...document.querySelectorAll("script[id]"));
+  const reports = document.querySelectorAll("script[id^=report-]");
+  const verdict = document.getElementById("verdict")
+    ? /** @type {import("./verdict.js").Verdict} */ ((await readBlob("verdict")).head)
+    : null;
+  /** @type {{index: number | null, show: ((state: State) => void) | null}} */
+  let page = { index: -1, show: null };
+  /** @type {State} */
+  let latest;
+
+  /** @param {State} state */
+  async function show(state) {
+    latest = state;
+    const focused = document.activeElement?.id;
+    document.documentElement.dataset.theme = /^(light|dark)$/.test(state.theme) ? state.theme : "";
+    hideTooltip();
+    const index = verdict ? indexIn(state.report, reports) : 0;
+    if (page.index !== index) {
+      const opening = (page = { index, show: null });
+      const report = index === null ? null : await loadReport(index);
+      if (page !== opening) return;
+      page.show = report
+        ? reportPage(report, verdict !== null)
+        : ({ theme }) => verdict && showVerdict(verdict, theme);
+    }
+    page.show?.(latest);
+    // Controls are made anew for each state.
+    if (document.activeElement === document.body) {
+      const control = focused ? document.getElementById(focused) : null;
+      (
+        control ?? /** @type {HTMLElement | null} */ (document.querySelector("main [tabindex]"))
+      )?.focus({ preventScroll: true });
+    }
+  }
+
+  watchState((state) => void show(state).catch(showFailure));
+  addEventListener("keydown", () => document.documentElement.classList.add("keyboard"));
+  matchMedia("(prefers-color-scheme: dark)").onchange = () => adjust({});
+}
+
+start().catch(showFailure);

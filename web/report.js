@@ -1,0 +1,131 @@
+// One profile or comparison, as src/views/html writes it and src/analysis/outline.h lays it out.
+import { readBlob } from "./blob.js";
+
+/**
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {string} label
+ * @property {string} unit
+ * @property {number} scale
+ * @property {boolean} isOwned Every grouping charges the owner line.
+ * @property {number | null} highestProcess For a metric that does not add up across processes.
+ *
+ * @typedef {Record<"name" | "brief" | "tight" | "module", string>} RoutineTexts Each name is shorter.
+ * @typedef {RoutineTexts & {file: number, line: number}} Routine
+ * @typedef {{name: string, process: number, isOld: boolean}} Thread
+ * @typedef {"missing" | "newer" | "unchecked" | "changed" | "measured"} SourceState
+ * @typedef {{state: SourceState, lines: [number, string][]}} Source
+ *
+ * @typedef {object} Snapshot
+ * @property {number} time
+ * @property {number} useful
+ * @property {number} overhead
+ * @property {number} stacks
+ * @property {number | null} resident
+ * @property {number[] | null} parts Stacks and their bytes in turn.
+ * @typedef {{process: number, unit: string, scale: number, peak: number, snapshots: Snapshot[]}} Timeline
+ *
+ * @typedef {object} Change
+ * @property {string | null} name
+ * @property {string | null} oldName
+ * @property {string | null} place
+ * @property {number} fn
+ * @property {number} file
+ * @property {number} line
+ * @property {number | null} process
+ * @property {string} mark
+ * @property {boolean} isNoise
+ * @property {number} old
+ * @property {number} now
+ * @property {string | null} source
+ * @property {string | null} oldSource
+ * @typedef {{heading: string[], notes: string[], isByLine: boolean, count: number, rows: Change[]}} Changes
+ *
+ * @typedef {object} ReportHead
+ * @property {string} title
+ * @property {Metric[]} metrics
+ * @property {number} firstMetric
+ * @property {boolean} keepsLeaf
+ * @property {string[]} processes
+ * @property {Thread[]} threads
+ * @property {[string, string?, string?, string?, number?, number?][]} functions
+ * @property {(string | null)[]} files
+ * @property {(Source | null)[]} [sources]
+ * @property {string[]} [heading]
+ * @property {string[]} [notes]
+ * @property {Timeline[]} [timelines]
+ * @property {{line: Changes, function: Changes}[]} [changes] For each metric of a comparison.
+ *
+ * @typedef {Awaited<ReturnType<typeof loadReport>>} Report
+ */
+
+/**
+ * Where each group starts, in a column whose groups stand together.
+ * @param {Int32Array} groups
+ * @param {number} count
+ */
+function groupStarts(groups, count) {
+  const starts = new Int32Array(count);
+  for (let i = groups.length; i--;) starts[groups[i]] = i;
+  return starts;
+}
+
+/** @param {import("./blob.js").Blob64} blob */
+function readNodes(blob) {
+  const parent = blob.indexes();
+  const end = new Int32Array(parent.length).fill(parent.length);
+  for (let node = 1; node < parent.length; node++) {
+    let above = node - 1;
+    for (let climb = parent[node]; climb--; above = parent[above]) end[above] = node;
+    parent[node] = above;
+  }
+  return { parent, end, fn: blob.indexes(), isInlined: blob.indexes() };
+}
+
+/** @param {number} index */
+export async function loadReport(index) {
+  const blob = await readBlob(`report-${index}`);
+  const head = /** @type {ReportHead} */ (blob.head);
+  const sites = { fn: blob.steps(), file: blob.indexes(), line: blob.indexes() };
+  const nodes = readNodes(blob);
+  const stacks = {
+    node: blob.steps(),
+    parent: blob.indexes(),
+    site: blob.indexes(),
+    stepsToOwnSource: blob.indexes(),
+    stepsToAnyOwner: blob.indexes(),
+  };
+  const firstSites = groupStarts(sites.fn, head.functions.length);
+  const firstStacks = groupStarts(stacks.node, nodes.fn.length);
+  for (let stack = 0; stack < stacks.node.length; stack++) {
+    stacks.parent[stack] += firstStacks[nodes.parent[stacks.node[stack]]];
+    stacks.site[stack] += firstSites[nodes.fn[stacks.node[stack]]];
+  }
+  const rows = {
+    stack: blob.steps(),
+    thread: blob.steps(),
+    values: head.metrics.map(() => blob.amounts()),
+  };
+  /** @type {Routine[]} */
+  const functions = head.functions.map(([name, brief, tight, module, file, line]) => ({
+    name,
+    brief: brief ?? name,
+    tight: tight ?? brief ?? name,
+    module: module ?? "",
+    file: file ?? 0,
+    line: line ?? 0,
+  }));
+  const busyThreads = [...new Set(rows.thread)];
+  return { ...head, functions, sites, nodes, stacks, rows, busyThreads };
+}
+
+/**
+ * "FILE:LINE", or "" without a file.
+ * @param {Report} report
+ * @param {number} file
+ * @param {number} line
+ */
+export function placeName(report, file, line) {
+  const path = report.files[file] ?? "";
+  return path && line ? `${path}:${line}` : path;
+}

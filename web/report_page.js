@@ -1,0 +1,170 @@
+// A report's frame: its heading, its tabs and controls, the view and the side panel.
+import { changesOf, changesView } from "./changes.js";
+import {
+  directionSwitch,
+  metricChooser,
+  noteList,
+  ownerSwitch,
+  taskChoosers,
+  themeSwitch,
+  wholeLabel,
+} from "./controls.js";
+import { detailsOf } from "./details.js";
+import { el, fill } from "./dom.js";
+import { flameView } from "./flame.js";
+import { amount, signedAmount } from "./format.js";
+import { heapView } from "./heap.js";
+import { pressKey, showKeys } from "./keys.js";
+import { rankingView } from "./ranking.js";
+import { makeScene } from "./scene.js";
+import { sourceView } from "./source.js";
+import { addressOf, adjust, go } from "./state.js";
+import { treeView } from "./tree.js";
+
+/**
+ * @typedef {import("./report.js").Report} Report
+ * @typedef {import("./scene.js").Scene} Scene
+ * @typedef {{name: string, title: string, make: () => import("./scene.js").View, hasDirection?: boolean}} Tab
+ */
+
+/**
+ * The first is the one to open with.
+ * @param {Report} report
+ * @returns {Tab[]}
+ */
+function tabsOf(report) {
+  const { parent, isInlined } = report.nodes;
+  const isFlat = !parent.some((above, node) => above && !isInlined[node]);
+  const trees = [
+    { name: "flame", title: "Flame graph", make: flameView, hasDirection: true },
+    { name: "tree", title: "Call tree", make: treeView, hasDirection: true },
+  ];
+  const table = report.changes
+    ? { name: "changes", title: "Changes", make: changesView }
+    : { name: "ranking", title: "Ranking", make: rankingView };
+  return [
+    ...(report.timelines?.length
+      ? [{ name: "heap", title: "Timeline", make: heapView, hasDirection: true }]
+      : []),
+    ...(report.changes || isFlat ? [table, ...trees] : [...trees, table]),
+    { name: "source", title: "Source", make: sourceView },
+  ];
+}
+
+/**
+ * @param {Scene} scene
+ * @param {boolean} hasVerdict
+ */
+function headingOf(scene, hasVerdict) {
+  const { report, state } = scene;
+  const changes = changesOf(scene, state.view === "changes" ? state.by : "line");
+  const [title, ...lines] = changes ? [report.title, ...changes.heading] : (report.heading ?? []);
+  return [
+    el(
+      "div",
+      "title",
+      hasVerdict && el("a", { href: addressOf({ theme: state.theme }) }, "← Verdict"),
+      el("h1", { title }, title),
+      el("button", { id: "keys", title: "Keys (?)", ariaLabel: "Keys", onclick: showKeys }, "?"),
+      themeSwitch(),
+    ),
+    el("div", "facts", ...lines.map((line) => el("span", {}, line))),
+    noteList(changes?.notes ?? report.notes ?? []),
+  ];
+}
+
+/**
+ * Columns of figures are as wide as the longest can be.
+ * @param {Scene} scene
+ */
+function sizeFigures({ metric, costs }) {
+  const longest = costs.weight.total[0];
+  /** @type {(name: string, text: string) => void} */
+  const fit = (name, text) =>
+    document.body.style.setProperty(name, `${0.63 * Math.max(text.length, 8)}em`);
+  fit("--figure", amount(metric, longest));
+  fit("--change", signedAmount(metric, longest));
+}
+
+/**
+ * Returns what shows a state.
+ * @param {Report} report
+ * @param {boolean} hasVerdict
+ * @returns {(state: import("./state.js").State) => void}
+ */
+export function reportPage(report, hasVerdict) {
+  const tabs = tabsOf(report);
+  const [header, nav, controls, main] = [
+    el("header"),
+    el("nav"),
+    el("div", "controls"),
+    el("main"),
+  ];
+  const aside = el("aside", { ariaLabel: "Details" });
+  const search = el("input", {
+    id: "search",
+    type: "search",
+    placeholder: "Search  /",
+    ariaLabel: "Search",
+  });
+  search.oninput = () => adjust({ search: search.value });
+  fill(
+    document.body,
+    header,
+    el("div", "bar", nav, search),
+    controls,
+    el("div", "panes", main, aside),
+  );
+  document.title = `${report.heading?.[0] ?? report.title} – reckon`;
+  /** @type {Scene | null} */
+  let last = null;
+  /** @type {{tab: Tab, view: import("./scene.js").View} | null} */
+  let shown = null;
+
+  return (state) => {
+    const tab = tabs.find(({ name }) => name === state.view) ?? tabs[0];
+    const scene = (last = makeScene(report, { ...state, view: tab.name }, last));
+    document.onkeydown = (event) =>
+      pressKey(
+        event,
+        scene,
+        tabs.map(({ name }) => name),
+      );
+    sizeFigures(scene);
+    if (search.value !== state.search) search.value = state.search;
+    fill(header, ...headingOf(scene, hasVerdict));
+    fill(
+      nav,
+      ...tabs.map(({ name, title }) =>
+        el(
+          "button",
+          {
+            id: `tab ${name}`,
+            ariaCurrent: String(name === tab.name),
+            onclick: () => go({ view: name }),
+          },
+          title,
+        ),
+      ),
+    );
+    aside.classList.toggle("idle", scene.selected === null);
+    // These views list the largest costs themselves.
+    aside.hidden = scene.selected === null && ["heap", "ranking", "changes"].includes(tab.name);
+    fill(aside, ...detailsOf(scene));
+    if (shown?.tab !== tab) {
+      shown = { tab, view: tab.make() };
+      fill(main, shown.view.element);
+    }
+    // Changes are ranked over the whole of both profiles.
+    const isWhole = tab.name === "changes";
+    fill(
+      controls,
+      metricChooser(scene),
+      ...(isWhole ? [] : taskChoosers(scene)),
+      tab.hasDirection && directionSwitch(scene),
+      ...shown.view.update(scene),
+      ownerSwitch(scene, tab.name === "source" || (tab.name === "ranking" && state.by === "line")),
+      !isWhole && wholeLabel(scene),
+    );
+  };
+}

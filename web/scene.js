@@ -1,0 +1,97 @@
+// What the state means for a report: everything that a view draws from.
+import { Costs, sumRows, sumSnapshot } from "./costs.js";
+
+/**
+ * @typedef {import("./report.js").Report} Report
+ * @typedef {import("./state.js").State} State
+ * @typedef {ReturnType<typeof makeScene>} Scene
+ * @typedef {object} View
+ * @property {HTMLElement} element
+ * @property {(scene: Scene) => import("./dom.js").Content[]} update Returns its own controls.
+ */
+
+export const PEAK_METRIC = "peak_bytes";
+
+/**
+ * An address may have been typed, or be from another page.
+ * @param {string} text
+ * @param {{length: number}} list
+ */
+export function indexIn(text, list) {
+  return /^\d+$/.test(text) && Number(text) < list.length ? Number(text) : null;
+}
+
+/**
+ * @param {Report} report
+ * @param {State} state
+ */
+function chooseTasks(report, state) {
+  const named = report.metrics.findIndex(({ name }) => name === state.metric);
+  const metricIndex = named < 0 ? report.firstMetric : named;
+  const metric = report.metrics[metricIndex];
+  const thread = indexIn(state.thread, report.threads);
+  const process =
+    thread === null
+      ? (indexIn(state.process, report.processes) ?? metric.highestProcess)
+      : report.threads[thread].process;
+  const peakProcess = report.metrics.find(({ name }) => name === PEAK_METRIC)?.highestProcess;
+  const timeline = report.timelines?.find(
+    (line) => line.process === (process ?? peakProcess ?? line.process),
+  );
+  const picked =
+    metric.name === PEAK_METRIC ? indexIn(state.snapshot, timeline?.snapshots ?? []) : null;
+  const snapshot = picked !== null && timeline?.snapshots[picked].parts ? picked : null;
+  return { metricIndex, metric, process, thread, timeline, snapshot };
+}
+
+/**
+ * @param {Report} report
+ * @param {ReturnType<typeof chooseTasks>} choice
+ */
+function sumChosen(report, { metricIndex, process, thread, timeline, snapshot }) {
+  const parts = snapshot === null ? null : timeline?.snapshots[snapshot].parts;
+  // In a comparison, the threads of one name in a process are one choice.
+  const isChosen = report.threads.map(
+    (each) =>
+      (process === null || each.process === process) &&
+      (thread === null || each.name === report.threads[thread].name),
+  );
+  return parts ? sumSnapshot(report, parts) : sumRows(report, metricIndex, isChosen);
+}
+
+/**
+ * @param {Report} report
+ * @param {State} state
+ * @param {{report: Report, key: string, costs: Costs} | null} last Its costs are kept if they fit.
+ */
+export function makeScene(report, state, last) {
+  const choice = chooseTasks(report, state);
+  const keepsLeaf = state.leaf ? state.leaf === "yes" : report.keepsLeaf;
+  const key = [
+    choice.metricIndex,
+    choice.process,
+    choice.thread,
+    choice.snapshot,
+    keepsLeaf,
+  ].join();
+  const costs =
+    last?.report === report && last.key === key
+      ? last.costs
+      : new Costs(report, sumChosen(report, choice), choice.metric.isOwned, keepsLeaf);
+  const sought = state.search.trim().toLowerCase();
+  /** @type {(...texts: (string | null)[]) => boolean} */
+  const isSought = (...texts) => texts.some((text) => text?.toLowerCase().includes(sought));
+  return {
+    report,
+    state,
+    key,
+    costs,
+    ...choice,
+    whole: costs.now.total[0],
+    isDiff: Boolean(report.changes),
+    isInverted: state.inverted ? state.inverted === "yes" : state.view === "heap",
+    selected: indexIn(state.fn, report.functions),
+    isSought,
+    matches: sought ? report.functions.map(({ name, module }) => isSought(name, module)) : null,
+  };
+}

@@ -1,0 +1,201 @@
+// Source text with costs beside it.
+import { changeCell, costCell, figure, tag } from "./cells.js";
+import { changesOf } from "./changes.js";
+import { chooser, el, fill } from "./dom.js";
+import { amount, signedAmount } from "./format.js";
+import { Grid } from "./grid.js";
+import { ranking } from "./rankings.js";
+import { indexIn } from "./scene.js";
+import { adjust, go, selecting } from "./state.js";
+
+/**
+ * @typedef {import("./rankings.js").Ranked} Ranked
+ * @typedef {import("./scene.js").Scene} Scene
+ * @typedef {{kind: "" | "gap" | "was" | "edited", line: number, text?: string, cost?: Ranked}} Listed
+ */
+
+/** @type {Record<import("./report.js").SourceState, string>} */
+const SOURCE_REMARKS = {
+  missing: "This file was not found when the page was made; --source DIR says where to look.",
+  newer: "This file was changed between the build and the recording, so its text is not shown.",
+  unchecked: "The profile cannot tell whether this text is what was measured.",
+  changed: "This file has changed since it was measured. Lines that were edited have no text here.",
+  measured: "",
+};
+
+/** @param {Ranked} row */
+const ownSize = (row) => Math.abs(row.self - row.oldSelf);
+
+/**
+ * Each file's lines with cost, the file with the most cost or change first.
+ * @param {import("./costs.js").Costs} costs
+ */
+function linesByFile(costs) {
+  /** @type {Map<number, {size: number, change: number, rows: Ranked[]}>} */
+  const files = new Map();
+  for (const row of ranking(costs, "line")) {
+    const file = files.get(row.file) ?? { size: 0, change: 0, rows: [] };
+    file.size += ownSize(row);
+    file.change += row.self - row.oldSelf;
+    file.rows.push(row);
+    if (row.file) files.set(row.file, file);
+  }
+  return new Map([...files].sort((a, b) => b[1].size - a[1].size));
+}
+
+/**
+ * @param {Scene} scene
+ * @param {number} file
+ * @param {Ranked[]} costly
+ */
+function listLines(scene, file, costly) {
+  const texts = new Map(scene.report.sources?.[file]?.lines);
+  const costs = new Map(costly.filter((row) => row.line).map((row) => [row.line, row]));
+  const edited = changesOf(scene, "line")?.rows.filter(
+    (row) => row.file === file && row.mark === "edited",
+  );
+  const edits = new Map(edited?.map((row) => [row.line, row.oldSource]));
+  /** @type {Listed[]} */
+  const listed = [];
+  for (const line of [...new Set([...texts.keys(), ...costs.keys()])].sort((a, b) => a - b)) {
+    if (texts.size && line > (listed.at(-1)?.line ?? line) + 1)
+      listed.push({ kind: "gap", line: 0 });
+    const was = edits.get(line);
+    const indent = /^\s*/.exec(texts.get(line) ?? "")?.[0];
+    if (was) listed.push({ kind: "was", line: 0, text: indent + was });
+    listed.push({
+      kind: edits.has(line) ? "edited" : "",
+      line,
+      text: texts.get(line),
+      cost: costs.get(line),
+    });
+  }
+  for (const cost of costly) if (!cost.line) listed.push({ kind: "", line: 0, cost });
+  return listed;
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Ranked[]} costly
+ * @returns {import("./grid.js").Column<Listed>[]}
+ */
+function sourceColumns(scene, costly) {
+  const longest = costly.reduce((most, row) => Math.max(most, ownSize(row)), 0);
+  /** @param {Listed} row */
+  const code = ({ kind, line, text, cost }) => {
+    if (kind === "gap") return "⋯";
+    const lineless = scene.isDiff ? "lines that are gone, or no line" : "no line";
+    if (text === undefined)
+      return [
+        el("span", "faint", cost && scene.report.functions[cost.fn].brief),
+        tag(line ? "" : lineless),
+      ];
+    return scene.matches && scene.isSought(text) ? el("mark", {}, text) : text;
+  };
+  /** @type {import("./grid.js").Column<Listed>[]} */
+  const figures = scene.isDiff
+    ? [
+        {
+          title: "Change",
+          kind: "cost wide",
+          cell: ({ cost }) => cost && changeCell(scene, cost.oldSelf, cost.self, longest),
+        },
+        {
+          title: "New",
+          kind: "number minor",
+          cell: ({ cost }) => (cost?.self ? figure(scene, cost.self) : ""),
+        },
+      ]
+    : [
+        { title: "Self", kind: "cost", cell: ({ cost }) => cost && costCell(scene, cost.self) },
+        {
+          title: "Total",
+          kind: "cost minor",
+          cell: ({ cost }) => cost && costCell(scene, cost.total),
+        },
+      ];
+  return [
+    ...figures,
+    {
+      title: "Line",
+      kind: "line",
+      cell: ({ kind, line }) => (kind === "was" ? "was" : line ? String(line) : ""),
+    },
+    { title: "Source", kind: "main code", cell: code },
+  ];
+}
+
+/**
+ * The line that says most about the selected function, or about the file or the whole profile.
+ * @param {Scene} scene
+ * @param {number | null} file
+ */
+function costliestLine(scene, file) {
+  const rows = ranking(scene.costs, "line").filter(
+    (row) => row.file && (file ?? row.file) === row.file,
+  );
+  const own = rows.filter((row) => row.fn === scene.selected);
+  if (!own.length && scene.selected !== null && file === null) return undefined;
+  const withText = rows.filter((row) => scene.report.sources?.[row.file]?.lines.length);
+  /** @param {Ranked} row */
+  const size = (row) => (own.length ? Math.abs(row.total - row.oldTotal) : ownSize(row));
+  const candidates = own.length ? own : withText.length ? withText : rows;
+  return candidates.reduce(
+    (best, row) => (best && size(best) >= size(row) ? best : row),
+    candidates.at(0),
+  );
+}
+
+/** @returns {import("./scene.js").View} */
+export function sourceView() {
+  let file = 0;
+  const remark = el("p", "remark");
+  /** @type {Grid<Listed>} */
+  const grid = new Grid("Source", {
+    select: ({ line, cost }) =>
+      adjust(
+        cost
+          ? selecting(cost.fn, file, line)
+          : { file: String(file), line: line ? String(line) : "" },
+      ),
+    decorate: ({ kind }, element) => kind && element.classList.add(kind),
+  });
+  grid.element.classList.add("listing");
+  return {
+    element: el("div", "stacked", remark, grid.element),
+    update(scene) {
+      const { report, state, selected, costs } = scene;
+      const files = costs.remember("files", () => linesByFile(costs));
+      const named = indexIn(state.file, report.files);
+      const hottest = costliestLine(scene, named);
+      const routine = selected === null ? undefined : report.functions[selected];
+      const isSameFile = file === (file = named ?? hottest?.file ?? routine?.file ?? 0);
+      const costly = files.get(file)?.rows ?? [];
+      const rows = listLines(scene, file, costly);
+      const line = Number(state.line) || (hottest?.line ?? routine?.line);
+      // The reader may stand on a row that has no number.
+      const staysPut = isSameFile && named !== null && !state.line && rows[grid.cursor]?.line === 0;
+      const cursor = staysPut
+        ? grid.cursor
+        : rows.findIndex((row) => row.line === line && (row.line || row.cost));
+      const found = report.sources?.[file];
+      const leftOut = file && !report.sources ? "This page was made with --no-source." : "";
+      fill(remark, found ? SOURCE_REMARKS[found.state] : leftOut);
+      grid.emptyText = `${routine ? routine.brief : "This profile"} has no source lines. They come from debug information (-g).`;
+      const longest = rows.reduce((most, row) => Math.max(most, row.text?.length ?? 0), 0);
+      grid.element.style.setProperty("--longest", `${longest + 8}ch`);
+      if (!isSameFile) [grid.cursor, grid.element.scrollTop] = [-1, 0];
+      grid.show(rows, sourceColumns(scene, costly), cursor);
+      /** @type {[string, string][]} */
+      const choices = [...files].map(([index, { change }]) => [
+        String(index),
+        `${report.files[index]}  (${(scene.isDiff ? signedAmount : amount)(scene.metric, change)})`,
+      ]);
+      if (!files.has(file)) choices.unshift([String(file), report.files[file] ?? "none"]);
+      return [
+        chooser("File", choices, String(file), (value) => go({ file: value, line: "" })) ||
+          el("span", {}, report.files[file]),
+      ];
+    },
+  };
+}

@@ -1,0 +1,82 @@
+// All that the reader has chosen. It lives in the address, so a link or a reload shows the same.
+
+const STATE_KEYS = /** @type {const} */ ([
+  "report",
+  "view",
+  "metric",
+  "process",
+  "thread",
+  "snapshot",
+  "leaf",
+  "inverted",
+  "zoom",
+  "by",
+  "sort",
+  "search",
+  "fn",
+  "file",
+  "line",
+  "theme",
+]);
+
+/** @typedef {Record<typeof STATE_KEYS[number], string>} State Empty for the default. */
+
+/** @returns {State} */
+export function currentState() {
+  const query = new URLSearchParams(location.hash.slice(1));
+  return /** @type {State} */ (
+    Object.fromEntries(STATE_KEYS.map((key) => [key, query.get(key) ?? ""]))
+  );
+}
+
+/** @param {Partial<State>} state */
+export function addressOf(state) {
+  return `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+}
+
+/** @type {{state: State | null, timer: number, onChange: (state: State) => void}} */
+const pending = { state: null, timer: 0, onChange: () => {} };
+
+function writePending() {
+  clearTimeout(pending.timer);
+  if (pending.state) history.replaceState(null, "", addressOf(pending.state));
+  pending.state = null;
+}
+
+/** @param {(state: State) => void} onChange It is also called now. */
+export function watchState(onChange) {
+  pending.onChange = onChange;
+  addEventListener("popstate", () => {
+    pending.state = null;
+    onChange(currentState());
+  });
+  onChange(currentState());
+}
+
+/**
+ * A small step, which the Back button skips.
+ * @param {Partial<State>} changes
+ */
+export function adjust(changes) {
+  pending.state = { ...(pending.state ?? currentState()), ...changes };
+  // Browsers refuse addresses that come as fast as a held key repeats.
+  clearTimeout(pending.timer);
+  pending.timer = setTimeout(writePending, 150);
+  pending.onChange(pending.state);
+}
+
+/** @param {Partial<State>} changes */
+export function go(changes) {
+  writePending();
+  history.pushState(null, "", addressOf({ ...currentState(), ...changes }));
+  pending.onChange(currentState());
+}
+
+/**
+ * The changes that select a function, and perhaps one of its lines.
+ * @param {number} fn
+ * @returns {Partial<State>}
+ */
+export function selecting(fn, file = 0, line = 0) {
+  return { fn: String(fn), file: file ? String(file) : "", line: line ? String(line) : "" };
+}

@@ -1,0 +1,320 @@
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import {
+  clickAt,
+  colourAt,
+  figures,
+  json,
+  pageTest,
+  pointAt,
+  reckon,
+  ROOT,
+  run,
+  tableRows,
+  write,
+} from "./harness.js";
+
+const KNOWN = write(
+  "known.folded",
+  "main;parse;read 40\nmain;parse;parse;read 10\nmain;parse 10\nmain;draw;read 5\nmain;draw 25\nmain 10\n",
+);
+const program = (name) => join(ROOT, "tests/programs", name);
+const tab = (page, name) => page.locator("nav").getByRole("button", { name }).click();
+
+function measureIndexer(name, ...edits) {
+  for (const file of ["indexer.cpp", "indexer.h"])
+    write(
+      `${name}/${file}`,
+      edits.reduce((text, edit) => text.replaceAll(...edit), readFileSync(program(file), "utf8")),
+    );
+  run(0, "g++", "-O2", "-g", `${name}/indexer.cpp`, "-o", `${name}/app`);
+  reckon("heap", "-o", `${name}.reckon`, `${name}/app`);
+  return `${name}.reckon`;
+}
+const BEFORE = measureIndexer("old");
+const AFTER = measureIndexer(
+  "new",
+  ["(8000)", "(1000000)"],
+  ["make_buffer", "new_buffer"],
+  ["#include <vector>", "// A remark.\n#include <vector>"],
+);
+
+async function assertRanksAsTop(page, by, ...words) {
+  const top = json("top", ...words, "--by", by, "-n", "0");
+  const rows = await tableRows(page);
+  const key = (name, self, total) => `${self} ${total} ${by === "function" ? name : ""}`;
+  assert.ok(rows.length > 0);
+  assert.deepEqual(
+    rows.map(({ name, values }) => key(name, ...values)).sort(),
+    top.rows
+      .filter(({ self, total }) => self[top.metric] || total[top.metric])
+      .map((row) => key(row.function, row.self[top.metric], row.total[top.metric]))
+      .sort(),
+    `${words} by ${by}`,
+  );
+  assert.deepEqual(await figures(page, "#whole"), [top.totals[top.metric]]);
+}
+
+pageTest("the flame graph zooms, searches and inverts", async (open) => {
+  const page = await open([KNOWN]);
+  assert.deepEqual(await pointAt(page, 2, 0.59), ["parse", 60, 10]);
+  assert.deepEqual(await pointAt(page, 2, 0.61), ["draw", 30, 25]);
+  assert.equal(await pointAt(page, 2, 0.91), null);
+  await clickAt(page, 2, 0.7);
+  assert.deepEqual(await pointAt(page, 2, 0.01), ["draw", 30, 25]);
+  assert.deepEqual(await pointAt(page, 3, 0.16), ["read", 5, 5]);
+  assert.equal(await pointAt(page, 3, 0.17), null);
+  await page.reload();
+  await page.waitForSelector("#unzoom");
+  assert.deepEqual(await pointAt(page, 2, 0.02), ["draw", 30, 25]);
+  await page.goBack();
+  await page.waitForSelector("#unzoom", { state: "detached" });
+  assert.deepEqual(await pointAt(page, 2, 0.01), ["parse", 60, 10]);
+
+  const [parse, draw] = [await colourAt(page, 2, 0.5), await colourAt(page, 2, 0.8)];
+  await page.fill("#search", "PARS");
+  assert.equal(await page.getByRole("status").textContent(), "Matches: 60 60.0%");
+  assert.deepEqual(await colourAt(page, 2, 0.5), parse);
+  assert.notDeepEqual(await colourAt(page, 2, 0.8), draw);
+
+  await page.getByRole("button", { name: "Bottom-up" }).click();
+  assert.deepEqual(await pointAt(page, 1, 0.54), ["read", 55, 55]);
+  assert.deepEqual(await pointAt(page, 2, 0.49), ["parse", 50, 0]);
+  assert.deepEqual(await pointAt(page, 2, 0.51), ["draw", 5, 0]);
+});
+
+pageTest("keys alone lead through the views, and the selection goes along", async (open) => {
+  const page = await open([KNOWN]);
+  const press = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key);
+  };
+  const selected = async () => (await tableRows(page)).find((row) => row.isSelected);
+  await press("ArrowDown", "ArrowDown", "ArrowRight", "ArrowDown");
+  assert.equal(await page.locator(".selection").textContent(), "read");
+  assert.deepEqual(await page.getByLabel("Callers").locator(".name").allTextContents(), [
+    "parse",
+    "draw",
+  ]);
+  assert.deepEqual(await figures(page, "[aria-label=Callers]"), [50, 5]);
+  await press("2");
+  assert.deepEqual((await selected()).values.slice(0, 2), [40, 40]);
+  await press("ArrowLeft", "ArrowLeft");
+  assert.deepEqual(
+    (await tableRows(page)).map(({ name }) => name),
+    ["main", "parse", "draw"],
+  );
+  assert.deepEqual(await figures(page, "[aria-label=Callees]"), [50, 10]);
+  await press("3");
+  assert.deepEqual((await selected()).values.slice(0, 2), [10, 60]);
+  await press("/", "d", "r", "Enter");
+  assert.deepEqual(
+    (await tableRows(page)).map(({ name }) => name),
+    ["draw"],
+  );
+  await page.waitForURL(/view=ranking.*search=dr/);
+  await press("Escape");
+  for (const order of ["main parse read draw", "draw read parse main"]) {
+    await page.getByRole("button", { name: "Total" }).click();
+    assert.equal((await tableRows(page)).map(({ name }) => name).join(" "), order);
+  }
+});
+
+pageTest("rankings of recorded programs are those of top", async (open) => {
+  reckon("count", "--stacks", "-o", "count.reckon", "old/app");
+  for (const [profile, metric] of [
+    ["count.reckon", "Ir"],
+    ["count.reckon", "syscalls"],
+    [BEFORE, "allocations"],
+  ]) {
+    const page = await open([profile], "view=ranking");
+    await page.getByLabel("Metric").selectOption(metric);
+    for (const by of ["function", "file", "module", "line"]) {
+      await page.getByRole("button", { name: `${by}s` }).click();
+      await assertRanksAsTop(page, by, profile, "--metric", metric);
+    }
+    await page.getByLabel("Library internals").check();
+    await assertRanksAsTop(page, "line", profile, "--metric", metric, "--leaf");
+  }
+});
+
+pageTest("other tools' files open in every view, with their notes", async (open) => {
+  const files = [
+    "reference/vtune-top-down.csv",
+    "corpus/massif/kde-ktorrent.out",
+    "corpus/massif/kde-no-trees.out",
+    "corpus/callgrind/yappi.out",
+    "corpus/cachegrind/concord.cgout",
+    "corpus/folded/decimals.folded",
+  ].map((name) => join(ROOT, "../shared", name));
+  const signed = write(
+    "signed.out",
+    "cmd: a\nevents: Ir\nfl=a.c\nfn=f\n1 -7\nfn=g\n2 7\nsummary: 0\n",
+  );
+  for (const file of [signed, ...files.filter(existsSync)]) {
+    const page = await open([file], "view=ranking");
+    await assertRanksAsTop(page, "function", file);
+    assert.deepEqual(await page.locator(".notes li").allTextContents(), json("top", file).notes);
+    for (const key of "12345i12") await page.keyboard.press(key);
+  }
+});
+
+pageTest("processes and threads can be picked", async (open) => {
+  const sample = (name, ids, frame) => `${name} ${ids} 1.0: 5 cycles:\n\t1 ${frame} (/bin/a)\n\n`;
+  const file = write(
+    "tasks.txt",
+    sample("a", "10/10", "f") +
+      sample("helper", "10/11", "g").repeat(2) +
+      sample("b", "20/20", "h").repeat(4),
+  );
+  const page = await open([file], "view=ranking&metric=cycles");
+  const ranked = async () =>
+    (await tableRows(page)).map(({ name, values }) => name + values[0]).join();
+  assert.equal(await ranked(), "h20,g10,f5");
+  await page.getByLabel("Process").selectOption("a (10)");
+  assert.equal(await ranked(), "g10,f5");
+  await page.getByLabel("Thread").selectOption("helper (11)");
+  assert.equal(await ranked(), "g10");
+});
+
+pageTest("picking a snapshot shows its stacks", async (open) => {
+  const snapshot = (number, kind, ...parts) => {
+    const sum = parts.reduce((a, b) => a + b, 0);
+    const owners = parts.map(
+      (size, i) => ` n0: ${size} 0x${i + 1}: ${["load", "sort"][i]} (a.c:${i + 1})\n`,
+    );
+    return `snapshot=${number}\ntime=${100 * number}\nmem_heap_B=${sum}\nmem_heap_extra_B=8\nmem_stacks_B=0\nheap_tree=${kind}\nn${parts.length}: ${sum} (heap allocation functions)\n${owners.join("")}`;
+  };
+  const snapshots = [
+    snapshot(0, "detailed", 100),
+    snapshot(1, "peak", 600, 300),
+    snapshot(2, "detailed", 50, 150),
+  ];
+  const page = await open([
+    write("massif.out", `desc: none\ncmd: a\ntime_unit: ms\n${snapshots.join("")}`),
+  ]);
+  assert.equal(await page.locator(".keys h2").textContent(), "At 100 ms, the peak");
+  assert.deepEqual(await figures(page, ".keys"), [600, 300, 8]);
+  assert.deepEqual(await pointAt(page, 1, 0.6), ["load", 600, 600]);
+  const chart = await page.locator(".chart").boundingBox();
+  await page.mouse.click(chart.x + 0.95 * chart.width, chart.y + chart.height / 2);
+  assert.deepEqual(await figures(page, ".keys"), [50, 150, 8]);
+  assert.deepEqual(await pointAt(page, 1, 0.6), ["sort", 150, 150]);
+  await tab(page, "Ranking");
+  assert.deepEqual(
+    (await tableRows(page)).map(({ values }) => values[0]),
+    [150, 50],
+  );
+  await page.getByRole("button", { name: "Back to the peak" }).click();
+  assert.deepEqual(await figures(page, "#whole"), [900]);
+});
+
+pageTest("source stands beside its cost, also once lines have moved", async (open) => {
+  const profile = measureIndexer("moved", ["(8000)", "(1000000)"]);
+  const text = readFileSync(program("indexer.cpp"), "utf8").replace("(8000)", "(1000000)");
+  const line = text.split("\n").findIndex((each) => each.includes("(1000000)"));
+  write("moved/indexer.cpp", `// One.\n// Two.\n${text}`);
+  const page = await open([profile], "view=ranking");
+  await page.locator(".rows .row", { hasText: "make_buffer" }).dblclick();
+  const row = (await tableRows(page)).find(({ isSelected }) => isSelected);
+  assert.deepEqual(
+    [row.values[0], ...row.texts.slice(2)],
+    [1000000, `${line + 1}`, text.split("\n")[line]],
+  );
+  assert.match(await page.locator(".remark").textContent(), /has changed since/);
+});
+
+pageTest("a difference is paired as diff pairs it", async (open) => {
+  const page = await open([BEFORE, AFTER]);
+  for (const metric of ["allocated_bytes", "peak_bytes"]) {
+    await page.getByLabel("Metric").selectOption(metric);
+    const { rows } = json("diff", BEFORE, AFTER, "--metric", metric);
+    assert.deepEqual(
+      (await tableRows(page)).map(({ values, texts }) => [...values.slice(0, 3), texts[3]]),
+      rows.map((row) => [992000, row.old[metric], row.new[metric], `new/indexer.cpp:${row.line}`]),
+    );
+  }
+  await page.locator(".rows .row").dblclick();
+  assert.match(await page.locator(".row.was").textContent(), /\(8000\)/);
+  assert.match(await page.locator(".row.edited").textContent(), /\+992,000 B.*\(1000000\)/);
+  await tab(page, "Call tree");
+  const changed = (await tableRows(page)).filter(({ values }) => values[1]);
+  assert.deepEqual(
+    changed.map(({ name, values }) => [name.split("(")[0], values[1]]),
+    [["new_buffer", 992000]],
+  );
+});
+
+pageTest("a differential flame graph shows what grew, shrank and went", async (open) => {
+  const page = await open(
+    [KNOWN, write("later.folded", "main;parse;read 80\nmain;parse 10\nmain 10\n")],
+    "view=flame",
+  );
+  assert.deepEqual(await pointAt(page, 2, 0.1), ["parse", 60, 90, 10, 10]);
+  assert.deepEqual(await pointAt(page, 2, 0.9), ["draw", 30, 0, 25, 0]);
+  const [grown, gone] = [await colourAt(page, 2, 0.5), await colourAt(page, 2, 0.9)];
+  assert.ok(grown[0] > grown[2] && gone[2] > gone[0]);
+});
+
+pageTest("a verdict comes first and leads to its difference", async (open) => {
+  run(1, process.env.RECKON, "gate", BEFORE, AFTER, "--html", "gate.html");
+  const page = await open("gate.html");
+  assert.match(await page.locator("h1").textContent(), /^Failed 1 benchmark regressed/);
+  assert.match(await page.locator(".blame ins").textContent(), /1000000/);
+  await page.getByRole("link", { name: "Difference" }).first().click();
+  await page.waitForSelector(".grid");
+  assert.equal((await tableRows(page))[0].values[0], 992000);
+  await page.getByRole("link", { name: "Verdict" }).click();
+  await page.waitForSelector("article.regressed");
+});
+
+pageTest("names stay text", async (open) => {
+  const names = [
+    "</script><script>alert(1)</script>",
+    "<img src=x onerror=alert(2)>",
+    `a&amp"b'|c`,
+    "\x1b[31mred",
+    "__proto__",
+  ];
+  const long = `ns::f<${"std::pair<A, B>, ".repeat(200)}&x>(int)`;
+  const file = write(
+    "</script>.folded".slice(2),
+    [...names, long].map((name, i) => `${name} ${9 - i}\n`).join(""),
+  );
+  const page = await open([file]);
+  const rows = await tableRows(page);
+  assert.deepEqual(
+    rows.map(({ texts }) => texts[2]),
+    [...names.map((name) => name.replace("\x1b", "\\x1B")), "ns::f<…>(int)"],
+  );
+  assert.equal(rows.at(-1).name, long);
+  await tab(page, "Flame graph");
+  await clickAt(page, 1, 0.01);
+  assert.equal(await page.locator(".selection").textContent(), names[0]);
+  assert.equal(await page.locator("img, body script").count(), 0);
+});
+
+pageTest("any address, theme and width gives a usable page", async (open) => {
+  const nonsense =
+    "report=9&metric=x&process=99&thread=-1&snapshot=1e9&zoom=9.x&by=no&sort=no&fn=999999&file=9999&line=x";
+  const page = await open([AFTER], nonsense);
+  await page.setViewportSize({ width: 360, height: 640 });
+  for (const key of "12345") {
+    await page.keyboard.press(key);
+    await page.waitForFunction(() => document.documentElement.scrollWidth <= innerWidth);
+    assert.ok((await page.locator("main").boundingBox()).height > 250);
+  }
+  const ground = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await ground();
+  await page.emulateMedia({ colorScheme: "dark" });
+  assert.notEqual(await ground(), light);
+  await page.keyboard.press("t");
+  assert.equal(await ground(), light);
+});
+
+pageTest("the deepest stack that reckon reads can be shown", async (open) => {
+  const page = await open([write("deep.folded", `${"a;b;".repeat(49999)}leaf 3\n`)]);
+  assert.deepEqual(await pointAt(page, 2, 0.5), ["b", 3, 0]);
+  await page.keyboard.press("i");
+  assert.deepEqual(await pointAt(page, 1, 0.5), ["leaf", 3, 3]);
+});

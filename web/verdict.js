@@ -1,0 +1,119 @@
+// The verdict of a check or a gate, from src/views/html/verdict.c.
+import { tag } from "./cells.js";
+import { quoteEdit } from "./changes.js";
+import { noteList, themeSwitch } from "./controls.js";
+import { el, fill } from "./dom.js";
+import { addressOf } from "./state.js";
+
+/**
+ * @typedef {{report: number, metric: string} | null} Link
+ * @typedef {Record<"metric" | "old" | "now" | "growth" | "limit" | "verdict", string>} FindingTexts
+ * @typedef {FindingTexts & {symbol: string | null, noise: string | null, link: Link}} Finding
+ * @typedef {Record<"name" | "place" | "source" | "oldSource", string | null>} BlameTexts
+ * @typedef {BlameTexts & {change: string, metric: string, mark: string, link: Link}} Blame
+ * @typedef {{name: string, verdict: string, story: string, output: string[], findings: Finding[], blame: Blame[]}} Benchmark
+ * @typedef {{verdict: string, heading: string, summary: string, notes: string[], benchmarks: Benchmark[]}} Verdict
+ */
+
+/**
+ * @param {Link} link
+ * @param {string} theme
+ * @param {string} text
+ */
+function linkTo(link, theme, text) {
+  return (
+    link &&
+    el("a", { href: addressOf({ report: String(link.report), metric: link.metric, theme }) }, text)
+  );
+}
+
+/**
+ * @param {Finding[]} findings
+ * @param {string} theme
+ */
+function findingTable(findings, theme) {
+  const titles = ["Metric", "Old", "New", "Change", "Noise", "Limit", "Verdict", ""];
+  const rows = findings.map(({ metric, symbol, old, now, growth, noise, limit, verdict, link }) => {
+    const what = [
+      metric,
+      symbol && el("span", { className: "faint", title: symbol }, ` in ${symbol}`),
+    ];
+    const judged = verdict !== "same" && el("span", `badge ${verdict}`, verdict);
+    const cells = [
+      old,
+      now,
+      growth,
+      noise,
+      limit,
+      judged,
+      verdict !== "same" && linkTo(link, theme, "Difference"),
+    ];
+    return el(
+      "tr",
+      {},
+      el("th", { scope: "row" }, ...what),
+      ...cells.map((cell) => el("td", {}, cell)),
+    );
+  });
+  const head = el("tr", {}, ...titles.map((title) => el("th", { scope: "col" }, title)));
+  return rows.length > 0 && el("div", "scrolls", el("table", {}, head, ...rows));
+}
+
+/**
+ * @param {Blame} blame
+ * @param {string} theme
+ */
+function blameEntry(blame, theme) {
+  const { change, metric, place, name, mark, link } = blame;
+  const where = place ?? name ?? "";
+  return el(
+    "div",
+    "blame",
+    el("b", change.startsWith("+") ? "rise" : "fall", `${change} ${metric}`),
+    " ",
+    linkTo(link, theme, where) ?? where,
+    tag(mark),
+    place && name && el("span", "faint", ` in ${name}`),
+    quoteEdit(blame),
+  );
+}
+
+/**
+ * @param {Benchmark} benchmark
+ * @param {string} theme
+ */
+function benchmarkCard({ name, verdict, story, output, findings, blame }, theme) {
+  return el(
+    "article",
+    verdict,
+    el("h2", {}, name, " ", el("span", `badge ${verdict}`, verdict)),
+    verdict !== "same" && el("p", {}, story),
+    ...blame.map((line) => blameEntry(line, theme)),
+    output.length > 0 && el("pre", {}, output.join("\n")),
+    findingTable(findings, theme),
+  );
+}
+
+/**
+ * @param {Verdict} verdict
+ * @param {string} theme
+ */
+export function showVerdict({ verdict, heading, summary, notes, benchmarks }, theme) {
+  document.title = `${heading}: ${summary} – reckon`;
+  document.onkeydown = null;
+  fill(
+    document.body,
+    el(
+      "main",
+      "verdict",
+      el(
+        "div",
+        "title",
+        el("h1", {}, el("span", `badge ${verdict}`, heading), " ", summary),
+        themeSwitch(),
+      ),
+      noteList(notes),
+      ...benchmarks.map((benchmark) => benchmarkCard(benchmark, theme)),
+    ),
+  );
+}
