@@ -121,19 +121,19 @@ export class Branch {
   }
 
   /**
-   * Of a root: the widest branch of a wanted function; the root itself if there is none.
+   * The widest branch of a wanted function below this one; bottom-up, only among its children.
    * @param {(fn: number) => boolean} isWanted
    */
   widest(isWanted) {
-    if (this.isInverted) return this.children().find(({ fn }) => isWanted(fn)) ?? this;
-    const { fn, parent } = this.costs.report.nodes;
-    const weights = this.costs.weight.total;
+    if (this.isInverted) return this.children().find(({ fn }) => isWanted(fn));
+    const { fn, parent, end } = this.costs.report.nodes;
+    const [own, weights] = [this.members[0], this.costs.weight.total];
     let best = 0;
-    for (let node = 1; node < fn.length; node++)
+    for (let node = own + 1; node < end[own]; node++)
       if (weights[node] > (best ? weights[best] : 0) && isWanted(fn[node])) best = node;
     const path = [];
-    for (; best; best = parent[best]) path.push(fn[best]);
-    return this.follow(path.reverse().join("."));
+    for (; best > own; best = parent[best]) path.push(fn[best]);
+    return path.length ? this.follow(path.reverse().join(".")) : undefined;
   }
 }
 

@@ -17,10 +17,34 @@ export function changesOf(scene, by) {
   return scene.report.changes?.[scene.metricIndex][by === "function" ? "function" : "line"];
 }
 
-/** @param {Change} row */
-export function choosingChange(row) {
-  const process = row.process === null ? {} : { process: String(row.process), thread: "" };
-  return { ...selecting(row.fn, row.file, row.line), ...process };
+/**
+ * The changes of state that select a row.
+ * @param {import("./report.js").Changes} changes
+ * @param {Change} row
+ * @returns {Partial<import("./state.js").State>}
+ */
+export function choosingChange({ rows, isByLine }, row) {
+  return {
+    ...(isByLine ? selecting(row.fn, row.file, row.line) : selecting(row.fn)),
+    ...(row.process === null ? {} : { process: String(row.process), thread: "" }),
+    by: isByLine ? "" : "function",
+    change: String(rows.indexOf(row)),
+  };
+}
+
+/**
+ * The row that was picked, or else the one of the selected line.
+ * @param {Scene} scene
+ */
+export function selectedChange(scene) {
+  const { change, by, file, line } = scene.state;
+  const rows = changesOf(scene, by)?.rows ?? [];
+  if (change) return rows.at(Number(change));
+  return rows.find(
+    (row) =>
+      `${row.file}:${row.line}` === `${file}:${line}` &&
+      (row.process ?? scene.process) === scene.process,
+  );
 }
 
 /**
@@ -45,7 +69,8 @@ export function quoteEdit({ source, oldSource }) {
  * @param {import("./report.js").Changes} changes
  * @returns {import("./grid.js").Column<Change>[]}
  */
-function changeColumns(scene, { rows }) {
+function changeColumns(scene, changes) {
+  const { rows } = changes;
   /** @param {Change} row */
   const size = (row) => Math.abs(row.now - row.old);
   const longest = rows.length ? size(rows[0]) : 0;
@@ -83,11 +108,16 @@ function changeColumns(scene, { rows }) {
     },
     {
       title: "Place",
-      kind: "place",
+      kind: changes.isByLine ? "place lone" : "place minor",
       key: (row) => row.place ?? "",
       cell: (row) => pathCell(row.place ?? ""),
     },
-    { title: "Function", kind: "main", key: (row) => row.name ?? "", cell: name },
+    {
+      title: "Function",
+      kind: changes.isByLine ? "main minor" : "main",
+      key: (row) => row.name ?? "",
+      cell: name,
+    },
   ];
   if (rows.some((row) => row.source ?? row.oldSource))
     columns.push({
@@ -106,29 +136,29 @@ function changeColumns(scene, { rows }) {
 
 /** @returns {import("./scene.js").View} */
 export function changesView() {
+  /** @type {import("./report.js").Changes | undefined} */
+  let changes;
   /** @type {Grid<Change>} */
   const grid = new Grid("Changes", {
-    select: (row) => adjust(choosingChange(row)),
-    open: (row) => go({ view: "source", ...choosingChange(row) }),
+    select: (row) => changes && adjust(choosingChange(changes, row)),
+    open: (row) => changes && go({ view: "source", ...choosingChange(changes, row) }),
     decorate: (row, element) => element.classList.toggle("faint", row.isNoise),
   });
   return {
     element: grid.element,
     update(scene) {
       const { state } = scene;
-      const changes = changesOf(scene, state.by);
+      changes = changesOf(scene, state.by);
       if (!changes) return [];
       const columns = changeColumns(scene, changes);
       const sought = changes.rows.filter((row) =>
         scene.isSought(row.name, row.oldName, row.place, row.source, ""),
       );
       const rows = sortedRows(sought, columns, state.sort);
-      const isOfLine = changes.isByLine && state.line;
-      const cursor = grid.find(rows, (row) =>
-        isOfLine
-          ? `${row.file}` === state.file && `${row.line}` === state.line
-          : row.fn === scene.selected,
-      );
+      const row =
+        selectedChange(scene) ??
+        (state.line ? undefined : rows.find(({ fn }) => fn === scene.selected));
+      const cursor = row ? rows.indexOf(row) : -1;
       grid.emptyText = changes.count ? "Nothing matches the search." : "Nothing has changed.";
       grid.show(rows, columns, cursor, state.sort || "Change");
       /** @type {[string, string][]} */
@@ -138,7 +168,9 @@ export function changesView() {
       ];
       return [
         changesOf(scene, "line")?.isByLine &&
-          segments(groupings, changes.isByLine ? "line" : "function", (by) => go({ by })),
+          segments(groupings, changes.isByLine ? "line" : "function", (by) =>
+            go({ by, change: "" }),
+          ),
         changes.count > changes.rows.length &&
           el("span", "faint", `The largest ${changes.rows.length} of ${changes.count} changes`),
       ];

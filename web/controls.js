@@ -11,30 +11,40 @@ import { adjust, go } from "./state.js";
 export function metricChooser({ report, metric }) {
   /** @type {[string, string][]} */
   const choices = report.metrics.map(({ name, label }) => [name, label]);
-  return chooser("Metric", choices, metric.name, (name) => go({ metric: name, snapshot: "" }));
+  return chooser("Metric", choices, metric.name, (name) =>
+    go({ metric: name, snapshot: "", change: "" }),
+  );
 }
 
 /** @param {Scene} scene */
-export function taskChoosers({ report, metric, process, thread }) {
+export function taskChoosers({ report, state, process, needsProcess, thread }) {
   const { threads, busyThreads } = report;
+  const busy = [...new Set(busyThreads.map((index) => threads[index].process))].sort(
+    (a, b) => a - b,
+  );
   /** @type {[string, string][]} */
-  const processes = [...new Set(busyThreads.map((index) => threads[index].process))]
-    .sort((a, b) => a - b)
-    .map((index) => [String(index), report.processes[index]]);
-  if (processes.length > 1 && metric.highestProcess === null) processes.unshift(["", "all"]);
-  const onlyProcess = process ?? (processes.length === 1 ? Number(processes[0][0]) : null);
-  const ownThreads = busyThreads.filter((index) => threads[index].process === onlyProcess);
-  const byName = new Map(ownThreads.map((index) => [threads[index].name, String(index)]));
+  const processes = busy.map((index) => [String(index), report.processes[index]]);
+  if (busy.length > 1 && !needsProcess) processes.unshift(["", "all"]);
+  /** @param {number} index */
+  const keyOf = (index) => `${threads[index].process} ${threads[index].name}`;
+  const offered = busyThreads.filter(
+    (index) => (process ?? threads[index].process) === threads[index].process,
+  );
+  const byKey = new Map(offered.map((index) => [keyOf(index), index]));
   /** @type {[string, string][]} */
-  const names = [...byName].map(([name, index]) => [index, name]);
-  const chosen = thread === null ? "" : (byName.get(threads[thread].name) ?? "");
+  const names = [...byKey.values()].map((index) => [String(index), threads[index].name]);
+  const hasSiblings = names.length > (process === null ? busy.length : 1);
   return [
     chooser("Process", processes, String(process ?? ""), (value) =>
       go({ process: value, thread: "", snapshot: "" }),
     ),
-    names.length > 1 &&
-      chooser("Thread", [["", "all"], ...names], chosen, (value) =>
-        go({ thread: value, snapshot: "" }),
+    hasSiblings &&
+      state.view !== "heap" &&
+      chooser(
+        "Thread",
+        [["", "all"], ...names],
+        String(thread === null ? "" : byKey.get(keyOf(thread))),
+        (value) => go({ thread: value, snapshot: "" }),
       ),
   ];
 }

@@ -1,6 +1,6 @@
 // The side panel: the selected function with its callers and callees, or else where to start.
 import { changeCell, costCell, figureList, nameCell, pathCell, tag } from "./cells.js";
-import { changesOf, choosingChange, quoteEdit } from "./changes.js";
+import { changesOf, choosingChange, quoteEdit, selectedChange } from "./changes.js";
 import { el } from "./dom.js";
 import { ranking, relatives } from "./rankings.js";
 import { placeName } from "./report.js";
@@ -52,7 +52,7 @@ function suggestions(scene) {
       "h2",
       {},
       rows.length
-        ? "Largest changes"
+        ? `Largest changes${scene.state.process || scene.state.thread ? " of the whole run" : ""}`
         : changes.count
           ? "All changes are within noise"
           : "No changes",
@@ -60,7 +60,7 @@ function suggestions(scene) {
     ...rows.flatMap((row) => [
       el(
         "button",
-        { className: "entry", onclick: () => go(choosingChange(row)) },
+        { className: "entry", onclick: () => go(choosingChange(changes, row)) },
         changes.isByLine && row.place ? pathCell(row.place) : el("span", "name", row.name),
         changeCell(scene, row.old, row.now, Math.abs(rows[0].now - rows[0].old)),
       ),
@@ -71,15 +71,12 @@ function suggestions(scene) {
 
 /** @param {Scene} scene */
 export function detailsOf(scene) {
-  const { report, state, selected, costs } = scene;
+  const { report, selected, costs } = scene;
   if (selected === null) return suggestions(scene);
   const { name, module, file, line } = report.functions[selected];
   const figures = ranking(costs, "function").find(({ fn }) => fn === selected);
-  const change = changesOf(scene, "line")?.rows.find(
-    (row) =>
-      row.fn === selected && `${row.file}` === state.file && `${row.line || ""}` === state.line,
-  );
-  const close = () => adjust({ fn: "", file: "", line: "" });
+  const change = selectedChange(scene);
+  const close = () => adjust(selecting(null));
   const place = change?.place ?? placeName(report, file, line);
   return [
     el("button", { className: "close", ariaLabel: "Clear the selection", onclick: close }, "×"),

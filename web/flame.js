@@ -169,11 +169,30 @@ export function flameView() {
       scroller.scrollTop = y - scroller.clientHeight / 4;
   }
 
+  /** Finds a function that was selected elsewhere, and gives up a zoom that hides it. */
+  function showSelection() {
+    const line = layout.zoomed.lineage();
+    /** @param {number} fn */
+    const isSelected = (fn) => fn === scene.selected;
+    cursor =
+      line.findLast(({ parent, fn }) => parent && isSelected(fn)) ??
+      layout.zoomed.widest(isSelected);
+    if (cursor) return reveal(cursor);
+    cursor = line[0].widest(isSelected);
+    if (cursor) queueMicrotask(() => adjust({ zoom: "" }));
+  }
+
+  /** @param {Branch} branch */
+  const zoomingTo = (branch) => ({
+    zoom: branch.path(),
+    inverted: scene.isInverted ? "yes" : "no",
+  });
+
   /** @param {Branch} branch */
   function choosing(branch) {
     cursor = branch;
     spoken.textContent = `${branchName(scene, branch)} ${branchFigure(scene, branch)}`;
-    return branch.parent ? selecting(branch.fn) : { fn: "", file: "", line: "" };
+    return selecting(branch.parent ? branch.fn : null);
   }
 
   /** @param {MouseEvent} event */
@@ -189,10 +208,10 @@ export function flameView() {
   canvas.onmouseleave = hideTooltip;
   canvas.onclick = (event) => {
     const branch = pointedAt(event);
-    if (branch) go({ ...choosing(branch), zoom: branch.path() });
+    if (branch) go({ ...choosing(branch), ...zoomingTo(branch) });
   };
   scroller.onkeydown = (event) => {
-    if (event.key === "Enter" && cursor) go({ zoom: cursor.path() });
+    if (event.key === "Enter" && cursor) go(zoomingTo(cursor));
     if (!event.key.startsWith("Arrow") || event.altKey) return;
     event.preventDefault();
     const next = layout.neighbour(cursor ?? layout.zoomed, event.key);
@@ -208,20 +227,19 @@ export function flameView() {
     update(next) {
       const root = rootBranch(next.costs, next.isInverted);
       const zoomed = root.follow(next.state.zoom);
-      const isFirst = !scene;
-      const { matches } = next;
+      const { matches, selected } = next;
       const isNewSearch = next.state.search !== (scene?.state.search ?? "");
+      const isNewSelection = selected !== null && selected !== scene?.selected;
       scene = next;
       fill(legend, ...(root.weight ? flameLegend(scene) : ["There is no cost here."]));
-      if (cursor?.lineage()[0] !== root || (cursor.parent ? cursor.fn : null) !== scene.selected)
+      if (cursor?.lineage()[0] !== root || (cursor.parent ? cursor.fn : null) !== selected)
         cursor = undefined;
-      if (isFirst || layout.zoomed !== zoomed) {
+      if (layout?.zoomed !== zoomed) {
         layout = new FlameLayout(zoomed, scroller.clientWidth);
-        const isCarried = isFirst && !zoomed.parent && scene.selected !== null;
-        if (isCarried) cursor = root.widest((fn) => fn === scene.selected);
-        reveal(cursor && isCarried ? cursor : zoomed);
+        reveal(cursor ?? zoomed);
       }
-      if (matches && isNewSearch && !zoomed.parent) reveal(root.widest((fn) => matches[fn]));
+      if (isNewSelection && !cursor) showSelection();
+      if (matches && isNewSearch) reveal(zoomed.widest((fn) => matches[fn]) ?? zoomed);
       draw();
       return [
         zoomed.parent &&

@@ -67,13 +67,23 @@ export class Grid {
     );
     this.element.onscroll = () => this.draw();
     this.element.onkeydown = (event) => this.press(event);
-    // The row under the pointer is a new element by the second click.
+
     this.body.onclick = (event) => {
       const top = event.clientY - this.body.getBoundingClientRect().top;
       const index = Math.floor(top / GRID_ROW_HEIGHT);
       if (!this.rows[index] || !getSelection()?.isCollapsed) return;
-      if (event.detail === 2) this.actions.open?.(this.rows[index]);
-      else this.moveTo(index);
+      const row = this.rows[index];
+      this.moveTo(index);
+      // By a second click, the row is a new element, and the side panel may have opened over it.
+      addEventListener(
+        "click",
+        (next) => {
+          if (next.detail !== 2) return;
+          next.stopPropagation();
+          this.actions.open?.(row);
+        },
+        { capture: true, once: true },
+      );
     };
     this.body.onmousedown = (event) => {
       if (event.detail > 1) event.preventDefault();

@@ -6,7 +6,7 @@ import { amount } from "./format.js";
 import { heapBands } from "./heap_bands.js";
 import { BYTES, drawHeapChart, timeLabel } from "./heap_chart.js";
 import { PEAK_METRIC } from "./scene.js";
-import { adjust, selecting } from "./state.js";
+import { adjust, go, selecting } from "./state.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 
 /** @typedef {import("./report.js").Timeline} Timeline */
@@ -64,7 +64,8 @@ function bandKey({ report }, { name, place, site, colour, bytes }, index) {
     pathCell(place),
   ];
   if (site === null) return el("div", "key", ...content);
-  const onclick = () => adjust(selecting(fn[site], file[site], line[site]));
+  const choice = selecting(fn[site], file[site], line[site]);
+  const onclick = () => go({ ...choice, view: "source" });
   return el("button", { className: "key", id: `owner ${site}`, onclick }, ...content);
 }
 
@@ -106,7 +107,11 @@ export function heapView() {
   /** @param {number | undefined} index */
   const pick = (index) =>
     index !== undefined &&
-    adjust({ metric: PEAK_METRIC, snapshot: index === timeline?.peak ? "" : String(index) });
+    adjust({
+      metric: PEAK_METRIC,
+      thread: "",
+      snapshot: index === timeline?.peak ? "" : String(index),
+    });
 
   canvas.onmousemove = (event) => {
     const index = nearest([...xs.keys()], event.offsetX);
@@ -128,7 +133,8 @@ export function heapView() {
       bands = timeline ? heapBands(scene.costs, timeline) : [];
       const moment = timeline ? momentName(timeline, picked) : "This process has no timeline.";
       Object.assign(chart, { ariaValueNow: String(picked), ariaValueText: moment });
-      const isEstimated = timeline?.snapshots.some(({ parts, useful }) => !parts && useful);
+      const isEstimated =
+        detailed().length > 1 && timeline?.snapshots.some(({ parts, useful }) => !parts && useful);
       fill(
         keys,
         el("h2", {}, moment),

@@ -68,7 +68,7 @@ export function heapBands(costs, timeline) {
   const owners = findOwners(costs, timeline).map(({ site, bytes }, index) => {
     const { fn, file, line } = report.sites;
     return {
-      name: report.functions[fn[site]].tight,
+      name: report.functions[fn[site]].brief,
       place: whereabouts(report, { fn: fn[site], file: file[site], line: line[site] }),
       site,
       colour: bandColour(index),

@@ -70,7 +70,7 @@ export function drawHeapChart(canvas, { width, height }, timeline, bands, picked
   for (const time of end ? ticks(end, width / 130, timeline.unit === "B") : []) {
     const text =
       timeline.unit === "i"
-        ? `${time.toLocaleString("en-US", { notation: "compact", maximumFractionDigits: 2 })} instr.`
+        ? `${time.toLocaleString("en-US", { notation: "compact", maximumFractionDigits: 2 }).replace("B", "G")} instr.`
         : timeLabel(timeline, time);
     context.fillText(
       text,

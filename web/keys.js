@@ -1,7 +1,8 @@
 // The keys that work anywhere in a report, and the list of all keys.
 import { factList } from "./cells.js";
 import { el } from "./dom.js";
-import { adjust, go } from "./state.js";
+import { ranking } from "./rankings.js";
+import { adjust, go, selecting } from "./state.js";
 
 export function showKeys() {
   const dialog = el(
@@ -10,7 +11,7 @@ export function showKeys() {
     el("h2", {}, "Keys"),
     factList([
       ["1 – 5", "switch the view"],
-      ["/", "search"],
+      ["/", "search; Enter then goes to a match"],
       ["Arrows", "move; in the tree, fold and unfold; in the chart, pick a snapshot"],
       ["Enter", "zoom in the flame graph; elsewhere, show the source"],
       ["Esc", "clear the search, then the zoom, then the selection"],
@@ -23,32 +24,65 @@ export function showKeys() {
 }
 
 /**
+ * Returns whether the key is dealt with.
+ * @param {KeyboardEvent} event
+ */
+export function pressCommonKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog"))
+    return true;
+  if (isTyping(event)) return false;
+  if (event.key === "t") document.getElementById("theme")?.click();
+  if (event.key === "?") showKeys();
+  return event.key === "t" || event.key === "?";
+}
+
+/** @param {KeyboardEvent} event */
+function isTyping({ target }) {
+  return (
+    target instanceof HTMLSelectElement ||
+    (target instanceof HTMLInputElement && target.type === "search")
+  );
+}
+
+export function focusView() {
+  /** @type {HTMLElement | null} */ (document.querySelector("main [tabindex]"))?.focus({
+    preventScroll: true,
+  });
+}
+
+/** @param {import("./scene.js").Scene} scene */
+function selectCostliestMatch({ costs, matches }) {
+  const rows = ranking(costs, "function").filter(({ fn }) => matches?.[fn]);
+  const [best] = rows.sort((a, b) => b.total - a.total);
+  if (best) adjust(selecting(best.fn));
+}
+
+/**
  * @param {KeyboardEvent} event
  * @param {import("./scene.js").Scene} scene
  * @param {string[]} views
+ * @param {import("./scene.js").View | undefined} view
  */
-export function pressKey(event, { state, isInverted }, views) {
+export function pressKey(event, scene, views, view) {
   const { key, target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog")) return;
-  const isTyping =
-    target instanceof HTMLSelectElement ||
-    (target instanceof HTMLInputElement && target.type === "search");
-  const focusView = () =>
-    /** @type {HTMLElement | null} */ (document.querySelector("main [tabindex]"))?.focus();
+  const { state, isInverted } = scene;
+  if (pressCommonKey(event)) return;
   if (key === "Escape") {
     if (state.search) adjust({ search: "" });
-    else if (!isTyping) go(state.zoom ? { zoom: "" } : { fn: "", file: "", line: "" });
-    if (isTyping) focusView();
-  } else if (isTyping) {
+    else if (!isTyping(event)) go(state.zoom ? { zoom: "" } : selecting(null));
+    if (isTyping(event)) focusView();
+  } else if (isTyping(event)) {
     if (key !== "Enter" || target instanceof HTMLSelectElement) return;
-    focusView();
+    if (view?.seek) view.seek();
+    else {
+      selectCostliestMatch(scene);
+      focusView();
+    }
   } else if (views[Number(key) - 1]) {
     go({ view: views[Number(key) - 1] });
     focusView();
   } else if (key === "/") document.getElementById("search")?.focus();
   else if (key === "i") go({ inverted: isInverted ? "no" : "yes", zoom: "" });
-  else if (key === "t") document.getElementById("theme")?.click();
-  else if (key === "?") showKeys();
   else return;
   event.preventDefault();
 }

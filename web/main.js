@@ -1,6 +1,7 @@
 // Shows the verdict or the report that the address names.
 import { readBlob } from "./blob.js";
 import { el, fill } from "./dom.js";
+import { focusView } from "./keys.js";
 import { loadReport } from "./report.js";
 import { reportPage } from "./report_page.js";
 import { indexIn } from "./scene.js";
@@ -23,6 +24,8 @@ function showFailure(error) {
   );
   throw error;
 }
+
+const isByKeyboard = () => document.documentElement.classList.contains("keyboard");
 
 async function start() {
   // The body is about to be replaced.
@@ -53,16 +56,18 @@ async function start() {
     }
     page.show?.(latest);
     // Controls are made anew for each state.
-    if (document.activeElement === document.body) {
-      const control = focused ? document.getElementById(focused) : null;
-      (
-        control ?? /** @type {HTMLElement | null} */ (document.querySelector("main [tabindex]"))
-      )?.focus({ preventScroll: true });
-    }
+    const control = focused && isByKeyboard() ? document.getElementById(focused) : null;
+    if (document.activeElement === document.body) control?.focus();
+    if (document.activeElement === document.body) focusView();
   }
 
   watchState((state) => void show(state).catch(showFailure));
-  addEventListener("keydown", () => document.documentElement.classList.add("keyboard"));
+  for (const type of ["keydown", "pointerdown"])
+    addEventListener(
+      type,
+      () => document.documentElement.classList.toggle("keyboard", type === "keydown"),
+      true,
+    );
   matchMedia("(prefers-color-scheme: dark)").onchange = () => adjust({});
 }
 

@@ -65,18 +65,26 @@ function rankingNames(scene, by) {
 export function rankingView() {
   /** @type {Grouping} */
   let by = "function";
+  /** @type {(row: Ranked) => string} */
+  let moduleOf;
   /** @param {Ranked} row */
   const choosing = (row) =>
-    by === "function" ? selecting(row.fn) : selecting(row.fn, row.file, row.line);
+    by === "function"
+      ? selecting(row.fn)
+      : selecting(by === "line" ? row.fn : null, row.file, row.line);
   /** @type {Grid<Ranked>} */
   const grid = new Grid("Ranking", {
     select: (row) => adjust(choosing(row)),
-    open: (row) => go({ view: "source", ...choosing(row) }),
+    open: (row) =>
+      go(
+        by === "module" ? { by: "", search: moduleOf(row) } : { view: "source", ...choosing(row) },
+      ),
   });
   return {
     element: grid.element,
     update(scene) {
       const { state, report } = scene;
+      moduleOf = (row) => whereabouts(report, row);
       by = GROUPINGS.find(([name]) => name === state.by)?.[0] ?? "function";
       /** @type {import("./grid.js").Column<Ranked>[]} */
       const columns = [
@@ -104,14 +112,22 @@ export function rankingView() {
         : all;
       const rows = sortedRows(sought, columns, state.sort);
       const isOfLine = by === "line" && state.line;
-      const cursor = grid.find(rows, (row) =>
-        isOfLine
-          ? `${row.file}` === state.file && `${row.line}` === state.line
-          : row.fn === scene.selected,
-      );
+      const isOfGroup = !hasFunctions && scene.selected === null;
+      const cursor = isOfGroup
+        ? Math.min(grid.cursor, rows.length - 1)
+        : grid.find(rows, (row) =>
+            isOfLine
+              ? `${row.file}` === state.file && `${row.line}` === state.line
+              : row.fn === scene.selected,
+          );
       grid.emptyText = all.length ? "Nothing matches the search." : "There is no cost here.";
       grid.show(rows, columns, cursor, state.sort || "Self");
-      return [segments(GROUPINGS, by, (value) => go({ by: value, sort: "" }))];
+      return [
+        segments(GROUPINGS, by, (value) => {
+          grid.cursor = -1;
+          go({ by: value, sort: "" });
+        }),
+      ];
     },
   };
 }

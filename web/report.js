@@ -8,7 +8,7 @@ import { readBlob } from "./blob.js";
  * @property {string} unit
  * @property {number} scale
  * @property {boolean} isOwned Every grouping charges the owner line.
- * @property {number | null} highestProcess For a metric that does not add up across processes.
+ * @property {number | null} firstProcess To open with, for a metric that does not add up across processes.
  *
  * @typedef {Record<"name" | "brief" | "tight" | "module", string>} RoutineTexts Each name is shorter.
  * @typedef {RoutineTexts & {file: number, line: number}} Routine

@@ -1,5 +1,5 @@
 // A report's frame: its heading, its tabs and controls, the view and the side panel.
-import { changesOf, changesView } from "./changes.js";
+import { changesOf, changesView, choosingChange, selectedChange } from "./changes.js";
 import {
   directionSwitch,
   metricChooser,
@@ -124,11 +124,16 @@ export function reportPage(report, hasVerdict) {
   return (state) => {
     const tab = tabs.find(({ name }) => name === state.view) ?? tabs[0];
     const scene = (last = makeScene(report, { ...state, view: tab.name }, last));
+    // A link from the verdict names only a row.
+    const changes = state.change && !state.fn ? changesOf(scene, state.by) : undefined;
+    const linked = changes && selectedChange(scene);
+    if (linked) return adjust(choosingChange(changes, linked));
     document.onkeydown = (event) =>
       pressKey(
         event,
         scene,
         tabs.map(({ name }) => name),
+        shown?.view,
       );
     sizeFigures(scene);
     if (search.value !== state.search) search.value = state.search;

@@ -8,6 +8,7 @@ import { Costs, sumRows, sumSnapshot } from "./costs.js";
  * @typedef {object} View
  * @property {HTMLElement} element
  * @property {(scene: Scene) => import("./dom.js").Content[]} update Returns its own controls.
+ * @property {() => void} [seek] Goes to the next match, where that is not the costliest function.
  */
 
 export const PEAK_METRIC = "peak_bytes";
@@ -29,19 +30,29 @@ function chooseTasks(report, state) {
   const named = report.metrics.findIndex(({ name }) => name === state.metric);
   const metricIndex = named < 0 ? report.firstMetric : named;
   const metric = report.metrics[metricIndex];
-  const thread = indexIn(state.thread, report.threads);
-  const process =
-    thread === null
-      ? (indexIn(state.process, report.processes) ?? metric.highestProcess)
-      : report.threads[thread].process;
-  const peakProcess = report.metrics.find(({ name }) => name === PEAK_METRIC)?.highestProcess;
+  // Changes are ranked over all processes, and a timeline is of one whole process.
+  const [isWhole, isTimeline] = [state.view === "changes", state.view === "heap"];
+  const thread = isWhole || isTimeline ? null : indexIn(state.thread, report.threads);
+  const chosen =
+    thread === null ? indexIn(state.process, report.processes) : report.threads[thread].process;
+  const peakProcess = report.metrics.find(({ name }) => name === PEAK_METRIC)?.firstProcess ?? null;
+  const needed = isTimeline ? peakProcess : metric.firstProcess;
+  const process = isWhole && needed === null ? null : (chosen ?? needed);
   const timeline = report.timelines?.find(
     (line) => line.process === (process ?? peakProcess ?? line.process),
   );
   const picked =
     metric.name === PEAK_METRIC ? indexIn(state.snapshot, timeline?.snapshots ?? []) : null;
   const snapshot = picked !== null && timeline?.snapshots[picked].parts ? picked : null;
-  return { metricIndex, metric, process, thread, timeline, snapshot };
+  return {
+    metricIndex,
+    metric,
+    process,
+    needsProcess: needed !== null,
+    thread,
+    timeline,
+    snapshot,
+  };
 }
 
 /**
@@ -92,6 +103,8 @@ export function makeScene(report, state, last) {
     isInverted: state.inverted ? state.inverted === "yes" : state.view === "heap",
     selected: indexIn(state.fn, report.functions),
     isSought,
-    matches: sought ? report.functions.map(({ name, module }) => isSought(name, module)) : null,
+    matches: sought
+      ? report.functions.map(({ name, module, file }) => isSought(name, module, report.files[file]))
+      : null,
   };
 }

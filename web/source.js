@@ -84,7 +84,7 @@ function sourceColumns(scene, costly) {
   /** @param {Listed} row */
   const code = ({ kind, line, text, cost }) => {
     if (kind === "gap") return "⋯";
-    const lineless = scene.isDiff ? "lines that are gone, or no line" : "no line";
+    const lineless = scene.isDiff ? "gone or no line" : "no line";
     if (text === undefined)
       return [
         el("span", "faint", cost && scene.report.functions[cost.fn].brief),
@@ -149,6 +149,8 @@ function costliestLine(scene, file) {
 /** @returns {import("./scene.js").View} */
 export function sourceView() {
   let file = 0;
+  /** @type {(text: string) => boolean} */
+  let isSought;
   const remark = el("p", "remark");
   /** @type {Grid<Listed>} */
   const grid = new Grid("Source", {
@@ -156,15 +158,20 @@ export function sourceView() {
       adjust(
         cost
           ? selecting(cost.fn, file, line)
-          : { file: String(file), line: line ? String(line) : "" },
+          : { file: String(file), line: String(line || ""), change: "" },
       ),
     decorate: ({ kind }, element) => kind && element.classList.add(kind),
   });
   grid.element.classList.add("listing");
   return {
     element: el("div", "stacked", remark, grid.element),
+    seek() {
+      const found = grid.rows.flatMap(({ text }, index) => (text && isSought(text) ? [index] : []));
+      if (found.length) grid.moveTo(found.find((index) => index > grid.cursor) ?? found[0]);
+    },
     update(scene) {
       const { report, state, selected, costs } = scene;
+      isSought = scene.isSought;
       const files = costs.remember("files", () => linesByFile(costs));
       const named = indexIn(state.file, report.files);
       const hottest = costliestLine(scene, named);
@@ -172,15 +179,28 @@ export function sourceView() {
       const isSameFile = file === (file = named ?? hottest?.file ?? routine?.file ?? 0);
       const costly = files.get(file)?.rows ?? [];
       const rows = listLines(scene, file, costly);
-      const line = Number(state.line) || (hottest?.line ?? routine?.line);
+      const isLineless = state.change && state.file && !state.line;
+      const line = isLineless ? 0 : Number(state.line) || (hottest?.line ?? routine?.line);
       // The reader may stand on a row that has no number.
       const staysPut = isSameFile && named !== null && !state.line && rows[grid.cursor]?.line === 0;
       const cursor = staysPut
         ? grid.cursor
-        : rows.findIndex((row) => row.line === line && (row.line || row.cost));
+        : rows.findIndex(
+            (row) =>
+              row.line === line &&
+              (line || (row.cost && (selected ?? row.cost.fn) === row.cost.fn)),
+          );
       const found = report.sources?.[file];
       const leftOut = file && !report.sources ? "This page was made with --no-source." : "";
-      fill(remark, found ? SOURCE_REMARKS[found.state] : leftOut);
+      const isByFunction = changesOf(scene, "line")?.isByLine === false;
+      fill(
+        remark,
+        isByFunction
+          ? "These profiles are compared by function; see the note above."
+          : found
+            ? SOURCE_REMARKS[found.state]
+            : leftOut,
+      );
       grid.emptyText = `${routine ? routine.brief : "This profile"} has no source lines. They come from debug information (-g).`;
       const longest = rows.reduce((most, row) => Math.max(most, row.text?.length ?? 0), 0);
       grid.element.style.setProperty("--longest", `${longest + 8}ch`);
@@ -193,8 +213,9 @@ export function sourceView() {
       ]);
       if (!files.has(file)) choices.unshift([String(file), report.files[file] ?? "none"]);
       return [
-        chooser("File", choices, String(file), (value) => go({ file: value, line: "" })) ||
-          el("span", {}, report.files[file]),
+        chooser("File", choices, String(file), (value) =>
+          go({ file: value, line: "", change: "" }),
+        ) || el("span", {}, report.files[file]),
       ];
     },
   };

@@ -16,6 +16,7 @@ const STATE_KEYS = /** @type {const} */ ([
   "fn",
   "file",
   "line",
+  "change",
   "theme",
 ]);
 
@@ -48,7 +49,7 @@ export function watchState(onChange) {
   pending.onChange = onChange;
   addEventListener("popstate", () => {
     pending.state = null;
-    onChange(currentState());
+    adjust({ theme: document.documentElement.dataset.theme });
   });
   onChange(currentState());
 }
@@ -68,15 +69,16 @@ export function adjust(changes) {
 /** @param {Partial<State>} changes */
 export function go(changes) {
   writePending();
-  history.pushState(null, "", addressOf({ ...currentState(), ...changes }));
+  const address = addressOf({ ...currentState(), ...changes });
+  if (address !== addressOf(currentState())) history.pushState(null, "", address);
   pending.onChange(currentState());
 }
 
 /**
  * The changes that select a function, and perhaps one of its lines.
- * @param {number} fn
+ * @param {number | null} fn
  * @returns {Partial<State>}
  */
 export function selecting(fn, file = 0, line = 0) {
-  return { fn: String(fn), file: file ? String(file) : "", line: line ? String(line) : "" };
+  return { fn: String(fn ?? ""), file: String(file || ""), line: String(line || ""), change: "" };
 }

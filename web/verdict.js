@@ -3,10 +3,13 @@ import { tag } from "./cells.js";
 import { quoteEdit } from "./changes.js";
 import { noteList, themeSwitch } from "./controls.js";
 import { el, fill } from "./dom.js";
+import { pressCommonKey } from "./keys.js";
 import { addressOf } from "./state.js";
 
+let verdictScroll = 0;
+
 /**
- * @typedef {{report: number, metric: string} | null} Link
+ * @typedef {Partial<import("./state.js").State> | null} Link
  * @typedef {Record<"metric" | "old" | "now" | "growth" | "limit" | "verdict", string>} FindingTexts
  * @typedef {FindingTexts & {symbol: string | null, noise: string | null, link: Link}} Finding
  * @typedef {Record<"name" | "place" | "source" | "oldSource", string | null>} BlameTexts
@@ -21,10 +24,7 @@ import { addressOf } from "./state.js";
  * @param {string} text
  */
 function linkTo(link, theme, text) {
-  return (
-    link &&
-    el("a", { href: addressOf({ report: String(link.report), metric: link.metric, theme }) }, text)
-  );
+  return link && el("a", { href: addressOf({ ...link, theme }) }, text);
 }
 
 /**
@@ -100,20 +100,22 @@ function benchmarkCard({ name, verdict, story, output, findings, blame }, theme)
  */
 export function showVerdict({ verdict, heading, summary, notes, benchmarks }, theme) {
   document.title = `${heading}: ${summary} – reckon`;
-  document.onkeydown = null;
-  fill(
-    document.body,
+  document.onkeydown = (event) => pressCommonKey(event);
+  const page = el(
+    "main",
+    "verdict",
     el(
-      "main",
-      "verdict",
-      el(
-        "div",
-        "title",
-        el("h1", {}, el("span", `badge ${verdict}`, heading), " ", summary),
-        themeSwitch(),
-      ),
-      noteList(notes),
-      ...benchmarks.map((benchmark) => benchmarkCard(benchmark, theme)),
+      "div",
+      "title",
+      el("h1", {}, el("span", `badge ${verdict}`, heading), " ", summary),
+      themeSwitch(),
     ),
+    noteList(notes),
+    ...benchmarks.map((benchmark) => benchmarkCard(benchmark, theme)),
   );
+  fill(document.body, page);
+  page.scrollTop = verdictScroll;
+  page.onscroll = () => {
+    if (page.isConnected) verdictScroll = page.scrollTop;
+  };
 }

@@ -169,7 +169,7 @@ static void explain_choice_of_process(RkSelection *selection, const RkQuery *que
     g_ptr_array_add(
         selection->notes,
         query->keeps_each_process
-            ? g_strdup("each process has a peak of its own; shares are of the highest")
+            ? g_strdup(RK_NOTE_OWN_PEAKS)
             : g_strdup_printf("of %u processes this is %s (%u), whose peak is the highest; `reckon "
                               "top --by process` lists them, and --process picks one",
                               count, rk_profile_string(profile, process->name), process->pid));

@@ -4,6 +4,8 @@
 
 #include "profile/profile.h"
 
+#define RK_NOTE_OWN_PEAKS "each process has a peak of its own; shares are of the highest"
+
 /** Any of the texts may be NULL. */
 typedef struct {
     const char *metric;

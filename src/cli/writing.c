@@ -37,6 +37,8 @@ bool rk_write_profile(const char *path, const RkFormat *format, const RkProfile 
 
 bool rk_check_page(const char *path, char *const *inputs, GError **error)
 {
+    if (path && g_str_has_suffix(path, ".reckon"))
+        return rk_fail(error, RK_ERROR_USAGE, "%s is a name for a profile, not for a page", path);
     struct stat page, input;
     for (; path && *inputs; inputs++)
         if (stat(path, &page) == 0 && stat(*inputs, &input) == 0 && S_ISREG(page.st_mode) &&

@@ -256,6 +256,20 @@ pageTest("a differential flame graph shows what grew, shrank and went", async (o
   assert.ok(grown[0] > grown[2] && gone[2] > gone[0]);
 });
 
+pageTest("inlined code is not a change from Cachegrind's file of the same run", async (open) => {
+  reckon("count", "-o", "flat.reckon", "old/app");
+  reckon("convert", "flat.reckon", "--to", "cachegrind", "-o", "flat.out");
+  const page = await open(["flat.out", "flat.reckon"], "view=tree&inverted=yes");
+  const rows = await tableRows(page);
+  assert.ok(rows.length > 10);
+  const changed = json("diff", "flat.out", "flat.reckon", "--by", "function").rows;
+  const size = (sum, value) => sum + Math.abs(value);
+  assert.equal(
+    rows.map(({ values }) => values[0]).reduce(size),
+    changed.map((row) => row.new.Ir - row.old.Ir).reduce(size, 0),
+  );
+});
+
 pageTest("a verdict comes first and leads to its difference", async (open) => {
   run(1, process.env.RECKON, "gate", BEFORE, AFTER, "--html", "gate.html");
   const page = await open("gate.html");
@@ -263,7 +277,8 @@ pageTest("a verdict comes first and leads to its difference", async (open) => {
   assert.match(await page.locator(".blame ins").textContent(), /1000000/);
   await page.getByRole("link", { name: "Difference" }).first().click();
   await page.waitForSelector(".grid");
-  assert.equal((await tableRows(page))[0].values[0], 992000);
+  assert.equal((await tableRows(page)).find((row) => row.isSelected).values[0], 992000);
+  assert.match(await page.locator("aside ins").textContent(), /1000000/);
   await page.getByRole("link", { name: "Verdict" }).click();
   await page.waitForSelector("article.regressed");
 });

@@ -70,12 +70,6 @@ static bool has_flag(const RkDiff *diff, uint32_t flag)
     return flags & flag;
 }
 
-/* Its functions include what is inlined into them. */
-static bool is_cachegrinds(const RkProfile *profile)
-{
-    return g_strcmp0(rk_profile_fact(profile, "recorder"), "cachegrind") == 0;
-}
-
 static void charge_frames(Differ *differ, RkSideId side)
 {
     const RkDiff *diff = differ->diff;
@@ -85,7 +79,7 @@ static void charge_frames(Differ *differ, RkSideId side)
     bool wants_owners = is_owned || diff->by == RK_BY_LINE || differ->options->charges_owners;
     g_autofree uint32_t *owners =
         wants_owners && !differ->keeps_leaf ? rk_owner_stacks(profile, is_owned) : NULL;
-    bool joins_inlined = diff->by == RK_BY_FUNCTION && is_cachegrinds(differ->profiles[!side]);
+    bool joins_inlined = diff->by == RK_BY_FUNCTION && rk_hides_inlining(differ->profiles[!side]);
     g_free(differ->frames[side]);
     g_free(differ->weights[side]);
     differ->frames[side] = g_new(uint32_t, selection->rows->len);

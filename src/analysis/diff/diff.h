@@ -70,6 +70,12 @@ static inline const RkProfile *rk_diff_profile(const RkDiff *diff, RkSideId side
     return diff->selections[side]->profile;
 }
 
+/** Cachegrind's functions include what is inlined into them, so the other side's must too. */
+static inline bool rk_hides_inlining(const RkProfile *profile)
+{
+    return g_strcmp0(rk_profile_fact(profile, "recorder"), "cachegrind") == 0;
+}
+
 /** In the metric that is shown. It cannot overflow. */
 static inline int64_t rk_diff_change(const RkDiff *diff, const RkDiffRow *row)
 {

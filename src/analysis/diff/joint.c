@@ -68,10 +68,18 @@ static uint32_t *join_stacks(Joiner *joiner, RkSideId side)
     uint32_t *stacks = g_new0(uint32_t, from->stacks.count);
     for (uint32_t id = 1; id < from->frames.count; id++)
         frames[id] = join_frame(joiner, side, id);
+    RkProfile *to = joiner->joint->profile;
+    bool joins_inlined = rk_hides_inlining(rk_diff_profile(joiner->diff, !side));
     for (uint32_t id = 1; id < from->stacks.count; id++) {
-        const RkStack *stack = rk_profile_stack(from, id);
-        stacks[id] = rk_profile_add_stack(joiner->joint->profile, stacks[stack->parent],
-                                          frames[stack->frame]);
+        uint32_t parent = stacks[rk_profile_stack(from, id)->parent];
+        uint32_t frame = frames[rk_profile_stack(from, id)->frame];
+        if (joins_inlined && parent && rk_profile_frame(to, frame)->inlined) {
+            RkFrame own = *rk_profile_frame(to, frame);
+            frame = rk_profile_add_frame(
+                to, (RkFrame){rk_profile_leaf(to, parent)->function, own.file, own.line});
+            parent = rk_profile_stack(to, parent)->parent;
+        }
+        stacks[id] = rk_profile_add_stack(to, parent, frame);
     }
     return stacks;
 }

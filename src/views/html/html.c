@@ -37,6 +37,9 @@ bool rk_html_add_profile(RkHtml *html, const char *title, const RkProfile *profi
     g_autoptr(RkSelection) selection = rk_select(profile, &query, error);
     if (!selection)
         return false;
+    guint note = 0; /* On the page, they are of the process that is chosen. */
+    if (g_ptr_array_find_with_equal_func(selection->notes, RK_NOTE_OWN_PEAKS, g_str_equal, &note))
+        g_ptr_array_remove_index(selection->notes, note);
     /* A timeline's totals cannot be filtered. */
     bool with_timeline = !query.focus && !query.ignore;
     g_autoptr(RkOutline) outline = rk_outline(selection, with_timeline);

@@ -4,6 +4,7 @@
 #include "views/labels.h"
 #include "views/shorten.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -26,19 +27,27 @@ static uint32_t process_of(const RkSelection *selection, guint row)
     return rk_profile_thread(selection->profile, rk_selection_row(selection, row).thread)->process;
 }
 
-static uint32_t highest_process(const RkSelection *selection, uint32_t metric)
+/* The highest, or in a comparison the one that has changed most. */
+static uint32_t first_process(const RkSelection *selection, uint32_t metric,
+                              uint32_t first_old_thread)
 {
     g_autofree double *sums = g_new0(double, selection->profile->processes->len);
-    for (guint i = 0; i < selection->rows->len; i++)
-        sums[process_of(selection, i)] +=
-            (double)rk_values_at(selection->values, selection->width, i)[metric];
-    uint32_t highest = selection->rows->len ? process_of(selection, 0) : 0;
+    g_autofree double *changes = g_new0(double, selection->profile->processes->len);
+    for (guint i = 0; i < selection->rows->len; i++) {
+        double value = (double)rk_values_at(selection->values, selection->width, i)[metric];
+        sums[process_of(selection, i)] += value;
+        changes[process_of(selection, i)] +=
+            rk_selection_row(selection, i).thread < first_old_thread ? value : -value;
+    }
+    uint32_t first = selection->rows->len ? process_of(selection, 0) : 0;
     for (uint32_t id = 0; id < selection->profile->processes->len; id++)
-        highest = sums[id] > sums[highest] ? id : highest;
-    return highest;
+        if (fabs(changes[id]) != fabs(changes[first]) ? fabs(changes[id]) > fabs(changes[first])
+                                                      : sums[id] > sums[first])
+            first = id;
+    return first;
 }
 
-static json_t *json_metrics(const RkSelection *selection)
+static json_t *json_metrics(const RkSelection *selection, uint32_t first_old_thread)
 {
     const RkProfile *profile = selection->profile;
     json_t *metrics = json_array();
@@ -50,9 +59,9 @@ static json_t *json_metrics(const RkSelection *selection)
                       rk_blob_text(rk_profile_string(profile, metric->name)), "label",
                       rk_blob_text(rk_label_metric_of(profile, id)), "unit",
                       rk_blob_text(rk_profile_string(profile, metric->unit)), "scale",
-                      metric->scale, "isOwned", metric->flags & RK_METRIC_OWNED, "highestProcess",
+                      metric->scale, "isOwned", metric->flags & RK_METRIC_OWNED, "firstProcess",
                       metric->flags & RK_METRIC_PER_PROCESS
-                          ? json_integer(highest_process(selection, id))
+                          ? json_integer(first_process(selection, id, first_old_thread))
                           : json_null()));
     }
     return metrics;
@@ -60,7 +69,9 @@ static json_t *json_metrics(const RkSelection *selection)
 
 static json_t *json_task_name(const RkProfile *profile, RkString name, uint32_t id)
 {
-    const char *text = name ? rk_profile_string(profile, name) : "unnamed";
+    const char *text = name ? rk_profile_string(profile, name)
+                       : id ? "unnamed"
+                            : RK_NAME_UNATTRIBUTED;
     return rk_blob_take_text(id ? g_strdup_printf("%s (%u)", text, id) : g_strdup(text));
 }
 
@@ -187,7 +198,7 @@ RkReport rk_report(const RkOutline *outline, uint32_t first_old_thread)
     RkReport report = {rk_blob(), outline, profile,
                        g_array_set_size(g_array_new(FALSE, TRUE, sizeof(RkString)), 1),
                        g_new0(uint32_t, profile->strings.texts->len)};
-    rk_blob_set(&report.blob, "metrics", json_metrics(outline->selection));
+    rk_blob_set(&report.blob, "metrics", json_metrics(outline->selection, first_old_thread));
     add_tasks(&report, first_old_thread);
     add_functions(&report);
     add_code(&report);

@@ -2,20 +2,46 @@
 #include "profile/history.h"
 #include "views/html/report.h"
 
-/* Stacks and their bytes in turn, which add up to the useful bytes. */
-static json_t *json_parts(const RkOutline *outline, const RkHeapState *state)
+static void add_part(json_t *parts, const RkOutline *outline, uint32_t stack, int64_t bytes)
 {
-    if (state->kind == RK_SNAPSHOT_PLAIN)
-        return json_null();
-    json_t *parts = json_array();
-    for (guint i = 0; i <= state->parts->len; i++) {
-        RkReading part = i < state->parts->len ? g_array_index(state->parts, RkReading, i)
-                                               : (RkReading){.value = state->unplaced};
-        if (part.value) {
-            json_array_append_new(parts, json_integer(outline->stack_of[part.stack]));
-            json_array_append_new(parts, json_integer(part.value));
+    if (bytes) {
+        json_array_append_new(parts, json_integer(outline->stack_of[stack]));
+        json_array_append_new(parts, json_integer(bytes));
+    }
+}
+
+/* Massif often has no stacks at the very peak, and then the rows have the nearest. */
+static void add_peak_rows(json_t *parts, const RkOutline *outline, uint32_t process)
+{
+    const RkSelection *selection = outline->selection;
+    const RkProfile *profile = selection->profile;
+    for (uint32_t metric = 0; metric < selection->width; metric++) {
+        const char *name = rk_profile_string(profile, rk_profile_metric(profile, metric)->name);
+        for (guint i = 0; g_str_equal(name, RK_METRIC_PEAK_BYTES) && i < selection->rows->len;
+             i++) {
+            RkRow row = rk_selection_row(selection, i);
+            if (rk_profile_thread(profile, row.thread)->process == process)
+                add_part(parts, outline, row.stack,
+                         rk_values_at(selection->values, selection->width, i)[metric]);
         }
     }
+}
+
+/* Stacks and their bytes in turn, which add up to the useful bytes. */
+static json_t *json_parts(const RkOutline *outline, const RkHistory *history, guint index)
+{
+    const RkHeapState *state = rk_history_at(history, index);
+    if (state->kind == RK_SNAPSHOT_PLAIN && index != history->peak)
+        return json_null();
+    json_t *parts = json_array();
+    for (guint i = 0; i < state->parts->len; i++) {
+        RkReading part = g_array_index(state->parts, RkReading, i);
+        add_part(parts, outline, part.stack, part.value);
+    }
+    if (state->kind == RK_SNAPSHOT_PLAIN)
+        add_peak_rows(parts, outline, history->process);
+    else
+        add_part(parts, outline, 0, state->unplaced);
     return parts;
 }
 
@@ -31,7 +57,7 @@ static json_t *json_history(const RkOutline *outline, const RkHistory *history)
                       (json_int_t)state->stacks, "resident",
                       state->resident == RK_UNKNOWN_BYTES ? json_null()
                                                           : json_integer(state->resident),
-                      "parts", json_parts(outline, state)));
+                      "parts", json_parts(outline, history, i)));
     }
     return json_pack("{si so si si so}", "process", history->process, "unit",
                      rk_blob_text(history->time_unit), "scale", history->time_scale, "peak",

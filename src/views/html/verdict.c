@@ -39,15 +39,19 @@ static bool add_comparisons(Teller *teller, const RkGate *gate, GError **error)
     return true;
 }
 
-static json_t *json_link(const Teller *teller, const RkEvidence *evidence)
+/* `row` may be NULL. The report's changes are the same rows in the same order. */
+static json_t *json_link(const Teller *teller, const RkEvidence *evidence, const RkDiffRow *row)
 {
     Pair wanted = evidence ? pair_of(evidence) : (Pair){0};
     const Pair *pair = rk_table_find(&teller->reports, &wanted);
     if (!evidence || !pair)
         return json_null();
-    return json_pack("{si so}", "report", (int)(pair - (const Pair *)teller->reports.records),
-                     "metric",
-                     rk_blob_text(rk_diff_metric(evidence->diff, evidence->diff->metric)->name));
+    const RkDiff *diff = evidence->diff;
+    return json_pack("{so so ss so}", "report",
+                     json_sprintf("%td", pair - (const Pair *)teller->reports.records), "metric",
+                     rk_blob_text(rk_diff_metric(diff, diff->metric)->name), "by",
+                     diff->by == RK_BY_LINE ? "" : "function", "change",
+                     row ? json_sprintf("%td", row - rk_diff_row(diff, 0)) : json_string(""));
 }
 
 static json_t *json_finding(const Teller *teller, const RkFinding *finding)
@@ -60,7 +64,9 @@ static json_t *json_finding(const Teller *teller, const RkFinding *finding)
         rk_blob_take_text(rk_label_growth(finding->values[RK_OLD], finding->values[RK_NEW])),
         "noise", rk_blob_take_text(rk_label_finding_noise(finding, true)), "limit",
         json_sprintf("%g%%", finding->threshold_percent), "verdict",
-        rk_verdict_name(finding->verdict), "link", json_link(teller, finding->evidence));
+        rk_verdict_name(finding->verdict), "link",
+        json_link(teller, finding->evidence,
+                  finding->lines && finding->lines->len ? finding->lines->pdata[0] : NULL));
 }
 
 static json_t *json_source(const Teller *teller, RkBlame blame, RkSideId side)
@@ -86,7 +92,7 @@ static json_t *json_blame(const Teller *teller, RkBlame blame)
         rk_blob_take_text(rk_label_source(names.profile, names.subject->file, names.subject->line)),
         "mark", rk_diff_row_mark(diff, blame.row), "source", json_source(teller, blame, RK_NEW),
         "oldSource", json_source(teller, blame, RK_OLD), "link",
-        json_link(teller, blame.finding->evidence));
+        json_link(teller, blame.finding->evidence, blame.row));
 }
 
 /* A compiler's errors quote the source. */
