@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(reckon VERSION 0.1.0 LANGUAGES C ASM)
 
 option(RECKON_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(RECKON_FUZZ "Build the libFuzzer targets, which need clang" OFF)
 option(RECKON_WERROR "Treat warnings as errors" OFF)
 option(RECKON_TESTS "Build the tests" OFF)
 
@@ -38,7 +39,15 @@ if(RECKON_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(RECKON_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 add_subdirectory(src)
+
+if(RECKON_FUZZ OR RECKON_TESTS)
+  add_subdirectory(tests/fuzz)
+endif()
 
 if(RECKON_TESTS)
   enable_testing()

@@ -4,6 +4,8 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
+FUZZ ?=
+FUZZ_SECONDS ?= 600
 BENCH ?= cpu heap count simulation cachegrind gate live page
 
 MAKEFLAGS += --no-print-directory
@@ -14,7 +16,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) && cmake --
 # Two tests at a time at most: they measure programs, which need processors to themselves.
 check = ctest --test-dir $(1) --output-on-failure --no-tests=error -j $$(($(JOBS) > 1 ? 2 : 1)) $(CTEST_FLAGS)
 
-.PHONY: all demo test test-sanitized bench install format clean
+.PHONY: all demo test test-sanitized fuzz bench install format clean
 
 all:
 	@scripts/packages build
@@ -33,6 +35,11 @@ test-sanitized:
 	@scripts/packages build test
 	@$(call compile,$(BUILD)/sanitized,-DRECKON_TESTS=ON -DRECKON_SANITIZE=ON)
 	$(call check,$(BUILD)/sanitized)
+
+fuzz:
+	@scripts/packages build test fuzz
+	@$(call compile,$(BUILD)/fuzz,-DCMAKE_C_COMPILER=clang -DRECKON_SANITIZE=ON -DRECKON_FUZZ=ON)
+	scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ)
 
 bench: all web/node_modules
 	@scripts/packages bench
