@@ -54,8 +54,8 @@ if(RECKON_TESTS)
   add_subdirectory(tests)
 endif()
 
-
 install(TARGETS reckon)
 install(DIRECTORY include/reckon TYPE INCLUDE)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN .* EXCLUDE)
+add_subdirectory(packaging)

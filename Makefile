@@ -16,7 +16,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) && cmake --
 # Two tests at a time at most: they measure programs, which need processors to themselves.
 check = ctest --test-dir $(1) --output-on-failure --no-tests=error -j $$(($(JOBS) > 1 ? 2 : 1)) $(CTEST_FLAGS)
 
-.PHONY: all demo test test-sanitized fuzz bench install format clean
+.PHONY: all demo test test-sanitized fuzz bench install package format clean
 
 all:
 	@scripts/packages build
@@ -55,6 +55,11 @@ web/node_modules: web/package-lock.json
 
 install: all
 	cmake --install $(BUILD) --prefix '$(PREFIX)'
+
+package:
+	@scripts/packages build package
+	@$(call compile,$(BUILD))
+	cd $(BUILD) && cpack
 
 format: web/node_modules
 	@clang-format -i $(C_FILES)

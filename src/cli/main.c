@@ -92,7 +92,8 @@ static void handle_lack_of_memory(void)
 
 static void print_help(FILE *out)
 {
-    fputs("Usage: reckon COMMAND [OPTIONS]\n\nA profiler for native Linux programs.\n\nCommands:\n",
+    fputs("Usage: reckon COMMAND [OPTIONS]\n       reckon --version\n\n"
+          "A profiler for native Linux programs.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(out, "  %-13s%s\n", commands[i].name, commands[i].purpose);

@@ -1,4 +1,5 @@
-/* Reading a command's arguments. One table gives the parser and --help. */
+/* Reading a command's arguments. One table gives the parser and --help, from which packaging/
+ * derives the man pages and bash completion. */
 #pragma once
 
 #include "base/error.h"
@@ -9,6 +10,7 @@ typedef struct {
     const char *name;
     char letter;            /* Or 0. */
     const char *value_name; /* NULL for a switch. */
+    /* Completion offers the words of a list such as "a, b or c" at its start, or after ": ". */
     const char *help;
     const char **value; /* Stays NULL if the option is absent; a switch sets it to "". */
     GPtrArray *values;  /* Instead of `value`, for an option that may be repeated. */
