@@ -34,6 +34,9 @@ add_compile_definitions(_GNU_SOURCE GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
                     -Wno-missing-field-initializers -fno-semantic-interposition
                     $<$<BOOL:${RECKON_WERROR}>:-Werror>)
+# Assertions name their file, and a package should not name the folder that it was built in.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/src/=
+                    -fmacro-prefix-map=${PROJECT_BINARY_DIR}/generated/=)
 if(RECKON_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
