@@ -79,6 +79,15 @@ static bool *match_stacks(const RkProfile *profile, const char *option, const ch
     return stacks;
 }
 
+/* With or without the folder and the extension. */
+static bool is_origin(const char *origin, const char *wanted)
+{
+    const char *slash = strrchr(origin, '/');
+    g_autofree char *with_extension = g_strconcat(wanted, ".reckon", NULL);
+    const char *names[] = {origin, slash ? slash + 1 : NULL, NULL};
+    return *origin && (g_strv_contains(names, wanted) || g_strv_contains(names, with_extension));
+}
+
 static bool is_called(const RkProfile *profile, const RkProcess *process, const char *wanted)
 {
     enum {
@@ -87,6 +96,7 @@ static bool is_called(const RkProfile *profile, const RkProcess *process, const 
     const char *name = rk_profile_string(profile, process->name);
     g_autofree char *pid = g_strdup_printf("%u", process->pid);
     return g_str_equal(pid, wanted) || g_str_equal(name, wanted) ||
+           is_origin(rk_profile_string(profile, process->origin), wanted) ||
            (strlen(name) == TASK_NAME_LENGTH && g_str_has_prefix(wanted, name));
 }
 
@@ -98,9 +108,9 @@ static bool *match_processes(const RkProfile *profile, const char *wanted, GErro
     for (uint32_t id = 1; id < profile->processes->len; id++) {
         const RkProcess *process = rk_profile_process(profile, id);
         has_match |= processes[id] = is_called(profile, process, wanted);
+        g_autofree char *label = rk_describe_process(profile, process);
         if (id <= MAX_LISTED_PROCESSES)
-            g_string_append_printf(choices, "%s%s (%u)", id > 1 ? ", " : "",
-                                   rk_profile_string(profile, process->name), process->pid);
+            g_string_append_printf(choices, "%s%s", id > 1 ? ", " : "", label);
     }
     if (has_match)
         return g_steal_pointer(&processes);
@@ -166,13 +176,14 @@ static void explain_choice_of_process(RkSelection *selection, const RkQuery *que
     guint count = count_processes(profile, selection->metric, masks->processes);
     if (count < 2)
         return;
+    g_autofree char *label = rk_describe_process(profile, process);
     g_ptr_array_add(
         selection->notes,
         query->keeps_each_process
             ? g_strdup(RK_NOTE_OWN_PEAKS)
-            : g_strdup_printf("of %u processes this is %s (%u), whose peak is the highest; `reckon "
+            : g_strdup_printf("of %u processes this is %s, whose peak is the highest; `reckon "
                               "top --by process` lists them, and --process picks one",
-                              count, rk_profile_string(profile, process->name), process->pid));
+                              count, label));
 }
 
 static bool passes(const RkProfile *profile, const RkRow *row, const RkQuery *query,
@@ -225,6 +236,12 @@ static void take_rows(RkSelection *selection, const RkQuery *query, const Masks 
                 : g_strdup("no stack passes the filters"));
 }
 
+bool rk_was_counted_without_stacks(const RkProfile *profile)
+{
+    return g_strcmp0(rk_profile_fact(profile, "recorder"), "count") == 0 &&
+           rk_profile_lacks_callers(profile);
+}
+
 RkSelection *rk_select(const RkProfile *profile, const RkQuery *query, GError **error)
 {
     g_autoptr(RkSelection) selection = g_new(RkSelection, 1);
@@ -247,6 +264,11 @@ RkSelection *rk_select(const RkProfile *profile, const RkQuery *query, GError **
         (query->process && !(masks.processes = match_processes(profile, query->process, error))))
         return NULL;
     take_rows(selection, query, &masks);
+    if ((query->focus || query->ignore) && rk_was_counted_without_stacks(profile))
+        g_ptr_array_add(
+            selection->notes,
+            g_strdup(
+                "the filters miss what a function calls, since this was counted without --stacks"));
     return g_steal_pointer(&selection);
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     const char *metric;
     const char *focus;   /* Keep stacks with a function whose name matches. */
     const char *ignore;  /* Drop stacks with a function whose name matches. */
-    const char *process; /* A pid or a name. */
+    const char *process; /* A pid, a name or an origin. */
     uint32_t tid;        /* If not 0, only that thread. */
     /* The rows keep every process's value of a metric that does not add up across processes. Its
      * total is still the highest. */
@@ -33,6 +33,8 @@ typedef struct {
 RkSelection *rk_select(const RkProfile *profile, const RkQuery *query, GError **error);
 void rk_selection_free(RkSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSelection, rk_selection_free)
+
+bool rk_was_counted_without_stacks(const RkProfile *profile);
 
 /** Replaces the profile's rows by the selection's, and puts its metric first. Of the selection,
  * only the notes may be used afterwards. */

@@ -8,11 +8,21 @@
 
 static const RkSyntax syntax = {
     .usage = "merge FILE... -o FILE [--metric NAME]",
-    .description = "Adds up profiles of any formats into one .reckon file. Their processes and\n"
-                   "threads stay apart, so `reckon top --by process` still compares them.",
+    .description =
+        "Adds up profiles of any formats into one .reckon file. Their processes and\n"
+        "threads stay apart and are named for their files, so `reckon top --by process`\n"
+        "compares them and --process FILE picks one.",
     .examples = "reckon merge rank-*.reckon -o job.reckon\n"
                 "reckon merge cachegrind.out.* --metric Ir -o - | reckon top -",
 };
+
+/* The periods of one recording differ only in their times, and share their processes. */
+static char *origin_of(const char *path)
+{
+    g_auto(GStrv) parts =
+        g_regex_split_simple("\\.\\d{8}T\\d{6}\\.\\d{3}Z", rk_input_name(path), G_REGEX_RAW, 0);
+    return g_strjoinv(".*", parts);
+}
 
 static RkProfile *merge(char **paths, const char *metric, GError **error)
 {
@@ -21,7 +31,8 @@ static RkProfile *merge(char **paths, const char *metric, GError **error)
         g_autoptr(RkProfile) profile = rk_profile_load(*paths, error);
         if (!profile)
             return NULL;
-        if (!rk_merger_add(merger, profile, error)) {
+        g_autofree char *origin = origin_of(*paths);
+        if (!rk_merger_add(merger, profile, origin, error)) {
             g_prefix_error(error, "%s: ", rk_input_name(*paths));
             return NULL;
         }

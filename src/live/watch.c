@@ -15,7 +15,7 @@ static void add_up_recent(RkWatch *watch)
 {
     g_autoptr(RkMerger) merger = rk_merger_new(NULL);
     for (unsigned i = 0; i < RK_RECENT_SECONDS; i++)
-        rk_merger_add(merger, rk_call_tree_model(watch->updates[i]), NULL);
+        rk_merger_add(merger, rk_call_tree_model(watch->updates[i]), NULL, NULL);
     g_clear_pointer(&watch->recent, rk_profile_free);
     watch->recent = rk_merger_finish(merger, NULL);
 }
@@ -26,7 +26,7 @@ void rk_watch_freeze(RkWatch *watch, bool is_frozen)
         g_clear_pointer(&watch->frozen[is_recent], rk_profile_free);
         g_autoptr(RkMerger) merger = rk_merger_new(NULL);
         watch->frozen_ns[is_recent] = rk_watch_duration_ns(watch, is_recent);
-        if (is_frozen && rk_merger_add(merger, rk_watch_profile(watch, is_recent), NULL))
+        if (is_frozen && rk_merger_add(merger, rk_watch_profile(watch, is_recent), NULL, NULL))
             watch->frozen[is_recent] = rk_merger_finish(merger, NULL);
     }
 }

@@ -1,5 +1,6 @@
 #include "profile/merge.h"
 
+#include "profile/merge_notes.h"
 #include "profile/quantity.h"
 #include "profile/source.h"
 #include "profile/timeline.h"
@@ -7,10 +8,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    MOST_NOTES = 20
-};
 
 typedef struct {
     RkString path;
@@ -28,15 +25,17 @@ struct RkMerger {
     RkTable threads;   /* RkThread, likewise. */
     RkTable sources;   /* Source */
     RkTable definitions;
+    RkNoteMerger *notes;
     bool has_own_peaks; /* Then no two inputs share a process, since peaks do not add up. */
     bool lost_timelines;
-    bool lost_notes;
 };
 
 RkMerger *rk_merger_new(const char *only_metric)
 {
     RkMerger *merger = g_new(RkMerger, 1);
-    *merger = (RkMerger){.sum = rk_profile_new(), .only_metric = g_strdup(only_metric)};
+    *merger = (RkMerger){.sum = rk_profile_new(),
+                         .only_metric = g_strdup(only_metric),
+                         .notes = rk_note_merger_new()};
     rk_table_init(&merger->processes, sizeof(RkProcess), sizeof(RkProcess));
     rk_table_init(&merger->threads, sizeof(RkThread), sizeof(RkThread));
     rk_table_init(&merger->sources, sizeof(Source), sizeof(RkString));
@@ -51,6 +50,7 @@ void rk_merger_free(RkMerger *merger)
     rk_table_clear(&merger->threads);
     rk_table_clear(&merger->sources);
     rk_table_clear(&merger->definitions);
+    rk_note_merger_free(merger->notes);
     g_free(merger->only_metric);
     g_free(merger);
 }
@@ -126,7 +126,8 @@ static bool match_metrics(RkMerger *merger, const RkProfile *profile, Column *co
                    earlier, merger->only_metric ? "" : "; --metric NAME merges one that all have");
 }
 
-static uint32_t *add_processes(RkMerger *merger, const RkTranslation *translation)
+static uint32_t *add_processes(RkMerger *merger, const RkTranslation *translation,
+                               const char *origin)
 {
     const RkProfile *from = translation->from;
     uint32_t *ids = g_new0(uint32_t, from->processes->len);
@@ -135,6 +136,9 @@ static uint32_t *add_processes(RkMerger *merger, const RkTranslation *translatio
         process.parent = ids[process.parent];
         process.name = rk_translate_string(translation, process.name);
         process.command = rk_translate_string(translation, process.command);
+        process.origin = process.origin || !origin
+                             ? rk_translate_string(translation, process.origin)
+                             : rk_profile_add_string(merger->sum, origin);
         ids[id] = merger->has_own_peaks ? merger->sum->processes->len
                                         : rk_table_intern(&merger->processes, &process) + 1;
         if (ids[id] == merger->sum->processes->len)
@@ -266,18 +270,7 @@ static void merge_facts(RkMerger *merger, const RkProfile *profile)
     merger->origins += origins ? strtoull(origins, NULL, 10) : 1;
 }
 
-static void merge_notes(RkMerger *merger, const RkProfile *profile)
-{
-    RkProfile *sum = merger->sum;
-    for (guint i = 0; i < profile->notes->len; i++) {
-        rk_profile_add_note(sum, "%s",
-                            rk_profile_string(profile, g_array_index(profile->notes, RkString, i)));
-        merger->lost_notes |= sum->notes->len > MOST_NOTES;
-        g_array_set_size(sum->notes, MIN(sum->notes->len, MOST_NOTES));
-    }
-}
-
-bool rk_merger_add(RkMerger *merger, const RkProfile *profile, GError **error)
+bool rk_merger_add(RkMerger *merger, const RkProfile *profile, const char *origin, GError **error)
 {
     Column columns[RK_MAX_METRICS] = {0};
     if ((!merger->count && !declare_metrics(merger, profile, error)) ||
@@ -286,12 +279,12 @@ bool rk_merger_add(RkMerger *merger, const RkProfile *profile, GError **error)
     if (merger->count && !has_same_fact(merger->sum, profile, RK_FACT_PAGES))
         return rk_fail(error, RK_ERROR_USAGE, "profiles of pages and of blocks do not add up");
     g_auto(RkTranslation) translation = rk_translate(merger->sum, &merger->definitions, profile);
-    g_autofree uint32_t *processes = add_processes(merger, &translation);
+    g_autofree uint32_t *processes = add_processes(merger, &translation, origin);
     g_autofree uint32_t *threads = add_threads(merger, &translation, processes);
     if (!add_rows(merger->sum, &translation, threads, columns))
         return overflow(merger->sum, error);
     merge_facts(merger, profile);
-    merge_notes(merger, profile);
+    rk_note_merger_add(merger->notes, profile, origin);
     add_timeline(merger, &translation, processes);
     add_sources(merger, &translation);
     merger->count++;
@@ -327,8 +320,7 @@ static void settle_sources(const RkMerger *merger)
 RkProfile *rk_merger_finish(RkMerger *merger, GError **error)
 {
     RkProfile *sum = merger->sum;
-    if (merger->lost_notes)
-        rk_profile_add_note(sum, "the merged profiles have more notes than these");
+    rk_note_merger_finish(merger->notes, sum);
     if (merger->lost_timelines)
         rk_profile_add_note(sum,
                             "timelines on another clock than the first profile's are left out");

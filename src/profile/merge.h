@@ -10,8 +10,9 @@ RkMerger *rk_merger_new(const char *only_metric);
 void rk_merger_free(RkMerger *merger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkMerger, rk_merger_free)
 
-/** After a failure, the merger can only be freed. */
-bool rk_merger_add(RkMerger *merger, const RkProfile *profile, GError **error);
+/** Processes of different origins stay apart even if their pids are the same, as on two hosts.
+ * `origin` may be NULL. After a failure, the merger can only be freed. */
+bool rk_merger_add(RkMerger *merger, const RkProfile *profile, const char *origin, GError **error);
 
 /** Validates and hands over the sum of at least one profile. */
 RkProfile *rk_merger_finish(RkMerger *merger, GError **error);

@@ -176,3 +176,22 @@ int64_t rk_profile_number_fact(const RkProfile *profile, const char *key)
     const char *text = rk_profile_fact(profile, key);
     return text ? g_ascii_strtoll(text, NULL, 10) : 0;
 }
+
+char *rk_describe_process(const RkProfile *profile, const RkProcess *process)
+{
+    const char *name = process->name ? rk_profile_string(profile, process->name) : "unnamed";
+    const char *origin = rk_profile_string(profile, process->origin);
+    if (!process->pid)
+        return *origin ? g_strdup_printf("%s (in %s)", name, origin) : g_strdup(name);
+    return g_strdup_printf("%s (%u%s%s)", name, process->pid, *origin ? " in " : "", origin);
+}
+
+/* Heap profiles always have them, if only of one frame. */
+bool rk_profile_lacks_callers(const RkProfile *profile)
+{
+    for (uint32_t id = 1; id < profile->stacks.count; id++)
+        if (rk_profile_stack(profile, id)->parent &&
+            !rk_profile_frame(profile, rk_profile_stack(profile, id)->frame)->inlined)
+            return false;
+    return profile->rows.count && !(rk_profile_metric(profile, 0)->flags & RK_METRIC_OWNED);
+}

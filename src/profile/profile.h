@@ -67,6 +67,7 @@ typedef struct {
     uint32_t parent;
     RkString name;
     RkString command;
+    RkString origin; /* In a merged profile, the file that it came from. */
 } RkProcess;
 
 typedef struct {
@@ -185,6 +186,12 @@ const char *rk_profile_fact(const RkProfile *profile, const char *key);
 
 /** The same as a number; 0 if there is none. */
 int64_t rk_profile_number_fact(const RkProfile *profile, const char *key);
+
+/** Such as "heat (4711)" or "heat (4711 in rank-2.reckon)". The caller frees it. */
+char *rk_describe_process(const RkProfile *profile, const RkProcess *process);
+
+/** Whether there is cost, but no stack shows a call other than an inlined one. */
+bool rk_profile_lacks_callers(const RkProfile *profile);
 
 /** Checks every id and limit, and that no sum over any rows can overflow. What it accepts is safe
  * for all analyses. */

@@ -26,7 +26,7 @@ const RkSchema rk_schemas[RK_TABLE_COUNT] = {
                  COLUMN(RkStack, frame, RK_TABLE_FRAMES)}},
     {TABLE(processes, RkProcess), .has_none = true,
      .columns = {NUMBER(RkProcess, pid), COLUMN(RkProcess, parent, RK_TABLE_PROCESSES),
-                 STRING(RkProcess, name), STRING(RkProcess, command)}},
+                 STRING(RkProcess, name), STRING(RkProcess, command), STRING(RkProcess, origin)}},
     {TABLE(threads, RkThread), .has_none = true,
      .columns = {NUMBER(RkThread, tid), COLUMN(RkThread, process, RK_TABLE_PROCESSES),
                  STRING(RkThread, name)}},

@@ -42,6 +42,7 @@ void rk_print_timeline_json(FILE *out, const RkTimeline *timeline, size_t owner_
     rk_json_write(out, "\n ],\n \"time_unit\": ", rk_json_text(history->time_unit));
     rk_json_write(out, ",\n \"process\": ", rk_json_text(rk_label_string(profile, process->name)));
     rk_json_write(out, ",\n \"pid\": ", rk_json_id(process->pid));
+    rk_json_write(out, ",\n \"origin\": ", rk_json_text(rk_label_string(profile, process->origin)));
     rk_json_write(out, ",\n \"snapshot\": ",
                   history->states->len ? json_integer(timeline->shown) : json_null());
     fputs(",\n \"owners\": [", out);

@@ -148,8 +148,8 @@ TEST(a_merged_profile_has_the_sums_and_no_new_stacks)
         g_autoptr(RkProfile) a = test_random_profile(seed);
         g_autoptr(RkProfile) b = test_random_profile(seed + SEEDS);
         g_autoptr(RkMerger) merger = rk_merger_new(NULL);
-        assert_true(rk_merger_add(merger, a, NULL) && rk_merger_add(merger, b, NULL) &&
-                    rk_merger_add(merger, a, NULL));
+        assert_true(rk_merger_add(merger, a, NULL, NULL) && rk_merger_add(merger, b, NULL, NULL) &&
+                    rk_merger_add(merger, a, NULL, NULL));
         g_autoptr(RkProfile) sum = rk_merger_finish(merger, NULL);
         for (uint32_t metric = 0; metric < a->metrics->len; metric++)
             assert_int_equal(sum_of(sum, metric), 2 * sum_of(a, metric) + sum_of(b, metric));

@@ -90,7 +90,8 @@ static uint32_t add_process(const Joiner *joiner, RkSideId side, uint32_t id)
     return rk_profile_add_process(
         joiner->joint->profile,
         (RkProcess){process->pid, .name = join_string(joiner, side, process->name),
-                    .command = join_string(joiner, side, process->command)});
+                    .command = join_string(joiner, side, process->command),
+                    .origin = join_string(joiner, side, process->origin)});
 }
 
 static void join_processes(const Joiner *joiner, const uint32_t *new_processes)

@@ -23,6 +23,14 @@ static char *command_of(const RkProfile *profile, const RkProcess *process)
     return g_string_free(text, FALSE);
 }
 
+/* Ranks of two jobs have one command, and a job may have more of them than the other. */
+static char *origin_and_command_of(const RkProfile *profile, const RkProcess *process)
+{
+    g_autofree char *origin = g_path_get_basename(rk_profile_string(profile, process->origin));
+    g_autofree char *command = command_of(profile, process);
+    return g_strconcat(origin, "/", command, NULL);
+}
+
 static char *name_of(const RkProfile *profile, const RkProcess *process)
 {
     return g_strdup(rk_profile_string(profile, process->name));
@@ -90,6 +98,7 @@ uint32_t *rk_pair_processes(const RkProfile *const profiles[2], int64_t *const c
         size_t size = profiles[side]->processes->len * sizeof(uint32_t);
         matcher.partners[side] = memset(g_malloc(size), 0xff, size);
     }
+    join_in_order(&matcher, origin_and_command_of);
     join_in_order(&matcher, command_of);
     join_in_order(&matcher, name_of);
     join_the_rest(&matcher);

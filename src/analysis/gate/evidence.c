@@ -24,7 +24,7 @@ static RkProfile *average_of(const RkSeries *series)
 {
     g_autoptr(RkMerger) merger = rk_merger_new(NULL);
     for (guint i = 0; i < series->runs->len; i++)
-        if (!rk_merger_add(merger, rk_series_run(series, i)->profile, NULL))
+        if (!rk_merger_add(merger, rk_series_run(series, i)->profile, NULL, NULL))
             return NULL;
     RkProfile *sum = rk_merger_finish(merger, NULL);
     for (guint i = 0; sum && i < sum->values->len; i++)
@@ -114,11 +114,18 @@ void rk_evidence_unref(RkEvidence *evidence)
 static char *process_name(const RkProfile *profile, uint32_t id)
 {
     RkString name = rk_profile_process(profile, id)->name;
+    RkString origin = rk_profile_process(profile, id)->origin;
     unsigned place = 1;
     for (uint32_t earlier = 1; earlier < id; earlier++)
-        place += rk_profile_process(profile, earlier)->name == name;
-    return place > 1 ? g_strdup_printf("process %s (%u)", rk_profile_string(profile, name), place)
-                     : g_strdup_printf("process %s", rk_profile_string(profile, name));
+        place += rk_profile_process(profile, earlier)->name == name &&
+                 rk_profile_process(profile, earlier)->origin == origin;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "process %s", rk_profile_string(profile, name));
+    if (place > 1)
+        g_string_append_printf(text, " (%u)", place);
+    if (origin)
+        g_string_append_printf(text, " in %s", rk_profile_string(profile, origin));
+    return g_string_free(text, FALSE);
 }
 
 char *rk_part_name(const RkDiff *diff, const RkDiffRow *row)

@@ -82,7 +82,9 @@ static void add_tasks(RkReport *report, uint32_t first_old_thread)
     json_t *threads = json_array();
     for (uint32_t id = 0; id < profile->processes->len; id++) {
         const RkProcess *process = rk_profile_process(profile, id);
-        json_array_append_new(processes, json_task_name(profile, process->name, process->pid));
+        json_array_append_new(processes,
+                              id ? rk_blob_take_text(rk_describe_process(profile, process))
+                                 : json_string(RK_NAME_UNATTRIBUTED));
     }
     for (uint32_t id = 0; id < profile->threads->len; id++) {
         const RkThread *thread = rk_profile_thread(profile, id);
