@@ -3,22 +3,33 @@
 #include "profile/runtime.h"
 
 typedef enum {
-    FRAME_OTHER, /* Neither, such as a library without source. */
+    FRAME_OTHER, /* None of the rest, such as the user's code without debug information. */
     FRAME_RUNTIME,
+    FRAME_WRAPPER,
+    FRAME_SYSTEM_LIBRARY, /* Without source. */
     FRAME_OWN_SOURCE,
 } FrameKind;
+
+static FrameKind classify(RkRuntimeTest *test, const RkProfile *profile, const RkFrame *frame)
+{
+    if (rk_is_runtime_frame(test, profile, frame))
+        return FRAME_RUNTIME;
+    const RkFunction *function = rk_profile_function(profile, frame->function);
+    if (rk_is_allocation_wrapper(test, rk_profile_string(profile, function->name)))
+        return FRAME_WRAPPER;
+    if (frame->file)
+        return FRAME_OWN_SOURCE;
+    RkString module = rk_profile_module(profile, function->module)->path;
+    return rk_is_system_library(test, rk_profile_string(profile, module)) ? FRAME_SYSTEM_LIBRARY
+                                                                          : FRAME_OTHER;
+}
 
 static FrameKind *classify_frames(const RkProfile *profile)
 {
     g_autoptr(RkRuntimeTest) test = rk_runtime_test_new();
     FrameKind *kinds = g_new0(FrameKind, profile->frames.count);
-    for (uint32_t id = 1; id < profile->frames.count; id++) {
-        const RkFrame *frame = rk_profile_frame(profile, id);
-        if (rk_is_runtime_frame(test, profile, frame))
-            kinds[id] = FRAME_RUNTIME;
-        else if (frame->file)
-            kinds[id] = FRAME_OWN_SOURCE;
-    }
+    for (uint32_t id = 1; id < profile->frames.count; id++)
+        kinds[id] = classify(test, profile, rk_profile_frame(profile, id));
     return kinds;
 }
 
@@ -27,7 +38,7 @@ static uint32_t module_of(const RkProfile *profile, uint32_t stack)
     return rk_profile_function(profile, rk_profile_leaf(profile, stack)->function)->module;
 }
 
-uint32_t *rk_owner_stacks(const RkProfile *profile, bool accepts_any_caller)
+uint32_t *rk_owner_stacks(const RkProfile *profile, bool is_heap)
 {
     g_autofree FrameKind *kinds = classify_frames(profile);
     g_autofree uint32_t *nearest_own = g_new0(uint32_t, profile->stacks.count);
@@ -35,19 +46,22 @@ uint32_t *rk_owner_stacks(const RkProfile *profile, bool accepts_any_caller)
     g_autofree bool *is_runtime = g_new0(bool, profile->stacks.count);
     uint32_t *owners = g_new0(uint32_t, profile->stacks.count);
     for (uint32_t id = 1; id < profile->stacks.count; id++) {
-        const RkStack *stack = rk_profile_stack(profile, id);
+        uint32_t parent = rk_profile_stack(profile, id)->parent;
+        FrameKind kind = kinds[rk_profile_stack(profile, id)->frame];
         /* A runtime that was linked in has helpers with ordinary names. */
-        is_runtime[id] = kinds[stack->frame] == FRAME_RUNTIME ||
-                         (kinds[stack->frame] == FRAME_OTHER && is_runtime[stack->parent] &&
-                          module_of(profile, id) == module_of(profile, stack->parent));
-        nearest_own[id] = kinds[stack->frame] == FRAME_OWN_SOURCE ? id : nearest_own[stack->parent];
-        /* The outermost frame is the entry point, or stands for what was cut off. */
-        nearest_other[id] =
-            accepts_any_caller && stack->parent && kinds[stack->frame] == FRAME_OTHER
-                ? id
-                : nearest_other[stack->parent];
+        is_runtime[id] =
+            kind == FRAME_RUNTIME || (kind == FRAME_OTHER && is_runtime[parent] &&
+                                      module_of(profile, id) == module_of(profile, parent));
+        nearest_own[id] = kind == FRAME_OWN_SOURCE ? id : nearest_own[parent];
+        /* Where nothing has source, a library may be all that there is to the program. The
+         * outermost frame is the entry point, or stands for what was cut off. */
+        bool is_other = kind == FRAME_OTHER || kind == FRAME_SYSTEM_LIBRARY;
+        nearest_other[id] = is_heap && parent && is_other ? id : nearest_other[parent];
+        /* A wrapper's own instructions are its own, but not the blocks that it hands on. */
+        bool passes_cost_on =
+            is_runtime[id] || kind == FRAME_SYSTEM_LIBRARY || (kind == FRAME_WRAPPER && is_heap);
         uint32_t owner = nearest_own[id] ? nearest_own[id] : nearest_other[id];
-        owners[id] = is_runtime[id] && owner ? owner : id;
+        owners[id] = passes_cost_on && owner ? owner : id;
     }
     return owners;
 }

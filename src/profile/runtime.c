@@ -1,5 +1,7 @@
 #include "profile/runtime.h"
 
+#include <string.h>
+
 static const char runtime_modules[] = "(^|/)(\\[vdso\\]|ld-linux[^/]*|ld-musl[^/]*|"
                                       "(ld|lib(c|m|mvec|dl|rt|pthread|resolv|gcc_s|atomic|gomp|omp|"
                                       "gfortran|quadmath|stdc\\+\\+|c\\+\\+|"
@@ -58,6 +60,15 @@ static const char library_file_names[] =
     "panicking|spec_[a-z_]+|(buf|line)(reader|writer)|buffer|stdio|c_str|os_str|"
     "stack_overflow|thread_info)\\.rs|src/(raw/[a-z]+|map|set|rustc_entry)\\.rs)$";
 
+static const char system_libraries[] = "^(/usr(/local)?)?/lib(32|64)?/.*\\.so[0-9.]*$";
+
+/* Only names that leave no doubt: `pool_alloc` or `node_alloc` decides what it allocates. Counting
+ * callers would find more, but could find them in one of two compared profiles only. */
+static const char allocation_wrappers[] =
+    "^((\\w+_)?x((m|c|re|z|nm|2?n?re)alloc(array)?|(strn?|mem)dup)|"
+    "(\\w+_)?mem_((m|c|re)?alloc|strn?dup)|"
+    "([ez]|ck_?|safe_|checked_|g_|g_try_)((m|c|re)alloc0?(_n)?|strn?dup|memdup2?))($|[.(])";
+
 typedef enum {
     MODULES,
     SOURCES,
@@ -65,6 +76,8 @@ typedef enum {
     QUALIFIED_FUNCTIONS,
     LIBC_FILES,
     LIBRARY_FILES,
+    SYSTEM_LIBRARIES,
+    WRAPPERS,
     PATTERN_COUNT,
 } Pattern;
 
@@ -91,9 +104,9 @@ void rk_runtime_test_free(RkRuntimeTest *test)
 
 static bool matches(RkRuntimeTest *test, Pattern pattern, const char *text)
 {
-    static const char *const patterns[] = {runtime_modules,   system_sources,
-                                           runtime_functions, qualified_runtime_functions,
-                                           libc_file_names,   library_file_names};
+    static const char *const patterns[] = {
+        runtime_modules, system_sources,     runtime_functions, qualified_runtime_functions,
+        libc_file_names, library_file_names, system_libraries,  allocation_wrappers};
     if (!text || !*text)
         return false;
     if (!test->matchers[pattern].regex) {
@@ -123,6 +136,17 @@ bool rk_is_runtime_code(RkRuntimeTest *test, RkCodeNames code)
            (matches(test, QUALIFIED_FUNCTIONS, code.function) ||
             matches(test, LIBC_FILES, code.file) ||
             (code.is_inlined && matches(test, LIBRARY_FILES, code.file)));
+}
+
+bool rk_is_system_library(RkRuntimeTest *test, const char *module)
+{
+    return matches(test, SYSTEM_LIBRARIES, module);
+}
+
+bool rk_is_allocation_wrapper(RkRuntimeTest *test, const char *function)
+{
+    return (strstr(function, "alloc") || strstr(function, "dup")) &&
+           matches(test, WRAPPERS, function);
 }
 
 bool rk_is_runtime_frame(RkRuntimeTest *test, const RkProfile *profile, const RkFrame *frame)

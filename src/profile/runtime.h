@@ -21,3 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkRuntimeTest, rk_runtime_test_free)
 
 bool rk_is_runtime_code(RkRuntimeTest *test, RkCodeNames code);
 bool rk_is_runtime_frame(RkRuntimeTest *test, const RkProfile *profile, const RkFrame *frame);
+
+/** A shared library in one of the system's folders. */
+bool rk_is_system_library(RkRuntimeTest *test, const char *module);
+
+/** Whether the name is a well-known one for a function that only passes a request on to malloc. */
+bool rk_is_allocation_wrapper(RkRuntimeTest *test, const char *function);

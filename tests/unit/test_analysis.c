@@ -53,7 +53,7 @@ TEST(the_runtime_is_charged_to_the_nearest_own_line)
         "main|app|/src/m.cpp|5;push|app|/usr/include/c++/12/vector|9;malloc|/lib/libc.so.6", 0, 8);
     test_add_stack(profile, "main|app|/src/m.cpp|6;qsort|/lib/libc.so.6;less|app|/src/m.cpp|2", 0,
                    4);
-    test_add_stack(profile, "main|app|/src/m.cpp|6;deflate|/lib/libcrypto.so.3", 0, 2);
+    test_add_stack(profile, "main|app|/src/m.cpp|6;deflate|/p/libmine.so", 0, 2);
     test_add_stack(profile, "next|app|/rustc/abc/library/core/src/iter.rs|7", 0, 1);
     assert_ranking(profile, (RkQuery){0}, by_line,
                    "main:5=8/8 less:2=4/4 deflate:0=2/2 next:7=1/1 main:6=0/6 qsort:0=0/4");
@@ -69,6 +69,36 @@ TEST(a_linked_in_runtime_is_known_by_its_names_and_a_lookalike_folder_is_not)
     test_add_stack(profile, "main|app|/p/m.c|2;_Unwind_Resume|app;uw_update_context|app", 0, 2);
     test_add_stack(profile, "main|app|/p/m.c|1;hot|app|/go/src/p/sysdeps/hot.go|3", 0, 1);
     assert_ranking(profile, (RkQuery){0}, by_line, "main:1=4/5 main:2=2/2 hot:3=1/1");
+}
+
+static RkProfile *calls_into_libraries(uint32_t flags)
+{
+    RkProfile *profile = rk_profile_new();
+    rk_profile_add_metric(profile, "cost", "bytes", 0, flags);
+    test_add_stack(profile, "f|app|/p/m.c|1;g_array_new|/usr/lib/libglib.so.0", 0, 16);
+    test_add_stack(profile, "g|app|/p/m.c|2;xmalloc|app|/p/x.c|9;malloc|/lib/libc.so.6", 0, 8);
+    test_add_stack(profile, "h|app|/p/m.c|3;xmalloc|app|/p/x.c|9", 0, 4);
+    test_add_stack(profile, "i|app|/p/m.c|4;pool_alloc|app|/p/x.c|5", 0, 2);
+    test_add_stack(
+        profile, "start|app;main|app;eval|/usr/lib/libpy.so;g_malloc|/usr/lib/libglib.so.0", 0, 1);
+    return profile;
+}
+
+TEST(blocks_from_system_libraries_and_wrappers_are_their_callers)
+{
+    g_autoptr(RkProfile) profile = calls_into_libraries(RK_METRIC_OWNED);
+    assert_ranking(profile, (RkQuery){0}, (RkRankOptions){0},
+                   "f:0=16/16 g:0=8/8 h:0=4/4 pool_alloc:0=2/2 eval:0=1/1");
+    assert_ranking(
+        profile, (RkQuery){0}, (RkRankOptions){.keep_leaf = true},
+        "g_array_new:0=16/16 malloc:0=8/8 xmalloc:0=4/4 pool_alloc:0=2/2 g_malloc:0=1/1");
+}
+
+TEST(a_wrapper_keeps_its_own_time_and_passes_on_the_rest)
+{
+    g_autoptr(RkProfile) profile = calls_into_libraries(0);
+    assert_ranking(profile, (RkQuery){0}, (RkRankOptions){.by = RK_BY_LINE},
+                   "f:1=16/16 g:2=8/8 xmalloc:9=4/4 pool_alloc:5=2/2 g_malloc:0=1/1");
 }
 
 TEST(a_peak_is_that_of_the_highest_or_the_chosen_process)
@@ -184,6 +214,8 @@ int main(void)
         cmocka_unit_test(filters_take_or_drop_whole_stacks),
         cmocka_unit_test(the_runtime_is_charged_to_the_nearest_own_line),
         cmocka_unit_test(a_linked_in_runtime_is_known_by_its_names_and_a_lookalike_folder_is_not),
+        cmocka_unit_test(blocks_from_system_libraries_and_wrappers_are_their_callers),
+        cmocka_unit_test(a_wrapper_keeps_its_own_time_and_passes_on_the_rest),
         cmocka_unit_test(a_peak_is_that_of_the_highest_or_the_chosen_process),
         cmocka_unit_test(rankings_agree_with_brute_force),
         cmocka_unit_test(rows_add_up_in_every_grouping),
