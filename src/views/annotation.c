@@ -241,6 +241,8 @@ static void print_for_people(const RkPage *page, const RkAnnotation *annotation,
     } else if (annotation->diff && !annotation->listings->len && !annotation->unlisted) {
         rk_page_paragraph(page, RK_INK_PLAIN, "", "No difference.");
     }
+    if (!annotation->diff)
+        rk_point_out_missing_stacks(page, selection->profile);
     rk_print_notes(page, notes);
 }
 

@@ -26,6 +26,7 @@ struct RkGrid {
     const RkGridColumn *columns;
     size_t column_count;
     GArray *cells;
+    size_t indent_width; /* The most that stands in front of any name. */
 };
 
 static void cell_clear(void *data)
@@ -57,6 +58,8 @@ void rk_grid_add_decorated(RkGrid *grid, const char *before, char *text, const c
         text = g_strdup("");
     Cell cell = {.before = g_strdup(before), .after = g_strdup(after)};
     cell.text = text;
+    if (*before)
+        grid->indent_width = MAX(grid->indent_width, rk_text_width(before));
     g_array_append_val(grid->cells, cell);
 }
 
@@ -102,9 +105,10 @@ static size_t limit_widths(const RkGrid *grid, const size_t *natural, size_t lim
 {
     size_t sum = 0;
     for (size_t i = 0; i < grid->column_count; i++) {
-        size_t own_limit = grid->columns[i].kind == RK_CELL_FUNCTION
-                               ? limit * COMFORTABLE_FUNCTION_WIDTH / COMFORTABLE_WIDTH
-                               : limit;
+        size_t own_limit =
+            grid->columns[i].kind == RK_CELL_FUNCTION
+                ? limit * (COMFORTABLE_FUNCTION_WIDTH + grid->indent_width) / COMFORTABLE_WIDTH
+                : limit;
         widths[i] = can_shrink(&grid->columns[i]) ? MIN(natural[i], own_limit) : natural[i];
         sum += widths[i] ? widths[i] + GAP : 0;
     }

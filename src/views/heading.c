@@ -132,6 +132,13 @@ void rk_print_heading(const RkPage *page, const RkSelection *selection)
     print_miss_rates(page, selection);
 }
 
+void rk_point_out_missing_stacks(const RkPage *page, const RkProfile *profile)
+{
+    if (rk_was_counted_without_stacks(profile))
+        rk_page_paragraph(page, RK_INK_FAINT, "",
+                          "Totals take in only inlined calls; `reckon count --stacks` records all");
+}
+
 void rk_print_notes(const RkPage *page, const GPtrArray *notes)
 {
     bool is_markdown = page->format == RK_FORMAT_MARKDOWN;

@@ -117,6 +117,22 @@ static char *drop_leading_parts(const char *text, const char *separator, size_t 
     return NULL;
 }
 
+/* Rust's <a::Type as b::Trait>::method as a::Type::method, so that the type outlasts the scopes. */
+static char *without_trait(const char *name)
+{
+    const char *type_end = NULL;
+    int depth = 0;
+    for (const char *at = name; name[0] == '<' && *at; at += MAX(operator_length(name, at), 1)) {
+        depth += (*at == '<') - (*at == '>');
+        if (depth == 1 && !type_end && g_str_has_prefix(at, " as "))
+            type_end = at;
+        if (!depth)
+            return g_strdup_printf("%.*s%s", (int)((type_end ? type_end : at) - name - 1), name + 1,
+                                   at + 1);
+    }
+    return g_strdup(name);
+}
+
 char *rk_shorten_function(const char *name, size_t width, const char *ellipsis)
 {
     g_autofree char *text = g_strdup(name);
@@ -126,8 +142,9 @@ char *rk_shorten_function(const char *name, size_t width, const char *ellipsis)
     }
     g_autofree char *bare =
         rk_name_width(text) > width ? rk_without_parameters(text) : g_strdup(text);
-    char *inner = drop_leading_parts(bare, "::", width, ellipsis);
-    return inner ? inner : cut(bare, width, ellipsis, 30);
+    g_autofree char *plain = rk_name_width(bare) > width ? without_trait(bare) : g_strdup(bare);
+    char *inner = drop_leading_parts(plain, "::", width, ellipsis);
+    return inner ? inner : cut(plain, width, ellipsis, 30);
 }
 
 char *rk_shorten_path(const char *path, size_t width, const char *ellipsis)

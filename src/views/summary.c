@@ -96,5 +96,9 @@ void rk_print_summary(const RkPage *page, const RkProfile *profile, const char *
     g_autofree char *word = rk_command_line((char *[]){operand, NULL});
     g_autofree char *safe = rk_escape_terminal(word);
     fprintf(page->out, "\nSaved. Next: reckon %s %s\n", is_heap ? "timeline" : "top", safe);
-    fprintf(page->out, "             reckon tree %s%s\n", is_heap ? "--bottom-up " : "", safe);
+    fprintf(page->out, "             reckon %s %s\n",
+            is_heap                                  ? "tree --bottom-up"
+            : rk_was_counted_without_stacks(profile) ? "annotate"
+                                                     : "tree",
+            safe);
 }

@@ -34,6 +34,7 @@ static void add_task_cells(RkGrid *grid, const RkProfile *profile, const RkSubje
     rk_grid_add(grid, rk_label_id(process->pid));
     rk_grid_add(grid, g_strdup(subject->process ? rk_label_string(profile, process->name)
                                                 : function_label(profile, subject)));
+    rk_grid_add(grid, g_strdup(rk_label_string(profile, process->origin)));
     rk_grid_add(grid,
                 subject->thread ? NULL : g_strdup(rk_label_string(profile, process->command)));
 }
@@ -65,7 +66,7 @@ static void add_code_cells(RkGrid *grid, const RkProfile *profile, const RkSubje
 
 static size_t describe_columns(const RkRanking *ranking, RkGridColumn *columns)
 {
-    static const RkGridColumn subjects[][6] = {
+    static const RkGridColumn subjects[][7] = {
         [RK_BY_FUNCTION] = {{"Function", RK_CELL_FUNCTION, 0},
                             {"Source", RK_CELL_PATH, 2},
                             {"Module", RK_CELL_TEXT, 4}},
@@ -78,6 +79,7 @@ static size_t describe_columns(const RkRanking *ranking, RkGridColumn *columns)
                           {"Thread", RK_CELL_TEXT, 0},
                           {"PID", RK_CELL_NUMBER, 0},
                           {"Process", RK_CELL_TEXT, 0},
+                          {"Origin", RK_CELL_PATH, 0},
                           {"Command", RK_CELL_TEXT, 4}},
     };
     bool by_total = ranking->options.sort_by_total;
@@ -141,6 +143,8 @@ static void print_for_people(const RkPage *page, const RkRanking *ranking, size_
                         rk_percent(rest, selection->totals[selection->metric]));
     if (row_count < end)
         rk_page_paragraph(page, RK_INK_FAINT, "", text);
+    if (!is_by_task(ranking))
+        rk_point_out_missing_stacks(page, selection->profile);
     rk_print_notes(page, selection->notes);
 }
 
@@ -162,10 +166,12 @@ static void print_json(FILE *out, const RkRanking *ranking, size_t row_count)
                                              "tid", rk_json_id(thread->tid)));
         if (is_by_task(ranking))
             json_object_update_new(
-                object, json_pack("{so so so}", "process",
-                                  rk_json_text(rk_label_string(profile, process->name)), "pid",
-                                  rk_json_id(process->pid), "command",
-                                  rk_json_text(rk_label_string(profile, process->command))));
+                object,
+                json_pack("{so so so so}", "process",
+                          rk_json_text(rk_label_string(profile, process->name)), "pid",
+                          rk_json_id(process->pid), "command",
+                          rk_json_text(rk_label_string(profile, process->command)), "origin",
+                          rk_json_text(rk_label_string(profile, process->origin))));
         rk_json_row(out, ranking->selection, object, row->self, row->total, i == 0);
     }
     rk_json_end(out);
@@ -183,6 +189,7 @@ static void print_csv_subject(FILE *out, const RkRanking *ranking, const RkSubje
         rk_csv_number(out, rk_label_id(process->pid));
         rk_csv_name(out, false, 0, rk_label_string(profile, thread->name));
         rk_csv_number(out, rk_label_id(thread->tid));
+        rk_csv_name(out, false, 0, rk_label_string(profile, process->origin));
     } else {
         rk_csv_name(out, true, 0, function_label(profile, subject));
         rk_csv_name(out, false, 0, rk_label_module(profile, subject->module));
@@ -194,7 +201,7 @@ static void print_csv_subject(FILE *out, const RkRanking *ranking, const RkSubje
 static void print_csv(FILE *out, const RkRanking *ranking, size_t row_count)
 {
     const RkProfile *profile = ranking->selection->profile;
-    fputs(is_by_task(ranking) ? "process,pid,thread,tid" : "function,module,file,line", out);
+    fputs(is_by_task(ranking) ? "process,pid,thread,tid,origin" : "function,module,file,line", out);
     for (uint32_t i = 0; i < 2 * profile->metrics->len; i++) {
         g_autofree char *title =
             g_strconcat(i % 2 ? "total_" : "self_",

@@ -1,12 +1,19 @@
 #include "views/tree.h"
 
 #include "base/units.h"
+#include "profile/runtime.h"
 #include "views/csv_cells.h"
 #include "views/grid.h"
 #include "views/heading.h"
 #include "views/json.h"
 #include "views/labels.h"
 #include "views/shorten.h"
+
+#include <string.h>
+
+enum {
+    FEWEST_FOLDED = 2
+};
 
 static const RkTreeNode *node_at(const RkCallTree *tree, size_t index)
 {
@@ -33,6 +40,7 @@ typedef struct {
     RkGrid *grid;
     GArray *ancestors; /* By depth. */
     GByteArray *guides;
+    RkRuntimeTest *runtime;
 } Outline;
 
 static const char *guide_text(const RkPage *page, Guide guide)
@@ -74,7 +82,37 @@ static void remember(Outline *outline, const RkTreeNode *node)
         (Ancestor){node->child_count, outline->guides->len};
 }
 
-/* Adds one row, which takes in a run of direct recursion, and returns the index after it. */
+/* The runtime's code, or a function that is known only by its address in a system library. */
+static bool is_foreign(const Outline *outline, const RkTreeNode *node)
+{
+    const RkProfile *profile = outline->tree->selection->profile;
+    const RkFunction *function = rk_profile_function(profile, node->function);
+    RkFrame frame = {node->function, function->file, .inlined = node->is_inlined};
+    RkString module = rk_profile_module(profile, function->module)->path;
+    return rk_is_runtime_frame(outline->runtime, profile, &frame) ||
+           (strstr(rk_profile_string(profile, function->name), "+0x") &&
+            rk_is_system_library(outline->runtime, rk_profile_string(profile, module)));
+}
+
+/* How many nodes after this one are foreign too, and neither fork nor have any cost of their own.
+ */
+static size_t count_foldable(const Outline *outline, size_t index)
+{
+    const RkCallTree *tree = outline->tree;
+    if (!tree->options.threshold_percent || !is_foreign(outline, node_at(tree, index)))
+        return 0;
+    size_t count = 0;
+    for (; node_at(tree, index + count)->child_count == 1; count++) {
+        const RkTreeNode *next = node_at(tree, index + count + 1);
+        if (next->child_count > 1 || next->self[tree->selection->metric] ||
+            !is_foreign(outline, next))
+            break;
+    }
+    return count < FEWEST_FOLDED ? 0 : count;
+}
+
+/* Adds one row, which takes in direct recursion and a run of foreign calls, and returns the index
+ * after it. */
 static size_t add_row(Outline *outline, size_t first)
 {
     const RkCallTree *tree = outline->tree;
@@ -96,6 +134,11 @@ static size_t add_row(Outline *outline, size_t first)
     if (end - first > 1)
         g_string_append_printf(after, " %s%zu", outline->page->has_unicode ? "×" : "x",
                                end - first);
+    size_t folded = count_foldable(outline, end - 1);
+    if (folded)
+        g_string_append_printf(after, " +%zu", folded);
+    for (; folded; folded--)
+        remember(outline, node_at(tree, end++));
     int64_t whole = selection->totals[selection->metric];
     int64_t total = node->total[selection->metric];
     const RkFunction *function = rk_profile_function(profile, node->function);
@@ -127,7 +170,8 @@ static void print_for_people(const RkPage *page, const RkCallTree *tree)
     g_autoptr(RkGrid) grid = rk_grid_new(page, columns, G_N_ELEMENTS(columns));
     g_autoptr(GArray) ancestors = g_array_new(FALSE, TRUE, sizeof(Ancestor));
     g_autoptr(GByteArray) guides = g_byte_array_new();
-    Outline outline = {page, tree, grid, ancestors, guides};
+    g_autoptr(RkRuntimeTest) runtime = rk_runtime_test_new();
+    Outline outline = {page, tree, grid, ancestors, guides, runtime};
     remember(&outline, node_at(tree, 0));
     for (size_t i = 1; i < tree->nodes->len;)
         i = add_row(&outline, i);
@@ -142,6 +186,7 @@ static void print_for_people(const RkPage *page, const RkCallTree *tree)
                                             tree->options.max_depth ? " --depth 0" : "");
     if (hidden_count)
         rk_page_paragraph(page, RK_INK_FAINT, "", text);
+    rk_point_out_missing_stacks(page, tree->selection->profile);
     rk_print_notes(page, tree->selection->notes);
 }
 

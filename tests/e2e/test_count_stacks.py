@@ -36,6 +36,13 @@ class Stacks(CountCase):
             row["total"]["Ir"] for row in self.profile.functions if row["function"] == function
         )
 
+    def test_without_stacks_totals_and_filters_say_so(self):
+        for options in ([], ["--stacks"]):
+            path = self.record(options, program("split.c"), 1).path
+            text = must(RECKON, "top", path, "--ignore", "main")
+            for phrase in ("only inlined calls", "counted without --stacks"):
+                self.assertEqual(phrase in text, not options)
+
     def test_tail_calls(self):
         self.assertEqual(
             self.spins("tail_calls"),

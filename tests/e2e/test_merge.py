@@ -7,6 +7,16 @@ from test_diff import ENLARGE, cachegrind
 from versions import INDEXER, VersionCase, edited
 
 
+def limit_memory():
+    if not IS_SANITIZED:
+        resource.setrlimit(resource.RLIMIT_AS, (100 << 20, 100 << 20))
+
+
+def rank(samples, pid=7):
+    """As `perf script` prints it."""
+    return f"heat {pid}/{pid} 1.0: 1000 cpu-clock:\n\t10 relax (/heat)\n\n" * samples
+
+
 class Merge(VersionCase):
     def merge(self, *arguments, **how):
         must(RECKON, "merge", *arguments, "-o", self.output, **how)
@@ -45,12 +55,41 @@ class Merge(VersionCase):
     def test_memory_follows_the_result(self):
         text = "".join(f"main;f{i % 100};g{i} 1\n" for i in range(2000))
         path = self.write("one", text)
-        limit = resource.RLIM_INFINITY if IS_SANITIZED else 100 << 20
-        merged = self.merge(
-            *[path] * 1000,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)),
-        )
+        merged = self.merge(*[path] * 1000, preexec_fn=limit_memory)
         self.assertEqual(merged.totals["samples"], 2_000_000)
+
+    def test_ranks_with_one_pid_stay_apart_and_periods_do_not(self):
+        files = {"a/rank-0": 1, "b/rank-1.reckon": 5}
+        files |= {"s.20270101T000000.000Z.reckon": 1, "s.20270101T000100.000Z.reckon": 2}
+        for name, samples in files.items():
+            self.write(name, rank(samples))
+        half = self.merge(*list(files)[:3], cwd=self.folder).path.rename(self.folder / "half")
+        merged = self.merge(half, list(files)[3], cwd=self.folder)
+        self.assertEqual(
+            [(row["origin"], row["self"]["samples"]) for row in merged.rows("--by", "process")],
+            [("b/rank-1.reckon", 5), ("s.*.reckon", 3), ("a/rank-0", 1)],
+        )
+        self.assertEqual(merged.view("top", "--process", "rank-1")["totals"]["samples"], 5)
+
+    def test_a_thousand_ranks_merge_in_memory_that_follows_the_result(self):
+        # The inputs' names come to 200 MB, and the result has each of them once.
+        name = "f" * 20_000
+        text = "".join(rank(1).replace("relax", f"{name}{i}") for i in range(10))
+        one = self.folder / "one.reckon"
+        must(RECKON, "convert", self.write("one", text), "--to", "reckon", "-o", one)
+        for number in range(1000):
+            (self.folder / f"rank-{number}").hardlink_to(one)
+        merged = self.merge(*self.folder.glob("rank-*"), preexec_fn=limit_memory)
+        rows = merged.rows("--by", "process")
+        self.assertEqual([row["self"]["samples"] for row in rows], [10] * 1000)
+
+    def test_notes_name_their_files(self):
+        for name in "abc":
+            script = "kill -SEGV $$" if name != "a" else "true"
+            run(RECKON, "heap", "-o", name, "--", "sh", "-c", script, cwd=self.folder)
+        notes = self.merge("a", "b", "c", cwd=self.folder).notes
+        self.assertIn("in b, and in 1 more: the program was killed by signal 11", notes)
+        self.assertEqual(notes.count("the program was killed"), 1)
 
     def test_what_cannot_be_added_leaves_the_output_alone(self):
         self.output.write_text("kept")

@@ -22,7 +22,7 @@ static char *render(const RkProfile *profile, RkViewFormat format, bool is_tree,
         .out = open_memstream(&text, &size), .format = format, .width = width, .has_unicode = true};
     g_autoptr(RkSelection) selection = rk_select(profile, &(RkQuery){0}, NULL);
     g_autoptr(RkRanking) ranking = rk_rank(selection, &(RkRankOptions){.levels = RK_ALL_LEVELS});
-    g_autoptr(RkCallTree) tree = rk_call_tree(selection, &(RkTreeOptions){0});
+    g_autoptr(RkCallTree) tree = rk_call_tree(selection, &(RkTreeOptions){.threshold_percent = 1});
     if (is_tree)
         rk_print_tree(&page, tree);
     else
@@ -61,6 +61,22 @@ TEST(tree_as_text_folds_recursion)
                 " 75.0%  ███████▌     7,500         ├ walk ×2  app\n"
                 " 75.0%  ███████▌     7,500  75.0%  │ ↳ leaf   x.so\n"
                 " 25.0%  ██▌          2,500  25.0%  └ emit     app\n");
+}
+
+TEST(tree_as_text_folds_idle_frames_of_the_runtime)
+{
+    g_autoptr(RkProfile) profile = test_profile();
+    test_add_stack(profile, "main;std::a;std::b;std::c;f;g;h;std::d;std::e", 0, 1);
+    assert_text(render(profile, RK_FORMAT_TEXT, true, 80),
+                "1 cost\n\n"
+                " Total              cost    Self  Function\n"
+                "100.0%  ██████████     1          main\n"
+                "100.0%  ██████████     1          ↳ std::a +2\n"
+                "100.0%  ██████████     1          ↳ f\n"
+                "100.0%  ██████████     1          ↳ g\n"
+                "100.0%  ██████████     1          ↳ h\n"
+                "100.0%  ██████████     1          ↳ std::d\n"
+                "100.0%  ██████████     1  100.0%  ↳ std::e\n");
 }
 
 TEST(top_as_csv)
@@ -114,6 +130,8 @@ TEST(templates_go_first_and_parameters_next)
                 "<Vec<…> as Drop>::drop<…>");
     assert_text(rk_shorten_function("outer::my_operator<a::b>::run", 24, "…"),
                 "…::my_operator<…>::run");
+    assert_text(rk_shorten_function("<md::parse::Parser as core::iter::Iterator>::next", 20, "…"),
+                "…::Parser::next");
     assert_text(rk_shorten_path("/project/client/util.c:7", 20, "…"), "…/client/util.c:7");
     assert_text(rk_without_parameters("f()::{lambda()#1}::operator()() const"),
                 "f()::{lambda()#1}::operator()");
@@ -136,6 +154,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(top_as_text),
         cmocka_unit_test(tree_as_text_folds_recursion),
+        cmocka_unit_test(tree_as_text_folds_idle_frames_of_the_runtime),
         cmocka_unit_test(top_as_csv),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(any_bytes_give_valid_output_that_fits),
