@@ -39,9 +39,8 @@ static void add_row(const Printer *printer, RkGrid *grid, const RkDiffRow *row, 
     rk_grid_add(grid, g_strdup(rk_diff_row_mark(diff, row)));
     rk_grid_add(grid, g_strdup(names.function));
     rk_grid_add(grid, g_strdup(diff->by == RK_BY_FUNCTION ? names.old_function : NULL));
-    rk_grid_add(grid, names.process_name
-                          ? g_strdup_printf("%s (%u)", names.process_name, names.process->pid)
-                          : NULL);
+    rk_grid_add(grid, names.process_name ? rk_describe_process(names.process_profile, names.process)
+                                         : NULL);
     const char *source = rk_diff_row_source(diff, printer->libraries, row, rk_diff_row_side(row));
     rk_grid_add(grid, g_strdup(source ? source
                                : names.subject->file
@@ -80,8 +79,11 @@ static void quote_edits(const Printer *printer, size_t row_count)
     unsigned quoted = 0;
     for (size_t i = 0; i < row_count && quoted < MOST_QUOTED_EDITS; i++) {
         const RkDiffRow *row = rk_diff_row(printer->diff, i);
-        const RkSubject *place = &row->subjects[rk_diff_row_side(row)];
-        /* Each process has a row for the line. */
+        const RkDiffRow *edit = rk_diff_row_edit(row);
+        if (!edit)
+            continue;
+        const RkSubject *place = &edit->subjects[rk_diff_row_side(edit)];
+        /* Each process has a row for the line, and so has each line that it leads to. */
         bool is_repeat = false;
         for (unsigned j = 0; j < quoted; j++)
             is_repeat |= places[j]->file == place->file && places[j]->line == place->line;

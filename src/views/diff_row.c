@@ -25,8 +25,9 @@ RkRowNames rk_diff_row_names(const RkDiff *diff, const RkDiffRow *row)
     const char *old = function_in(diff, row, RK_OLD);
     names.old_function = g_strcmp0(old, names.function) != 0 ? old : NULL;
     side = row->subjects[RK_NEW].process ? RK_NEW : RK_OLD;
-    names.process = rk_profile_process(rk_diff_profile(diff, side), row->subjects[side].process);
-    names.process_name = rk_label_string(rk_diff_profile(diff, side), names.process->name);
+    names.process_profile = rk_diff_profile(diff, side);
+    names.process = rk_profile_process(names.process_profile, row->subjects[side].process);
+    names.process_name = rk_label_string(names.process_profile, names.process->name);
     return names;
 }
 
@@ -53,20 +54,29 @@ const char *rk_diff_row_mark(const RkDiff *diff, const RkDiffRow *row)
     return row->is_edited ? "edited" : "";
 }
 
+static char *label_place(const RkDiff *diff, const RkDiffRow *row)
+{
+    RkRowNames names = rk_diff_row_names(diff, row);
+    char *place = rk_label_source(names.profile, names.subject->file, names.subject->line);
+    return place ? place : g_strdup(names.function);
+}
+
 bool rk_quote_edit(const RkPage *page, const RkDiff *diff, RkSourceLibrary *const libraries[2],
                    const RkDiffRow *row)
 {
-    if (!row->is_edited)
+    const RkDiffRow *edit = rk_diff_row_edit(row);
+    if (!edit)
         return false;
-    const char *texts[] = {rk_diff_row_source(diff, libraries, row, RK_OLD),
-                           rk_diff_row_source(diff, libraries, row, RK_NEW)};
+    const char *texts[] = {rk_diff_row_source(diff, libraries, edit, RK_OLD),
+                           rk_diff_row_source(diff, libraries, edit, RK_NEW)};
     if (!texts[RK_OLD] && !texts[RK_NEW])
         return false;
-    RkRowNames names = rk_diff_row_names(diff, row);
-    g_autofree char *place =
-        rk_label_source(names.profile, names.subject->file, names.subject->line);
+    g_autofree char *place = label_place(diff, edit);
+    g_autofree char *callee = label_place(diff, row);
+    g_autofree char *title =
+        g_strconcat(place, edit == row ? NULL : ", which leads to ", callee, NULL);
     fputs(page->format == RK_FORMAT_TEXT ? "\n" : "", page->out);
-    rk_page_paragraph(page, RK_INK_STRONG, "", place);
+    rk_page_paragraph(page, RK_INK_STRONG, "", title);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
         g_autofree char *brief =
             texts[side] ? rk_shorten_text(texts[side], 3 * page->width, rk_page_ellipsis(page))
@@ -75,6 +85,13 @@ bool rk_quote_edit(const RkPage *page, const RkDiff *diff, RkSourceLibrary *cons
             rk_page_paragraph(page, RK_INK_FAINT, side == RK_OLD ? "  was: " : "  now: ", brief);
     }
     return true;
+}
+
+static json_t *json_call(const RkDiff *diff, const RkDiffRow *call)
+{
+    RkRowNames names = rk_diff_row_names(diff, call);
+    return rk_json_place(names.profile, names.function, names.subject->module, names.subject->file,
+                         call->subjects[RK_NEW].line);
 }
 
 json_t *rk_json_diff_row(const RkDiff *diff, RkSourceLibrary *const libraries[2],
@@ -96,9 +113,13 @@ json_t *rk_json_diff_row(const RkDiff *diff, RkSourceLibrary *const libraries[2]
                           rk_json_text(texts[RK_NEW]), "old_source", rk_json_text(texts[RK_OLD]),
                           "old", rk_json_diff_values(diff, row->values[RK_OLD]), "new",
                           rk_json_diff_values(diff, row->values[RK_NEW])));
+    json_object_set_new(object, "edited_call",
+                        row->edited_call ? json_call(diff, row->edited_call) : json_null());
     if (diff->is_by_process)
-        json_object_update_new(object,
-                               json_pack("{so so}", "process", rk_json_text(names.process_name),
-                                         "pid", rk_json_id(names.process->pid)));
+        json_object_update_new(
+            object,
+            json_pack("{so so so}", "process", rk_json_text(names.process_name), "pid",
+                      rk_json_id(names.process->pid), "origin",
+                      rk_json_text(rk_label_string(names.process_profile, names.process->origin))));
     return object;
 }

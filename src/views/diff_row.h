@@ -13,6 +13,7 @@ typedef struct {
     const RkSubject *subject;
     const char *function;
     const char *old_function; /* Only if it was called something else. */
+    const RkProfile *process_profile;
     const RkProcess *process;
     const char *process_name;
 } RkRowNames;
@@ -29,7 +30,7 @@ const char *rk_diff_row_source(const RkDiff *diff, RkSourceLibrary *const librar
 /** "edited", "removed", "old" or "". */
 const char *rk_diff_row_mark(const RkDiff *diff, const RkDiffRow *row);
 
-/** Prints an edited line as it was and as it is. Returns false if there is nothing to show. */
+/** Prints the row's edit as it was and as it is. Returns false if there is nothing to show. */
 bool rk_quote_edit(const RkPage *page, const RkDiff *diff, RkSourceLibrary *const libraries[2],
                    const RkDiffRow *row);
 

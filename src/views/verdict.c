@@ -103,8 +103,8 @@ static void print_blame(const RkPage *page, const RkVerdictGroup *group)
     g_autoptr(GHashTable) quoted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < all->len && g_hash_table_size(quoted) < MOST_QUOTES; i++) {
         RkBlame blame = g_array_index(all, RkBlame, i);
-        if (blame.row->is_edited &&
-            g_hash_table_add(quoted, rk_label_blame(blame.finding, blame.row)))
+        const RkDiffRow *edit = rk_diff_row_edit(blame.row);
+        if (edit && g_hash_table_add(quoted, rk_label_blame(blame.finding, edit)))
             rk_quote_edit(page, blame.finding->evidence->diff, blame.finding->evidence->libraries,
                           blame.row);
     }

@@ -106,6 +106,16 @@ static void describe_change(GString *text, const RkFinding *finding)
                                metric);
 }
 
+/* NULL if one of the first `count` lines is edited itself. */
+static char *label_edited_call(const RkFinding *finding, guint count)
+{
+    for (guint i = 0; i < count; i++)
+        if (((const RkDiffRow *)finding->lines->pdata[i])->is_edited)
+            return NULL;
+    const RkDiffRow *first = count ? finding->lines->pdata[0] : NULL;
+    return first && first->edited_call ? rk_label_blame(finding, first->edited_call) : NULL;
+}
+
 char *rk_describe_finding(const RkFinding *finding)
 {
     if (!finding->has_value[RK_OLD] || !finding->has_value[RK_NEW])
@@ -139,6 +149,9 @@ char *rk_describe_finding(const RkFinding *finding)
     }
     if (count > MOST_NAMED_LINES)
         g_string_append(text, " and more");
+    g_autofree char *call = label_edited_call(finding, MIN(count, MOST_NAMED_LINES));
+    if (call)
+        g_string_append_printf(text, ", through the edit at %s", call);
     return g_string_free(text, FALSE);
 }
 

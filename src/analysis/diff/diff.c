@@ -2,6 +2,7 @@
 
 #include "analysis/diff/diff_keys.h"
 #include "analysis/diff/diff_metrics.h"
+#include "analysis/diff/edited_calls.h"
 #include "analysis/diff/joint.h"
 #include "analysis/diff/pair_processes.h"
 #include "analysis/owner.h"
@@ -33,9 +34,10 @@ typedef struct {
     RkDiff *diff;
     const RkDiffOptions *options;
     const RkProfile *profiles[2];
-    uint32_t *frames[2]; /* For each selected row, the frame that is charged. */
-    double *weights[2];  /* For each frame. */
-    bool *functions[2];  /* Those that are wanted, or NULL for all. */
+    uint32_t *frames[2];    /* For each selected row, the frame that is charged. */
+    uint32_t *group_ids[2]; /* For each selected row; UINT32_MAX if it is not wanted. */
+    double *weights[2];     /* For each frame. */
+    bool *functions[2];     /* Those that are wanted, or NULL for all. */
     uint32_t *new_processes;
     RkTable groups;
     RkTable shares;
@@ -48,6 +50,7 @@ static void differ_clear(Differ *differ)
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
         g_free(differ->frames[side]);
         g_free(differ->weights[side]);
+        g_free(differ->group_ids[side]);
         g_free(differ->functions[side]);
     }
     g_free(differ->new_processes);
@@ -171,14 +174,15 @@ static void name_groups(const Differ *differ)
     }
 }
 
-static void add_row(Differ *differ, const RkDiffKeys *keys, RkSideId side, guint index)
+/* Returns the group. */
+static uint32_t add_row(Differ *differ, const RkDiffKeys *keys, RkSideId side, guint index)
 {
     RkDiff *diff = differ->diff;
     const RkSelection *selection = diff->selections[side];
     uint32_t frame = differ->frames[side][index];
     RkDiffPlace place = rk_diff_place(keys, side, frame);
     if (!is_wanted(differ, &place))
-        return;
+        return UINT32_MAX;
     differ->has_shifted_code |= place.is_shifted;
     Group wanted = {place.key};
     if (diff->is_by_process) {
@@ -198,6 +202,7 @@ static void add_row(Differ *differ, const RkDiffKeys *keys, RkSideId side, guint
     for (uint32_t i = 0; i < width; i++)
         sums[i] +=
             values[rk_diff_metric(diff, i)->ids[side]] * rk_diff_metric(diff, i)->factors[side];
+    return id;
 }
 
 static int compare_rows(const void *a, const void *b, void *data)
@@ -212,7 +217,7 @@ static int compare_rows(const void *a, const void *b, void *data)
                       ((const RkDiffRow *)a)->values[RK_NEW][diff->metric]);
 }
 
-static void list_rows(const Differ *differ)
+static void list_rows(const Differ *differ, const RkDiffKeys *keys)
 {
     RkDiff *diff = differ->diff;
     uint32_t width = diff->metrics->len;
@@ -220,10 +225,18 @@ static void list_rows(const Differ *differ)
         RkDiffRow row = ((const Group *)rk_table_at(&differ->groups, id))->row;
         for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
             row.values[side] = rk_values_at(diff->values, width, 2 * (size_t)id + side);
-        if (diff->has_unchanged_rows ||
-            memcmp(row.values[RK_OLD], row.values[RK_NEW], width * sizeof(int64_t)) != 0)
-            g_array_append_val(diff->rows, row);
+        g_array_append_val(diff->rows, row);
     }
+    if (diff->by == RK_BY_LINE)
+        rk_find_edited_calls(diff, keys, differ->group_ids);
+    guint kept = 0;
+    for (guint i = 0; i < diff->rows->len; i++) {
+        const RkDiffRow *row = rk_diff_row(diff, i);
+        if (diff->has_unchanged_rows ||
+            memcmp(row->values[RK_OLD], row->values[RK_NEW], width * sizeof(int64_t)) != 0)
+            g_array_index(diff->rows, RkDiffRow, kept++) = *row;
+    }
+    g_array_set_size(diff->rows, kept);
     g_array_sort_with_data(diff->rows, compare_rows, diff);
     rk_diff_mark_noise(diff, differ->groups.count);
 }
@@ -315,16 +328,6 @@ static void add_notes_of_sides(RkDiff *diff)
                                               "blocks, so they differ even for one program"));
 }
 
-/* Heap profiles always have them, if only of one frame. */
-static bool lacks_callers(const RkProfile *profile)
-{
-    for (uint32_t id = 1; id < profile->stacks.count; id++)
-        if (rk_profile_stack(profile, id)->parent &&
-            !rk_profile_frame(profile, rk_profile_stack(profile, id)->frame)->inlined)
-            return false;
-    return profile->rows.count && !(rk_profile_metric(profile, 0)->flags & RK_METRIC_OWNED);
-}
-
 RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions *options,
                 GError **error)
 {
@@ -341,7 +344,7 @@ RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions 
     if (!rk_diff_choose_metrics(diff, differ.profiles, &options->query, error))
         return NULL;
     /* Cost that moves to its owner on one side alone would show as a change. */
-    differ.keeps_leaf |= lacks_callers(old) != lacks_callers(new);
+    differ.keeps_leaf |= rk_profile_lacks_callers(old) != rk_profile_lacks_callers(new);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
         if (options->function && !(differ.functions[side] = rk_match_functions(
                                        differ.profiles[side], options->function, error)))
@@ -361,11 +364,13 @@ RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions 
         diff->joint->keeps_leaf = differ.keeps_leaf;
     }
     g_autoptr(RkDiffKeys) keys = rk_diff_keys_new(pairing, diff->by);
-    for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        differ.group_ids[side] = g_new(uint32_t, diff->selections[side]->rows->len);
         for (guint i = 0; i < diff->selections[side]->rows->len; i++)
-            add_row(&differ, keys, side, i);
+            differ.group_ids[side][i] = add_row(&differ, keys, side, i);
+    }
     name_groups(&differ);
-    list_rows(&differ);
+    list_rows(&differ, keys);
     if (differ.has_shifted_code)
         g_ptr_array_add(diff->notes,
                         g_strdup("code without symbols cannot be paired across builds, so "
@@ -386,6 +391,7 @@ void rk_diff_free(RkDiff *diff)
     g_array_unref(diff->metrics);
     g_array_unref(diff->rows);
     g_array_unref(diff->values);
+    g_free(diff->edited_calls);
     g_ptr_array_unref(diff->notes);
     g_free(diff);
 }

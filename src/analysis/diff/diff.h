@@ -27,11 +27,14 @@ typedef struct {
     int64_t factors[2];
 } RkDiffMetric;
 
-typedef struct {
+typedef struct RkDiffRow {
     RkSubject subjects[2];    /* In each profile; all zeros where it has no counterpart. */
     const int64_t *values[2]; /* Self costs, one for each metric. */
     bool is_edited;
     bool is_noise; /* Sampling alone could have made this change. */
+    /* For a line that is not edited, the edited one through which most of its change was called, or
+     * NULL. That has no values. */
+    const struct RkDiffRow *edited_call;
 } RkDiffRow;
 
 typedef struct {
@@ -46,6 +49,7 @@ typedef struct {
     GArray *rows;       /* RkDiffRow, the largest change first. */
     GPtrArray *notes;
     GArray *values;
+    RkDiffRow *edited_calls;
     RkJoint *joint; /* If it was asked for. */
 } RkDiff;
 
@@ -80,6 +84,12 @@ static inline bool rk_hides_inlining(const RkProfile *profile)
 static inline int64_t rk_diff_change(const RkDiff *diff, const RkDiffRow *row)
 {
     return row->values[RK_NEW][diff->metric] - row->values[RK_OLD][diff->metric];
+}
+
+/** The edit that explains a row: itself, its edited call, or NULL. */
+static inline const RkDiffRow *rk_diff_row_edit(const RkDiffRow *row)
+{
+    return row->is_edited ? row : row->edited_call;
 }
 
 /** The side whose names stand for the row: the new one, unless the row is gone from it. */

@@ -176,8 +176,12 @@ GPtrArray *rk_evidence_blame(RkEvidence *evidence, int direction, const char *pa
             break;
         explained += size;
         g_ptr_array_add(lines, (void *)row);
-        for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
+        for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
             rk_source_library_find(evidence->libraries[side], row->subjects[side].file);
+            if (row->edited_call)
+                rk_source_library_find(evidence->libraries[side],
+                                       row->edited_call->subjects[side].file);
+        }
     }
     return lines;
 }
