@@ -3,7 +3,14 @@
 #include "base/child.h"
 #include "views/verdict.h"
 
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PIPE_WAIT_MS = 50
+};
 
 RkSuiteOptions rk_suite_options(char **argv)
 {
@@ -46,6 +53,26 @@ static void finish(void *data, const RkResult *result)
     }
 }
 
+/* In `-- ./app < file` the shell gives the file to us, and the benchmark would pass on nothing. */
+static void take_input(const RkSuiteOptions *chosen, RkBenchmark *benchmark)
+{
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) != 0)
+        return;
+    /* A file that is partly read is a script's own input, or that of its loop. */
+    if (S_ISREG(status.st_mode) && (!status.st_size || lseek(STDIN_FILENO, 0, SEEK_CUR) != 0))
+        return;
+    g_autofree char *path = S_ISREG(status.st_mode) ? realpath("/dev/stdin", NULL) : NULL;
+    struct pollfd waiting = {STDIN_FILENO, POLLIN};
+    if (path)
+        rk_benchmark_set(benchmark, "input", path, NULL);
+    else if (!S_ISCHR(status.st_mode) && poll(&waiting, 1, PIPE_WAIT_MS) > 0 &&
+             (waiting.revents & POLLIN))
+        rk_page_paragraph(&chosen->bar.page, RK_INK_WARNING, "note: ",
+                          "the command runs several times, so it does not get this standard input; "
+                          "give it a file with < FILE");
+}
+
 /* It runs here, with the build and the common keys of a suite if there is one. */
 static bool take_command(RkSuiteOptions *chosen, GError **error)
 {
@@ -61,6 +88,8 @@ static bool take_command(RkSuiteOptions *chosen, GError **error)
     RkBenchmark *benchmark =
         rk_suite_add(chosen->suite, rk_is_benchmark_name(program) ? program : "command", error);
     g_clear_pointer(&chosen->path, g_free);
+    if (benchmark)
+        take_input(chosen, benchmark);
     return benchmark && rk_benchmark_set(benchmark, "command", command, error) &&
            rk_benchmark_set(benchmark, "folder", folder, error);
 }
@@ -120,9 +149,9 @@ static bool choose_names(RkSuiteOptions *chosen, char **names, GError **error)
 
 bool rk_suite_options_open(RkSuiteOptions *chosen, char **names, GError **error)
 {
+    chosen->bar = rk_progress_bar(stderr);
     if (!load_suite(chosen, error) || !override(chosen, error))
         return false;
-    chosen->bar = rk_progress_bar(stderr);
     chosen->plan = (RkPlanOfRuns){chosen->suite,
                                   chosen->path,
                                   chosen->build != NULL,

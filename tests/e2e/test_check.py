@@ -56,6 +56,23 @@ class Blame(RepositoryCase):
         )
         self.assertIn("kernel and waiting are outside the count", report["notes"])
 
+    def test_an_edited_call_is_named_beside_the_line_that_it_costs(self):
+        files = self.edit(("hold(1000000)", "hold(3000000)"))
+        (line,) = total(self.check(1, "--measure", "heap"), "peak_bytes")["lines"]
+        call = line_in(files, "gated.c", "hold(3000000)")
+        self.assertEqual((line["edited"], line["edited_call"]["line"]), (False, call))
+        text = self.reckon("gate", ".git/reckon/old", ".git/reckon/new").stdout
+        self.assertIn(f"from gated.c:{line['line']}, through the edit at gated.c:{call}\n", text)
+        self.assertIn("now: hold(3000000);", text)
+
+    def test_a_file_on_standard_input_goes_to_every_run(self):
+        words = ["--runs", "2", "--measure", "count", "--", "grep", "-q", "needle"]
+        with self.write("input", "needle\n").open() as file:
+            self.verdict(0, "check", "HEAD", *words, stdin=file)
+        piped = self.reckon("check", "HEAD", *words, input="needle\n")
+        self.assertEqual(piped.returncode, 2)
+        self.assertIn("does not get this standard input", piped.stderr)
+
     def test_an_added_memcpy_is_its_callers(self):
         copy = "for (int i = 0; i < 200; i++) { memcpy(to, from, copied); KEEP(to); }"
         files = self.edit((SPARE_LINE, copy))
