@@ -10,8 +10,8 @@
  * Beyond this size the copying costs too much. */
 static const off_t largest_unmapped_size = 64 << 20;
 
-/* So that sums of claimed sizes cannot overflow. */
-static const uint64_t largest_section_size = UINT64_C(1) << 40;
+/* zstd's best, for a run of one byte. A section that claims more is damaged. */
+static const uint64_t largest_ratio = 1 << 15;
 
 /* ELFCOMPRESS_ZSTD, which neither elf.h nor libelf know in Debian 12. */
 static const uint32_t compression_zstd = 2;
@@ -174,7 +174,7 @@ RkPackedSection rk_elf_packed_section(const RkElf *file, const char *name)
         packed.method = compression.ch_type;
         packed.size = compression.ch_size;
     }
-    return packed.size <= largest_section_size ? packed : (RkPackedSection){0};
+    return packed.size / largest_ratio <= data->d_size ? packed : (RkPackedSection){0};
 }
 
 bool rk_section_unpack(const RkPackedSection *packed, void *bytes)
