@@ -171,7 +171,7 @@ RkPackedSection rk_elf_packed_section(const RkElf *file, const char *name)
         packed.size = __builtin_bswap64(rk_cursor_uint(&packed.content, 8));
     } else if ((header.sh_flags & SHF_COMPRESSED) && gelf_getchdr(section, &compression)) {
         rk_cursor_take(&packed.content, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
-        packed.method = compression.ch_type;
+        packed.method = compression.ch_type ? compression.ch_type : ELFCOMPRESS_ZLIB;
         packed.size = compression.ch_size;
     }
     return packed.size / largest_ratio <= data->d_size ? packed : (RkPackedSection){0};

@@ -19,7 +19,7 @@ static bool is_code_section(const RkElf *file, size_t index)
 static void add_symbols(GArray *symbols, const RkElf *file, Elf_Data *entries,
                         const Elf_Data *names)
 {
-    if (!entries || !names)
+    if (!entries || !names || !names->d_buf)
         return;
     GElf_Sym entry;
     for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
