@@ -8,6 +8,7 @@
 #define RK_PPROF_THREAD_NAME "thread_name"
 #define RK_PPROF_PROCESS_ID "pid"
 #define RK_PPROF_PROCESS_NAME "process_name"
+#define RK_PPROF_PROCESS_ORIGIN "process_origin"
 #define RK_PPROF_COMMAND "process_command"
 
 /** The format has no magic number, so this must be the last probe. */

@@ -19,6 +19,7 @@ typedef enum {
     PROCESS_ID,
     PROCESS_NAME,
     COMMAND,
+    ORIGIN,
     THREAD_ID,
     THREAD_NAME,
     LABEL_COUNT,
@@ -45,6 +46,7 @@ static const struct {
     {"process.executable.name", PROCESS_NAME},
     {"comm", PROCESS_NAME},
     {RK_PPROF_COMMAND, COMMAND},
+    {RK_PPROF_PROCESS_ORIGIN, ORIGIN},
 };
 
 /* A process or thread as labels describe it. */
@@ -188,7 +190,8 @@ static uint32_t process_of(Reader *reader, Task task)
     if (id == reader->profile->processes->len)
         rk_profile_add_process(reader->profile, (RkProcess){.pid = task.labels[PROCESS_ID],
                                                             .name = task.labels[PROCESS_NAME],
-                                                            .command = task.labels[COMMAND]});
+                                                            .command = task.labels[COMMAND],
+                                                            .origin = task.labels[ORIGIN]});
     return id;
 }
 

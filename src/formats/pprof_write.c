@@ -27,7 +27,7 @@
 
 enum {
     ZLIB_MEMORY_LEVEL = 8,
-    MAX_LABELS = 5,
+    MAX_LABELS = 6,
 };
 
 /* A frame and, if it is inlined, those that it is inlined into: one location. */
@@ -275,6 +275,7 @@ static void write_sample(Writer *writer, uint32_t row_id, GArray *location_ids)
     add_label(writer, &sample, RK_PPROF_PROCESS_ID, 0, process->pid);
     add_label(writer, &sample, RK_PPROF_PROCESS_NAME, process->name, 0);
     add_label(writer, &sample, RK_PPROF_COMMAND, process->command, 0);
+    add_label(writer, &sample, RK_PPROF_PROCESS_ORIGIN, process->origin, 0);
     WRITE_ENTRY(writer, sample, &sample);
 }
 

@@ -189,7 +189,6 @@ static void print_csv_subject(FILE *out, const RkRanking *ranking, const RkSubje
         rk_csv_number(out, rk_label_id(process->pid));
         rk_csv_name(out, false, 0, rk_label_string(profile, thread->name));
         rk_csv_number(out, rk_label_id(thread->tid));
-        rk_csv_name(out, false, 0, rk_label_string(profile, process->origin));
     } else {
         rk_csv_name(out, true, 0, function_label(profile, subject));
         rk_csv_name(out, false, 0, rk_label_module(profile, subject->module));
@@ -201,14 +200,14 @@ static void print_csv_subject(FILE *out, const RkRanking *ranking, const RkSubje
 static void print_csv(FILE *out, const RkRanking *ranking, size_t row_count)
 {
     const RkProfile *profile = ranking->selection->profile;
-    fputs(is_by_task(ranking) ? "process,pid,thread,tid,origin" : "function,module,file,line", out);
+    fputs(is_by_task(ranking) ? "process,pid,thread,tid" : "function,module,file,line", out);
     for (uint32_t i = 0; i < 2 * profile->metrics->len; i++) {
         g_autofree char *title =
             g_strconcat(i % 2 ? "total_" : "self_",
                         rk_profile_string(profile, rk_profile_metric(profile, i / 2)->name), NULL);
         rk_csv_name(out, false, 0, title);
     }
-    fputc('\n', out);
+    fputs(is_by_task(ranking) ? ",origin\n" : "\n", out);
     for (size_t index = 0; index < row_count; index++) {
         const RkRankRow *row = row_at(ranking, index);
         print_csv_subject(out, ranking, &row->subject);
@@ -218,6 +217,10 @@ static void print_csv(FILE *out, const RkRanking *ranking, size_t row_count)
             rk_csv_number(out,
                           rk_format_decimal(row->total[i], rk_profile_metric(profile, i)->scale));
         }
+        if (is_by_task(ranking))
+            rk_csv_name(out, false, 0,
+                        rk_label_string(profile,
+                                        rk_profile_process(profile, row->subject.process)->origin));
         fputc('\n', out);
     }
 }

@@ -10,7 +10,7 @@ from repositories import BUILD, GATED, SLOWER, RepositoryCase, git
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PROGRAMS = "app my-program server containers indexer old/app new/app"
+PROGRAMS = "app my-program server containers indexer heat old/app new/app"
 SUITE = "build = make\n" + "".join(
     f"[{name}]\ncommand = ./app\n" for name in ("index", "search", "sort", "save")
 )
@@ -19,6 +19,7 @@ STAND_INS = {
     "vtune": "printf 'Function,CPU Time\\nmain,1.5\\n'",
     "perf": "printf 'app 1/1 1.0: 5 cycles:\\n\\t1 main (/app)\\n\\n'",
     "flamegraph.pl": "cat",
+    "mpiexec": 'shift 2; for n in 0 1 2 3; do PMI_RANK=$n "$@" || exit; done',
     "node": "",
     "java": "",
 }
@@ -39,9 +40,10 @@ CONVERTED = {
 def blocks(page):
     """Each block's language and its commands."""
     for language, text in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S):
-        lines = re.sub(r"\\?\n +", " ", text).splitlines()
         if language == "console":
-            lines = [line[2:] for line in lines if line.startswith("$ ")]
+            lines = re.findall(r"^\$ (.*)", text, re.M)
+        else:
+            lines = re.sub(r"\\?\n +", " ", text.replace("\ndone", "; done")).splitlines()
         yield language, [line for line in lines if line]
 
 
@@ -66,6 +68,8 @@ class Docs(RepositoryCase):
         for name, script in STAND_INS.items():
             self.write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
         (self.folder / "bin/reckon").symlink_to(RECKON)
+        self.environment["K"] = "1"
+        (self.folder / "profiles").mkdir()
         self.environment["PATH"] = f"{self.folder}/bin:{self.environment['PATH']}"
         for recorder in FILES:
             must(RECKON, *recorder.split(), "-o", recorder, "./app", cwd=self.folder)
@@ -102,7 +106,7 @@ class Docs(RepositoryCase):
             if page != examples[number - 1][0]:
                 self.put_profiles()
             # Nobody else's process is watched, and nothing is written outside the folder.
-            line = re.sub(r"--name \w+(.*?)( +#.*| \| .*)?$", r"\1 -- ./app", line)
+            line = re.sub(r"(?:--name|-p) \S+(.*?)( +#.*| \| .*)?$", r"\1 -- ./app", line)
             line = re.sub(r"--duration \d+", "", line).replace("/var/tmp/profiles/", "./")
             with self.subTest(f"{page.name}: {line}"):
                 how = {"cwd": self.folder, "env": self.environment}

@@ -70,6 +70,10 @@ class Merge(VersionCase):
             [("b/rank-1.reckon", 5), ("s.*.reckon", 3), ("a/rank-0", 1)],
         )
         self.assertEqual(merged.view("top", "--process", "rank-1")["totals"]["samples"], 5)
+        exported = self.folder / "job.pb.gz"
+        must(RECKON, "convert", merged.path, "--to", "pprof", "-o", exported)
+        table = must(RECKON, "top", exported, "--by", "process", "--format", "csv")
+        self.assertRegex(table, r'^process,pid,thread,tid,.*,origin\n.*,"b/rank-1.reckon"\n')
 
     def test_a_thousand_ranks_merge_in_memory_that_follows_the_result(self):
         # The inputs' names come to 200 MB, and the result has each of them once.

@@ -76,7 +76,7 @@ static bool read_code(RkPlace place, void *bytes, size_t size)
 /* Random words would seldom point anywhere, so a byte stands for one in the code or the stack. */
 static uint64_t word_for(uint8_t byte)
 {
-    return byte & 1 ? CODE_START + byte : STACK_START + 4 * (uint64_t)(byte / 2 & ~1U);
+    return byte & 1 ? CODE_START + (uint64_t)byte : STACK_START + 4 * (uint64_t)(byte / 2 & ~1U);
 }
 
 /* The bytes are flags, registers, a stack, code, and then call-frame information. */

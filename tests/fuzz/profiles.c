@@ -79,7 +79,7 @@ static void merge(const Use *use)
     g_autoptr(RkMerger) merger = rk_merger_new(NULL);
     bool is_added = true;
     for (int i = 0; i < 2 && is_added; i++)
-        is_added = rk_merger_add(merger, use->profile, NULL);
+        is_added = rk_merger_add(merger, use->profile, i ? "second" : NULL, NULL);
     g_autoptr(RkProfile) sum = is_added ? rk_merger_finish(merger, NULL) : NULL;
     if (sum)
         g_assert_cmpuint(sum->metrics->len, ==, use->selection->width);
