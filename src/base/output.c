@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 char *rk_output_expand(const char *pattern, pid_t pid, GError **error)
 {
@@ -74,18 +75,46 @@ static int write_all(int fd, GBytes *content)
     return 0;
 }
 
-/* Writes a hidden file beside `path`. Returns 0 or an errno; a failure leaves no file. */
-static int write_temporary(const char *path, GBytes *content, char **temporary)
+static int fill(int fd, const char *replaced, GBytes *content)
+{
+    /* Writing past the limit would end the process with SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && g_bytes_get_size(content) > limit.rlim_cur)
+        return EFBIG;
+    struct stat status;
+    if (replaced && stat(replaced, &status) == 0)
+        fchmod(fd, status.st_mode & ACCESSPERMS);
+    return write_all(fd, content);
+}
+
+/* The file gets its name only once it is whole, so that not even SIGKILL leaves a part of it. */
+static bool write_unnamed(const char *folder, const char *replaced, GBytes *content,
+                          char **temporary)
+{
+    rk_autofd int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    g_autofree char *handle = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autofree char *name = g_strdup_printf("%s/.reckon-%08x", folder, g_random_int());
+    if (fd < 0 || fill(fd, replaced, content) != 0 ||
+        linkat(AT_FDCWD, handle, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
+        return false;
+    *temporary = g_steal_pointer(&name);
+    return true;
+}
+
+/* Writes a hidden file beside `path`, with the permissions of `replaced` unless that is NULL.
+ * Returns 0 or an errno; a failure leaves no file. */
+static int write_temporary(const char *path, const char *replaced, GBytes *content,
+                           char **temporary)
 {
     g_autofree char *folder = g_path_get_dirname(path);
+    if (write_unnamed(folder, replaced, content, temporary))
+        return 0;
+    /* As on NFS, which may also report a full disk only at the close. */
     *temporary = g_build_filename(folder, ".reckon-XXXXXX", NULL);
     int fd = g_mkstemp_full(*temporary, O_WRONLY | O_CLOEXEC, 0666);
     if (fd < 0)
         return errno;
-    struct stat replaced;
-    if (stat(path, &replaced) == 0)
-        fchmod(fd, replaced.st_mode & ACCESSPERMS);
-    int code = write_all(fd, content);
+    int code = fill(fd, replaced, content);
     if (close(fd) != 0 && !code)
         code = errno;
     if (code)
@@ -112,7 +141,7 @@ bool rk_output_check(const char *path, GError **error)
     g_autofree char *temporary = NULL;
     /* One byte, so that a full disk shows. */
     g_autoptr(GBytes) probe = g_bytes_new_static("", 1);
-    int code = write_temporary(target, probe, &temporary);
+    int code = write_temporary(target, NULL, probe, &temporary);
     if (code)
         return cannot_write(path, code, error);
     unlink(temporary);
@@ -129,7 +158,7 @@ bool rk_output_replace(const char *path, GBytes *content, GError **error)
     } else {
         g_autofree char *target = follow_links(path);
         g_autofree char *temporary = NULL;
-        code = write_temporary(target, content, &temporary);
+        code = write_temporary(target, target, content, &temporary);
         if (!code && rename(temporary, target) != 0) {
             code = errno;
             unlink(temporary);
@@ -138,22 +167,31 @@ bool rk_output_replace(const char *path, GBytes *content, GError **error)
     return !code || cannot_write(path, code, error);
 }
 
+/* Claiming the name first works on every file system, unlike link or RENAME_NOREPLACE. */
+static int rename_to_free_name(const char *temporary, const char *path)
+{
+    rk_autofd int claim = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (claim >= 0 && rename(temporary, path) == 0)
+        return 0;
+    int code = errno;
+    if (claim >= 0)
+        unlink(path);
+    return code;
+}
+
 char *rk_output_create(const char *stem, const char *extension, GBytes *content, GError **error)
 {
-    for (unsigned number = 1;; number++) {
-        g_autofree char *path = number == 1 ? g_strdup_printf("%s.%s", stem, extension)
-                                            : g_strdup_printf("%s.%u.%s", stem, number, extension);
-        /* Claiming the name first works on every file system, unlike link or RENAME_NOREPLACE. */
-        rk_autofd int claim = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (claim < 0 && errno == EEXIST)
-            continue;
-        if (claim < 0) {
-            cannot_write(path, errno, error);
-            return NULL;
+    g_autofree char *path = g_strdup_printf("%s.%s", stem, extension);
+    g_autofree char *temporary = NULL;
+    int code = write_temporary(path, NULL, content, &temporary);
+    if (!code) {
+        for (unsigned number = 2; (code = rename_to_free_name(temporary, path)) == EEXIST;
+             number++) {
+            g_free(path);
+            path = g_strdup_printf("%s.%u.%s", stem, number, extension);
         }
-        if (rk_output_replace(path, content, error))
-            return g_steal_pointer(&path);
-        unlink(path);
-        return NULL;
+        if (code)
+            unlink(temporary);
     }
+    return !code || cannot_write(path, code, error) ? g_steal_pointer(&path) : NULL;
 }

@@ -5,15 +5,17 @@
 #include <glib.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 RkHeldOutput rk_held_output(bool is_needed)
 {
     RkHeldOutput held = {{-1, -1, -1}, -1};
     g_autofree char *path = NULL;
     held.output = is_needed ? g_file_open_tmp("reckon-XXXXXX", &path, NULL) : -1;
-    if (held.output < 0)
+    if (held.output >= 0)
+        unlink(path);
+    else if (!is_needed || (held.output = memfd_create("reckon-output", 0)) < 0)
         return held;
-    unlink(path);
     fcntl(held.output, F_SETFD, FD_CLOEXEC);
     rk_autofd int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

@@ -238,6 +238,9 @@ static int run(Live *live, bool wants_screen, GError **error)
         print_rankings(live);
     if (live->samples)
         g_free(rk_save_profile(rk_call_tree_model(live->samples), &live->destination, error));
+    if (!*error && (fflush(stdout) != 0 || ferror(stdout)))
+        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot write the rankings: %s",
+                    g_strerror(errno));
     if (*error)
         return RK_EXIT_RECORDER_FAILED;
     return status ? fail(status, error) : rk_exit_status_of(wait_status);

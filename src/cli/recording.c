@@ -67,6 +67,19 @@ void rk_destination_clear(RkDestination *destination)
     g_free(destination->stem);
 }
 
+static char *rescue(const char *refuge, const char *name, GBytes *content)
+{
+    /* A folder of our own, since other users can read the temporary one. */
+    g_autofree char *folder = g_build_filename(refuge, "reckon-XXXXXX", NULL);
+    if (!g_mkdtemp(folder))
+        return NULL;
+    g_autofree char *stem = g_build_filename(folder, name, NULL);
+    char *path = rk_output_create(stem, "reckon", content, NULL);
+    if (!path)
+        rmdir(folder);
+    return path;
+}
+
 char *rk_save_profile(const RkProfile *profile, const RkDestination *destination, GError **error)
 {
     g_autoptr(GBytes) content = rk_reckon_write(profile, error);
@@ -80,12 +93,10 @@ char *rk_save_profile(const RkProfile *profile, const RkDestination *destination
         path = g_strdup(destination->path);
     if (path)
         return path;
-    /* A folder of our own, since other users can read the temporary one. */
-    g_autofree char *folder = g_dir_make_tmp("reckon-XXXXXX", NULL);
-    g_autofree char *stem = folder ? g_build_filename(folder, destination->stem, NULL) : NULL;
-    path = stem ? rk_output_create(stem, "reckon", content, NULL) : NULL;
-    if (folder && !path)
-        rmdir(folder);
+    /* The first is often on the same full disk. */
+    const char *refuges[] = {g_get_tmp_dir(), "/tmp", "/dev/shm"};
+    for (size_t i = 0; !path && i < G_N_ELEMENTS(refuges); i++)
+        path = rescue(refuges[i], destination->stem, content);
     g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "%s; %s%s", cause->message,
                 path ? "the profile is saved as " : "the profile could not be saved",
                 path ? path : "");

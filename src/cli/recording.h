@@ -23,8 +23,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkDestination, rk_destination_clear)
 /** Such as python3.cpu. */
 char *rk_default_stem(const char *program, const char *recorder);
 
-/** Returns the file's name. If the chosen place fails, it sets `error` and tries the temporary
- * folder. */
+/** Returns the file's name. If the chosen place fails, it sets `error` and tries temporary
+ * folders. */
 char *rk_save_profile(const RkProfile *profile, const RkDestination *destination, GError **error);
 
 /** As a shell has it. */
