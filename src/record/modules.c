@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "record/jit.h"
+#include "record/limits.h"
 #include "record/module_rules.h"
 #include "symbols/perf_map.h"
 
@@ -42,6 +43,11 @@ bool rk_module_was_overwritten(const RkCodeModule *module)
 static void load_symbols(RkCodeModule *module)
 {
     g_mutex_lock(&module->loading);
+    /* Its debug file would take one more. */
+    if (module->file_to_load && !module->file_to_load->image && !rk_has_descriptor()) {
+        module->lacked_descriptor = true;
+        g_clear_pointer(&module->file_to_load, rk_elf_free);
+    }
     if (module->file_to_load) {
         module->symbols =
             rk_symbols_new(g_steal_pointer(&module->file_to_load), !module->needs_no_lines);
@@ -137,7 +143,8 @@ RkCodeModule *rk_modules_for_mapping(RkModules *modules, const RkMapping *mappin
     RkCodeModule *module = g_hash_table_lookup(modules->by_identity, identity);
     if (module && module->file && !rk_module_was_overwritten(module))
         return module;
-    RkElf *file = is_vdso ? rk_vdso_open() : rk_mapped_file_open(mapping);
+    bool may_open = is_vdso || rk_has_descriptor();
+    RkElf *file = is_vdso ? rk_vdso_open() : may_open ? rk_mapped_file_open(mapping) : NULL;
     /* Compilers that may not write and execute one mapping put their code into a memory file. */
     if (!file && g_str_has_prefix(mapping->path, "/memfd:"))
         return NULL;
@@ -145,6 +152,7 @@ RkCodeModule *rk_modules_for_mapping(RkModules *modules, const RkMapping *mappin
         return module;
     module = add_module(modules, mapping->path);
     module->file = file;
+    module->lacked_descriptor = !may_open;
     module->build_id = g_strdup(file ? file->build_id : mapping->build_id);
     if (file) {
         fstat(file->fd, &module->as_opened);
@@ -179,7 +187,8 @@ RkRules *rk_module_rules(RkCodeModule *module)
     if (!module->file || rk_module_was_overwritten(module))
         return module->rules = rk_rules_new(0);
     module->rules = rk_load_rules(module->file, &module->debug_frame);
-    module->file_to_load = rk_elf_duplicate(module->file);
+    module->lacked_descriptor = !module->file->image && !rk_has_descriptor();
+    module->file_to_load = module->lacked_descriptor ? NULL : rk_elf_duplicate(module->file);
     RkModules *modules = module->set;
     if (!modules->loader)
         modules->loader = rk_workers_new(load_in_background, 1);
@@ -222,6 +231,11 @@ void rk_module_resolve(RkCodeModule *module, RkResolution *resolution)
     }
     if (module->symbols && !(module->file->is_mapped && rk_module_was_overwritten(module))) {
         rk_symbols_resolve(module->symbols, resolution);
+    } else if (module->lacked_descriptor) {
+        rk_resolve_without_symbols(module->path, resolution);
+        g_ptr_array_add(resolution->notes,
+                        g_strdup("some code has no names and may lack its callers, because "
+                                 "`ulimit -n` did not let reckon open all of its files"));
     } else {
         rk_resolve_without_symbols(module->path, resolution);
         g_ptr_array_add(

@@ -21,6 +21,7 @@ typedef struct {
     RkElf *file; /* NULL for generated code, and for a file that is gone. */
     struct stat as_opened;
     bool has_leak_checker;
+    bool lacked_descriptor;
     bool needs_no_lines; /* Set before rk_module_rules(), it spares unpacking them. */
     RkRules *rules;
     GBytes *debug_frame;

@@ -10,10 +10,6 @@ enum {
     RK_TASK_NAME_SIZE = 16
 };
 
-/** Each task that is watched, and each module, takes a descriptor. Call it after creating the
- * child, which keeps the limit that it had. */
-void rk_raise_descriptor_limit(void);
-
 /** Opens /proc/TID/task/TID/NAME, which is about that thread alone. */
 int rk_proc_open(pid_t tid, const char *name);
 

@@ -28,6 +28,11 @@ void rk_presence_begin(pthread_mutex_t *presence)
     pthread_mutex_lock(presence);
 }
 
+bool rk_presence_is_intact(const pthread_mutex_t *presence)
+{
+    return __atomic_load_n(&presence->__data.__lock, __ATOMIC_RELAXED) == gettid();
+}
+
 void rk_presence_end(pthread_mutex_t *presence)
 {
     __atomic_store_n(&presence->__data.__lock, 0, __ATOMIC_RELAXED);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -11,6 +12,8 @@ char *rk_shared_file_path(int fd, uint64_t *pid_namespace);
 
 /** Holds a robust mutex, by which agents can tell that the recorder is still there. */
 void rk_presence_begin(pthread_mutex_t *presence);
+/** For the thread that holds it: whether the agents can still see that. */
+bool rk_presence_is_intact(const pthread_mutex_t *presence);
 /** Its mapping must stay: the C library keeps list pointers there, which may have been overwritten.
  */
 void rk_presence_end(pthread_mutex_t *presence);

@@ -1,8 +1,13 @@
 /* From a recorder's addresses to a profile's frames. Each distinct address is resolved once. */
 #include "record/stack_tree.h"
 
+#include "base/memory.h"
 #include "base/sorted.h"
 #include "profile/source_build.h"
+
+enum {
+    ROOM_FOR_WORKERS = 256 << 20
+};
 
 typedef struct {
     RkCodeModule *module;
@@ -52,7 +57,9 @@ static void run_job(void *data, void *unused)
 
 static void run_jobs(GPtrArray *jobs)
 {
-    GThreadPool *pool = rk_workers_new(run_job, MIN(g_get_num_processors(), 8));
+    /* One at a time needs the least memory. */
+    unsigned workers = rk_has_room(ROOM_FOR_WORKERS) ? MIN(g_get_num_processors(), 8) : 1;
+    GThreadPool *pool = rk_workers_new(run_job, workers);
     for (guint i = 0; i < jobs->len; i++)
         if (jobs->pdata[i])
             g_thread_pool_push(pool, jobs->pdata[i], NULL);

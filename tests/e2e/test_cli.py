@@ -128,7 +128,7 @@ class Output(Case):
     def test_a_recorder_without_room_for_a_thread_fails_as_a_recorder(self):
         if IS_SANITIZED:
             self.skipTest("the sanitizers reserve terabytes of addresses")
-        script = 'ulimit -s 1000000 && ulimit -v 500000 && exec "$0" cpu --engine ptrace true'
+        script = 'ulimit -s 1000000 && ulimit -d 500000 && exec "$0" cpu --engine ptrace true'
         result = run("sh", "-c", script, RECKON, cwd=self.folder)
         self.assert_fails(result, 125, "out of memory")
         self.assertEqual(self.names(), [])

@@ -8,9 +8,11 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 RkCountSession *rk_session;
 RkPlan rk_plan;
+static uint64_t file_size;
 
 /* One page of the file, at or before the next that will be claimed. */
 static struct {
@@ -29,6 +31,7 @@ bool rk_report_init(int fd)
     if (rk_is_error((long)rk_session))
         return false;
     rk_plan = rk_session->plan;
+    file_size = (uint64_t)rk_syscall(SYS_lseek, fd, 0, SEEK_END);
     foothold.offset = __atomic_load_n(&rk_session->claimed, __ATOMIC_RELAXED);
     foothold.address = (uint64_t)map_file(fd, foothold.offset, RK_PAGE);
     rk_syscall(SYS_close, fd);
@@ -38,6 +41,23 @@ bool rk_report_init(int fd)
 bool rk_is_recorder_listening(void)
 {
     return __atomic_load_n(&rk_session->presence.__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
+}
+
+bool rk_await_reply(uint32_t replies, RkPatience *patience)
+{
+    static const int64_t step_ns = 100000000;
+    static const int64_t most_steps = 30;
+    /* By the recorder's clock and in short steps, so that a pause of either side does not count. */
+    int64_t now_ns = __atomic_load_n(&rk_session->now_ns, __ATOMIC_RELAXED);
+    patience->waited_ns +=
+        (int64_t)RK_MIN((uint64_t)now_ns - (uint64_t)patience->seen_ns, (uint64_t)step_ns);
+    patience->seen_ns = now_ns;
+    if (patience->waited_ns > most_steps * step_ns)
+        rk_session->is_damaged = true;
+    if (rk_session->is_damaged || !rk_is_recorder_listening())
+        return false;
+    rk_await_ring(&rk_session->replies, replies, (struct timespec){.tv_nsec = step_ns});
+    return true;
 }
 
 /* With an old size of 0, mremap maps the same file a second time. */
@@ -64,13 +84,25 @@ static bool advance_foothold(uint64_t offset)
     return true;
 }
 
+/* Returns 0 if it does not fit, which leaves room for the record that says so. */
+static uint64_t claim(uint64_t extent)
+{
+    uint64_t offset = __atomic_load_n(&rk_session->claimed, __ATOMIC_RELAXED);
+    do {
+        bool is_sound = offset >= foothold.offset && offset <= file_size && offset % RK_PAGE == 0;
+        if (!is_sound)
+            rk_session->is_damaged = true;
+        if (!is_sound || extent > file_size - offset)
+            return 0;
+    } while (!__atomic_compare_exchange_n(&rk_session->claimed, &offset, offset + extent, false,
+                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return offset;
+}
+
 RkRecord *rk_record_new(RkRecordKind kind)
 {
-    uint64_t extent = rk_record_extent(kind);
-    uint64_t offset = __atomic_fetch_add(&rk_session->claimed, extent, __ATOMIC_RELAXED);
-    long address = offset + extent <= rk_session->file_size && advance_foothold(offset)
-                       ? duplicate_foothold(RK_PAGE)
-                       : -ENOMEM;
+    uint64_t offset = claim(rk_record_extent(kind));
+    long address = offset && advance_foothold(offset) ? duplicate_foothold(RK_PAGE) : -ENOMEM;
     if (rk_is_error(address)) {
         rk_session->is_full = true;
         return NULL;
@@ -106,12 +138,11 @@ RkRecord *rk_record_move(RkRecord *record, uint64_t address, uint64_t size)
 static void await_answer(const RkRecord *record)
 {
     rk_ring(&rk_session->doorbell);
-    for (;;) {
+    for (RkPatience patience = {0};;) {
         uint32_t replies = __atomic_load_n(&rk_session->replies, __ATOMIC_SEQ_CST);
         if (__atomic_load_n(&record->state, __ATOMIC_SEQ_CST) != RK_RECORD_OPEN ||
-            !rk_is_recorder_listening())
+            !rk_await_reply(replies, &patience))
             return;
-        rk_await_ring(&rk_session->replies, replies, (struct timespec){.tv_nsec = 100000000});
     }
 }
 

@@ -16,6 +16,16 @@ bool rk_report_init(int fd);
 /** Needs no lock. */
 bool rk_is_recorder_listening(void);
 
+/** How long the recorder has run during one wait. It starts as zeros. */
+typedef struct {
+    int64_t seen_ns;
+    int64_t waited_ns;
+} RkPatience;
+
+/** Waits a while for `replies` to change. Fails if no answer will ever come: the recorder has gone,
+ * or a stray write has cost it the question. Needs no lock. */
+bool rk_await_reply(uint32_t replies, RkPatience *patience);
+
 /** Claims a record and maps its first page anywhere. NULL if the file or the memory is full. */
 RkRecord *rk_record_new(RkRecordKind kind);
 void rk_record_publish(RkRecord *record);

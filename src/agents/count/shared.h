@@ -59,20 +59,23 @@ typedef struct {
     pthread_mutex_t presence; /* Robust, and held by the recorder for as long as it listens. */
     uint32_t doorbell;
     uint32_t replies;
-    uint64_t file_size;
     uint64_t claimed;
     uint64_t newest_record;
+
+    /* These never change. */
     uint64_t pid_namespace; /* The recorder's, or 0 if process ids cannot be compared. */
     uint64_t root_device;   /* The translator's libraries are under this root folder. */
     uint64_t root_inode;
     RkPlan plan;
+    char path[64]; /* Of this file, under /proc. */
+
     int64_t now_ns;         /* The recorder's clock, as of its last look. */
     uint64_t no_heap_bytes; /* The most that a process has mapped for files and the translator. */
     uint32_t is_full;
+    uint32_t is_damaged;  /* A translator has found a stray write. */
     uint32_t is_folded;   /* Some recursion was shortened. */
     uint32_t has_gaps;    /* Some stacks have lost their middle. */
     uint32_t has_regions; /* A mark was obeyed. */
-    char path[64];        /* Of this file, under /proc. */
     uint32_t file_count;
     uint64_t file_keys[RK_MOST_FILES]; /* Set once the recorder has that file open. */
 } RkCountSession;

@@ -56,6 +56,7 @@ static RkThread *add_slot(void)
     if (!rk_map_at(start, below + RK_AT_RECORD, PROT_READ | PROT_WRITE, MAP_NORESERVE))
         return NULL;
     lowest_slot = start;
+    rk_report_no_heap(below);
     /* Among many threads, most do little, and would only pay for clearing the pages. */
     static unsigned slot_count;
     if (rk_tables.size && ++slot_count <= SLOTS_WITH_HUGE_PAGES)

@@ -9,6 +9,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+enum {
+    MOST_TICKS_FOR_AN_ANSWER = 8
+};
+
 RkAgent rk_agent;
 RkSession *rk_session;
 
@@ -20,6 +24,11 @@ static uint64_t nearest_record;
 const char *rk_agent_path(void)
 {
     return agent_path;
+}
+
+uint64_t rk_shared_file_size(void)
+{
+    return (uint64_t)agent_file.st_size;
 }
 
 void rk_agent_connect(void)
@@ -108,12 +117,19 @@ bool rk_agent_ask(uint32_t node)
     state->asked_node = node;
     uint32_t question = __atomic_add_fetch(&state->asked, 1, __ATOMIC_RELEASE);
     rk_ring(&rk_session->doorbell);
+    uint32_t first_tick = __atomic_load_n(&rk_session->tick, __ATOMIC_SEQ_CST);
     bool is_answered = false;
-    for (int64_t end_ns = rk_now_ns() + patience_ns;
-         !is_answered && rk_recorder_is_present() && (node || rk_now_ns() < end_ns);) {
+    for (int64_t end_ns = rk_now_ns() + patience_ns; !is_answered && rk_recorder_is_present() &&
+                                                     !rk_session->is_damaged &&
+                                                     (node || rk_now_ns() < end_ns);) {
         uint32_t replies = __atomic_load_n(&rk_session->replies, __ATOMIC_ACQUIRE);
+        uint32_t ticks = __atomic_load_n(&rk_session->tick, __ATOMIC_SEQ_CST) - first_tick;
         is_answered = __atomic_load_n(&state->answered, __ATOMIC_ACQUIRE) == question;
-        if (!is_answered)
+        /* Between two ticks the recorder answers all that it knows of, so it has lost our record.
+         */
+        if (!is_answered && node && ticks > MOST_TICKS_FOR_AN_ANSWER)
+            rk_session->is_damaged = true;
+        else if (!is_answered)
             rk_await_ring(&rk_session->replies, replies, rk_ns_timespec(patience_ns / 10));
     }
     bool is_ignored = is_answered && state->is_node_ignored;

@@ -43,7 +43,9 @@ typedef struct {
     uint32_t shadow_lock;
 
     uint32_t tables_lock;
-    uint32_t recursive_nodes; /* sites.c */
+    uint32_t last_ids[RK_SHARED_TABLE_COUNT]; /* The record has copies. */
+    uint64_t digest;                          /* audit.h */
+    uint32_t recursive_nodes;                 /* sites.c */
     char *last_claim;
     uint64_t last_claim_offset;
 
@@ -60,6 +62,8 @@ extern RkSession *rk_session;
 /** The path in LD_PRELOAD. */
 const char *rk_agent_path(void);
 
+uint64_t rk_shared_file_size(void);
+
 /** Finds the session. Call it once. */
 void rk_agent_connect(void);
 
@@ -75,7 +79,7 @@ bool rk_agent_attach(void);
 bool rk_agent_owns_record(void);
 
 /** Waits until the recorder has looked at this process, and returns whether the allocations of
- * `node` are to be ignored. For node 0 it gives up soon. */
+ * `node` are to be ignored. For node 0 it gives up soon, and after damage at once. */
 bool rk_agent_ask(uint32_t node);
 
 static inline RkProcessState *rk_state(void)
@@ -90,7 +94,7 @@ static inline void *rk_record_at(RkSharedTableId table, uint32_t id)
 
 static inline uint32_t rk_last_id(RkSharedTableId table)
 {
-    return __atomic_load_n(&rk_state()->tables[table].last, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&rk_agent.last_ids[table], __ATOMIC_ACQUIRE);
 }
 
 #pragma GCC visibility pop

@@ -3,6 +3,7 @@
 #include "agents/heap/bindings.h"
 #include "agents/heap/blocks.h"
 #include "agents/heap/environment.h"
+#include "agents/heap/lifecycle.h"
 #include "agents/heap/reach.h"
 #include "base/units.h"
 
@@ -66,6 +67,7 @@ static Start announce(const char *name, RkReach reach, bool is_exec)
     start.is_followed = rk_reach_allows_preload(start.reach);
     rk_count_unseen(rk_session->unseen, name, start.reach, 1);
     if (is_exec && (start.ends_record = rk_agent_owns_record())) {
+        rk_audit_before_exec();
         rk_state()->end_ns = rk_now_ns();
         rk_state()->ending = RK_REPLACED;
     }

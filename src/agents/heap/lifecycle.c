@@ -1,6 +1,7 @@
 #include "agents/heap/lifecycle.h"
 
 #include "agents/heap/allocator.h"
+#include "agents/heap/audit.h"
 #include "agents/heap/bindings.h"
 #include "agents/heap/blocks.h"
 #include "agents/heap/environment.h"
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 static void (*real_exit)(int status);
@@ -34,6 +36,7 @@ void rk_start_once(void)
 
 static void take_last_look(void)
 {
+    rk_audit();
     RkLane *lane = rk_last_id(RK_CELLS) ? rk_lane_for_change(0) : NULL;
     if (lane)
         rk_lane_look_at_clock(lane);
@@ -54,6 +57,16 @@ static void finish(void)
     rk_set_mode(RK_THREAD_IN_AGENT);
     if (rk_run_unless_blocked(take_last_look))
         rk_leave();
+}
+
+void rk_audit_before_exec(void)
+{
+    /* Only where no lock can be held: after an exec that fails, none may stay locked. */
+    if (!__libc_single_threaded || rk_thread.mode != RK_THREAD_IN_PROGRAM)
+        return;
+    rk_set_mode(RK_THREAD_IN_AGENT);
+    rk_audit();
+    rk_leave();
 }
 
 static void finish_at_exit(int status, void *unused)

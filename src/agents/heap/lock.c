@@ -23,11 +23,11 @@ void rk_lock_after_waiting(uint32_t *lock)
         } else if (++naps > NAPS_BEFORE_GIVING_UP && way_out) {
             _longjmp(*way_out, 1);
         } else {
-            rk_syscall(SYS_futex, lock, FUTEX_WAIT_PRIVATE, 1,
+            rk_syscall(SYS_futex, lock, FUTEX_WAIT_PRIVATE, RK_LOCKED,
                        &(struct timespec){.tv_nsec = NAP_NS});
         }
-    } while (__atomic_load_n(lock, __ATOMIC_RELAXED) ||
-             __atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE));
+    } while (__atomic_load_n(lock, __ATOMIC_RELAXED) == RK_LOCKED ||
+             __atomic_exchange_n(lock, RK_LOCKED, __ATOMIC_ACQUIRE) == RK_LOCKED);
 }
 
 bool rk_run_unless_blocked(void (*job)(void))

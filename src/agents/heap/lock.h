@@ -6,11 +6,16 @@
 
 #pragma GCC visibility push(hidden)
 
+/* Any other value counts as free, so a stray write to a shared lock blocks nobody. */
+enum {
+    RK_LOCKED = 0x6b636f6c
+};
+
 void rk_lock_after_waiting(uint32_t *lock);
 
 static inline void rk_lock(uint32_t *lock)
 {
-    if (RK_UNLIKELY(__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE)))
+    if (RK_UNLIKELY(__atomic_exchange_n(lock, RK_LOCKED, __ATOMIC_ACQUIRE) == RK_LOCKED))
         rk_lock_after_waiting(lock);
 }
 

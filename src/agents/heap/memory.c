@@ -1,5 +1,7 @@
 #include "agents/heap/memory.h"
 
+#include "agents/heap/audit.h"
+
 #include <string.h>
 #include <sys/mman.h>
 
@@ -113,8 +115,12 @@ void *rk_claim_shared(size_t size, uint64_t *offset)
         rk_agent.last_claim = (char *)rk_session;
         rk_agent.last_claim_offset = RK_SESSION_OFFSET;
     }
+    bool is_sound =
+        *offset > rk_agent.last_claim_offset && *offset <= INT64_MAX && *offset % RK_PAGE_SIZE == 0;
+    if (!is_sound)
+        rk_session->is_damaged = true;
     char *start =
-        *offset + size <= rk_session->file_size
+        is_sound && *offset + size <= rk_shared_file_size()
             ? map_further_on(rk_agent.last_claim, *offset - rk_agent.last_claim_offset, size)
             : NULL;
     if (!start) {
@@ -133,12 +139,14 @@ uint32_t rk_append(RkSharedTableId table, const void *record)
     char **chunks = rk_agent.tables[table].chunks;
     size_t size = rk_record_size(table);
     rk_lock(&rk_agent.tables_lock);
-    uint32_t id = shared->last + 1;
+    uint32_t id = rk_last_id(table) + 1;
     unsigned chunk = rk_chunk_of(id);
     if (chunk < RK_CHUNK_COUNT && !chunks[chunk])
         chunks[chunk] = rk_claim_shared(rk_chunk_length(chunk) * size, &shared->offsets[chunk]);
     if (chunk < RK_CHUNK_COUNT && chunks[chunk]) {
         memcpy(rk_record_at(table, id), record, size);
+        rk_agent.digest += rk_digest_of(table, record) + shared->offsets[chunk];
+        __atomic_store_n(&rk_agent.last_ids[table], id, __ATOMIC_RELEASE);
         __atomic_store_n(&shared->last, id, __ATOMIC_RELEASE);
         count_as_own((int64_t)size);
     } else {

@@ -41,9 +41,8 @@ typedef struct {
 typedef struct {
     /* Advances every few milliseconds, so that a thread notices that it has paused. */
     _Alignas(64) uint32_t tick;
-    bool counts_bytes;     /* The timeline's clock is bytes moved, not nanoseconds. */
-    bool asks_about_cells; /* Some stacks are to be ignored, and only the recorder has names. */
-    uint64_t file_size;
+    bool counts_bytes;      /* The timeline's clock is bytes moved, not nanoseconds. */
+    bool asks_about_cells;  /* Some stacks are to be ignored, and only the recorder has names. */
     uint64_t pid_namespace; /* The recorder's inode for it; 0 if its /proc is of another. */
 
     _Alignas(64) uint32_t doorbell; /* A futex that agents ring. */
@@ -52,6 +51,7 @@ typedef struct {
     uint64_t claimed;               /* Where the free part of the file starts. */
     uint64_t newest_process;        /* An offset, or 0. */
     uint32_t lost_processes;        /* Those that found no room for their record. */
+    uint32_t is_damaged;            /* An agent has found a stray write. */
     RkUnseenProgram unseen[RK_MAX_UNSEEN_PROGRAMS];
 } RkSession;
 

@@ -60,7 +60,7 @@ static const RkPlacedBlock *meaning_of(Reader *reader, uint32_t counter, uint32_
     uint32_t *known = &g_array_index(meanings, uint32_t, counter);
     if (!*known) {
         RkCountedBlock block = block_of(reader, counter);
-        if (block.count > RK_BLOCK_MOST_INSTRUCTIONS)
+        if (block.count > RK_BLOCK_MOST_INSTRUCTIONS || block.ending > RK_MISPREDICTED_INDIRECTLY)
             return NULL;
         RkPlace place = rk_code_files_place(
             reader->collection->files, reader->task->thread->process, block.file, block.position);
@@ -154,6 +154,25 @@ uint32_t rk_task_node(const RkCollection *collection, RkTask *task, uint32_t nod
     return node < task->nodes->len ? g_array_index(task->nodes, uint32_t, node) : 0;
 }
 
+static bool is_sound(const RkCollection *collection, const RkTask *task, const RkRecord *record,
+                     const RkRecord *space)
+{
+    const RkTaskRecord *own = &record->task;
+    RkRecord tallies;
+    bool has_tallies = rk_count_file_peek(collection->file, own->tallies, &tallies) &&
+                       tallies.kind == RK_RECORD_TALLIES;
+    bool has_weights = collection->file->session->has_regions ||
+                       collection->run->plan.marks == RK_MARKS_OF_CACHEGRIND_FROM_OFF;
+    return record->kind == RK_RECORD_TASK && record->state <= RK_RECORD_WITHDRAWN &&
+           own->space == task->space->offset && space->kind == RK_RECORD_SPACE &&
+           space->space.inherited_count == task->space->inherited_count &&
+           space->space.block_count >= space->space.inherited_count &&
+           space->space.block_count <= RK_MOST_BLOCKS && own->tally_count <= RK_MOST_TALLIES &&
+           (own->has_failed | own->has_exited | own->has_left | own->weight) <= 1 &&
+           (!own->pid || (has_tallies == rk_plan_needs_tallies(&collection->run->plan) &&
+                          (has_weights || (own->weight && !own->epoch))));
+}
+
 void rk_collect_task(const RkCollection *collection, RkTask *task)
 {
     RkRecord record;
@@ -163,6 +182,7 @@ void rk_collect_task(const RkCollection *collection, RkTask *task)
         collection->run->is_damaged = true;
         return;
     }
+    collection->run->is_damaged |= !is_sound(collection, task, &record, &space);
     if (record.state == RK_RECORD_WITHDRAWN || !record.task.pid)
         return;
     RkCountedThread *thread = task->thread;

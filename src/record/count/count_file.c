@@ -25,6 +25,11 @@ static uint64_t stretch(int fd)
     return is_stretched ? size : 0;
 }
 
+static const char *settings_in(const RkCountSession *session)
+{
+    return (const char *)session + offsetof(RkCountSession, pid_namespace);
+}
+
 RkCountFile *rk_count_file_open(const RkPlan *plan, GError **error)
 {
     uint64_t first_free = rk_page_up(sizeof(RkCountSession));
@@ -48,7 +53,6 @@ RkCountFile *rk_count_file_open(const RkPlan *plan, GError **error)
         return NULL;
     }
     g_strlcpy(session->path, path, sizeof session->path);
-    session->file_size = size;
     session->claimed = first_free;
     session->root_device = root.st_dev;
     session->root_inode = root.st_ino;
@@ -57,6 +61,7 @@ RkCountFile *rk_count_file_open(const RkPlan *plan, GError **error)
     rk_presence_begin(&session->presence);
     RkCountFile *file = g_new(RkCountFile, 1);
     *file = (RkCountFile){rk_steal_fd(&fd), session};
+    memcpy(file->settings, settings_in(session), sizeof file->settings);
     return file;
 }
 
@@ -66,6 +71,16 @@ void rk_count_file_close(RkCountFile *file)
     rk_ring(&file->session->replies);
     close(file->fd);
     g_free(file);
+}
+
+bool rk_count_file_is_intact(const RkCountFile *file)
+{
+    const RkCountSession *session = file->session;
+    return !session->is_damaged &&
+           (session->is_full | session->is_folded | session->has_gaps | session->has_regions) <=
+               1 &&
+           (session->is_full || rk_presence_is_intact(&session->presence)) &&
+           memcmp(file->settings, settings_in(session), sizeof file->settings) == 0;
 }
 
 bool rk_count_file_peek(const RkCountFile *file, uint64_t offset, RkRecord *record)
@@ -91,6 +106,7 @@ void rk_count_file_answer(const RkCountFile *file, uint64_t offset, const void *
     size_t length = offset % RK_PAGE + size;
     char *pages = mmap(NULL, length, PROT_WRITE, MAP_SHARED, file->fd, (off_t)rk_page_down(offset));
     if (pages == MAP_FAILED) {
+        file->session->is_full = true;
         rk_presence_end(&file->session->presence);
     } else {
         memcpy(pages + offset % RK_PAGE, bytes, size);

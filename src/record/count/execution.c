@@ -7,7 +7,7 @@
 #include "record/count/launcher.h"
 #include "record/count/recorder.h"
 #include "record/count/watcher.h"
-#include "record/proc.h"
+#include "record/limits.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -48,6 +48,7 @@ bool rk_execution_run(RkExecution *execution, const RkMemoryListener *listener, 
     rk_signals_wait_for_end(signals, &usage);
     run->duration_ns = rk_now_ns() - start_ns;
     rk_count_watcher_finish(watcher);
+    run->is_damaged |= !rk_count_file_is_intact(execution->file);
     run->is_full = session->is_full;
     run->is_folded = session->is_folded;
     run->has_gaps = session->has_gaps;

@@ -4,6 +4,7 @@
 #include "record/count/count_notes.h"
 #include "record/count/count_profile.h"
 #include "record/count/execution.h"
+#include "record/limits.h"
 
 struct RkCountRecorder {
     const RkCountOptions *options;
@@ -19,6 +20,8 @@ RkCpuLevel rk_portable_cpu_level(void)
 
 RkCountRecorder *rk_count_recorder_new(const RkCountOptions *options, GError **error)
 {
+    if (!rk_fit_into_limits(error))
+        return NULL;
     g_autoptr(RkCountRecorder) recorder = g_new0(RkCountRecorder, 1);
     recorder->options = options;
     recorder->modules = rk_modules_new();

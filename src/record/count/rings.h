@@ -19,6 +19,7 @@ typedef struct {
     uint64_t taken;
     struct RkSpace *space;
     void *source;
+    bool is_damaged;
 } RkRing;
 
 /** Copies the next events, and returns how many. With `is_final`, it passes over those that a kill

@@ -147,15 +147,16 @@ void rk_roster_update(RkRoster *roster)
     g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     RkRecord record;
     uint64_t offset = __atomic_load_n(&file->session->newest_record, __ATOMIC_ACQUIRE);
+    uint64_t known = roster->newest_offset;
+    roster->newest_offset = offset;
     /* Each is entered at once, so that a list that has been bent into a ring ends too. */
     for (; offset && g_hash_table_add(roster->seen, GSIZE_TO_POINTER(offset));
          offset = record.older) {
-        if (offset % RK_PAGE || !rk_count_file_peek(file, offset, &record)) {
-            roster->collection.run->is_damaged = true;
+        if (offset % RK_PAGE || !rk_count_file_peek(file, offset, &record))
             break;
-        }
         g_array_append_val(offsets, offset);
     }
+    roster->collection.run->is_damaged |= offset != known;
     for (guint i = offsets->len; i--;)
         if (rk_count_file_read(file, g_array_index(offsets, uint64_t, i), &record))
             admit(roster, &record);

@@ -8,6 +8,7 @@ typedef struct {
     RkCollection collection;
     const RkMemoryListener *listener; /* May be NULL. */
     GHashTable *seen;                 /* The offset of every record. */
+    uint64_t newest_offset;           /* The head of the list, as last seen. */
     GHashTable *by_offset;            /* RkSpace or RkTask, by its record's offset plus its kind. */
     GPtrArray *spaces;
     GPtrArray *all_tasks;

@@ -52,6 +52,7 @@ static void drain(RkRoster *roster, guint index, bool is_final)
         }
     }
     g_array_index(roster->rings, RkRing, index).taken = ring.taken;
+    collection->run->is_damaged |= ring.is_damaged;
     if (ring.taken != first)
         rk_count_file_answer(collection->file, ring.offset + offsetof(RkRecord, ring.taken),
                              &ring.taken, sizeof ring.taken);
@@ -65,6 +66,9 @@ static void drain_rings(RkRoster *roster)
         drain(roster, i, has_ended);
         if (!has_ended)
             continue;
+        RkRecord record;
+        roster->collection.run->is_damaged |=
+            !rk_count_file_peek(roster->collection.file, ring.offset, &record);
         roster->listener->close(ring.source, rk_now_ns(), ring.space->instructions);
         rk_shared_file_punch(roster->collection.file->fd, ring.offset,
                              rk_record_extent(RK_RECORD_RING));

@@ -3,8 +3,10 @@
 #include "record/cpu/perf_events.h"
 
 #include "base/fd.h"
+#include "base/memory.h"
 #include "base/units.h"
 #include "record/cpu/perf_ring.h"
+#include "record/limits.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -88,7 +90,7 @@ static bool open_event(RkPerfEvents *events, pid_t tid, unsigned processor, Ring
     if (fd < 0)
         return errno == ENODEV && processor > 0; /* It is offline. */
     g_array_append_val(events->fds, fd);
-    if (fd > sysconf(_SC_OPEN_MAX) * 3 / 4) {
+    if (fd > sysconf(_SC_OPEN_MAX) * 3 / 4 - RK_SPARE_DESCRIPTORS) {
         errno = EMFILE;
         return false;
     }
@@ -162,6 +164,9 @@ RkPerfEvents *rk_perf_events_open(const RkPerfOptions *options, const GArray *ti
     events->ring_size = LARGEST_RING;
     while (events->ring_size > LARGEST_RING / 8 &&
            events->ring_size * events->processor_count > LARGEST_TOTAL)
+        events->ring_size /= 2;
+    while (events->ring_size > SMALLEST_RING &&
+           !rk_has_room(2 * events->ring_size * events->processor_count + RK_LEAST_ROOM))
         events->ring_size /= 2;
     for (int code; (code = open_all(events, tids));) {
         if (code == ENOMEM && events->ring_size > SMALLEST_RING) {

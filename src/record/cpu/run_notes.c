@@ -51,6 +51,8 @@ static void explain_no_samples(RkProfile *profile, const RkCpuRun *run)
     const char *advice = "give it more work, or raise -F";
     if (run->report.stop_errno)
         advice = "it could not be sampled";
+    else if (used_ns > 10 * period_ns)
+        advice = "that was in the kernel, or in tasks that each ended sooner; raise -F";
     else if (!run->request->wall && run->duration_ns > 10 * (used_ns + period_ns))
         advice = "--wall shows where it waits";
     rk_profile_add_note(profile,

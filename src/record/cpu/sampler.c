@@ -6,6 +6,7 @@
 #include "record/cpu/perf_engine.h"
 #include "record/cpu/poller.h"
 #include "record/cpu/refusal.h"
+#include "record/limits.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -83,6 +84,8 @@ static bool choose_engine(RkSampler *sampler, GError **error)
 RkSampler *rk_sampler_new(const RkSamplerOptions *options, RkModules *modules,
                           const RkStream *stream, GError **error)
 {
+    if (!rk_fit_into_limits(error))
+        return NULL;
     rk_raise_descriptor_limit();
     /* Orphans then stay our descendants: we can find them, trace them and count their time. */
     if (options->is_held_child)

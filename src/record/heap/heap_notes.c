@@ -201,7 +201,8 @@ static void explain_allocators(RkProfile *profile, const RkHeapRun *run)
             has_unseen = has_unseen || explain_unseen_memory(profile, run);
         }
     }
-    if (!has_unseen && !run->processes->len && !run->is_damaged && !run->lost_processes) {
+    if (!has_unseen && !run->processes->len && !run->translated && !run->is_damaged &&
+        !run->lost_processes) {
         rk_profile_add_note(profile,
                             RK_NOT_SEEN ": the program did not load reckon's agent, as happens "
                                         "with file capabilities and in some sandboxes; " TRY_PAGES);
@@ -209,7 +210,7 @@ static void explain_allocators(RkProfile *profile, const RkHeapRun *run)
     }
     if (has_unseen)
         rk_profile_mark_incomplete(profile, RK_NOT_SEEN);
-    else if (!profile->rows.count)
+    else if (!profile->rows.count && !rk_profile_fact(profile, RK_FACT_INCOMPLETE))
         rk_profile_add_note(profile,
                             "no allocation was recorded: the program called neither "
                             "malloc nor new; if it has an allocator of its own, " TRY_PAGES);

@@ -11,7 +11,7 @@
 #include "record/heap/page_tracer.h"
 #include "record/heap/translated.h"
 #include "record/heap/watcher.h"
-#include "record/proc.h"
+#include "record/limits.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
@@ -44,6 +44,8 @@ static bool needs_translator(const RkHeapOptions *options)
 
 RkHeapRecorder *rk_heap_recorder_new(const RkHeapOptions *options, GError **error)
 {
+    if (!rk_fit_into_limits(error))
+        return NULL;
     g_autoptr(RkHeapRecorder) recorder = g_new0(RkHeapRecorder, 1);
     rk_heap_run_init(&recorder->run, options);
     recorder->done_fd = eventfd(0, EFD_CLOEXEC);

@@ -121,6 +121,8 @@ typedef struct {
     RkReport *report;
     RkHeapBooks books;
     GArray *nodes; /* Translation, by id. */
+    int64_t allocations;
+    int64_t temporaries;
 } Collection;
 
 typedef bool Visitor(Collection *collection, const void *record);
@@ -186,11 +188,15 @@ static bool add_cell(Collection *collection, const void *record)
     RkHeapBooks *books = &collection->books;
     if (cell->node - 1 >= collection->nodes->len - 1 || !is_count(cell->live, books->live_sum) ||
         !is_count(cell->at_peak, books->peak_sum) ||
-        !is_count(cell->allocated, books->allocated_sum) || !is_count(cell->allocations, 0) ||
-        !is_count(cell->temporaries, 0) || cell->is_ignored > 1 || cell->at_peak > cell->allocated)
+        !is_count(cell->allocated, books->allocated_sum) ||
+        !is_count(cell->allocations, collection->allocations) ||
+        !is_count(cell->temporaries, collection->temporaries) || cell->is_ignored > 1 ||
+        cell->at_peak > cell->allocated)
         return false;
     Translation translation = g_array_index(collection->nodes, Translation, cell->node);
     RkHeapProcess *process = collection->report->process;
+    collection->allocations += cell->allocations;
+    collection->temporaries += cell->temporaries;
     rk_heap_process_add_cell(process, books, cell, translation.node, translation.thread);
     /* The loader hands none of its blocks to the program. */
     if (translation.is_in_loader)
@@ -233,23 +239,38 @@ static void close_books(Collection *collection)
     collection->books.tracks = NULL;
 }
 
+/* While leases are out, the totals may lack an allocation whose free they have. */
+static bool is_near_zero(int64_t value)
+{
+    return value >= -largest_count && value <= largest_count;
+}
+
+static bool are_possible(const RkLevels *levels)
+{
+    return is_near_zero(levels->now.overhead) && is_near_zero(levels->peak.overhead) &&
+           is_count(levels->peak.moved, 0) && is_count(levels->peak_time, 0);
+}
+
 void rk_report_collect(RkReport *report, int64_t end_ns)
 {
     RkHeapRun *run = report->run;
     const RkProcessState *state = &report->state;
     g_autoptr(GArray) nodes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Translation)), 1);
-    Collection collection = {.report = report, .nodes = nodes, .books.levels = state->levels};
+    Collection collection = {.report = report, .nodes = nodes};
+    bool has_levels = are_possible(&state->levels);
+    if (has_levels)
+        collection.books.levels = state->levels;
     if (state->start_ns > 0 && end_ns > state->start_ns)
         collection.books.end_time = end_ns - state->start_ns;
 
     read_command(report);
-    bool is_whole = state->offset == report->offset && state->pid == report->process->pid &&
-                    state->ending <= RK_REPLACED && state->is_folded <= 1 &&
-                    state->own_allocator <= RK_GO_RUNTIME && is_count(state->static_bytes, 0) &&
-                    visit(&collection, RK_THREADS, 1, add_thread) &&
-                    visit(&collection, RK_NODES, 1, add_node) &&
-                    visit(&collection, RK_CELLS, 1, add_cell) &&
-                    visit(&collection, RK_HELD, state->first_held + 1, add_held);
+    bool is_whole =
+        has_levels && state->offset == report->offset && state->pid == report->process->pid &&
+        state->ending <= RK_REPLACED && state->is_folded <= 1 &&
+        state->own_allocator <= RK_GO_RUNTIME && is_count(state->static_bytes, 0) &&
+        visit(&collection, RK_THREADS, 1, add_thread) &&
+        visit(&collection, RK_NODES, 1, add_node) && visit(&collection, RK_CELLS, 1, add_cell) &&
+        visit(&collection, RK_HELD, state->first_held + 1, add_held);
     /* A process that still runs may have written more since its state was read. */
     run->is_damaged |= !is_whole && report->process->fate != RK_PROCESS_SURVIVED;
     close_books(&collection);

@@ -5,6 +5,7 @@
 #include "record/shared_file.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -27,6 +28,11 @@ static RkSession *fill_file(int fd, uint64_t size)
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0)
         return MAP_FAILED;
     return mmap(NULL, sizeof(RkSession), PROT_READ | PROT_WRITE, MAP_SHARED, fd, RK_SESSION_OFFSET);
+}
+
+static const char *settings_in(const RkSession *shared)
+{
+    return (const char *)shared + offsetof(RkSession, counts_bytes);
 }
 
 RkHeapSession *rk_heap_session_open(const RkHeapOptions *options, GError **error)
@@ -52,11 +58,11 @@ RkHeapSession *rk_heap_session_open(const RkHeapOptions *options, GError **error
     }
     shared->counts_bytes = options->clock == RK_CLOCK_BYTES;
     shared->asks_about_cells = options->ignored->len > 0;
-    shared->file_size = size;
     shared->claimed = first_free;
     rk_presence_begin(&shared->presence);
     RkHeapSession *session = g_new(RkHeapSession, 1);
     *session = (RkHeapSession){.agent_path = path, .shared = shared};
+    memcpy(session->settings, settings_in(shared), sizeof session->settings);
     session->fd = rk_steal_fd(&fd);
     return session;
 }
@@ -68,6 +74,13 @@ void rk_heap_session_close(RkHeapSession *session)
     close(session->fd);
     g_free(session->agent_path);
     g_free(session);
+}
+
+bool rk_heap_session_is_intact(const RkHeapSession *session)
+{
+    const RkSession *shared = session->shared;
+    return !shared->is_damaged && rk_presence_is_intact(&shared->presence) &&
+           memcmp(session->settings, settings_in(shared), sizeof session->settings) == 0;
 }
 
 void rk_heap_session_read(const RkHeapSession *session, uint64_t offset, void *bytes, size_t size)

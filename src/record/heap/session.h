@@ -8,11 +8,15 @@ typedef struct {
     int fd;
     char *agent_path;
     RkSession *shared;
+    char settings[offsetof(RkSession, doorbell) - offsetof(RkSession, counts_bytes)]; /* A copy. */
 } RkHeapSession;
 
 /** The calling thread stays present for the agents until it closes the session. */
 RkHeapSession *rk_heap_session_open(const RkHeapOptions *options, GError **error);
 void rk_heap_session_close(RkHeapSession *session);
+
+/** Whether its first part shows no stray write. For the thread that opened it. */
+bool rk_heap_session_is_intact(const RkHeapSession *session);
 
 /** Parts that are out of range read as zeros. */
 void rk_heap_session_read(const RkHeapSession *session, uint64_t offset, void *bytes, size_t size);

@@ -24,9 +24,10 @@ struct RkWatcher {
     const RkHeapSession *session;
     GThread *thread;
     bool should_stop;
-    GPtrArray *watched;    /* Watched: those that are not collected yet. */
-    GHashTable *by_offset; /* RkHeapProcess */
-    GHashTable *by_pid;    /* RkHeapProcess: the latest. */
+    uint64_t newest_offset; /* The head of the list, as last seen. */
+    GPtrArray *watched;     /* Watched: those that are not collected yet. */
+    GHashTable *by_offset;  /* RkHeapProcess */
+    GHashTable *by_pid;     /* RkHeapProcess: the latest. */
     RkIgnoreFilter *filter;
 };
 
@@ -94,17 +95,19 @@ static void admit_newcomers(RkWatcher *watcher)
 {
     g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     uint64_t offset = __atomic_load_n(&watcher->session->shared->newest_process, __ATOMIC_ACQUIRE);
+    uint64_t known = watcher->newest_offset;
+    watcher->newest_offset = offset;
     /* Each is entered at once, so that a list that has been bent into a ring ends too. */
     while (offset && !g_hash_table_contains(watcher->by_offset, GSIZE_TO_POINTER(offset))) {
         g_hash_table_insert(watcher->by_offset, GSIZE_TO_POINTER(offset), NULL);
         RkProcessState state;
         rk_heap_session_read(watcher->session, offset, &state, sizeof state);
-        watcher->run->is_damaged |= state.offset != offset;
         if (state.offset != offset)
             break;
         g_array_append_val(offsets, offset);
         offset = state.older_process;
     }
+    watcher->run->is_damaged |= offset != known;
     for (guint i = offsets->len; i--;)
         admit(watcher, g_array_index(offsets, uint64_t, i));
 }
@@ -115,7 +118,7 @@ static void sample(const RkWatcher *watcher, Watched *watched, bool is_asked)
     RkHeapProcess *process = watched->report.process;
     int64_t now_ns = rk_now_ns();
     int64_t time = watcher->run->options->clock == RK_CLOCK_BYTES
-                       ? state->levels.now.moved
+                       ? CLAMP(state->levels.now.moved, 0, INT64_MAX / 2)
                        : now_ns - CLAMP(state->start_ns, 0, now_ns);
     if (!watched->is_identified || watched->is_gone)
         return;
@@ -190,7 +193,7 @@ static void *watch(void *data)
         bool is_tick = now_ns >= next_tick_ns;
         look(watcher, is_tick);
         if (is_tick) {
-            __atomic_fetch_add(&shared->tick, 1, __ATOMIC_RELAXED);
+            __atomic_fetch_add(&shared->tick, 1, __ATOMIC_SEQ_CST);
             /* Less often among many processes, each of which takes some microseconds. */
             int64_t tick_ns =
                 CLAMP((now_ns - start_ns) / RK_MAX_MOMENTS, shortest_tick_ns, longest_tick_ns);
@@ -225,6 +228,7 @@ void rk_watcher_finish(RkWatcher *watcher)
         Watched *watched = watcher->watched->pdata[i];
         collect(watched, !rk_proc_has_ended(watched->report.process->pid));
     }
+    watcher->run->is_damaged |= !rk_heap_session_is_intact(watcher->session);
     memcpy(watcher->run->unseen, shared->unseen, sizeof shared->unseen);
     watcher->run->lost_processes = shared->lost_processes;
     rk_ignore_filter_free(watcher->filter);

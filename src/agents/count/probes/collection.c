@@ -82,6 +82,7 @@ void rk_help_count(RkThread *thread, RkHelperCall *call)
 void rk_collection_change(RkThread *thread, RkCollectionChange wanted)
 {
     rk_lock();
+    rk_session->has_regions = true;
     bool used_weights = rk_uses_weights();
     bool was_simulating = is_simulating();
     bool is_first = wanted == RK_COLLECTION_TOGGLE ? !has_met_toggle && !rk_plan.toggles_from_on
@@ -108,6 +109,5 @@ void rk_collection_change(RkThread *thread, RkCollectionChange wanted)
     for (RkThread *other = rk_threads; other; other = other->next)
         if (other->record && !__atomic_load_n(&other->is_free, __ATOMIC_RELAXED))
             weigh(other);
-    rk_session->has_regions = true;
     rk_unlock();
 }

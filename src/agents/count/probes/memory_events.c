@@ -34,14 +34,20 @@ static bool await_room(uint64_t number)
     const RkRecord *record = ring.start;
     if (number % (RK_RING_LENGTH / 2) == RK_RING_LENGTH / 2 - 1)
         rk_ring(&rk_session->doorbell);
-    for (;;) {
+    uint64_t last_taken = 0;
+    for (RkPatience patience = {0};;) {
         uint32_t replies = __atomic_load_n(&rk_session->replies, __ATOMIC_SEQ_CST);
-        if (number - __atomic_load_n(&record->ring.taken, __ATOMIC_SEQ_CST) < RK_RING_LENGTH)
+        uint64_t taken = __atomic_load_n(&record->ring.taken, __ATOMIC_SEQ_CST);
+        if (number - taken < RK_RING_LENGTH)
             return true;
-        if (!rk_is_recorder_listening())
+        if (rk_session->is_damaged || !rk_is_recorder_listening())
             return false;
+        if (taken != last_taken)
+            patience = (RkPatience){0};
+        last_taken = taken;
         rk_ring(&rk_session->doorbell);
-        rk_await_ring(&rk_session->replies, replies, (struct timespec){.tv_nsec = 100000000});
+        if (!rk_await_reply(replies, &patience))
+            return false;
     }
 }
 

@@ -1,0 +1,56 @@
+#include "record/limits.h"
+
+#include "base/fd.h"
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+
+enum {
+    LEAST_DESCRIPTORS = 4 * RK_SPARE_DESCRIPTORS,
+    FRUGAL_STACK_SIZE = 2 << 20,
+};
+
+#define ADVICE "; raise it, or limit only the program, as in `-- prlimit %s COMMAND`"
+
+/* Each would otherwise reserve as much as `ulimit -s`. */
+static void shrink_thread_stacks(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, FRUGAL_STACK_SIZE);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+}
+
+bool rk_fit_into_limits(GError **error)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_max < LEAST_DESCRIPTORS)
+        return rk_fail(error, RK_ERROR_SYSTEM, "recording needs a `ulimit -n` of %d or more" ADVICE,
+                       LEAST_DESCRIPTORS, "--nofile=N");
+    if (!rk_has_room(RK_LEAST_ROOM))
+        return rk_fail(error, RK_ERROR_SYSTEM,
+                       "`ulimit -v` leaves less than the %d MiB that recording needs" ADVICE,
+                       RK_LEAST_ROOM >> 20, "--as=BYTES");
+    if (rk_is_memory_limited())
+        shrink_thread_stacks();
+    return true;
+}
+
+void rk_raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+        /* Growing the table of descriptors later, among threads, would stall us for tens of ms. */
+        close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur / 2, 8000)));
+    }
+}
+
+bool rk_has_descriptor(void)
+{
+    rk_autofd int lowest = open("/", O_PATH | O_CLOEXEC);
+    return lowest >= 0 && lowest < sysconf(_SC_OPEN_MAX) - RK_SPARE_DESCRIPTORS;
+}
