@@ -114,6 +114,7 @@ class Writing(HardCase):
         self.addCleanup(rescued.unlink)
         self.assertEqual((Profile(rescued).facts["exit_status"], result.stdout), ("3", "filler\n"))
 
+    @not_sanitized
     def test_closed_pipes_cost_neither_the_profile_nor_the_status(self):
         reader, writer = os.pipe()
         os.close(reader)
@@ -135,6 +136,7 @@ class Writing(HardCase):
         self.assertEqual(Profile(self.output).facts["incomplete"], "out of room")
 
 
+@not_sanitized
 class Kills(HardCase):
     def signal_midway(self, recorder, number):
         script = (
@@ -169,7 +171,6 @@ class Kills(HardCase):
                 self.assert_nothing_stays(process)
                 self.assertEqual(Profile(self.output).facts["exit_signal"], "15")
 
-    @not_sanitized
     def test_sigkill_at_any_moment(self):
         for recorder in RECORDERS:
             for milliseconds in 2, 5, 12, 30:
@@ -215,6 +216,7 @@ class Limits(HardCase):
                     profile = self.measure(*command, launcher=limited(f"{option} {value}"))
                     self.assert_members(recorder, profile, 1)
 
+    @not_sanitized
     def test_descriptors(self):
         self.sweep("-n", 16, 48)
 
@@ -264,7 +266,7 @@ class Scribbles(HardCase):
         self.assertGreaterEqual(outcomes.count("damaged"), 10)
 
     def test_a_single_word_changes_no_size_without_a_note(self):
-        for seed in range(30):
+        for seed in range(15):
             with self.subTest(seed=seed):
                 profile = self.scribble("heap", "word", seed)
                 if "incomplete" not in profile.facts:

@@ -1,30 +1,36 @@
 #include "agents/heap/lock.h"
 
+#include <errno.h>
 #include <setjmp.h>
 
 enum {
     LONGEST_SPIN = 256,
-    NAP_NS = 20000,
-    NAPS_BEFORE_GIVING_UP = 15000,
+    SHORTEST_NAP_NS = 20000,
+    LONGEST_NAP_NS = 20000000,
+    PATIENCE_NS = 1000000000,
 };
 
 static _Thread_local jmp_buf *way_out;
 
-/* A waiter sleeps in the end, in case the holder needs its processor. */
+/* A waiter sleeps in the end, in case the holder needs its processor; and ever longer, or else
+ * the wake-ups of a thousand waiters would take it. */
 void rk_lock_after_waiting(uint32_t *lock)
 {
     unsigned pauses = 2;
-    unsigned naps = 0;
+    int64_t slept_ns = 0;
     do {
         if (pauses <= LONGEST_SPIN) {
             for (unsigned i = 0; i < pauses; i++)
                 __builtin_ia32_pause();
             pauses *= 2;
-        } else if (++naps > NAPS_BEFORE_GIVING_UP && way_out) {
+        } else if (slept_ns > PATIENCE_NS && way_out) {
             _longjmp(*way_out, 1);
         } else {
-            rk_syscall(SYS_futex, lock, FUTEX_WAIT_PRIVATE, RK_LOCKED,
-                       &(struct timespec){.tv_nsec = NAP_NS});
+            int64_t nap_ns =
+                slept_ns / 8 < LONGEST_NAP_NS ? SHORTEST_NAP_NS + slept_ns / 8 : LONGEST_NAP_NS;
+            long result = rk_syscall(SYS_futex, lock, FUTEX_WAIT_PRIVATE, RK_LOCKED,
+                                     &(struct timespec){.tv_nsec = nap_ns});
+            slept_ns += result == -ETIMEDOUT ? nap_ns : 0;
         }
     } while (__atomic_load_n(lock, __ATOMIC_RELAXED) == RK_LOCKED ||
              __atomic_exchange_n(lock, RK_LOCKED, __ATOMIC_ACQUIRE) == RK_LOCKED);
