@@ -27,7 +27,8 @@ const char *rk_known_unit(const char *spelling)
     return NULL;
 }
 
-int rk_time_unit_exponent(const char *unit)
+/* N for a unit of time that is 10^N nanoseconds; -1 for any other unit. */
+static int time_exponent_of(const char *unit)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(known_units); i++)
         if (g_str_equal(unit, known_units[i].name))
@@ -39,7 +40,7 @@ char *rk_whole_unit(const char *unit, unsigned scale)
 {
     if (!scale)
         return g_strdup(unit);
-    int exponent = rk_time_unit_exponent(unit) - (int)scale;
+    int exponent = time_exponent_of(unit) - (int)scale;
     for (size_t i = 0; exponent >= 0 && i < G_N_ELEMENTS(known_units); i++)
         if (known_units[i].time_exponent == exponent)
             return g_strdup(known_units[i].name);
@@ -80,7 +81,7 @@ char *rk_format_quantity(int64_t value, unsigned scale, const char *unit)
     static const char *const times[] = {"ns", "us", "ms", "s", NULL};
     static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB", NULL};
     double amount = (double)value / pow(10, scale);
-    int time_exponent = rk_time_unit_exponent(unit);
+    int time_exponent = time_exponent_of(unit);
     if (value && time_exponent >= 0)
         return with_prefix(amount * pow(10, time_exponent), 1000, times);
     if (value && g_str_equal(unit, RK_UNIT_BYTES))

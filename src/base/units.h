@@ -47,9 +47,6 @@ static inline int64_t rk_now_ns(void)
 /** The RK_UNIT_ name for a spelling such as "ms" or "Bytes"; or NULL. */
 const char *rk_known_unit(const char *spelling);
 
-/** N for a unit of time that is 10^N nanoseconds; -1 for any other unit. */
-int rk_time_unit_exponent(const char *unit);
-
 /** The unit in which a value with `scale` decimals is whole: "milliseconds" for seconds with three,
  * and "1e-2 bytes" where there is no such name. */
 char *rk_whole_unit(const char *unit, unsigned scale);

@@ -8,7 +8,7 @@ static sigset_t mask_before;
 
 void rk_interrupts_hold(void)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ};
     sigemptyset(&interrupts);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
         /* An ignored signal, as under nohup, would be kept if it were blocked. */

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/** Blocks those signals, SIGCHLD and SIGPIPE. Call it before starting threads. */
+/** Blocks those signals, SIGCHLD, SIGPIPE and SIGXFSZ. Call it before starting threads. */
 void rk_interrupts_hold(void);
 
 /** Unblocks them, so that one which has come takes effect now. Safe between fork and exec. */

@@ -8,7 +8,7 @@ static const RkSyntax syntax = {
     .description = "Records every allocation of a program, its threads and its child processes,\n"
                    "and names the lines that held the memory at the peak. -g adds source lines.",
     .examples = "reckon heap -- ./my-program input.txt\n"
-                "reckon heap --alloc-fn xmalloc --time-unit B -- ./my-program\n"
+                "reckon heap --alloc-fn my_alloc --time-unit B -- ./my-program\n"
                 "reckon top --metric leaked_bytes --by line",
     .stops_at_operand = true,
 };

@@ -72,8 +72,10 @@ static bool scale_up(int64_t *factor, uint32_t digits)
     return true;
 }
 
-RkLikeness rk_compare_metrics(const RkProfile *first, uint32_t first_metric,
-                              const RkProfile *second, uint32_t second_metric, RkCommonUnit *unit)
+/* Sets `*unit` for metrics that are alike or the same. */
+static RkLikeness compare_metrics(const RkProfile *first, uint32_t first_metric,
+                                  const RkProfile *second, uint32_t second_metric,
+                                  RkCommonUnit *unit)
 {
     const RkMetric *a = rk_profile_metric(first, first_metric);
     const RkMetric *b = rk_profile_metric(second, second_metric);
@@ -103,7 +105,7 @@ uint32_t rk_find_like_metric(const RkProfile *profile, const RkProfile *other, u
     *likeness = RK_METRICS_DIFFER;
     for (uint32_t id = 0; id < profile->metrics->len && *likeness != RK_METRICS_ARE_SAME; id++) {
         RkCommonUnit common;
-        RkLikeness found = rk_compare_metrics(profile, id, other, metric, &common);
+        RkLikeness found = compare_metrics(profile, id, other, metric, &common);
         if (found > *likeness) {
             best = id;
             *likeness = found;

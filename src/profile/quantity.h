@@ -17,10 +17,6 @@ typedef struct {
     int64_t factors[2];
 } RkCommonUnit;
 
-/** Sets `*unit` for metrics that are alike or the same. */
-RkLikeness rk_compare_metrics(const RkProfile *first, uint32_t first_metric,
-                              const RkProfile *second, uint32_t second_metric, RkCommonUnit *unit);
-
 /** The metric of `profile` that is most like another profile's, or UINT32_MAX for none. */
 uint32_t rk_find_like_metric(const RkProfile *profile, const RkProfile *other, uint32_t metric,
                              RkLikeness *likeness, RkCommonUnit *unit);

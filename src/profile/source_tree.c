@@ -38,7 +38,8 @@ void rk_source_tree_free(RkSourceTree *tree)
     g_free(tree);
 }
 
-bool rk_source_tree_holds(const RkSourceTree *tree, const char *path)
+/* Whether `path` is inside the tree, once its links are followed. */
+static bool tree_holds(const RkSourceTree *tree, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
     return real && g_str_has_prefix(real, tree->root) && g_file_test(real, G_FILE_TEST_IS_REGULAR);
@@ -101,7 +102,7 @@ char *rk_source_tree_find(RkSourceTree *tree, const char *path, unsigned *shared
         *shared += *at == '/';
     for (const char *end = plain; end; end = strchr(end + 1, '/'), --*shared) {
         g_autofree char *candidate = g_strconcat(tree->root, end + 1, NULL);
-        if (rk_source_tree_holds(tree, candidate))
+        if (tree_holds(tree, candidate))
             return g_steal_pointer(&candidate);
         char *deeper =
             end == plain && path[0] != '/' && tree->is_searched ? search(tree, path) : NULL;

@@ -10,9 +10,6 @@ RkSourceTree *rk_source_tree_new(const char *folder, bool is_searched, GError **
 void rk_source_tree_free(RkSourceTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSourceTree, rk_source_tree_free)
 
-/** Whether `path` is inside the tree, once its links are followed. */
-bool rk_source_tree_holds(const RkSourceTree *tree, const char *path);
-
 /** Whether a name below the tree's root starts with a dot, in `path` once its links are followed.
  */
 bool rk_source_tree_hides(const RkSourceTree *tree, const char *path);

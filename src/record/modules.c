@@ -32,7 +32,8 @@ static void module_free(void *data)
     g_free(module);
 }
 
-bool rk_module_was_overwritten(const RkCodeModule *module)
+/* Whether the file has been written to since it was opened. */
+static bool was_overwritten(const RkCodeModule *module)
 {
     struct stat now;
     return module->file && fstat(module->file->fd, &now) == 0 &&
@@ -51,7 +52,7 @@ static void load_symbols(RkCodeModule *module)
     if (module->file_to_load) {
         module->symbols =
             rk_symbols_new(g_steal_pointer(&module->file_to_load), !module->needs_no_lines);
-        if (rk_module_was_overwritten(module))
+        if (was_overwritten(module))
             g_clear_pointer(&module->symbols, rk_symbols_free);
     }
     g_mutex_unlock(&module->loading);
@@ -141,7 +142,7 @@ RkCodeModule *rk_modules_for_mapping(RkModules *modules, const RkMapping *mappin
         g_strdup_printf("%" PRIu64 " %s %s", mapping->inode,
                         mapping->build_id ? mapping->build_id : "", mapping->path);
     RkCodeModule *module = g_hash_table_lookup(modules->by_identity, identity);
-    if (module && module->file && !rk_module_was_overwritten(module))
+    if (module && module->file && !was_overwritten(module))
         return module;
     bool may_open = is_vdso || rk_has_descriptor();
     RkElf *file = is_vdso ? rk_vdso_open() : may_open ? rk_mapped_file_open(mapping) : NULL;
@@ -184,7 +185,7 @@ RkRules *rk_module_rules(RkCodeModule *module)
 {
     if (module->rules || module->jit_pid)
         return module->rules;
-    if (!module->file || rk_module_was_overwritten(module))
+    if (!module->file || was_overwritten(module))
         return module->rules = rk_rules_new(0);
     module->rules = rk_load_rules(module->file, &module->debug_frame);
     module->lacked_descriptor = !module->file->image && !rk_has_descriptor();
@@ -229,7 +230,7 @@ void rk_module_resolve(RkCodeModule *module, RkResolution *resolution)
             entry = rk_rules_function(module->rules, lookup->address);
         lookup->unwind_start = entry.start;
     }
-    if (module->symbols && !(module->file->is_mapped && rk_module_was_overwritten(module))) {
+    if (module->symbols && !(module->file->is_mapped && was_overwritten(module))) {
         rk_symbols_resolve(module->symbols, resolution);
     } else if (module->lacked_descriptor) {
         rk_resolve_without_symbols(module->path, resolution);

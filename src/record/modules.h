@@ -61,9 +61,6 @@ uint64_t rk_module_bias(const RkCodeModule *module, const RkMapping *mapping);
 /** The first call also starts loading the module's symbols, which will be wanted. */
 RkRules *rk_module_rules(RkCodeModule *module);
 
-/** Whether the file has been written to since it was opened. */
-bool rk_module_was_overwritten(const RkCodeModule *module);
-
 /** Addresses that have the same answer as `address`. Loading must be finished. */
 RkSpan rk_module_span(const RkCodeModule *module, uint64_t address);
 

@@ -10,9 +10,10 @@
 
 /** A prefix tree. Node 0 is the empty stack, and parents come before their children. */
 typedef struct {
-    RkTable places;   /* RkPlace. With no module, the address is a label's text. */
-    RkTable nodes;    /* RkStack, whose `frame` is an id in `places`. */
-    bool joins_lines; /* Frames keep no address, so that those of one line are one. */
+    RkTable places;    /* RkPlace. With no module, the address is a label's text. */
+    RkTable nodes;     /* RkStack, whose `frame` is an id in `places`. */
+    bool joins_lines;  /* Frames keep no address, so that those of one line are one. */
+    GArray *last_path; /* uint32_t: the nodes of the stack that was added last, from the root. */
 } RkStackTree;
 
 void rk_stack_tree_init(RkStackTree *tree);

@@ -113,6 +113,12 @@ bool rk_dwarf_next_unit(const RkDwarf *dwarf, GHashTable *skipped, Dwarf_Off *of
     return true;
 }
 
+/* libdw would exit with 1, which passes for the program's status or for a regression. */
+G_GNUC_NORETURN static void on_lack_of_memory(void)
+{
+    g_error("failed to allocate memory for debug information");
+}
+
 static RkDwarf *begin(const RkElf *file, RkElf *image)
 {
     g_autoptr(RkDwarf) dwarf = g_new(RkDwarf, 1);
@@ -120,6 +126,8 @@ static RkDwarf *begin(const RkElf *file, RkElf *image)
                        .image = image,
                        .units = rk_elf_packed_section(file, ".debug_info"),
                        .lines = rk_elf_packed_section(file, ".debug_line")};
+    if (dwarf->dwarf)
+        dwarf_new_oom_handler(dwarf->dwarf, on_lack_of_memory);
     return dwarf->dwarf ? g_steal_pointer(&dwarf) : NULL;
 }
 

@@ -38,7 +38,8 @@ void rk_json_set_value(json_t *object, const char *name, int64_t value, uint32_t
     set(object, name, scale ? json_real((double)value / pow(10, scale)) : json_integer(value));
 }
 
-json_t *rk_json_values(const RkSelection *selection, const int64_t *values)
+/* An object with every metric. */
+static json_t *json_values(const RkSelection *selection, const int64_t *values)
 {
     json_t *object = json_object();
     for (uint32_t i = 0; i < selection->width; i++) {
@@ -79,7 +80,7 @@ void rk_json_begin(FILE *out, const RkSelection *selection)
     rk_json_write(out, "{\"metric\": ",
                   rk_json_text(rk_profile_string(
                       profile, rk_profile_metric(profile, selection->metric)->name)));
-    rk_json_write(out, ",\n \"totals\": ", rk_json_values(selection, selection->totals));
+    rk_json_write(out, ",\n \"totals\": ", json_values(selection, selection->totals));
     rk_json_write(out, ",\n \"notes\": ", rk_json_texts(selection->notes));
     rk_json_write(out, ",\n \"facts\": ", facts);
     fputs(",\n \"rows\": [", out);
@@ -88,8 +89,8 @@ void rk_json_begin(FILE *out, const RkSelection *selection)
 void rk_json_row(FILE *out, const RkSelection *selection, json_t *row, const int64_t *self,
                  const int64_t *total, bool is_first)
 {
-    json_object_set_new(row, "self", rk_json_values(selection, self));
-    json_object_set_new(row, "total", rk_json_values(selection, total));
+    json_object_set_new(row, "self", json_values(selection, self));
+    json_object_set_new(row, "total", json_values(selection, total));
     rk_json_write(out, is_first ? "\n  " : ",\n  ", row);
 }
 

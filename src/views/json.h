@@ -17,9 +17,6 @@ json_t *rk_json_texts(const GPtrArray *texts);
 /** Sets `name` to `value` × 10^-scale. */
 void rk_json_set_value(json_t *object, const char *name, int64_t value, uint32_t scale);
 
-/** An object with every metric. */
-json_t *rk_json_values(const RkSelection *selection, const int64_t *values);
-
 /** An object with "function", "module", "module_path", "file" and "line". */
 json_t *rk_json_place(const RkProfile *profile, const char *function, uint32_t module,
                       RkString file, uint32_t line);

@@ -1,6 +1,7 @@
 """What `reckon check` copies, what it leaves alone, and how it fails."""
 
 import os
+import resource
 import signal
 import time
 
@@ -164,6 +165,16 @@ class Failures(SafetyCase):
         self.assert_fails(
             self.reckon("check", "HEAD", "--", "true", cwd=new_folder()), 2, "git repository"
         )
+
+    def test_a_limit_on_file_sizes_leaves_nothing_behind(self):
+        self.commit({"note": "small"})
+        self.write("large", "x" * 100_000)
+        words = ["check", "HEAD", *ONCE, "--build", "true", "--", "true"]
+        result = self.reckon(
+            *words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+        )
+        self.assertNotIn(result.returncode, (0, 1))
+        self.assertEqual(list(self.folder.rglob(".unfinished*")), [])
 
     def test_an_interrupt_cleans_up_and_keeps_earlier_results(self):
         self.commit({"README": ""})

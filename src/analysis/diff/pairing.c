@@ -173,7 +173,8 @@ static void init_with_none(RkTable *table, size_t record_size, size_t key_size)
     rk_table_intern(table, g_alloca0(record_size));
 }
 
-void rk_side_init(RkSide *side, const RkProfile *profile, const double *weights, RkStrings *names)
+static void side_init(RkSide *side, const RkProfile *profile, const double *weights,
+                      RkStrings *names)
 {
     *side = (RkSide){.profile = profile,
                      .routine_of_frame = g_new0(uint32_t, profile->frames.count),
@@ -196,7 +197,7 @@ RkPairing *rk_pair(const RkProfile *const profiles[2], RkSourceLibrary *const li
     RkPairing *pairing = g_new(RkPairing, 1);
     rk_strings_init(&pairing->names);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
-        rk_side_init(&pairing->sides[side], profiles[side], weights[side], &pairing->names);
+        side_init(&pairing->sides[side], profiles[side], weights[side], &pairing->names);
         pairing->sides[side].library = libraries[side];
     }
     rk_pair_files(pairing);

@@ -113,7 +113,6 @@ static inline uint32_t rk_common_id(RkSideId side, uint32_t id, uint32_t partner
 }
 
 /* The steps of rk_pair(), in order. */
-void rk_side_init(RkSide *side, const RkProfile *profile, const double *weights, RkStrings *names);
 void rk_pair_files(RkPairing *pairing);
 void rk_pair_unchanged_lines(RkPairing *pairing);
 void rk_pair_moved_lines(RkPairing *pairing);

@@ -32,7 +32,8 @@ void rk_gate_free(RkGate *gate)
     g_free(gate);
 }
 
-const char *rk_gate_keep(RkGate *gate, const char *text)
+/* A copy that lasts as the gate does; NULL for NULL. */
+static const char *keep(RkGate *gate, const char *text)
 {
     return text ? g_string_chunk_insert_const(gate->texts, text) : NULL;
 }
@@ -42,7 +43,7 @@ RkFinding *rk_gate_add(RkGate *gate, RkFinding finding)
     const char **texts[] = {&finding.benchmark, &finding.symbol, &finding.metric,
                             &finding.unit,      &finding.cause,  &finding.output};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = rk_gate_keep(gate, *texts[i]);
+        *texts[i] = keep(gate, *texts[i]);
     RkFinding *copy = g_memdup2(&finding, sizeof finding);
     g_ptr_array_add(gate->findings, copy);
     return copy;

@@ -84,9 +84,6 @@ RkGate *rk_gate_new(const RkGateOptions *options);
 void rk_gate_free(RkGate *gate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkGate, rk_gate_free)
 
-/** A copy that lasts as the gate does; NULL for NULL. */
-const char *rk_gate_keep(RkGate *gate, const char *text);
-
 /** Copies the finding and its texts, and takes its evidence over. */
 RkFinding *rk_gate_add(RkGate *gate, RkFinding finding);
 

@@ -23,12 +23,12 @@ static void add_cost(RkCpuCost *cost, const RkSample *sample)
     cost->wall_ns += sample->wall_ns;
 }
 
-static void collect(void *state, const RkSample *sample)
+void rk_collector_add(RkCollector *collector, const RkSample *sample)
 {
     static const char *const labels[] = {[RK_SAMPLE_KERNEL] = RK_NAME_KERNEL,
                                          [RK_SAMPLE_LOST] = RK_NAME_LOST,
                                          [RK_SAMPLE_UNATTRIBUTED] = RK_NAME_UNATTRIBUTED};
-    RkCollector *collector = state;
+
     Row key = {.thread = sample->thread};
     key.node = sample->kind == RK_SAMPLE_STACK
                    ? rk_stack_tree_add(&collector->tree, &sample->stack)
@@ -58,11 +58,11 @@ RkCollector *rk_collector_take(RkCollector *collector)
     return taken;
 }
 
-RkCollector *rk_collector_new(RkStream *stream)
+RkCollector *rk_collector_new(void)
 {
     RkCollector *collector = g_new(RkCollector, 1);
     make_empty(collector);
-    rk_stream_add_analyzer(stream, collect, collector);
+
     return collector;
 }
 

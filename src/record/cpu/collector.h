@@ -1,8 +1,8 @@
-/* The analyzer that builds a profile. Its memory follows the distinct stacks, not the samples. */
+/* Builds a profile from samples. Its memory follows the distinct stacks, not the samples. */
 #pragma once
 
 #include "profile/profile.h"
-#include "record/cpu/stream.h"
+#include "record/cpu/sample.h"
 #include "record/modules.h"
 
 typedef struct {
@@ -19,15 +19,16 @@ typedef struct {
 
 typedef struct RkCollector RkCollector;
 
-/** Adds itself to `stream`. */
-RkCollector *rk_collector_new(RkStream *stream);
+RkCollector *rk_collector_new(void);
 void rk_collector_free(RkCollector *collector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkCollector, rk_collector_free)
 
-/** Moves what it has collected to a new one, which is in no stream. */
+void rk_collector_add(RkCollector *collector, const RkSample *sample);
+
+/** Moves what it has collected to a new one. */
 RkCollector *rk_collector_take(RkCollector *collector);
 
 const RkCpuTotals *rk_collector_totals(const RkCollector *collector);
 
-/** Symbolises what has been collected. Its stream must be at rest. */
+/** Symbolises what has been collected.  */
 RkProfile *rk_collector_profile(const RkCollector *collector, bool with_wall_time);

@@ -1,4 +1,4 @@
-/* Turning one PERF_RECORD_SAMPLE into a sample of the stream. */
+/* Turning one PERF_RECORD_SAMPLE into an RkSample. */
 #pragma once
 
 #include "record/cpu/tasks.h"

@@ -7,7 +7,7 @@
 struct RkCpuRecording {
     const RkCpuRequest *request;
     RkModules *modules;
-    RkStream *stream;
+
     RkCollector *collector;
     RkSampler *sampler;
     bool has_periods;
@@ -26,8 +26,7 @@ typedef struct {
 RkCpuRecording *rk_cpu_recording_new(const RkCpuRequest *request)
 {
     RkCpuRecording *recording = g_new(RkCpuRecording, 1);
-    *recording = (RkCpuRecording){request, rk_modules_new(), rk_stream_new()};
-    recording->collector = rk_collector_new(recording->stream);
+    *recording = (RkCpuRecording){request, rk_modules_new(), rk_collector_new()};
     return recording;
 }
 
@@ -35,7 +34,7 @@ void rk_cpu_recording_free(RkCpuRecording *recording)
 {
     g_clear_pointer(&recording->sampler, rk_sampler_free);
     rk_collector_free(recording->collector);
-    rk_stream_free(recording->stream);
+
     rk_modules_free(recording->modules);
     g_free(recording);
 }
@@ -51,7 +50,7 @@ bool rk_cpu_recording_start(RkCpuRecording *recording, GError **error)
     RkSamplerOptions options = {request->pid, request->child != NULL, request->engine,
                                 rate_of(request), request->wall};
     g_autoptr(RkSampler) sampler =
-        rk_sampler_new(&options, recording->modules, recording->stream, error);
+        rk_sampler_new(&options, recording->modules, recording->collector, error);
     recording->start_ns = rk_now_ns();
     recording->report = (RkSamplerReport){0};
     if (!sampler || (request->child && !rk_child_release(request->child, error)))

@@ -82,7 +82,7 @@ static bool choose_engine(RkSampler *sampler, GError **error)
 }
 
 RkSampler *rk_sampler_new(const RkSamplerOptions *options, RkModules *modules,
-                          const RkStream *stream, GError **error)
+                          RkCollector *collector, GError **error)
 {
     if (!rk_fit_into_limits(error))
         return NULL;
@@ -108,7 +108,7 @@ RkSampler *rk_sampler_new(const RkSamplerOptions *options, RkModules *modules,
                 sampler->cut.answer_fd) < 0
                    ? errno
                    : 0;
-    rk_tasks_init(&sampler->tasks, options, modules, stream);
+    rk_tasks_init(&sampler->tasks, options, modules, collector);
     sampler->discovery = rk_discovery_new(&sampler->tasks);
     sampler->stopper = rk_stopper_new(&sampler->tasks);
     if (code) {

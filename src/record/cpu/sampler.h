@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "record/cpu/stream.h"
+#include "record/cpu/collector.h"
 #include "record/modules.h"
 
 enum {
@@ -44,9 +44,10 @@ typedef struct {
 
 typedef struct RkSampler RkSampler;
 
-/** Chooses an engine and makes sure that it is allowed. `modules` and `stream` must outlive it. */
+/** Chooses an engine and makes sure that it is allowed. `modules` and `collector` must outlive it.
+ */
 RkSampler *rk_sampler_new(const RkSamplerOptions *options, RkModules *modules,
-                          const RkStream *stream, GError **error);
+                          RkCollector *collector, GError **error);
 void rk_sampler_free(RkSampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSampler, rk_sampler_free)
 

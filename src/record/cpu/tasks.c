@@ -35,13 +35,13 @@ static void thread_free(void *data)
 }
 
 void rk_tasks_init(RkTasks *tasks, const RkSamplerOptions *options, RkModules *modules,
-                   const RkStream *stream)
+                   RkCollector *collector)
 {
     *tasks = (RkTasks){
         .options = *options,
         .period_ns = RK_NS_PER_S / options->rate_hz,
         .modules = modules,
-        .stream = stream,
+        .collector = collector,
         .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
         .processes = g_hash_table_new_full(NULL, NULL, NULL, process_free),
         .stack = {.places = g_new(RkPlace, MAX_UNWOUND_FRAMES), .capacity = MAX_UNWOUND_FRAMES},
@@ -204,7 +204,7 @@ void rk_tasks_charge(RkTasks *tasks, RkTrackedThread *thread, RkSample sample)
     tasks->charged_ns += sample.cpu_ns;
     if (sample.kind == RK_SAMPLE_KERNEL)
         tasks->charged_kernel_ns += sample.cpu_ns;
-    rk_stream_push(tasks->stream, sample);
+    rk_collector_add(tasks->collector, &sample);
 }
 
 int64_t rk_tasks_take_wall_time(RkTrackedThread *thread, int64_t most_ns)

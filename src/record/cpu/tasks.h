@@ -84,7 +84,7 @@ typedef struct {
     int64_t period_ns;
     RkSamplerReport report;
     RkModules *modules;
-    const RkStream *stream;
+    RkCollector *collector;
     GHashTable *threads;   /* tid -> RkTrackedThread */
     GHashTable *processes; /* pid -> RkTrackedProcess */
     uint64_t process_serial;
@@ -94,7 +94,7 @@ typedef struct {
 } RkTasks;
 
 void rk_tasks_init(RkTasks *tasks, const RkSamplerOptions *options, RkModules *modules,
-                   const RkStream *stream);
+                   RkCollector *collector);
 void rk_tasks_clear(RkTasks *tasks);
 
 RkTrackedThread *rk_tasks_thread(const RkTasks *tasks, pid_t tid);

@@ -1,12 +1,10 @@
-/* The stream of samples that both engines yield. Each sample passes the filters, and then reaches
- * every analyzer: building a profile is one, and a live view or a library's caller can be others.
- * All of them are called on the sampler's thread. */
+/* What both engines yield. */
 #pragma once
 
 #include "record/proc.h"
 #include "unwind/walk.h"
 
-/* Both are reference-counted, so that an analyzer can keep them. Names may change later. */
+/* Both are reference-counted, so that the collector can keep them. Names may change later. */
 typedef struct RkProcessInfo {
     uint64_t serial; /* In order of start. */
     pid_t pid;
@@ -39,17 +37,3 @@ typedef struct {
     int64_t cpu_ns;
     int64_t wall_ns; /* 0 unless wall time was asked for. */
 } RkSample;
-
-/** Returns false to drop the sample. It may change the sample. */
-typedef bool RkFilter(void *state, RkSample *sample);
-typedef void RkAnalyzer(void *state, const RkSample *sample);
-
-typedef struct RkStream RkStream;
-
-RkStream *rk_stream_new(void);
-void rk_stream_free(RkStream *stream);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkStream, rk_stream_free)
-
-void rk_stream_add_filter(RkStream *stream, RkFilter *filter, void *state);
-void rk_stream_add_analyzer(RkStream *stream, RkAnalyzer *analyzer, void *state);
-void rk_stream_push(const RkStream *stream, RkSample sample);
