@@ -50,16 +50,16 @@ def print_row(*cells: str) -> None:
 
 def print_speed(tools: Tools, size: float, rounds: int) -> None:
     print_row("CPU time, plain = 1", "instructions ", "reckon ", "Cachegrind ", "quicker ")
-    print_row("target", "", "2.5x ", "", "8x; each 5x ")
+    print_row("target of the mean", "", "1.7x ", "", "12x ")
     results = []
     for name, prepare in WORKLOADS.items():
         own, peer = tools.slowdowns(prepare(tools.folder, size), rounds)
         results.append([own, peer])
-        quicker = judged(f"{peer / own:.1f}x", peer / own >= 5)
+        quicker = f"{peer / own:.1f}x "
         print_row(name, f"{tools.total('own'):,} ", f"{own:.2f}x ", f"{peer:.1f}x ", quicker)
     own, peer = (statistics.geometric_mean(column) for column in zip(*results, strict=True))
-    quicker = judged(f"{peer / own:.1f}x", peer / own >= 8)
-    print_row("geometric mean", "", judged(f"{own:.2f}x", own <= 2.5), f"{peer:.1f}x ", quicker)
+    quicker = judged(f"{peer / own:.1f}x", peer / own >= 12)
+    print_row("geometric mean", "", judged(f"{own:.2f}x", own <= 1.7), f"{peer:.1f}x ", quicker)
 
 
 def print_agreement(tools: Tools, size: float) -> None:

@@ -178,10 +178,16 @@ def main() -> None:
         contenders = contenders_in(folder, arguments.reckon)
         print_row("", "", "slowdown ", "total CPU ", "exit to report ", "file ", "complete ")
         print_row("target", "", "5%, 8% ", "1.12x ", "4x quicker ", "100x smaller ", "99% ")
+        results = []
         for workload, prepare in WORKLOADS.items():
             figures = compare(contenders, prepare(folder, arguments.size), folder, arguments.rounds)
             for contender in contenders:
                 print_figures(workload, contender, figures[contender.name], figures.get("perf"))
+            results.append(figures)
+        for contender in contenders:
+            mean = statistics.geometric_mean(each[contender.name].cpu_ratio for each in results)
+            cell = judged(f"{mean:.2f}x", mean <= 1.05 or contender.name == "perf")
+            print_row("mean", contender.name, "", cell, "target: 1.05x ", "", "")
         print("! marks a missed target")
         print_memory(contenders, folder, arguments.size)
 

@@ -69,7 +69,7 @@ def print_row(*cells: str) -> None:
 
 def print_speed(contenders: list[Contender], folder: Path, size: float, rounds: int) -> None:
     print_row("CPU time, plain = 1", "allocations ", "reckon ", "heaptrack ", "Massif ")
-    print_row("target", "", "2x ", "3x dearer ", "5x dearer ")
+    print_row("target of the mean", "", "1.5x ", "5x dearer ", "5x dearer ")
     results = []
     for name, prepare in WORKLOADS.items():
         command = prepare(folder, size)
@@ -79,11 +79,8 @@ def print_speed(contenders: list[Contender], folder: Path, size: float, rounds: 
         cells = [f"{peer:.1f}x, {peer / own:.1f}x dearer " for peer in peers]
         print_row(name, f"{count:,} ", f"{own:.2f}x ", *cells)
     own, *peers = (statistics.geometric_mean(column) for column in zip(*results, strict=True))
-    cells = [
-        judged(f"{peer:.1f}x, {peer / own:.1f}x dearer", peer / own >= target)
-        for peer, target in zip(peers, (3, 5), strict=True)
-    ]
-    print_row("geometric mean", "", judged(f"{own:.2f}x", own <= 2), *cells)
+    cells = [judged(f"{peer:.1f}x, {peer / own:.1f}x dearer", peer / own >= 5) for peer in peers]
+    print_row("geometric mean", "", judged(f"{own:.2f}x", own <= 1.5), *cells)
 
 
 def print_threads(reckon: Contender, folder: Path, size: float, rounds: int) -> None:

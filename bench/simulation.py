@@ -21,7 +21,7 @@ def print_row(*cells: str) -> None:
 def print_speed(title: str, costs: list[float]) -> None:
     own, cachegrind, stacks, callgrind = costs
     cells = []
-    for ours, theirs, target in ((own, cachegrind, 3), (stacks, callgrind, 6)):
+    for ours, theirs, target in ((own, cachegrind, 4), (stacks, callgrind, 6)):
         is_met = theirs / ours >= target or title != "geometric mean"
         cells += [f"{ours:.1f}x ", f"{theirs:.1f}x ", judged(f"{theirs / ours:.1f}x", is_met)]
     print_row(title, *cells)
@@ -61,7 +61,7 @@ def main() -> None:
             "Callgrind ",
             "quicker ",
         )
-        print_row("target of the mean", "", "", "3x ", "", "", "6x ")
+        print_row("target of the mean", "", "", "4x ", "", "", "6x ")
         results, gaps = [], {}
         for name, prepare in WORKLOADS.items():
             results.append(measure(tools, prepare(tools.folder, arguments.size), arguments.rounds))
