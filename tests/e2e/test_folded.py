@@ -92,7 +92,8 @@ class Opening(TextCase):
         for number, text in enumerate(others):
             self.write(text, f"other{number}")
         for path in Path(__file__).resolve().parents[2].glob("[sdt]*/**/*.*"):
-            (self.folder / str(path).replace("/", "_")).write_bytes(path.read_bytes())
+            if not {"fixtures", "cases"} & set(path.parts[-5:]):
+                (self.folder / str(path).replace("/", "_")).write_bytes(path.read_bytes())
         newest = json.loads(must(RECKON, "top", "--format", "json", cwd=self.folder))
         self.assertEqual(newest["totals"], {"samples": 1209.5})
 
