@@ -19,7 +19,7 @@ static bool choose_metric(RkSelection *selection, const char *wanted, GError **e
     g_autoptr(GString) choices = g_string_new(NULL);
     uint32_t loose_matches = 0;
     for (uint32_t i = 0; wanted && i < selection->width; i++) {
-        const char *name = rk_profile_string(profile, rk_profile_metric(profile, i)->name);
+        const char *name = rk_profile_metric_name(profile, i);
         if (g_ascii_strcasecmp(name, wanted) == 0) {
             selection->metric = i;
             loose_matches++;
@@ -108,9 +108,10 @@ static bool *match_processes(const RkProfile *profile, const char *wanted, GErro
     for (uint32_t id = 1; id < profile->processes->len; id++) {
         const RkProcess *process = rk_profile_process(profile, id);
         has_match |= processes[id] = is_called(profile, process, wanted);
-        g_autofree char *label = rk_describe_process(profile, process);
-        if (id <= MAX_LISTED_PROCESSES)
+        if (id <= MAX_LISTED_PROCESSES) {
+            g_autofree char *label = rk_describe_process(profile, process);
             g_string_append_printf(choices, "%s%s", id > 1 ? ", " : "", label);
+        }
     }
     if (has_match)
         return g_steal_pointer(&processes);

@@ -49,6 +49,12 @@ static inline RkRow rk_selection_row(const RkSelection *selection, guint index)
     return g_array_index(selection->rows, RkRow, index);
 }
 
+static inline uint32_t rk_selection_process(const RkSelection *selection, guint index)
+{
+    return rk_profile_thread(selection->profile, rk_selection_row(selection, index).thread)
+        ->process;
+}
+
 /** The values at `index` in an array that holds `width` of them for each item. */
 static inline int64_t *rk_values_at(const GArray *values, uint32_t width, size_t index)
 {

@@ -3,8 +3,7 @@
 static bool is_heap_profile(const RkProfile *profile)
 {
     for (guint i = 0; i < profile->metrics->len; i++)
-        if (g_str_equal(rk_profile_string(profile, rk_profile_metric(profile, i)->name),
-                        RK_METRIC_PEAK_BYTES))
+        if (g_str_equal(rk_profile_metric_name(profile, i), RK_METRIC_PEAK_BYTES))
             return true;
     return false;
 }

@@ -56,9 +56,7 @@ int reckon_profile_save(const struct reckon_profile *profile, const char *path, 
 const char *reckon_profile_metric(const struct reckon_profile *profile, size_t index)
 {
     const RkProfile *model = profile->model;
-    return index < model->metrics->len
-               ? rk_profile_string(model, rk_profile_metric(model, (uint32_t)index)->name)
-               : NULL;
+    return index < model->metrics->len ? rk_profile_metric_name(model, (uint32_t)index) : NULL;
 }
 
 const char *reckon_profile_note(const struct reckon_profile *profile, size_t index)

@@ -18,9 +18,6 @@ enum {
     SIGNAL_BASE = 128,
 };
 
-/* Enough for make to remove a half-written target. */
-static const int64_t patience_ns = 2 * RK_NS_PER_S;
-
 void rk_outcome_clear(RkOutcome *outcome)
 {
     g_clear_pointer(&outcome->failure, g_free);
@@ -70,12 +67,7 @@ static bool signal_session(pid_t session, int number)
 /* The leader must not be reaped yet, so that the id is still its own. */
 static void end_session(pid_t session)
 {
-    int64_t start_ns = rk_now_ns();
-    for (int number = SIGTERM;
-         signal_session(session, number) && rk_now_ns() - start_ns < 2 * patience_ns;) {
-        g_usleep(5000);
-        number = rk_now_ns() - start_ns < patience_ns ? 0 : SIGKILL;
-    }
+    rk_proc_end_all(signal_session, session);
     kill(-session, SIGKILL);
 }
 

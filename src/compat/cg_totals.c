@@ -80,8 +80,7 @@ char *rk_cg_format_totals(const RkProfile *profile, uint32_t process)
     bool has[RK_EVENT_COUNT] = {0};
     for (guint metric = 0, event = 0; metric < profile->metrics->len && event < RK_EVENT_COUNT;
          event++) {
-        has[event] = g_str_equal(
-            names[event], rk_profile_string(profile, rk_profile_metric(profile, metric)->name));
+        has[event] = g_str_equal(names[event], rk_profile_metric_name(profile, metric));
         for (uint32_t row = 0; has[event] && row < profile->rows.count; row++)
             if (rk_profile_thread(profile, rk_profile_row(profile, row)->thread)->process ==
                 process)

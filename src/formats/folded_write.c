@@ -121,7 +121,7 @@ void rk_folded_explain(const RkProfile *profile, GPtrArray *notes)
     for (guint i = 1; i < profile->metrics->len; i++)
         if (has_cost(profile, i))
             g_string_append_printf(others, "%s%s", others->len ? ", " : "; --metric can choose ",
-                                   rk_profile_string(profile, rk_profile_metric(profile, i)->name));
+                                   rk_profile_metric_name(profile, i));
     if (!has_cost(profile, 0))
         g_ptr_array_add(notes, g_strdup_printf("the output is empty, since no stack has any %s%s",
                                                name, others->str));

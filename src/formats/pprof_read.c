@@ -89,8 +89,7 @@ static bool mark_present(G_GNUC_UNUSED const RkPprofField *field, void *is_prese
 static uint32_t find_metric(const RkProfile *profile, const char *name)
 {
     uint32_t id = 0;
-    while (id < profile->metrics->len &&
-           !g_str_equal(rk_profile_string(profile, rk_profile_metric(profile, id)->name), name))
+    while (id < profile->metrics->len && !g_str_equal(rk_profile_metric_name(profile, id), name))
         id++;
     return id;
 }

@@ -251,6 +251,11 @@ static inline const RkMetric *rk_profile_metric(const RkProfile *profile, uint32
     return &g_array_index(profile->metrics, RkMetric, id);
 }
 
+static inline const char *rk_profile_metric_name(const RkProfile *profile, uint32_t id)
+{
+    return rk_profile_string(profile, rk_profile_metric(profile, id)->name);
+}
+
 static inline const RkRow *rk_profile_row(const RkProfile *profile, uint32_t id)
 {
     return rk_table_at(&profile->rows, id);

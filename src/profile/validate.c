@@ -70,9 +70,8 @@ static bool check_values(const RkProfile *profile, GError **error)
             int64_t value = rk_profile_values(profile, row)[metric];
             int64_t *sum = value < 0 ? &losses : &gains;
             if (__builtin_add_overflow(*sum, value, sum) || *sum == INT64_MIN)
-                return rk_fail(
-                    error, RK_ERROR_MALFORMED, "the sum of %s overflows 64 bits",
-                    rk_profile_string(profile, rk_profile_metric(profile, metric)->name));
+                return rk_fail(error, RK_ERROR_MALFORMED, "the sum of %s overflows 64 bits",
+                               rk_profile_metric_name(profile, metric));
         }
     }
     return true;

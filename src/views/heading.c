@@ -30,8 +30,7 @@ static void describe_cost(GString *text, const RkSelection *selection)
         g_string_append_printf(text, " over %s", duration);
     for (uint32_t i = 0; i < selection->width; i++) {
         g_autofree char *count = rk_format_count(selection->totals[i]);
-        if (i != selection->metric &&
-            g_str_equal(rk_profile_string(profile, rk_profile_metric(profile, i)->name), "samples"))
+        if (i != selection->metric && g_str_equal(rk_profile_metric_name(profile, i), "samples"))
             g_string_append_printf(text, ", %s samples", count);
     }
     if (rk_profile_fact(profile, "achieved_hz"))
@@ -67,8 +66,7 @@ static double total_of(const RkSelection *selection, const char *names)
     guint found = 0;
     double total = 0;
     for (uint32_t i = 0; i < selection->width; i++) {
-        if (g_strv_contains((const char *const *)wanted,
-                            rk_profile_string(profile, rk_profile_metric(profile, i)->name))) {
+        if (g_strv_contains((const char *const *)wanted, rk_profile_metric_name(profile, i))) {
             total += (double)selection->totals[i];
             found++;
         }

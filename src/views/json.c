@@ -77,9 +77,8 @@ void rk_json_begin(FILE *out, const RkSelection *selection)
         set(facts, rk_profile_string(profile, fact->key),
             rk_json_text(rk_profile_string(profile, fact->value)));
     }
-    rk_json_write(out, "{\"metric\": ",
-                  rk_json_text(rk_profile_string(
-                      profile, rk_profile_metric(profile, selection->metric)->name)));
+    rk_json_write(
+        out, "{\"metric\": ", rk_json_text(rk_profile_metric_name(profile, selection->metric)));
     rk_json_write(out, ",\n \"totals\": ", json_values(selection, selection->totals));
     rk_json_write(out, ",\n \"notes\": ", rk_json_texts(selection->notes));
     rk_json_write(out, ",\n \"facts\": ", facts);

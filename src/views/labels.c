@@ -69,7 +69,7 @@ const char *rk_label_metric_of(const RkProfile *profile, uint32_t metric)
         {"leaked_bytes", "leaked"},
         {"temporary_allocations", "temporary"},
     };
-    const char *name = rk_profile_string(profile, rk_profile_metric(profile, metric)->name);
+    const char *name = rk_profile_metric_name(profile, metric);
     if (g_str_equal(name, RK_METRIC_PEAK_BYTES) && rk_profile_fact(profile, RK_FACT_PAGES))
         return "peak mapped";
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)

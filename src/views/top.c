@@ -203,8 +203,7 @@ static void print_csv(FILE *out, const RkRanking *ranking, size_t row_count)
     fputs(is_by_task(ranking) ? "process,pid,thread,tid" : "function,module,file,line", out);
     for (uint32_t i = 0; i < 2 * profile->metrics->len; i++) {
         g_autofree char *title =
-            g_strconcat(i % 2 ? "total_" : "self_",
-                        rk_profile_string(profile, rk_profile_metric(profile, i / 2)->name), NULL);
+            g_strconcat(i % 2 ? "total_" : "self_", rk_profile_metric_name(profile, i / 2), NULL);
         rk_csv_name(out, false, 0, title);
     }
     fputs(is_by_task(ranking) ? ",origin\n" : "\n", out);

@@ -4,6 +4,7 @@ import atexit
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -42,6 +43,15 @@ def must(*command, **options):
     result = run(*command, **options)
     assert result.returncode == 0, f"{command} gave {result.returncode}:\n{result.stderr}"
     return result.stdout
+
+
+@functools.cache
+def help_of(*command):
+    return must(RECKON, *command, "--help")
+
+
+def commands():
+    return re.findall(r"(?m)^  (\w+)  ", help_of())
 
 
 def new_folder():

@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import RECKON, must, not_sanitized, run
+from harness import RECKON, commands, help_of, must, not_sanitized, run
 from repositories import BUILD, GATED, SLOWER, RepositoryCase, git
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -48,7 +48,7 @@ def blocks(page):
 
 
 def options_of(command):
-    return set(re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*", must(RECKON, command, "--help")))
+    return set(re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*", help_of(command)))
 
 
 def is_synopsis(line):
@@ -115,11 +115,10 @@ class Docs(RepositoryCase):
 
     def test_synopses_and_help_have_the_same_options(self):
         manual = "".join(page.read_text() for page in PAGES)
-        commands = re.findall(r"^  ([a-z_]+)  ", must(RECKON, "--help"), re.M)
-        self.assertIn("check", commands)
-        for command in commands:
+        self.assertIn("check", commands())
+        for command in commands():
             known = options_of(command)
-            long_forms = re.findall(r" -\w, (--\w+)", must(RECKON, command, "--help"))
+            long_forms = re.findall(r" -\w, (--\w+)", help_of(command))
             for option in known - {"-h", "--version", *long_forms}:
                 with self.subTest(f"{command} {option}"):
                     self.assertTrue(re.search(rf"{option}\b", manual), "it is not in the manual")

@@ -13,6 +13,8 @@ from harness import (
     UNPRIVILEGED,
     Case,
     Profile,
+    commands,
+    help_of,
     must,
     new_folder,
     not_sanitized,
@@ -23,13 +25,8 @@ from harness import (
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["RECKON"]).parent
 VERSION = must(RECKON, "--version").split()[1]
-COMMANDS = re.findall(r"(?m)^  (\w+)  ", must(RECKON, "--help"))
+COMMANDS = commands()
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
-
-
-@functools.cache
-def help_of(*command):
-    return must(RECKON, *command, "--help")
 
 
 @functools.cache

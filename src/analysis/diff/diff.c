@@ -98,11 +98,6 @@ static void charge_frames(Differ *differ, RkSideId side)
     }
 }
 
-static uint32_t process_of(const RkSelection *selection, guint row)
-{
-    return rk_profile_thread(selection->profile, rk_selection_row(selection, row).thread)->process;
-}
-
 static void pair_processes(Differ *differ)
 {
     RkDiff *diff = differ->diff;
@@ -112,9 +107,9 @@ static void pair_processes(Differ *differ)
         const RkSelection *selection = diff->selections[side];
         costs[side] = g_new0(int64_t, selection->profile->processes->len);
         for (guint i = 0; i < selection->rows->len; i++) {
-            costs[side][process_of(selection, i)] += shown_value(selection, i);
-            diff->is_by_process |=
-                is_per_process && process_of(selection, i) != process_of(selection, 0);
+            costs[side][rk_selection_process(selection, i)] += shown_value(selection, i);
+            diff->is_by_process |= is_per_process && rk_selection_process(selection, i) !=
+                                                         rk_selection_process(selection, 0);
         }
     }
     differ->new_processes = rk_pair_processes(differ->profiles, costs);
@@ -186,7 +181,7 @@ static uint32_t add_row(Differ *differ, const RkDiffKeys *keys, RkSideId side, g
     differ->has_shifted_code |= place.is_shifted;
     Group wanted = {place.key};
     if (diff->is_by_process) {
-        uint32_t process = place.subjects[side].process = process_of(selection, index);
+        uint32_t process = place.subjects[side].process = rk_selection_process(selection, index);
         uint32_t now = side == RK_NEW ? process : differ->new_processes[process];
         wanted.process = now == UINT32_MAX ? ~process : now;
         place.subjects[RK_NEW].process = now == UINT32_MAX ? 0 : now;

@@ -8,11 +8,6 @@
 /* The chance that sampling alone makes any row of a comparison look changed. */
 static const double false_alarm_rate = 0.05;
 
-static const char *name_in(const RkProfile *profile, uint32_t metric)
-{
-    return rk_profile_string(profile, rk_profile_metric(profile, metric)->name);
-}
-
 static bool is_paired_already(const RkDiff *diff, uint32_t old_id)
 {
     for (guint i = 0; i < diff->metrics->len; i++)
@@ -33,14 +28,14 @@ static void find_common_metrics(RkDiff *diff, const RkProfile *const profiles[2]
                 diff->notes,
                 g_strdup_printf(
                     "%s is left out, since its units in the two profiles do not convert",
-                    name_in(profiles[RK_NEW], id)));
+                    rk_profile_metric_name(profiles[RK_NEW], id)));
         if (likeness < RK_METRICS_ARE_ALIKE || is_paired_already(diff, old_id))
             continue;
         RkDiffMetric metric = {.scale = unit.scale,
                                .ids = {old_id, id},
                                .factors = {unit.factors[0], unit.factors[1]}};
         RkSideId finer = unit.is_first_finer ? RK_OLD : RK_NEW;
-        metric.name = name_in(profiles[finer], metric.ids[finer]);
+        metric.name = rk_profile_metric_name(profiles[finer], metric.ids[finer]);
         metric.unit = rk_profile_string(
             profiles[finer], rk_profile_metric(profiles[finer], metric.ids[finer])->unit);
         g_array_append_val(diff->metrics, metric);
@@ -53,7 +48,8 @@ static bool choose(RkDiff *diff, const RkProfile *const profiles[2], const char 
     int best = 0;
     for (guint i = 0; i < diff->metrics->len; i++) {
         for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
-            const char *name = name_in(profiles[side], rk_diff_metric(diff, i)->ids[side]);
+            const char *name =
+                rk_profile_metric_name(profiles[side], rk_diff_metric(diff, i)->ids[side]);
             /* A count of samples depends on the rate, which the two runs may not share. */
             int fit = !wanted                     ? 2 - g_str_equal(name, "samples")
                       : g_str_equal(name, wanted) ? 2
@@ -101,7 +97,7 @@ bool rk_diff_choose_metrics(RkDiff *diff, const RkProfile *const profiles[2], co
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
         uint32_t shown = rk_diff_metric(diff, diff->metric)->ids[side];
         RkQuery own = *query;
-        own.metric = name_in(profiles[side], shown);
+        own.metric = rk_profile_metric_name(profiles[side], shown);
         own.keeps_each_process =
             rk_profile_metric(profiles[side], shown)->flags & RK_METRIC_PER_PROCESS;
         if (!(diff->selections[side] = rk_select(profiles[side], &own, error))) {
@@ -128,7 +124,7 @@ static double cost_of_sample(const RkDiff *diff, RkSideId side)
     for (uint32_t id = 0; id < selection->width; id++) {
         double count =
             (double)selection->totals[id] / pow(10, rk_profile_metric(profile, id)->scale);
-        if (g_str_equal(name_in(profile, id), "samples"))
+        if (g_str_equal(rk_profile_metric_name(profile, id), "samples"))
             return count > 0 ? fabs((double)diff->totals[side][diff->metric]) / count : 0;
     }
     return -1;

@@ -28,9 +28,7 @@ static RkProfile *average_of(const RkSeries *series)
             return NULL;
     RkProfile *sum = rk_merger_finish(merger, NULL);
     for (guint i = 0; sum && i < sum->values->len; i++)
-        if (!g_str_equal(
-                rk_profile_string(sum, rk_profile_metric(sum, i % sum->metrics->len)->name),
-                "samples"))
+        if (!g_str_equal(rk_profile_metric_name(sum, i % sum->metrics->len), "samples"))
             g_array_index(sum->values, int64_t, i) /= series->runs->len;
     return sum;
 }

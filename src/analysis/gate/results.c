@@ -320,15 +320,10 @@ static void add_metric(Judge *judge, const char *metric, double threshold_percen
     judge->tally = NULL;
 }
 
-static const char *metric_name(const RkProfile *profile, uint32_t id)
-{
-    return rk_profile_string(profile, rk_profile_metric(profile, id)->name);
-}
-
 /* A sampled profile's metrics all tell the same, and another tool's have no defaults. */
 static double threshold_in(GHashTable *thresholds, const RkProfile *profile, uint32_t id)
 {
-    RkThreshold threshold = rk_threshold(thresholds, metric_name(profile, id));
+    RkThreshold threshold = rk_threshold(thresholds, rk_profile_metric_name(profile, id));
     if (!threshold.is_default)
         return threshold.percent;
     if (id && rk_profile_metric(profile, id)->flags & RK_METRIC_SAMPLED)
@@ -373,10 +368,10 @@ static void add_profile_metrics(Judge *judge, const RkProfile *old, const RkProf
     for (uint32_t id = 0; id < new->metrics->len; id++) {
         double threshold_percent = threshold_in(judge->thresholds, new, id);
         if (threshold_percent >= 0)
-            add_metric(judge, metric_name(new, id), threshold_percent, id == 0);
+            add_metric(judge, rk_profile_metric_name(new, id), threshold_percent, id == 0);
         else if (first == judge->gate->findings->len ||
                  !rk_is_past_threshold(rk_gate_finding(judge->gate, first)))
-            mention_unjudged(judge, old, new, metric_name(new, id));
+            mention_unjudged(judge, old, new, rk_profile_metric_name(new, id));
     }
 }
 
@@ -401,7 +396,8 @@ bool rk_series_repeats(const RkResult *result, RkMeasure measure)
     for (uint32_t id = 0; id < first->metrics->len; id++) {
         double threshold_percent = threshold_in(result->thresholds, first, id);
         for (guint i = 0; threshold_percent >= 0 && i < series->runs->len; i++)
-            find_total(rk_series_run(series, i)->profile, metric_name(first, id), &totals[i]);
+            find_total(rk_series_run(series, i)->profile, rk_profile_metric_name(first, id),
+                       &totals[i]);
         if (threshold_percent >= 0 && !repeats(totals, series->runs->len, threshold_percent))
             return false;
     }

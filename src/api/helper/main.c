@@ -2,7 +2,6 @@
  * no process can trace its own threads. */
 #include "api/protocol.h"
 #include "base/fd.h"
-#include "base/units.h"
 #include "formats/reckon.h"
 #include "record/cpu/recording.h"
 #include "record/find_process.h"
@@ -25,8 +24,6 @@ enum {
     /* A child of the caller's may keep the socket open after the caller has gone. */
     PARENT_CHECK_MS = 1000,
 };
-
-static const int64_t patience_ns = 2 * RK_NS_PER_S;
 
 typedef struct {
     int socket;
@@ -110,16 +107,6 @@ static bool signal_descendants(pid_t pid, int number)
     return has_any;
 }
 
-static void end_command(void)
-{
-    int64_t start_ns = rk_now_ns();
-    for (int number = SIGTERM;
-         signal_descendants(getpid(), number) && rk_now_ns() - start_ns < 2 * patience_ns;) {
-        g_usleep(5000);
-        number = rk_now_ns() - start_ns < patience_ns ? 0 : SIGKILL;
-    }
-}
-
 static void serve(Helper *helper, pid_t parent)
 {
     while (getppid() == parent) {
@@ -132,7 +119,7 @@ static void serve(Helper *helper, pid_t parent)
             return;
         if (request == RK_REQUEST_QUIT) {
             if (helper->request.child && helper->is_sampling)
-                end_command();
+                rk_proc_end_all(signal_descendants, getpid());
             return;
         }
         if (helper->state.has_ended)

@@ -22,11 +22,6 @@ static uint32_t add_file(RkReport *report, RkString file)
     return report->file_of[file];
 }
 
-static uint32_t process_of(const RkSelection *selection, guint row)
-{
-    return rk_profile_thread(selection->profile, rk_selection_row(selection, row).thread)->process;
-}
-
 /* The highest, or in a comparison the one that has changed most. */
 static uint32_t first_process(const RkSelection *selection, uint32_t metric,
                               uint32_t first_old_thread)
@@ -35,11 +30,11 @@ static uint32_t first_process(const RkSelection *selection, uint32_t metric,
     g_autofree double *changes = g_new0(double, selection->profile->processes->len);
     for (guint i = 0; i < selection->rows->len; i++) {
         double value = (double)rk_values_at(selection->values, selection->width, i)[metric];
-        sums[process_of(selection, i)] += value;
-        changes[process_of(selection, i)] +=
+        sums[rk_selection_process(selection, i)] += value;
+        changes[rk_selection_process(selection, i)] +=
             rk_selection_row(selection, i).thread < first_old_thread ? value : -value;
     }
-    uint32_t first = selection->rows->len ? process_of(selection, 0) : 0;
+    uint32_t first = selection->rows->len ? rk_selection_process(selection, 0) : 0;
     for (uint32_t id = 0; id < selection->profile->processes->len; id++)
         if (fabs(changes[id]) != fabs(changes[first]) ? fabs(changes[id]) > fabs(changes[first])
                                                       : sums[id] > sums[first])

@@ -16,12 +16,11 @@ static void add_peak_rows(json_t *parts, const RkOutline *outline, uint32_t proc
     const RkSelection *selection = outline->selection;
     const RkProfile *profile = selection->profile;
     for (uint32_t metric = 0; metric < selection->width; metric++) {
-        const char *name = rk_profile_string(profile, rk_profile_metric(profile, metric)->name);
+        const char *name = rk_profile_metric_name(profile, metric);
         for (guint i = 0; g_str_equal(name, RK_METRIC_PEAK_BYTES) && i < selection->rows->len;
              i++) {
-            RkRow row = rk_selection_row(selection, i);
-            if (rk_profile_thread(profile, row.thread)->process == process)
-                add_part(parts, outline, row.stack,
+            if (rk_selection_process(selection, i) == process)
+                add_part(parts, outline, rk_selection_row(selection, i).stack,
                          rk_values_at(selection->values, selection->width, i)[metric]);
         }
     }
@@ -70,8 +69,7 @@ bool rk_report_add_timelines(RkReport *report, GError **error)
     const RkSelection *selection = report->outline->selection;
     g_autofree bool *is_wanted = g_new0(bool, profile->processes->len);
     for (guint i = 0; i < selection->rows->len; i++)
-        is_wanted[rk_profile_thread(profile, rk_selection_row(selection, i).thread)->process] =
-            true;
+        is_wanted[rk_selection_process(selection, i)] = true;
     json_t *timelines = json_array();
     rk_blob_set(&report->blob, "timelines", timelines);
     for (uint32_t id = 0; profile->snapshots->len && id < profile->processes->len; id++) {
