@@ -2,7 +2,7 @@
 
 import test_heap_figures as figures
 from counting import spun
-from harness import must, program
+from harness import compile_to, must, not_sanitized, program
 from heap_harness import MB, MIB, HeapCase, cxx, snapshots_of
 
 
@@ -51,6 +51,21 @@ class OnlyTranslated(HeapCase):
         self.assertEqual(tidy.totals["leaked_bytes"], 0)
         leaks = self.run_case("heap_runtime.cpp", "leaky", "--translate").costs("leaked_bytes")
         self.assertEqual((leaks["leaks_a_vector()"], leaks["leaks_a_copy()"]), (1024, 8))
+
+    @not_sanitized
+    def test_the_search_for_ignored_callers_ends_where_a_stack_was_cut(self):
+        depth = 22
+        bodies = ["free(malloc(8));", *(f"level{n}(); level{n}();" for n in range(depth))]
+        source = self.folder / "ladder.c"
+        source.write_text(
+            "#include <stdlib.h>\n"
+            + "".join(f"void level{n}(void) {{ {body} }}\n" for n, body in enumerate(bodies))
+            + f"int main(void) {{ level{depth}(); }}\n"
+        )
+        built = compile_to(self.folder / "ladder", str(source), "-O0", "-fno-builtin")
+        profile = self.record(["--translate", "--alloc-fn", "level*", "--ignore-fn", "none"], built)
+        self.assertIn("[truncated]", profile.notes)
+        self.assertEqual(profile.totals["allocations"], 1 << depth)
 
     def test_time_in_instructions(self):
         built = program("heap_stack.c", "-static")

@@ -67,6 +67,8 @@ static RkVerdict resolve_and_judge(const RkIgnoreFilter *filter, RkPlace place)
 
 RkVerdict rk_ignore_filter_judge(RkIgnoreFilter *filter, RkPlace place)
 {
+    if (!place.module)
+        return RK_VERDICT_KEEP;
     const Judged *known = rk_table_find(&filter->judged, &place);
     if (known)
         return known->verdict;

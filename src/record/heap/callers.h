@@ -18,7 +18,8 @@ typedef struct RkIgnoreFilter RkIgnoreFilter;
 RkIgnoreFilter *rk_ignore_filter_new(RkHeapRun *run);
 void rk_ignore_filter_free(RkIgnoreFilter *filter);
 
-/** Judges one place of a stack; start with the innermost. */
+/** Judges one place of a stack; start with the innermost. A label, such as that of frames which
+ * were left out, ends the search. */
 RkVerdict rk_ignore_filter_judge(RkIgnoreFilter *filter, RkPlace place);
 
 /** Replaces each of `count` stacks by the one that ends at the caller of its wrappers. */
