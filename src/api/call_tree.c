@@ -50,14 +50,20 @@ void reckon_call_tree_reset(struct reckon_call_tree *tree)
     begin(tree);
 }
 
+static void add_fact_once(RkProfile *profile, const char *key, const char *value)
+{
+    if (value && !rk_profile_fact(profile, key))
+        rk_profile_add_fact(profile, key, "%s", value);
+}
+
 static void take_batch(struct reckon_call_tree *tree, const RkProfile *batch)
 {
+    /* The others hold for one batch only. */
+    static const char *const lasting_facts[] = {"recorder",     "command",      "engine",
+                                                "perf_refusal", "requested_hz", "attached_pid"};
     RkProfile *profile = tree->functions.profile;
-    for (const char *const *key = (const char *[]){"recorder", "command", "engine", "perf_refusal",
-                                                   "requested_hz", "attached_pid", NULL};
-         *key; key++)
-        if (rk_profile_fact(batch, *key) && !rk_profile_fact(profile, *key))
-            rk_profile_add_fact(profile, *key, "%s", rk_profile_fact(batch, *key));
+    for (size_t i = 0; i < G_N_ELEMENTS(lasting_facts); i++)
+        add_fact_once(profile, lasting_facts[i], rk_profile_fact(batch, lasting_facts[i]));
     g_autofree RkHashes *hashes = rk_profile_hashes_by_file(batch);
     for (guint i = 0; i < batch->sources->len; i++) {
         RkString path = g_array_index(batch->sources, RkSource, i).path;
@@ -83,6 +89,12 @@ void reckon_call_tree_analyze(const struct reckon_sample *sample, void *tree)
         row.stack = rk_profile_add_stack(profile, row.stack, rk_profile_add_frame(profile, line));
     }
     rk_profile_add_cost(profile, row, (int64_t[]){sample->cpu_ns, 1});
+}
+
+void rk_call_tree_name_run(struct reckon_call_tree *tree, const struct reckon_profiler *profiler)
+{
+    add_fact_once(tree->functions.profile, "recorder", "cpu");
+    add_fact_once(tree->functions.profile, "command", reckon_profiler_command(profiler));
 }
 
 const RkProfile *rk_call_tree_model(const struct reckon_call_tree *tree)

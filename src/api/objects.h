@@ -26,6 +26,9 @@ struct reckon_table *rk_api_table_new(double whole, const GPtrArray *notes);
 /** Copies the row's texts. */
 void rk_api_table_add(struct reckon_table *table, struct reckon_row row);
 
+/** Says what is being run, which otherwise only the first sample does. */
+void rk_call_tree_name_run(struct reckon_call_tree *tree, const struct reckon_profiler *profiler);
+
 /** What it has gathered so far. It changes with the next sample. */
 const RkProfile *rk_call_tree_model(const struct reckon_call_tree *tree);
 

@@ -63,15 +63,29 @@ static uint32_t others_in(RkThreadRoll *roll, RkProfile *profile)
     return roll->others;
 }
 
+/* A sample does not say, but its batch may. */
+static const char *command_of(const struct reckon_sample *sample)
+{
+    const RkProfile *batch = sample->batch ? sample->batch->model : NULL;
+    for (uint32_t id = 1; batch && id < batch->processes->len; id++) {
+        const RkProcess *process = rk_profile_process(batch, id);
+        if ((pid_t)process->pid == sample->pid &&
+            g_str_equal(rk_profile_string(batch, process->name), sample->process_name))
+            return rk_profile_string(batch, process->command);
+    }
+    return NULL;
+}
+
 static uint32_t process_in(const RkThreadRoll *roll, RkProfile *profile,
                            const struct reckon_sample *sample)
 {
     g_autofree char *key = g_strdup_printf("%d %s", sample->pid, sample->process_name);
     uint32_t id = number_of(roll->processes, key);
     if (!id) {
-        id = rk_profile_add_process(
-            profile, (RkProcess){(uint32_t)sample->pid,
-                                 .name = rk_profile_add_string(profile, sample->process_name)});
+        RkProcess process = {.pid = (uint32_t)sample->pid,
+                             .name = rk_profile_add_string(profile, sample->process_name)};
+        process.command = rk_profile_add_string(profile, command_of(sample));
+        id = rk_profile_add_process(profile, process);
         g_hash_table_insert(roll->processes, g_steal_pointer(&key), GUINT_TO_POINTER(id));
     }
     return id;

@@ -217,9 +217,11 @@ static int run(Live *live, bool wants_screen, GError **error)
 {
     reckon_frequency_set_level(live->frequency, live->levels);
     reckon_profiler_add_analyzer(live->profiler, reckon_frequency_analyze, live->frequency);
-    if (live->output)
+    if (live->output) {
         reckon_profiler_add_analyzer(live->profiler, reckon_call_tree_analyze,
                                      live->samples = reckon_call_tree_new());
+        rk_call_tree_name_run(live->samples, live->profiler);
+    }
     catch_signals(live->profiler);
     int status = reckon_profiler_start(live->profiler);
     if (status)

@@ -35,6 +35,7 @@ void rk_watch_reset(RkWatch *watch)
 {
     rk_watch_freeze(watch, false);
     reckon_call_tree_reset(watch->all);
+    rk_call_tree_name_run(watch->all, watch->profiler);
     watch->all_since_ns = watch->updated_ns;
     for (unsigned i = 0; i < RK_RECENT_SECONDS; i++) {
         reckon_call_tree_reset(watch->updates[i]);

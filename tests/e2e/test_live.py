@@ -42,6 +42,16 @@ class Rankings(WatchCase):
         self.assertTrue(0.8 < inclusive["recurse"] <= inclusive["main"] <= 1)
         self.assertEqual(Profile(self.output).functions[0]["function"], "recurse")
 
+    def test_a_saved_profile_names_the_command(self):
+        self.live("-o", self.output, program("watched.c"), "recursion")
+        profile = Profile(self.output)
+        self.assertEqual(profile.facts["command"], f"{program('watched.c')} recursion")
+        self.assertEqual(profile.rows("--by", "process")[0]["command"], profile.facts["command"])
+
+    def test_so_does_one_without_samples(self):
+        self.assertEqual(run(RECKON, "live", "-F", 1, "-o", self.output, "true").returncode, 0)
+        self.assertEqual(Profile(self.output).facts["command"], "true")
+
     def test_a_command_that_ends_gives_its_status(self):
         result = run(RECKON, "live", "sh", "-c", f"{program('split.c')} 3; exit 7")
         self.assertEqual(result.returncode, 7)
