@@ -2,7 +2,6 @@
 #include "api/functions.h"
 #include "api/thread_roll.h"
 #include "base/units.h"
-#include "formats/formats.h"
 #include "formats/reckon.h"
 #include "profile/source.h"
 
@@ -107,12 +106,5 @@ int reckon_call_tree_profile(const struct reckon_call_tree *tree, struct reckon_
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) content = rk_reckon_write(rk_call_tree_model(tree), &error);
-    g_autoptr(RkInput) input = content ? rk_input_from_memory(g_bytes_get_data(content, NULL),
-                                                              g_bytes_get_size(content), &error)
-                                       : NULL;
-    RkProfile *copy = input ? rk_profile_read(input, &error) : NULL;
-    if (!copy)
-        return rk_api_fail_with(error);
-    *out = rk_api_profile(copy);
-    return 0;
+    return content ? rk_api_profile_from_bytes(content, out) : rk_api_fail_with(error);
 }

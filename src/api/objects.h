@@ -17,8 +17,8 @@ struct reckon_table {
     double whole;
 };
 
-/** Takes `model` over. */
-struct reckon_profile *rk_api_profile(RkProfile *model);
+/** Reads a file's content. Returns as a public function does. */
+int rk_api_profile_from_bytes(GBytes *content, struct reckon_profile **out);
 
 /** `notes` may be NULL. */
 struct reckon_table *rk_api_table_new(double whole, const GPtrArray *notes);

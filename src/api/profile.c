@@ -10,7 +10,7 @@
 #include <math.h>
 #include <unistd.h>
 
-struct reckon_profile *rk_api_profile(RkProfile *model)
+static struct reckon_profile *adopt(RkProfile *model)
 {
     static uint64_t last_serial;
     return g_memdup2(
@@ -32,7 +32,19 @@ int reckon_profile_load(const char *path, struct reckon_profile **out)
     if (!model)
         return access(path, R_OK) != 0 ? rk_api_fail(errno, "%s", error->message)
                                        : rk_api_fail_with(error);
-    *out = rk_api_profile(model);
+    *out = adopt(model);
+    return 0;
+}
+
+int rk_api_profile_from_bytes(GBytes *content, struct reckon_profile **out)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(RkInput) input =
+        rk_input_from_memory(g_bytes_get_data(content, NULL), g_bytes_get_size(content), &error);
+    RkProfile *model = input ? rk_profile_read(input, &error) : NULL;
+    if (!model)
+        return rk_api_fail_with(error);
+    *out = adopt(model);
     return 0;
 }
 

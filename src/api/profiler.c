@@ -3,7 +3,6 @@
 #include "api/errors.h"
 #include "base/fd.h"
 #include "base/units.h"
-#include "formats/formats.h"
 #include "record/cpu/sampler.h"
 
 #include <errno.h>
@@ -13,7 +12,6 @@
 #include <sys/prctl.h>
 
 static const int64_t batch_ns = RK_NS_PER_S;
-static const double longest_s = 1e9;
 
 struct reckon_profiler {
     RkConnection connection;
@@ -120,17 +118,12 @@ static int fetch(struct reckon_profiler *profiler, RkRequest request)
         profiler->is_started = false;
     if (status || !g_bytes_get_size(content))
         return status;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(RkInput) input =
-        rk_input_from_memory(g_bytes_get_data(content, NULL), g_bytes_get_size(content), &error);
-    RkProfile *model = input ? rk_profile_read(input, &error) : NULL;
-    if (!model)
-        return rk_api_fail_with(error);
-    g_autoptr(RkApiProfile) batch = rk_api_profile(model);
+    g_autoptr(RkApiProfile) batch = NULL;
+    status = rk_api_profile_from_bytes(content, &batch);
     /* A command that has ended since the stop leaves samples that nobody asked for. */
-    if (request != RK_REQUEST_START)
+    if (batch && request != RK_REQUEST_START)
         rk_deliver(&profiler->delivery, batch);
-    return 0;
+    return status;
 }
 
 int reckon_profiler_start(struct reckon_profiler *profiler)
@@ -165,7 +158,7 @@ int reckon_profiler_collect(struct reckon_profiler *profiler, double seconds)
         return rk_api_fail(EINVAL, "the time to collect for is not a number");
     bool goes_on = profiler->is_started;
     int status = reckon_profiler_start(profiler);
-    int64_t end_ns = rk_now_ns() + (int64_t)(CLAMP(seconds, 0, longest_s) * RK_NS_PER_S);
+    int64_t end_ns = rk_now_ns() + (int64_t)(CLAMP(seconds, 0, RECKON_FOREVER) * RK_NS_PER_S);
     for (bool is_last = false; !status && !is_last && profiler->is_started;) {
         is_last =
             !wait_until(profiler, MIN(rk_now_ns() + batch_ns, end_ns)) || rk_now_ns() >= end_ns;

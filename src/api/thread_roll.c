@@ -6,8 +6,6 @@ enum {
     BATCHES_TO_STAY = 3,
 };
 
-#define OTHER_THREADS "[other threads]"
-
 static GHashTable *new_map(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -51,13 +49,13 @@ static bool is_admitted(const RkThreadRoll *roll, const char *key)
 static uint32_t others_in(RkThreadRoll *roll, RkProfile *profile)
 {
     if (!roll->others) {
-        RkString name = rk_profile_add_string(profile, OTHER_THREADS);
+        RkString name = rk_profile_add_string(profile, RK_NAME_OTHER_THREADS);
         roll->others = rk_profile_add_thread(
             profile,
             (RkThread){0, rk_profile_add_process(profile, (RkProcess){.name = name}), name});
         rk_profile_add_note(profile,
                             "after the first %d threads, the samples of new and short-lived ones "
-                            "are together in " OTHER_THREADS,
+                            "are together in " RK_NAME_OTHER_THREADS,
                             FREE_PLACES);
     }
     return roll->others;

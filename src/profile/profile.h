@@ -23,6 +23,7 @@ enum {
 #define RK_NAME_NO_SYMBOLS "[no symbols]"
 #define RK_NAME_KERNEL "[kernel]"
 #define RK_NAME_LOST "[lost samples]"
+#define RK_NAME_OTHER_THREADS "[other threads]"
 
 #define RK_FACT_ESTIMATED_STACKS "estimated_stacks"
 #define RK_FACT_INCOMPLETE "incomplete"

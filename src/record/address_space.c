@@ -1,7 +1,7 @@
 #include "record/address_space.h"
 
-#include "base/sorted.h"
 #include "record/proc.h"
+#include "record/spans.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,30 +43,16 @@ void rk_address_space_clear(RkAddressSpace *space)
     g_clear_pointer(&space->regions, g_array_unref);
 }
 
-/* Makes `address` a boundary between regions, and returns how many start below it. */
-static guint split_at(GArray *regions, uint64_t address)
-{
-    guint below =
-        address ? (guint)rk_count_up_to(regions->data, regions->len, sizeof(RkRegion), address - 1)
-                : 0;
-    RkRegion *lower = below ? &g_array_index(regions, RkRegion, below - 1) : NULL;
-    if (lower && lower->end > address) {
-        RkRegion upper = *lower;
-        lower->end = upper.start = address;
-        g_array_insert_val(regions, below, upper);
-    }
-    return below;
-}
-
 void rk_address_space_map(RkAddressSpace *space, RkMapping mapping)
 {
     if (mapping.end <= mapping.start)
         return;
-    RkRegion region = {.start = mapping.start, .end = mapping.end, .inode = mapping.inode};
+    RkRegion region = {.start = mapping.start, .end = mapping.end};
     region.module = rk_modules_for_mapping(space->modules, &mapping);
     region.bias = region.module ? rk_module_bias(region.module, &mapping) : 0;
-    guint first = split_at(space->regions, region.start);
-    g_array_remove_range(space->regions, first, split_at(space->regions, region.end) - first);
+    guint first = rk_spans_split_at(space->regions, region.start);
+    g_array_remove_range(space->regions, first,
+                         rk_spans_split_at(space->regions, region.end) - first);
     g_array_insert_val(space->regions, first, region);
 }
 

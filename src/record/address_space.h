@@ -8,8 +8,7 @@ typedef struct {
     uint64_t end;
     uint64_t bias;
     RkCodeModule *module; /* NULL for generated code. */
-    uint64_t inode;
-    bool was_used; /* Set whenever an address is located in it. */
+    bool was_used;        /* Set whenever an address is located in it. */
 } RkRegion;
 
 typedef struct {

@@ -19,7 +19,7 @@ char *rk_proc_read(pid_t tid, const char *name, size_t *size);
 /** Reads a short file that is polled, keeping it open in `*fd`, which starts as -1. */
 bool rk_proc_poll(pid_t tid, const char *name, int *fd, char *text, size_t capacity);
 
-/** The last number on a line of the status file, or -1. */
+/** The number in the last column of a line of the status file, or -1. */
 int64_t rk_proc_status(pid_t tid, const char *key, unsigned base);
 
 /** The numbered entries of /proc (for 0) or the threads of a process, as pid_t. */

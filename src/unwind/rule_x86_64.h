@@ -12,7 +12,10 @@ typedef enum {
 } RkRuleKind;
 
 enum {
-    RK_CALLEE_SAVED_COUNT = 6
+    RK_CALLEE_SAVED_COUNT = 6,
+    /* The dynamic loader's and musl's entry code have no unwind entry, and are shorter than this.
+     */
+    RK_ENTRY_CODE_SIZE = 128,
 };
 
 /** base = base_register + base_offset;  rsp = base;  rip = *(base - 8);

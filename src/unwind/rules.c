@@ -3,11 +3,6 @@
 #include "base/intern.h"
 #include "base/sorted.h"
 
-/* The dynamic loader's and musl's entry code have no unwind entry, and are shorter than this. */
-enum {
-    ENTRY_CODE_SIZE = 128
-};
-
 typedef struct {
     uint64_t address;
     RkRule rule;
@@ -94,7 +89,7 @@ static const Cached *learn(RkRules *rules, uint64_t address)
     bool has_row = find_entry(rules, address, &fde) && rk_cfi_row(&fde, address, &row);
     if (has_row)
         cached.rule = rk_rule_reduce(&row, fde.is_signal_frame);
-    else if (rules->entry_point && address - rules->entry_point < ENTRY_CODE_SIZE)
+    else if (rules->entry_point && address - rules->entry_point < RK_ENTRY_CODE_SIZE)
         cached.rule.kind = RK_RULE_OUTERMOST;
     cached.rule.is_function_start = has_row && address == fde.start;
     if (needs_row(cached.rule))

@@ -8,7 +8,6 @@
 #include <ucontext.h>
 
 enum {
-    ENTRY_CODE_SIZE = 128,
     LARGEST_GUESSED_FRAME = 1 << 20,
 };
 
@@ -43,7 +42,7 @@ static RkRule find_rule(const RkLoadedModule *module, uint64_t address)
     /* Entry code has no unwind entry, and makecontext plants the start of a function as a return
      * address. */
     bool is_outermost =
-        module->role == RK_ROLE_LOADER || address - getauxval(AT_ENTRY) < ENTRY_CODE_SIZE ||
+        module->role == RK_ROLE_LOADER || address - getauxval(AT_ENTRY) < RK_ENTRY_CODE_SIZE ||
         (module->role == RK_ROLE_RUNTIME && rk_cfi_find(&module->cfi, address + 1, &fde));
     return (RkRule){.kind = is_outermost ? RK_RULE_OUTERMOST : RK_RULE_NONE};
 }

@@ -76,7 +76,7 @@ static uint32_t *add_threads(RkProfile *profile, const RkHeapProcess *process)
     uint32_t others = 0;
     for (guint i = 0; i < process->threads->len; i++) {
         const RkSharedThread *thread = &g_array_index(process->threads, RkSharedThread, i);
-        const char *name = !thread->tid      ? "[other threads]"
+        const char *name = !thread->tid      ? RK_NAME_OTHER_THREADS
                            : thread->name[0] ? thread->name
                                              : process->name;
         ids[i] =

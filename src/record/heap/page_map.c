@@ -1,6 +1,6 @@
 #include "record/heap/page_map.h"
 
-#include "base/sorted.h"
+#include "record/spans.h"
 
 typedef struct {
     uint64_t start;
@@ -50,24 +50,12 @@ uint64_t rk_page_map_size_at(const RkPageMap *map, uint64_t start)
                                                              : 0;
 }
 
-/* Makes `address` a boundary between pieces, and returns how many start below it. */
-static guint split_at(RkPageMap *map, uint64_t address)
-{
-    guint below = address ? count_up_to(map, address - 1) : 0;
-    if (below && piece_at(map, below - 1)->end > address) {
-        Piece upper = *piece_at(map, below - 1);
-        piece_at(map, below - 1)->end = upper.start = address;
-        g_array_insert_val(map->pieces, below, upper);
-    }
-    return below;
-}
-
 static void unmap(RkPageMap *map, RkPageRange range, uint64_t as_of)
 {
     if (!range.size)
         return;
-    guint kept = split_at(map, range.start);
-    guint end = split_at(map, rk_whole_pages(range.start + range.size));
+    guint kept = rk_spans_split_at(map->pieces, range.start);
+    guint end = rk_spans_split_at(map->pieces, rk_whole_pages(range.start + range.size));
     for (guint i = kept; i < end; i++) {
         const Piece *piece = piece_at(map, i);
         if (piece->serial > as_of)

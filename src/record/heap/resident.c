@@ -4,7 +4,6 @@
 #include "record/proc.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MOST_SAMPLES = 128
@@ -69,9 +68,6 @@ bool rk_residency_sample(RkResidency *residency, pid_t pid, int64_t time, int64_
 
 void rk_residency_look_back(RkResidency *residency, pid_t pid)
 {
-    static const char label[] = "\nVmHWM:";
-    g_autofree char *status = rk_proc_read(pid, "status", NULL);
-    const char *line = status ? strstr(status, label) : NULL;
-    int64_t bytes = line ? strtoll(line + strlen(label), NULL, 10) * 1024 : 0;
+    int64_t bytes = rk_proc_status(pid, "VmHWM", 10) * 1024;
     residency->peak = MAX(residency->peak, bytes - residency->own_bytes);
 }

@@ -1,6 +1,7 @@
 #include "record/heap/session.h"
 
 #include "agents/system_x86_64.h"
+#include "base/embedded.h"
 #include "base/fd.h"
 #include "record/shared_file.h"
 
@@ -10,12 +11,7 @@
 #include <sys/resource.h>
 
 /* The agent is part of this program, so the two always match and the program can be moved. */
-__asm__(".pushsection .rodata\n"
-        "agent_image: .incbin \"" RK_HEAP_AGENT "\"\n"
-        "agent_image_end:\n"
-        ".popsection");
-extern const char agent_image[] __attribute__((visibility("hidden")));
-extern const char agent_image_end[] __attribute__((visibility("hidden")));
+RK_EMBED(agent_image, RK_HEAP_AGENT);
 
 /* Only what is written takes memory. */
 static const uint64_t largest_file = UINT64_C(1) << 44;
