@@ -59,7 +59,7 @@ if(RECKON_RECORDERS)
                               COMPILE_DEFINITIONS RK_TRANSLATOR="${translator}")
 else()
   add_layer(record FILES record/proc.c record/find_process.c record/count/geometry.c
-                         record/unavailable/*.c
+                         record/end_processes.c record/unavailable/*.c
             USES rk_profile)
 endif()
 add_layer(bench FILES bench/*.c USES rk_formats rk_analysis rk_record PkgConfig::JANSSON)

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/units.h"
 #include "bench/interrupts.h"
+#include "record/end_processes.h"
 #include "record/proc.h"
 
 #include <errno.h>
@@ -67,7 +68,7 @@ static bool signal_session(pid_t session, int number)
 /* The leader must not be reaped yet, so that the id is still its own. */
 static void end_session(pid_t session)
 {
-    rk_proc_end_all(signal_session, session);
+    rk_end_processes(signal_session, session);
     kill(-session, SIGKILL);
 }
 

@@ -4,6 +4,7 @@
 #include "record/jit.h"
 #include "record/limits.h"
 #include "record/module_rules.h"
+#include "record/workers.h"
 #include "symbols/perf_map.h"
 
 #include <inttypes.h>
@@ -65,15 +66,6 @@ static void load_in_background(void *module, void *unused)
     /* So that waking up does not take the processor from the program or the sampler. */
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     load_symbols(module);
-}
-
-GThreadPool *rk_workers_new(GFunc job, unsigned count)
-{
-    GError *error = NULL;
-    GThreadPool *pool = g_thread_pool_new(job, NULL, (int)count, TRUE, &error);
-    if (error)
-        g_error("creating thread 'worker': %s", error->message);
-    return pool;
 }
 
 RkModules *rk_modules_new(void)

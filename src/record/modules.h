@@ -49,9 +49,6 @@ RkCodeModule *rk_modules_for_mapping(RkModules *modules, const RkMapping *mappin
 /** A new module for all the generated code of one process. */
 RkCodeModule *rk_modules_add_jit(RkModules *modules, pid_t pid);
 
-/** Ends the process if the threads cannot be started, as g_thread_new() does. */
-GThreadPool *rk_workers_new(GFunc job, unsigned count);
-
 /** Waits for the symbols that are being loaded in the background. */
 void rk_modules_finish_loading(RkModules *modules);
 

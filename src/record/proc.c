@@ -161,15 +161,3 @@ bool rk_proc_has_ended(pid_t pid)
     return rk_proc_state(pid, NULL, &task) && rk_state_is_dead(&task) &&
            rk_proc_status(pid, "Threads", 10) == 1;
 }
-
-void rk_proc_end_all(bool (*signal_all)(pid_t id, int number), pid_t id)
-{
-    /* Enough for make to remove a half-written target. */
-    static const int64_t patience_ns = 2 * RK_NS_PER_S;
-    int64_t start_ns = rk_now_ns();
-    for (int number = SIGTERM;
-         signal_all(id, number) && rk_now_ns() - start_ns < 2 * patience_ns;) {
-        g_usleep(5000);
-        number = rk_now_ns() - start_ns < patience_ns ? 0 : SIGKILL;
-    }
-}

@@ -62,10 +62,6 @@ bool rk_proc_state(pid_t tid, int *fd, RkTaskState *state);
 /** Only on proof: /proc may hide a process, and its first thread may end before the others. */
 bool rk_proc_has_ended(pid_t pid);
 
-/** Sends SIGTERM, and after a while SIGKILL, through `signal_all`, until that finds no process of
- * `id` or they have had their time. */
-void rk_proc_end_all(bool (*signal_all)(pid_t id, int number), pid_t id);
-
 static inline bool rk_state_is_dead(const RkTaskState *state)
 {
     return state->state == 'Z' || state->state == 'X';

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/sorted.h"
 #include "profile/source_build.h"
+#include "record/workers.h"
 
 enum {
     ROOM_FOR_WORKERS = 256 << 20

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "formats/reckon.h"
 #include "record/cpu/recording.h"
+#include "record/end_processes.h"
 #include "record/find_process.h"
 
 #include <errno.h>
@@ -119,7 +120,7 @@ static void serve(Helper *helper, pid_t parent)
             return;
         if (request == RK_REQUEST_QUIT) {
             if (helper->request.child && helper->is_sampling)
-                rk_proc_end_all(signal_descendants, getpid());
+                rk_end_processes(signal_descendants, getpid());
             return;
         }
         if (helper->state.has_ended)
