@@ -1,3 +1,4 @@
+/* The analyzer that keeps whole stacks, in a profile that grows with each sample. */
 #include "api/errors.h"
 #include "api/functions.h"
 #include "api/thread_roll.h"

@@ -1,3 +1,4 @@
+/* The analyzer that counts how often each function is seen. */
 #include "api/functions.h"
 #include "base/sorted.h"
 

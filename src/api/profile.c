@@ -1,3 +1,4 @@
+/* Profiles behind public handles: loading, saving, and turning them into tables. */
 #include "analysis/call_tree.h"
 #include "analysis/diff/diff.h"
 #include "analysis/timeline.h"

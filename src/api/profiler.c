@@ -1,3 +1,4 @@
+/* A profiler as its caller sees it: requests to the helper, and the delivery of its answers. */
 #include "api/connection.h"
 #include "api/delivery.h"
 #include "api/errors.h"

@@ -1,3 +1,4 @@
+/* Tables, which own copies of their texts and so outlive their profiles. */
 #include "api/objects.h"
 
 struct reckon_table *rk_api_table_new(double whole, const GPtrArray *notes)

@@ -1,3 +1,4 @@
+/* From a module's file to its unwind rules. */
 #pragma once
 
 #include "symbols/elf_file.h"

@@ -26,7 +26,7 @@ typedef struct {
     RkRules *rules;
     GBytes *debug_frame;
 
-    /* Written by the loader thread, and read after rk_modules_finish_loading(). */
+    /* Written by the loader thread, or by whoever resolves first, under `loading`. */
     GMutex loading;
     RkElf *file_to_load;
     RkSymbols *symbols;
@@ -55,7 +55,7 @@ void rk_modules_finish_loading(RkModules *modules);
 /** What to subtract from an address in `mapping` to get the linked address. */
 uint64_t rk_module_bias(const RkCodeModule *module, const RkMapping *mapping);
 
-/** The first call also starts loading the module's symbols, which will be wanted. */
+/** NULL for generated code. The first call starts loading the symbols, which will be wanted. */
 RkRules *rk_module_rules(RkCodeModule *module);
 
 /** Addresses that have the same answer as `address`. Loading must be finished. */

@@ -25,6 +25,7 @@ typedef struct {
 /** `file` must outlive the result. Returns NULL if there is no readable DWARF. */
 RkDwarf *rk_dwarf_open(const RkElf *file);
 
+/** The same from copies of `sections`. */
 RkDwarf *rk_dwarf_from_sections(const RkSection *sections, size_t count);
 
 /** Steps through the units from `*offset`, which starts at 0. An unreadable one has no `cu`. */

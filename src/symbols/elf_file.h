@@ -27,6 +27,7 @@ RkElf *rk_elf_duplicate(const RkElf *file);
 void rk_elf_free(RkElf *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkElf, rk_elf_free)
 
+/** Lower-case hexadecimal. */
 char *rk_build_id_format(const uint8_t *bytes, size_t size);
 
 /** Copies bytes from an offset in the file. */
@@ -56,6 +57,7 @@ typedef struct {
 } RkPackedSection;
 
 RkPackedSection rk_elf_packed_section(const RkElf *file, const char *name);
+/** `bytes` has room for `packed->size`. Fails for damaged content. */
 bool rk_section_unpack(const RkPackedSection *packed, void *bytes);
 
 /** A section's content, decompressed, or NULL. It must not outlive `file`. */

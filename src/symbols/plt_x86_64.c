@@ -51,14 +51,14 @@ static uint64_t slot_of_stub(const RkElf *module, uint64_t start, size_t size)
     return start + (uint64_t)(jump - code) + JUMP_SIZE + (uint64_t)rk_cursor_int(&operand, 4);
 }
 
-static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
 
 RkSpan rk_plt_span(const RkElf *module)
 {
     RkSpan span = {UINT64_MAX, 0};
     GElf_Shdr header;
-    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
-        if (rk_elf_section(module, sections[i], &header))
+    for (size_t i = 0; i < G_N_ELEMENTS(stub_sections); i++)
+        if (rk_elf_section(module, stub_sections[i], &header))
             span = (RkSpan){MIN(span.start, header.sh_addr),
                             MAX(span.end, header.sh_addr + header.sh_size)};
     return span;
@@ -67,9 +67,9 @@ RkSpan rk_plt_span(const RkElf *module)
 char *rk_plt_stub_name(const RkElf *module, const RkSymbolTable *symbols, uint64_t address,
                        uint64_t *start)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(stub_sections); i++) {
         GElf_Shdr header;
-        if (!rk_elf_section(module, sections[i], &header) ||
+        if (!rk_elf_section(module, stub_sections[i], &header) ||
             address - header.sh_addr >= header.sh_size)
             continue;
         /* Stubs that are never bound lazily can be half the size. */

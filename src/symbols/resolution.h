@@ -31,8 +31,8 @@ typedef struct {
     GArray *frames;  /* RkSourceFrame */
     GStringChunk *texts;
     GPtrArray *notes;
-    GHashTable
-        *checksums; /* From a source's path to its MD5 in hexadecimal; "" if units disagree. */
+    /* From a source's path to its MD5 in hexadecimal; "" if units disagree. */
+    GHashTable *checksums;
     uint32_t module_flags; /* RK_MODULE_* */
 } RkResolution;
 

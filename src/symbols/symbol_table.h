@@ -25,7 +25,8 @@ const RkSymbol *rk_symbol_table_find(const RkSymbolTable *table, uint64_t addres
 /** Cuts `span` wherever a symbol near `address` starts or ends. */
 void rk_symbol_table_cut(const RkSymbolTable *table, uint64_t address, RkSpan *span);
 
-/** Every name of every function, in no order; NULL after the last. */
+/** Each function's best name in order of address, and then the aliases; NULL after the last. */
 const RkSymbol *rk_symbol_table_at(const RkSymbolTable *table, size_t index);
 
+/** Aliases do not count. */
 bool rk_symbol_table_defines(const RkSymbolTable *table, const char *name);

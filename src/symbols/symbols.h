@@ -23,5 +23,5 @@ void rk_symbols_resolve(RkSymbols *symbols, RkResolution *resolution);
  * where each may have its own. */
 bool rk_symbols_span(const RkSymbols *symbols, uint64_t address, RkSpan *span);
 
-/** Answers for a module whose symbols cannot be read: functions are named module+0xSTART. */
+/** Names each function that has no name yet module+0xSTART, after its unwind entry. */
 void rk_resolve_without_symbols(const char *module_path, RkResolution *resolution);

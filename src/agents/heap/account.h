@@ -53,12 +53,12 @@ RK_HOT void rk_change_cells(const RkChange *change, int64_t peak)
     }
 }
 
-/** For a thread that is alone, or has the record's lock. Returns whether this is a new peak. */
-RK_HOT bool rk_account_directly(const RkChange *change)
+/** For a thread that is alone, or has the record's lock. */
+RK_HOT void rk_account_directly(const RkChange *change)
 {
     RkLevels *levels = &rk_state()->levels;
     rk_change_cells(change, levels->peak.useful);
-    return rk_levels_change(levels, rk_totals_of(change), &rk_agent.clock_ns);
+    rk_levels_change(levels, rk_totals_of(change), &rk_agent.clock_ns);
 }
 
 RK_HOT bool rk_account_within_lease(const RkChange *change)

@@ -5,7 +5,6 @@
 #include "base/units.h"
 
 #include <fcntl.h>
-
 #include <sys/mman.h>
 #include <sys/stat.h>
 

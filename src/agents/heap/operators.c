@@ -40,7 +40,6 @@ typedef void *Operator(uintptr_t first, size_t second, size_t third);
 static Operator *real[FORM_COUNT];
 
 static enum {
-
     USE_MALLOC, /* They are all the runtime's, so we can do their work. */
     RECORD,     /* They belong to the library that has malloc. */
     PASS_ON,    /* The program has its own, and we see what those get from malloc. */

@@ -62,7 +62,6 @@ RkCollector *rk_collector_new(void)
 {
     RkCollector *collector = g_new(RkCollector, 1);
     make_empty(collector);
-
     return collector;
 }
 

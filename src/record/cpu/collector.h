@@ -30,5 +30,5 @@ RkCollector *rk_collector_take(RkCollector *collector);
 
 const RkCpuTotals *rk_collector_totals(const RkCollector *collector);
 
-/** Symbolises what has been collected.  */
+/** Symbolises what has been collected. */
 RkProfile *rk_collector_profile(const RkCollector *collector, bool with_wall_time);

@@ -7,7 +7,6 @@
 #include <limits.h>
 
 enum {
-
     SLOW_WALKS_AFTER_SURPRISE = 16,
     /* A child of vfork executes its program within fewer samples than this. */
     WALKS_TO_TRUST_MEMORY = 32,

@@ -5,8 +5,8 @@
 #include <asm/perf_regs.h>
 #include <linux/perf_event.h>
 
-const uint64_t rk_perf_register_mask = ((1U << (PERF_REG_X86_IP + 1)) - 1) | 0xffU
-                                                                                 << PERF_REG_X86_R8;
+/* rax up to rip, and r8 to r15. */
+const uint64_t rk_perf_register_mask = ((2U << PERF_REG_X86_IP) - 1) | (0xffU << PERF_REG_X86_R8);
 
 /* In the order of the mask's bits. */
 static const RkRegister recorded[] = {RK_RAX, RK_RBX, RK_RCX, RK_RDX, RK_RSI, RK_RDI,

@@ -7,7 +7,6 @@
 struct RkCpuRecording {
     const RkCpuRequest *request;
     RkModules *modules;
-
     RkCollector *collector;
     RkSampler *sampler;
     bool has_periods;
@@ -34,7 +33,6 @@ void rk_cpu_recording_free(RkCpuRecording *recording)
 {
     g_clear_pointer(&recording->sampler, rk_sampler_free);
     rk_collector_free(recording->collector);
-
     rk_modules_free(recording->modules);
     g_free(recording);
 }

@@ -12,7 +12,6 @@
 /* Results that the kernel turns into a restart before the program can see them. */
 enum {
     FIRST_RESTART_CODE = 512,
-
     LAST_RESTART_CODE = 516,
 };
 

@@ -240,14 +240,14 @@ static void close_books(Collection *collection)
 }
 
 /* While leases are out, the totals may lack an allocation whose free they have. */
-static bool is_near_zero(int64_t value)
+static bool is_signed_count(int64_t value)
 {
     return value >= -largest_count && value <= largest_count;
 }
 
 static bool are_possible(const RkLevels *levels)
 {
-    return is_near_zero(levels->now.overhead) && is_near_zero(levels->peak.overhead) &&
+    return is_signed_count(levels->now.overhead) && is_signed_count(levels->peak.overhead) &&
            is_count(levels->peak.moved, 0) && is_count(levels->peak_time, 0);
 }
 

@@ -47,7 +47,6 @@ RkHeapProcess *rk_heap_run_add_process(RkHeapRun *run, pid_t pid, const RkHeapPr
                                        const char *name, const char *command)
 {
     RkHeapProcess *process = g_new(RkHeapProcess, 1);
-
     *process = (RkHeapProcess){.pid = pid,
                                .number = run->processes->len + 1,
                                .parent = parent,

@@ -1,3 +1,4 @@
+/* What every recorder says on a processor that it does not support. */
 #pragma once
 
 #include "base/error.h"
