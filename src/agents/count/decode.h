@@ -67,9 +67,9 @@ typedef struct {
     RkLanes lanes;
     uint8_t access_count;
     bool is_atomic_update;
-    bool may_store;       /* Other than on the stack. */
-    uint16_t written;     /* A bit for each register. */
-    int32_t stack_change; /* If this says all about rsp, that is not among the written. */
+    bool may_store; /* Other than on the stack. */
+    uint16_t used;  /* A bit for each register, as in the next. */
+    uint16_t written;
 } RkEffects;
 
 typedef struct {

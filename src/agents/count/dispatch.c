@@ -7,7 +7,7 @@
 #include "agents/count/probes/requests.h"
 #include "agents/count/probes/simulation.h"
 #include "agents/count/regions.h"
-#include "agents/count/report.h"
+#include "agents/count/reserve.h"
 #include "agents/count/switch.h"
 #include "agents/count/syscalls.h"
 #include "agents/count/translate.h"
@@ -29,7 +29,11 @@ static Departure run(RkThread *thread)
     if (!thread->is_in_cache)
         __atomic_store_n(&thread->is_in_cache, true, __ATOMIC_SEQ_CST);
     rk_collection_catch_up(thread);
+    rk_reserve_registers(thread);
+    rk_logs_open(thread);
     rk_run_in_cache();
+    rk_logs_close(thread);
+    rk_release_registers(thread);
     Departure departure = {thread->exit >> RK_EXIT_KIND_SHIFT,
                            thread->exit & ((1U << RK_EXIT_KIND_SHIFT) - 1),
                            __atomic_load_n(&rk_cache_generation, __ATOMIC_RELAXED)};
@@ -111,9 +115,7 @@ void rk_dispatch(RkThread *thread)
     thread->destination = rk_lookup_entry();
     for (;;) {
         Departure departure = run(thread);
-        /* The process or a region may be about to end. */
-        if (departure.kind != RK_EXIT_BRANCH || departure.exit == RK_LEFT_FOR_SIGNAL)
-            rk_settle_simulations(thread);
+
         switch (departure.kind) {
         case RK_EXIT_BRANCH:
         case RK_EXIT_STALE:

@@ -34,6 +34,7 @@ enum {
     RK_OP_STORE = 0x89,
     RK_OP_LOAD = 0x8b,
     RK_OP_ADDRESS = 0x8d,
+    RK_OP_STORE_CONSTANT_BYTE = 0xc6,
     RK_OP_STORE_CONSTANT = 0xc7,
     RK_OP_JRCXZ = 0xe3,
     RK_OP_INCREMENT = 0xff,

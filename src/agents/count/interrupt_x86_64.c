@@ -46,6 +46,7 @@ static void leave_cache(RkThread *thread, const RkWhereabouts *where, greg_t *re
         uint64_t rounds = thread->rounds_before - (uint64_t)registers[REG_RCX];
         thread->signals.cut.correction = (int64_t)rounds;
     }
+    thread->probes.logs.uncommitted = where->logged;
     thread->pc = where->pc;
     thread->exit = RK_LEFT_FOR_SIGNAL;
     registers[REG_RIP] = (greg_t)rk_leave_cache;

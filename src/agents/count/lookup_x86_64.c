@@ -1,6 +1,6 @@
 #include "agents/count/lookup.h"
 
-#include "agents/count/report.h"
+#include "agents/count/reserve.h"
 
 #include <sys/mman.h>
 
@@ -19,14 +19,14 @@ void rk_lookup_init(RkEmitter *emitter)
 
     miss = emitter->at;
     rk_emit_with_thread(emitter, RK_OP_STORE, RK_TARGET_REGISTER, offsetof(RkThread, pc));
-    rk_emit_unspill(emitter, RK_TARGET_REGISTER);
+    rk_emit_give_back(emitter, RK_TARGET_REGISTER);
     rk_emit_unspill(emitter, RK_LOOKUP_REGISTER);
     rk_cache_emit_leave(emitter, RK_LEFT_FOR_LOOKUP);
     for (size_t i = 0; i < RK_LOOKUP_TABLE_SIZE / sizeof *table; i++)
         table[i] = miss;
 
     entry = emitter->at;
-    rk_emit_spill(emitter, RK_TARGET_REGISTER);
+    rk_emit_borrow(emitter, RK_TARGET_REGISTER);
     rk_emit_spill(emitter, RK_LOOKUP_REGISTER);
     rk_emit_with_thread(emitter, RK_OP_LOAD, RK_TARGET_REGISTER, offsetof(RkThread, pc));
     rk_lookup_emit_jump(emitter);
@@ -62,7 +62,7 @@ uint32_t rk_lookup_emit_landing(RkEmitter *emitter, uint64_t pc)
     uint8_t *hit = rk_emit_short_jump(emitter, RK_OP_JRCXZ);
     rk_emit_changeable_jump(emitter, RK_ALWAYS, miss);
     rk_land_short_jump(emitter, hit);
-    rk_emit_unspill(emitter, RK_TARGET_REGISTER);
+    rk_emit_give_back(emitter, RK_TARGET_REGISTER);
     rk_emit_unspill(emitter, RK_LOOKUP_REGISTER);
     return landing;
 }

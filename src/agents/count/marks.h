@@ -6,9 +6,10 @@
 /** Describes a piece of a block's translation: one instruction's, or some of the translator's own.
  */
 typedef struct {
-    uint16_t size;
-    RkStep step;       /* Of the instruction, or zeros. */
-    uint8_t spill : 5; /* A register + 1 that is borrowed where this can fault, or 0. */
+    uint16_t size : 14;
+    uint16_t logged : 2; /* Entries in the log of accesses. */
+    RkStep step;         /* Of the instruction, or zeros. */
+    uint8_t spill : 5;   /* A register + 1 that is borrowed where this can fault, or 0. */
     /* At its start, the registers are the program's. */
     uint8_t is_boundary : 1;
     /* The block's counter goes up after its start, and before it can fault. */
@@ -34,6 +35,7 @@ typedef struct {
     RkMark mark;
     bool is_at_mark;         /* At its very start. */
     bool has_counted;        /* Before that start. */
+    unsigned logged;         /* Likewise. */
     uint64_t pc;             /* Of the first instruction that is not done. */
     RkCountedBlock finished; /* Those that are. */
 } RkWhereabouts;

@@ -59,9 +59,14 @@ static inline bool rk_plan_follows_calls(const RkPlan *plan)
     return plan->counts_by_stack || plan->subject != RK_SUBJECT_INSTRUCTIONS;
 }
 
+static inline bool rk_plan_simulates(const RkPlan *plan)
+{
+    return plan->simulates_caches || plan->simulates_branches;
+}
+
 static inline bool rk_plan_needs_tallies(const RkPlan *plan)
 {
-    return plan->simulates_caches || plan->simulates_branches || rk_plan_follows_calls(plan);
+    return rk_plan_simulates(plan) || rk_plan_follows_calls(plan);
 }
 
 /** In Cachegrind's order: a first-level miss follows its access, and a last-level miss that. */
@@ -106,7 +111,7 @@ enum {
 /** For RK_IR, it stands for runs of the whole block. */
 static inline uint32_t rk_key(uint32_t counter, unsigned step, RkEvent event)
 {
-    return counter | (event << RK_STEP_BITS | step) << RK_COUNTER_BITS;
+    return counter | ((uint32_t)event << RK_STEP_BITS | step) << RK_COUNTER_BITS;
 }
 
 static inline uint32_t rk_key_counter(uint32_t key)

@@ -1,6 +1,7 @@
 #include "agents/count/rewrite.h"
 
 #include "agents/count/lookup.h"
+#include "agents/count/reserve.h"
 
 enum {
     REG_FIELD = 0x38,
@@ -124,7 +125,7 @@ static void emit_load_target(RkEmitter *emitter, const RkInstruction *branch)
 static void emit_indirect(RkEmitter *emitter, const RkInstruction *branch, RkMark *mark)
 {
     mark->spill = RK_TARGET_REGISTER + 1;
-    rk_emit_spill(emitter, RK_TARGET_REGISTER);
+    rk_emit_borrow(emitter, RK_TARGET_REGISTER);
     if (branch->kind != RK_RETURN) {
         emit_load_target(emitter, branch);
         if (branch->kind == RK_INDIRECT_CALL)

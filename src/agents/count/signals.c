@@ -3,8 +3,7 @@
 #include "agents/count/counters.h"
 #include "agents/count/probes/calls.h"
 #include "agents/count/probes/collection.h"
-#include "agents/count/probes/simulation.h"
-
+#include "agents/count/probes/repeats.h"
 #include "agents/count/report.h"
 #include "agents/count/switch.h"
 

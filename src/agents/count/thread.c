@@ -21,7 +21,6 @@ _Static_assert(offsetof(RkThread, registers) == RK_AT_REGISTERS &&
                "assembly relies on this layout");
 
 enum {
-
     COUNTERS_STEP = 256 << 10,
     SLOTS_WITH_HUGE_PAGES = 16,
 };
@@ -78,8 +77,7 @@ RkThread *rk_thread_new(void)
     RkThread *next = thread->next;
     *thread = (RkThread){
         .self = thread, .next = next, .probes.stack_top = (uint64_t)thread - sizeof(uint64_t)};
-    if (rk_plan.simulates_branches)
-        rk_predictor_init(rk_predictor(thread));
+
     return thread;
 }
 

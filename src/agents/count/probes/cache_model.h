@@ -1,48 +1,43 @@
 /* Cachegrind's model of a cache: sets of lines in true LRU order, all empty at first.
  *
- * In a first-level cache, each way has the time of its last use. A table by the low bits of a
- * line's number, many times larger than the cache, says where most lines are. So a hit is one
- * comparison and one store, and only a miss has to look at the set. The last level is seldom asked,
- * and keeps each set in order instead. */
+ * In a first-level cache, each way has the time of its last use, and a table by the low bits of an
+ * address hints at its way. So a hit is one comparison and one store, and only a miss has to look
+ * at the set. The last level is seldom asked, and keeps each set in order instead. */
 #pragma once
 
 #include "agents/count/plan.h"
 #include "agents/system_x86_64.h"
 
 enum {
-    RK_TABLE_LINES = 1 << 14,
-    RK_USUAL_WAYS = 8,     /* The search is compiled for this number too. */
-    RK_TIME_OF_ACCESS = 2, /* One for each line that it may lie in. */
+    RK_HINTS = 1 << 16,
+    RK_USUAL_WAYS = 8, /* The search is compiled for this number too. */
 };
+
+/* Set in the address of a fetch, so that the two first-level caches can share their tables. */
+#define RK_FETCHED (UINT64_C(1) << 63)
 
 typedef struct {
     uint32_t line_bits;
     uint32_t set_mask;
     uint32_t ways;
+    uint32_t first_way; /* Among those of both first-level caches. */
 } RkCacheShape;
 
 typedef struct {
-    uint64_t line;
-    uint32_t word;            /* Where the time of its way is. */
-    uint32_t has_been_shared; /* Otherwise a line that is not here is not in the cache. */
-} RkTableEntry;
-
-typedef struct {
-    RkTableEntry table[RK_TABLE_LINES];
-    uint64_t words[]; /* For each set, the times of its ways and then their lines. */
+    uint16_t *hints;
+    uint64_t *starts; /* For each way, the address of its line. */
+    uint64_t *times;
+    uint32_t hint_bits; /* There is a hint for each line of the shortest kind. */
 } RkFirstLevel;
 
-static inline RkCacheShape rk_cache_shape(RkCacheGeometry geometry)
+static inline uint32_t rk_cache_lines(const RkCacheShape *shape)
 {
-    return (RkCacheShape){(uint32_t)__builtin_ctz(geometry.line_size),
-                          geometry.size / geometry.line_size / geometry.ways - 1, geometry.ways};
+    return (shape->set_mask + 1) * shape->ways;
 }
 
-static inline uint64_t rk_cache_bytes(const RkCacheShape *shape, RkCacheLevel level)
+RK_HOT uint16_t *rk_hint_for(const RkFirstLevel *level, uint64_t address)
 {
-    uint64_t lines = (shape->set_mask + UINT64_C(1)) * shape->ways;
-    return level == RK_LL ? lines * sizeof(uint64_t)
-                          : sizeof(RkFirstLevel) + 2 * lines * sizeof(uint64_t);
+    return &level->hints[(address >> level->hint_bits) % RK_HINTS];
 }
 
 /* Without a branch, which would be hard to predict. */
@@ -58,35 +53,37 @@ RK_HOT uint64_t rk_oldest_way(const uint64_t *times, uint64_t ways)
     return chosen;
 }
 
-/* Returns whether the line had to be added to its set. */
-RK_HOT bool rk_enter_line(const RkCacheShape *shape, RkFirstLevel *cache, RkTableEntry *entry,
-                          uint64_t line)
+RK_HOT bool rk_set_misses(const RkFirstLevel *level, uint64_t first_way, uint64_t ways,
+                          uint64_t start, uint64_t *way)
 {
-    uint64_t ways = shape->ways;
-    uint64_t first_word = 2 * (line & shape->set_mask) * ways;
-    uint64_t *lines = &cache->words[first_word + ways];
-    uint64_t way = entry->has_been_shared ? 0 : ways;
-    while (way < ways && lines[way] != line)
-        way++;
-    bool misses = way == ways;
-    if (misses) {
-        way = ways == RK_USUAL_WAYS ? rk_oldest_way(lines - ways, RK_USUAL_WAYS)
-                                    : rk_oldest_way(lines - ways, ways);
-        RkTableEntry *evicted = &cache->table[lines[way] % RK_TABLE_LINES];
-        evicted->line = evicted->line == lines[way] ? 0 : evicted->line;
-        lines[way] = line;
+#pragma GCC unroll 8
+    for (uint64_t i = 0; i < ways; i++) {
+        if (RK_UNLIKELY(level->starts[first_way + i] == start)) {
+            *way = first_way + i;
+            return false;
+        }
     }
-    *entry = (RkTableEntry){line, (uint32_t)(first_word + way),
-                            entry->has_been_shared | (entry->line != 0)};
-    return misses;
+    *way = first_way + rk_oldest_way(&level->times[first_way], ways);
+    level->starts[*way] = start;
+    return true;
 }
 
-RK_HOT bool rk_first_level_misses_line(const RkCacheShape *shape, RkFirstLevel *cache,
-                                       uint64_t line, uint64_t time)
+RK_HOT bool rk_first_level_misses_line(const RkCacheShape *shape, const RkFirstLevel *level,
+                                       uint64_t address, uint64_t time)
 {
-    RkTableEntry *entry = &cache->table[line % RK_TABLE_LINES];
-    bool misses = entry->line != line && rk_enter_line(shape, cache, entry, line);
-    cache->words[entry->word] = time;
+    uint64_t line = address >> shape->line_bits;
+    uint64_t start = line << shape->line_bits;
+    uint16_t *hint = rk_hint_for(level, address);
+    uint64_t way = *hint;
+    bool misses = false;
+    if (level->starts[way] != start) {
+        uint64_t first_way = shape->first_way + (line & shape->set_mask) * shape->ways;
+        misses = shape->ways == RK_USUAL_WAYS
+                     ? rk_set_misses(level, first_way, RK_USUAL_WAYS, start, &way)
+                     : rk_set_misses(level, first_way, shape->ways, start, &way);
+        *hint = (uint16_t)way;
+    }
+    level->times[way] = time;
     return misses;
 }
 
@@ -112,14 +109,14 @@ static inline bool rk_last_level_misses_line(const RkCacheShape *shape, uint64_t
 
 /* For both, `size` is at most a line's. */
 
-/** `time` must grow by RK_TIME_OF_ACCESS from call to call. */
-RK_HOT bool rk_first_level_misses(const RkCacheShape *shape, RkFirstLevel *cache, uint64_t address,
-                                  uint64_t size, uint64_t time)
+/** `time` must grow by at least 2 from call to call. */
+RK_HOT bool rk_first_level_misses(const RkCacheShape *shape, const RkFirstLevel *level,
+                                  uint64_t address, uint64_t size, uint64_t time)
 {
-    bool misses = false;
-    for (uint64_t line = address >> shape->line_bits;
-         line <= (address + size - 1) >> shape->line_bits; line++)
-        misses |= rk_first_level_misses_line(shape, cache, line, time++);
+    uint64_t last = address + size - 1;
+    bool misses = rk_first_level_misses_line(shape, level, address, time);
+    if ((address ^ last) >> shape->line_bits)
+        misses |= rk_first_level_misses_line(shape, level, last, time + 1);
     return misses;
 }
 

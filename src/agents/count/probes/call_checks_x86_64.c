@@ -2,6 +2,7 @@
 
 #include "agents/count/probes/calls.h"
 #include "agents/count/probes/tallies.h"
+#include "agents/count/report.h"
 
 #define IN_FRAME(top, index, field) \
     rk_at(top, (index) * (int32_t)sizeof(RkFrameInUse) + (int32_t)offsetof(RkFrameInUse, field))
@@ -10,6 +11,8 @@
 static void move_top(RkEmitter *emitter, RkRegister top, RkRegister node)
 {
     rk_emit_wide(emitter, RK_OP_STORE, top, RK_IN_PROBES(calls.top));
+    if (rk_plan_simulates(&rk_plan))
+        rk_emit_narrow(emitter, RK_OP_STORE, node, RK_IN_PROBES(node));
     rk_emit_constant(emitter, top, RK_TAGS_PER_NODE);
     rk_emit_between(emitter, RK_OP_MULTIPLY, node, top);
     rk_emit_wide(emitter, RK_OP_STORE, node, RK_IN_PROBES(first_tag));

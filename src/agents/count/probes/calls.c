@@ -43,6 +43,7 @@ uint32_t rk_calls_node(RkThread *thread)
 RK_HOT void set_top(RkThread *thread, RkFrameInUse *top)
 {
     thread->probes.calls.top = top;
+    thread->probes.node = top->node;
     thread->probes.first_tag = top->node * RK_TAGS_PER_NODE;
 }
 

@@ -3,7 +3,7 @@
 #include "agents/count/lookup.h"
 #include "agents/count/probes/collection.h"
 #include "agents/count/probes/memory_events.h"
-#include "agents/count/probes/simulation.h"
+
 #include "agents/count/probes/tallies.h"
 #include "agents/count/report.h"
 
@@ -45,6 +45,11 @@ static void count_by_stack(const RkProbe *probe, uint32_t counter)
     rk_detour_end(&detour, emitter);
 }
 
+unsigned rk_count_registers(void)
+{
+    return rk_plan.counts_by_stack ? 2 : !counts_plainly();
+}
+
 void rk_check_count(const RkProbe *probe, uint32_t counter, unsigned instructions)
 {
     if (rk_plan.subject != RK_SUBJECT_INSTRUCTIONS) {
@@ -57,68 +62,12 @@ void rk_check_count(const RkProbe *probe, uint32_t counter, unsigned instruction
     }
 }
 
-static int64_t in_predictor(size_t offset)
-{
-    return rk_tables.predictor + (int64_t)offset;
-}
-
-#define IN_PREDICTOR(field) rk_in_thread(in_predictor(offsetof(RkPredictor, field)))
-
-/* As rk_predictor_settle(), for a state that changes. It leaves both registers as they were. */
-static void update_state(RkEmitter *detour, RkRegister open, RkRegister outcome)
-{
-    RkOperand state = rk_in_table(in_predictor(offsetof(RkPredictor, states)), open);
-    RkOperand next = rk_in_table(in_predictor(offsetof(RkPredictor, next_states)), outcome);
-    rk_emit_narrow(detour, RK_OP_LOAD_BYTE, open, state);
-    next.index = open;
-    next.scale_bits = 1;
-    rk_emit_narrow(detour, RK_OP_LOAD_BYTE, outcome, next);
-    rk_emit_with_constant(detour, RK_SUBTRACT, outcome, RK_MISPREDICTED);
-    uint8_t *predicted = rk_emit_short_jump(detour, 0x70 | RK_IF_BELOW);
-    if (counts_plainly()) {
-        rk_emit_narrow(detour, RK_OP_LOAD, open,
-                       rk_in_thread(in_predictor(offsetof(RkPredictor, open) + sizeof(uint32_t))));
-        rk_emit_wide(detour, RK_OP_INCREMENT, 0, rk_in_words(RK_AT_COUNTERS, open));
-    } else {
-        rk_helper_call(detour, rk_help_misprediction, 0);
-    }
-    rk_land_short_jump(detour, predicted);
-    rk_emit_with_constant(detour, RK_AND, outcome, RK_MISPREDICTED - 1);
-    rk_emit_narrow(detour, RK_OP_LOAD, open, IN_PREDICTOR(open));
-    rk_emit_wide(detour, RK_OP_STORE_BYTE, outcome, state);
-    rk_emit_narrow(detour, RK_OP_LOAD_BYTE, outcome, IN_PREDICTOR(outcome));
-}
-
-void rk_check_branch(const RkProbe *probe, uint64_t pc, uint32_t counter)
-{
-    RkEmitter *emitter = probe->emitter;
-    RkRegister open = probe->scratch[0];
-    RkRegister outcome = probe->scratch[1];
-    rk_emit_narrow(emitter, RK_OP_LOAD, open, IN_PREDICTOR(open));
-    rk_emit_narrow(emitter, RK_OP_LOAD_BYTE, outcome, IN_PREDICTOR(outcome));
-    rk_emit_wide(emitter, RK_OP_COMPARE_BYTE, outcome,
-                 rk_in_table(in_predictor(offsetof(RkPredictor, states)), open));
-    RkEmitter detour = rk_detour_begin(emitter, RK_IF_NOT_EQUAL);
-    update_state(&detour, open, outcome);
-    rk_detour_end(&detour, emitter);
-    /* As rk_predictor_open(). */
-    rk_emit_narrow(emitter, RK_OP_ADDRESS, open, (RkOperand){outcome, open, 1});
-    rk_emit_with_constant(emitter, RK_AND, open, RK_HISTORIES - 1);
-    rk_emit_constant(emitter, outcome,
-                     (uint64_t)counter << 32 | pc % RK_BRANCH_ADDRESSES * RK_HISTORIES);
-    rk_emit_between(emitter, RK_OP_ADD_FROM, open, outcome);
-    rk_emit_wide(emitter, RK_OP_STORE, open, IN_PREDICTOR(open));
-    if (rk_plan.counts_by_stack) {
-        rk_emit_wide(emitter, RK_OP_LOAD, open, RK_IN_PROBES(first_tag));
-        rk_emit_wide(emitter, RK_OP_STORE, open, RK_IN_PROBES(open_branch_first_tag));
-    }
-}
-
 /* Without touching the flags. */
 void rk_check_indirect_branch(RkEmitter *emitter, uint64_t pc, uint32_t counter)
 {
-    RkOperand known = rk_in_thread(in_predictor(offsetof(RkPredictor, inverted_targets) +
-                                                pc % RK_INDIRECT_ADDRESSES * sizeof(uint64_t)));
+    RkOperand known = rk_in_thread(rk_tables.predictor +
+                                   (int64_t)(offsetof(RkPredictor, inverted_targets) +
+                                             pc % RK_INDIRECT_ADDRESSES * sizeof(uint64_t)));
     rk_emit_wide(emitter, RK_OP_LOAD, RK_LOOKUP_REGISTER, known);
     rk_emit_wide(emitter, RK_OP_ADDRESS, RK_LOOKUP_REGISTER,
                  (RkOperand){RK_LOOKUP_REGISTER, RK_TARGET_REGISTER, 0, 1});

@@ -1,7 +1,7 @@
 #include "agents/count/probes/collection.h"
 
 #include "agents/count/cache.h"
-#include "agents/count/probes/simulation.h"
+
 #include "agents/count/probes/tallies.h"
 #include "agents/count/report.h"
 
@@ -59,7 +59,7 @@ void rk_collection_catch_up(RkThread *thread)
     uint32_t now = __atomic_load_n(&epoch, __ATOMIC_RELAXED);
     if (RK_LIKELY(rk_task(thread)->epoch == now))
         return;
-    rk_settle_simulations(thread);
+
     memset(rk_counters(thread), 0, __atomic_load_n(&thread->counter_bytes, __ATOMIC_ACQUIRE));
     rk_tallies_discard(thread);
     __atomic_store_n(&rk_task(thread)->epoch, now, __ATOMIC_RELEASE);

@@ -3,38 +3,42 @@
 #include "agents/count/counters.h"
 #include "agents/count/lookup.h"
 #include "agents/count/probes/allocations.h"
-#include "agents/count/probes/cache_checks.h"
+
 #include "agents/count/probes/call_checks.h"
 #include "agents/count/probes/calls.h"
 #include "agents/count/probes/checks.h"
 #include "agents/count/probes/collection.h"
 #include "agents/count/probes/landmarks.h"
-#include "agents/count/probes/simulation.h"
-#include "agents/count/probes/tables.h"
+#include "agents/count/probes/logging.h"
+#include "agents/count/probes/repeats.h"
 #include "agents/count/report.h"
 #include "agents/count/rewrite.h"
 
+/* What the probes after an indirect branch must leave alone. */
+enum {
+    IN_LOOKUP = 1U << RK_TARGET_REGISTER | 1U << RK_LOOKUP_REGISTER
+};
+
 typedef struct {
-    RkProbedBlock probed;
-    bool keeps_flags;
+    const RkInstruction *first;
     const RkInstruction *last;
     const RkCountedBlock *counted;
     uint32_t counter;
+    const RkInstruction *probed; /* The probe comes before this one, if any. */
+    bool keeps_flags;
 } Block;
 
 /* Before an instruction that overwrites the flags if it can, and best one that cannot fault: the
  * handler would be shown the changed flags. The size of the stack is taken as late as can be. */
 static void place_probe(Block *block)
 {
-    RkProbedBlock trial = block->probed;
-    block->probed.probed = trial.count - 1;
+    block->probed = block->last;
     block->keeps_flags = true;
-    for (trial.probed = trial.count; !rk_plan.measures_stack_size && trial.probed--;) {
-        const RkInstruction *instruction = &trial.instructions[trial.probed];
-        if (!instruction->kills_carry || (instruction->can_fault && !block->keeps_flags) ||
-            (rk_simulates_caches() && !rk_addresses_are_known(&trial)))
+    for (unsigned step = block->counted->count; !rk_plan.measures_stack_size && step--;) {
+        const RkInstruction *instruction = &block->first[step];
+        if (!instruction->kills_carry || (instruction->can_fault && !block->keeps_flags))
             continue;
-        block->probed = trial;
+        block->probed = instruction;
         block->keeps_flags = false;
         if (!instruction->can_fault)
             return;
@@ -48,7 +52,7 @@ static bool predicts(const Block *block)
 
 static uint64_t position_of_last(const Block *block)
 {
-    return block->counted->position + (block->last->pc - block->probed.instructions->pc);
+    return block->counted->position + (block->last->pc - block->first->pc);
 }
 
 static uint32_t counter_for_mispredictions(const Block *block)
@@ -61,19 +65,19 @@ static uint32_t counter_for_mispredictions(const Block *block)
         {{.length = 1}}});
 }
 
-static void emit_probe(RkEmitter *emitter, const Block *block)
+static void emit_probe(RkLogger *logger, const Block *block)
 {
-    bool needs_caches = rk_simulates_caches() && rk_cache_registers(&block->probed);
-    unsigned registers = rk_plan.counts_by_stack || predicts(block) ? 2 : 1;
-    RkProbe probe = rk_probe_begin(
-        emitter, needs_caches ? RK_MAX(registers, rk_cache_registers(&block->probed)) : registers,
-        block->keeps_flags, rk_busy_registers(&block->probed));
+    bool checks_logs = rk_must_check_logs(block->first, block->last);
+    uint16_t busy = 0;
+    for (const RkInstruction *at = block->first; at->effects && at < block->last; at++)
+        busy |= at->effects->used;
+    rk_reclaim(&logger->loans, checks_logs ? RK_ALL_REGISTERS : ~rk_log_registers());
+    RkProbe probe = rk_probe_begin(logger->loans.emitter, RK_MAX(rk_count_registers(), checks_logs),
+                                   block->keeps_flags, 0, busy);
+    if (checks_logs)
+        rk_check_logs(&probe, logger);
     if (block->last->kind < RK_SYSCALL)
         rk_check_count(&probe, block->counter, block->counted->count);
-    if (needs_caches)
-        rk_check_caches(&probe, &block->probed, block->counter);
-    if (predicts(block) && !rk_is_indirect(block->last))
-        rk_check_branch(&probe, block->last->pc, counter_for_mispredictions(block));
     if (rk_plan.measures_stack_size)
         rk_check_stack_size(&probe);
     rk_probe_end(&probe);
@@ -90,7 +94,7 @@ static uint32_t site_of_last(const Block *block)
  * innermost frame, or below the alternate stack that that is on. */
 static void follow_indirect_jump(RkEmitter *emitter, const Block *block)
 {
-    RkProbe probe = rk_probe_begin(emitter, 1, true, 1U << RK_LOOKUP_REGISTER);
+    RkProbe probe = rk_probe_begin(emitter, 1, true, IN_LOOKUP, 0);
     rk_emit_wide(emitter, RK_OP_LOAD, probe.scratch[0], RK_IN_PROBES(calls.top));
     rk_emit_wide(emitter, RK_OP_COMPARE, RK_RSP,
                  rk_at(probe.scratch[0], offsetof(RkFrameInUse, sp)));
@@ -117,7 +121,7 @@ static void follow_direct_jump(RkEmitter *emitter, const Block *block)
 static bool counts_with_its_frame(const Block *block)
 {
     RkInstructionKind kind = block->last->kind;
-    return rk_plan.counts_by_stack && !rk_simulates_caches() &&
+    return rk_plan.counts_by_stack && !rk_plan_simulates(&rk_plan) &&
            (kind == RK_CALL || kind == RK_INDIRECT_CALL || kind == RK_RETURN);
 }
 
@@ -130,8 +134,8 @@ static void follow_call_or_return(RkEmitter *emitter, const Block *block)
         rk_helper_call(emitter, is_call ? rk_help_call : rk_help_return, argument);
         return;
     }
-    RkProbe probe =
-        rk_probe_begin(emitter, 2 + is_call, !block->last->kills_carry, 1U << RK_LOOKUP_REGISTER);
+    RkProbe probe = rk_probe_begin(emitter, 2 + is_call, !block->last->kills_carry,
+                                   rk_is_indirect(block->last) ? IN_LOOKUP : 0, 0);
     if (counts_with_its_frame(block))
         rk_check_count(&probe, block->counter, block->counted->count);
     (is_call ? rk_check_call : rk_check_return)(&probe, argument);
@@ -151,29 +155,21 @@ static void follow_calls(RkEmitter *emitter, const Block *block)
         follow_direct_jump(emitter, block);
 }
 
-static void store_outcome(RkEmitter *emitter, bool is_taken)
-{
-    rk_emit_store_constant(emitter, (size_t)rk_tables.predictor + offsetof(RkPredictor, outcome),
-                           is_taken);
-}
-
 static void emit_transfer(RkEmitter *emitter, const Block *block)
 {
     const RkInstruction *last = block->last;
+    bool logs_branch = predicts(block) && !rk_is_indirect(last);
     if (rk_is_indirect(last))
         rk_emit_spill(emitter, RK_LOOKUP_REGISTER);
-    if (predicts(block) && rk_is_indirect(last))
-        rk_check_indirect_branch(emitter, last->pc, counter_for_mispredictions(block));
-    else if (predicts(block) && last->kind == RK_BRANCH)
-        rk_emit_narrow(emitter, RK_OP_SET_IF | last->condition, 0,
-                       rk_in_thread(rk_tables.predictor + (int64_t)offsetof(RkPredictor, outcome)));
+    if (logs_branch)
+        rk_log_branch(emitter, last->pc, counter_for_mispredictions(block));
     else if (predicts(block))
-        store_outcome(emitter, last->kind == RK_LOOP);
+        rk_check_indirect_branch(emitter, last->pc, counter_for_mispredictions(block));
     if (rk_plan_follows_calls(&rk_plan))
         follow_calls(emitter, block);
     rk_rewrite_transfer(emitter, last);
-    if (predicts(block) && last->kind == RK_LOOP)
-        store_outcome(emitter, false);
+    if (logs_branch)
+        rk_log_branch_not_taken(emitter, last->pc);
 }
 
 static uint32_t describe_repeat(const RkInstruction *instruction)
@@ -212,13 +208,34 @@ static void emit_repeat(RkEmitter *emitter, const Block *block)
     rk_mark(emitter, (RkMark){0});
 }
 
+static void emit_step(RkLogger *logger, const Block *block, unsigned step)
+{
+    static const RkEffects none;
+    RkEmitter *emitter = logger->loans.emitter;
+    const RkInstruction *instruction = &block->first[step];
+    const RkEffects *effects = instruction->effects ? instruction->effects : &none;
+    /* A signal waits for the end of the block, where nothing is on loan or half logged. */
+    RkMark mark = {.step = block->counted->steps[step],
+                   .is_boundary = !step,
+                   .counts = instruction == block->probed && block->last->kind < RK_SYSCALL};
+    if (instruction == block->probed)
+        emit_probe(logger, block);
+    if (rk_simulates_caches())
+        mark.logged = rk_log_accesses(logger, instruction, step);
+    rk_lend(&logger->loans, effects->used);
+    rk_rewrite(emitter, instruction, &mark);
+    rk_keep_changes(&logger->loans, effects->written);
+    if (instruction == block->last) {
+        rk_log_commit(logger);
+        emit_transfer(emitter, block);
+    }
+    rk_mark(emitter, mark);
+}
+
 void rk_observe(RkEmitter *emitter, const RkInstruction *instructions,
                 const RkCountedBlock *counted, uint32_t counter)
 {
-    Block block = {{instructions, counted->count},
-                   .last = &instructions[counted->count - 1],
-                   counted,
-                   counter};
+    Block block = {instructions, &instructions[counted->count - 1], counted, counter};
     RkLandmarkKind hook = rk_hook_at(instructions->pc, counted->file);
     if (hook) {
         rk_helper_call(emitter, rk_help_enter_allocator, hook);
@@ -228,22 +245,9 @@ void rk_observe(RkEmitter *emitter, const RkInstruction *instructions,
         emit_repeat(emitter, &block);
         return;
     }
-    if (counts_with_its_frame(&block))
-        block.probed.probed = counted->count;
-    else
+    if (!counts_with_its_frame(&block))
         place_probe(&block);
-    for (unsigned step = 0; step < counted->count; step++) {
-        /* A signal waits for the end of the block, so that none of it goes unsimulated. */
-        RkMark mark = {.step = counted->steps[step],
-                       .is_boundary = !step,
-                       .counts = step == block.probed.probed && block.last->kind < RK_SYSCALL};
-        if (rk_simulates_caches())
-            rk_addresses_capture(emitter, &block.probed, step);
-        if (step == block.probed.probed)
-            emit_probe(emitter, &block);
-        rk_rewrite(emitter, &instructions[step], &mark);
-        if (&instructions[step] == block.last)
-            emit_transfer(emitter, &block);
-        rk_mark(emitter, mark);
-    }
+    RkLogger logger = {{emitter}, counter};
+    for (unsigned step = 0; step < counted->count; step++)
+        emit_step(&logger, &block, step);
 }

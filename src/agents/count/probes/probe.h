@@ -19,13 +19,11 @@ typedef struct {
     RkRegister rax; /* Where its value is meanwhile. */
 } RkProbe;
 
-/** Borrows `count` registers, if it can none of the `busy`. Afterwards the flags may be changed:
- * they must be dead, or else be kept. */
-RkProbe rk_probe_begin(RkEmitter *emitter, unsigned count, bool keeps_flags, uint16_t busy);
+/** Borrows `count` registers, none of the `taken`, and if it can none of the `busy`. No reserved
+ * one may be on loan. Afterwards the flags may be changed: they must be dead, or else be kept. */
+RkProbe rk_probe_begin(RkEmitter *emitter, unsigned count, bool keeps_flags, uint16_t taken,
+                       uint16_t busy);
 void rk_probe_end(const RkProbe *probe);
-
-/** The register that has the program's value of `reg`, which may be loaded into `room`. */
-RkRegister rk_probe_read(const RkProbe *probe, RkEmitter *emitter, RkRegister reg, RkRegister room);
 
 /** Returns an emitter for code that runs if `condition` holds. */
 RkEmitter rk_detour_begin(RkEmitter *emitter, RkCondition condition);
@@ -44,12 +42,11 @@ typedef void RkHelper(RkThread *thread, RkHelperCall *call);
 /** Emits a gate for each helper. */
 void rk_helpers_init(RkEmitter *emitter);
 
-/* A call takes these steps in order. It changes no register and no flag. */
+/* A call takes these steps in order. It changes no flag, and no register but those of the logs. */
 void rk_helper_begin(RkEmitter *emitter);
 void rk_helper_pass(RkEmitter *emitter, RkRegister reg);
 void rk_helper_pass_constant(RkEmitter *emitter, uint32_t value);
-/** Unless `result` is RK_NO_REGISTER, it gets what the helper has left in the last argument. */
-void rk_helper_end(RkEmitter *emitter, RkHelper *helper, RkRegister result);
+void rk_helper_end(RkEmitter *emitter, RkHelper *helper);
 
 /** All of that, for one constant. */
 void rk_helper_call(RkEmitter *emitter, RkHelper *helper, uint32_t argument);
@@ -64,11 +61,6 @@ static inline uint64_t rk_helper_sp(const RkThread *thread)
 static inline RkOperand rk_in_thread(int64_t offset)
 {
     return (RkOperand){RK_NO_REGISTER, RK_NO_REGISTER, 0, (int32_t)offset, .is_in_thread = true};
-}
-
-static inline RkOperand rk_in_table(int64_t offset, RkRegister base)
-{
-    return (RkOperand){base, RK_NO_REGISTER, 0, (int32_t)offset, .is_in_thread = true};
 }
 
 static inline RkOperand rk_in_words(int64_t offset, RkRegister index)

@@ -4,7 +4,9 @@
 #include "agents/count/probes/calls.h"
 #include "agents/count/probes/collection.h"
 #include "agents/count/probes/memory_events.h"
+#include "agents/count/probes/repeats.h"
 #include "agents/count/probes/simulation.h"
+#include "agents/count/reserve.h"
 
 enum {
     PUSH = 0x50,
@@ -12,19 +14,27 @@ enum {
 };
 
 /* A register takes some eight cycles to go through memory, so neighbours borrow different ones. */
-RkProbe rk_probe_begin(RkEmitter *emitter, unsigned count, bool keeps_flags, uint16_t busy)
+static RkRegister next_to_borrow(uint16_t taken, uint16_t busy)
 {
-    static const uint8_t choices[] = {RK_R8,  RK_RSI, RK_R9,  RK_R15, RK_RDI, RK_R10, RK_R14,
-                                      RK_RCX, RK_RBX, RK_R13, RK_RDX, RK_RBP, RK_R12};
+    static const uint8_t choices[] = {RK_R8,  RK_RSI, RK_R15, RK_RDI, RK_R14, RK_RCX,
+                                      RK_RBX, RK_R13, RK_RDX, RK_RBP, RK_R12};
     static unsigned turn;
-    RkProbe probe = {emitter, .rax = RK_RAX};
-    uint16_t taken = 0;
-    for (unsigned tries = 0; probe.count < count + keeps_flags; tries++) {
+    for (unsigned tries = 0;; tries++) {
         RkRegister reg = choices[turn++ % RK_LENGTH(choices)];
-        if ((taken | (tries < RK_LENGTH(choices) ? busy : 0)) >> reg & 1)
-            continue;
+        if (!((taken | (tries < RK_LENGTH(choices) ? busy : 0)) >> reg & 1))
+            return reg;
+    }
+}
+
+RkProbe rk_probe_begin(RkEmitter *emitter, unsigned count, bool keeps_flags, uint16_t taken,
+                       uint16_t busy)
+{
+    RkProbe probe = {emitter, .rax = RK_RAX};
+    for (taken |= rk_log_registers(); probe.count < count + keeps_flags; probe.count++) {
+        unsigned unused = rk_reserved_registers() & ~taken;
+        RkRegister reg = unused ? (RkRegister)__builtin_ctz(unused) : next_to_borrow(taken, busy);
         taken |= 1U << reg;
-        rk_emit_spill(emitter, probe.scratch[probe.count++] = reg);
+        rk_emit_borrow(emitter, probe.scratch[probe.count] = reg);
     }
     if (keeps_flags) {
         rk_emit_between(emitter, RK_OP_LOAD, probe.rax = probe.scratch[count], RK_RAX);
@@ -40,19 +50,7 @@ void rk_probe_end(const RkProbe *probe)
         rk_emit_between(probe->emitter, RK_OP_LOAD, RK_RAX, probe->rax);
     }
     for (unsigned i = 0; i < probe->count; i++)
-        rk_emit_unspill(probe->emitter, probe->scratch[i]);
-}
-
-RkRegister rk_probe_read(const RkProbe *probe, RkEmitter *emitter, RkRegister reg, RkRegister room)
-{
-    for (unsigned i = 0; i < probe->count; i++) {
-        if (probe->scratch[i] == reg) {
-            rk_emit_with_thread(emitter, RK_OP_LOAD, room,
-                                offsetof(RkThread, spills) + reg * sizeof(uint64_t));
-            return room;
-        }
-    }
-    return reg == RK_RAX ? probe->rax : reg;
+        rk_emit_give_back(probe->emitter, probe->scratch[i]);
 }
 
 RkEmitter rk_detour_begin(RkEmitter *emitter, RkCondition condition)
@@ -68,10 +66,10 @@ void rk_detour_end(RkEmitter *detour, const RkEmitter *emitter)
     rk_cache_close_detour(detour);
 }
 
-static RkHelper *const helpers[] = {
-    rk_help_count,     rk_help_access, rk_help_lanes, rk_help_repeat,    rk_help_misprediction,
-    rk_help_call,      rk_help_return, rk_help_jump,  rk_help_tail_call, rk_help_enter_allocator,
-    rk_help_stack_size};
+static RkHelper *const helpers[] = {rk_help_count,           rk_help_access,    rk_help_lanes,
+                                    rk_help_repeat,          rk_help_replay,    rk_help_call,
+                                    rk_help_return,          rk_help_jump,      rk_help_tail_call,
+                                    rk_help_enter_allocator, rk_help_stack_size};
 static const uint8_t *gates[RK_LENGTH(helpers)];
 
 static void emit_on_stack(RkEmitter *emitter, unsigned opcode, RkRegister reg)
@@ -131,15 +129,14 @@ void rk_helper_pass_constant(RkEmitter *emitter, uint32_t value)
     rk_emit_copy(emitter, (const uint8_t *)&value, value <= INT8_MAX ? 1 : sizeof value);
 }
 
-void rk_helper_end(RkEmitter *emitter, RkHelper *helper, RkRegister result)
+void rk_helper_end(RkEmitter *emitter, RkHelper *helper)
 {
     size_t index = 0;
     while (helpers[index] != helper)
         index++;
     RK_EMIT(emitter, 0xe8);
     rk_emit_distance(emitter, gates[index]);
-    if (result != RK_NO_REGISTER)
-        emit_on_stack(emitter, POP, result);
+
     rk_emit_with_thread(emitter, RK_OP_LOAD, RK_RSP, -sizeof(uint64_t));
 }
 
@@ -147,5 +144,5 @@ void rk_helper_call(RkEmitter *emitter, RkHelper *helper, uint32_t argument)
 {
     rk_helper_begin(emitter);
     rk_helper_pass_constant(emitter, argument);
-    rk_helper_end(emitter, helper, RK_NO_REGISTER);
+    rk_helper_end(emitter, helper);
 }

@@ -1,16 +1,19 @@
 #include "agents/count/probes/simulation.h"
 
 #include "agents/count/probes/collection.h"
+#include "agents/count/probes/logs.h"
 #include "agents/count/probes/tallies.h"
-#include "agents/count/report.h"
+#include "agents/count/reserve.h"
 
 enum {
-    NEXT_EVENT = 1 << (RK_COUNTER_BITS + RK_STEP_BITS)
+    EVENT_SHIFT = RK_COUNTER_BITS + RK_STEP_BITS,
+    NEXT_EVENT = 1 << EVENT_SHIFT,
+    USUAL_LINE_BITS = 6,
 };
 
 /* Among a helper's arguments. */
 enum {
-    TIME,
+    UNCOMMITTED,
     ADDRESS,
     SIZE,
     KEY,
@@ -18,75 +21,164 @@ enum {
 
 static uint64_t *last_level_of(RkThread *thread)
 {
-    return (uint64_t *)((char *)thread + rk_tables.caches[RK_LL]);
+    return rk_table_of(thread, rk_tables.last_level);
 }
 
-__attribute__((noinline)) static void settle_misses(RkThread *thread)
+RK_HOT RkFirstLevel first_level_of(RkThread *thread)
 {
-    RkProbeState *state = &thread->probes;
+    return (RkFirstLevel){rk_table_of(thread, rk_tables.hints),
+                          rk_table_of(thread, rk_tables.starts),
+                          rk_table_of(thread, rk_tables.times), rk_tables.hint_bits};
+}
+
+__attribute__((noinline)) void rk_settle_misses(RkThread *thread)
+{
+    RkLogState *state = &thread->probes.logs;
     for (const RkMiss *miss = state->misses; miss < state->misses + state->miss_count; miss++) {
-        rk_tally(thread, miss->first_tag, miss->key + NEXT_EVENT)->count += miss->weight;
+        rk_tally(thread, miss->first_tag, miss->key + NEXT_EVENT)->count += state->weight;
         if (rk_last_level_misses(&rk_tables.shapes[RK_LL], last_level_of(thread), miss->address,
                                  miss->size))
-            rk_tally(thread, miss->first_tag, miss->key + 2 * NEXT_EVENT)->count += miss->weight;
+            rk_tally(thread, miss->first_tag, miss->key + 2 * NEXT_EVENT)->count += state->weight;
     }
     state->miss_count = 0;
 }
 
-RK_HOT void simulate_inline(RkThread *thread, uint64_t address, uint32_t key, uint64_t size,
-                            uint64_t time)
+RK_HOT void simulate(RkThread *thread, RkMiss access, uint64_t time)
 {
-    RkProbeState *state = &thread->probes;
-    RkCacheLevel level = rk_key_event(key) == RK_IR ? RK_I1 : RK_D1;
-    if (!rk_first_level_misses(&rk_tables.shapes[level],
-                               (RkFirstLevel *)((char *)thread + rk_tables.caches[level]), address,
-                               size, time))
+    RkLogState *state = &thread->probes.logs;
+    RkFirstLevel level = first_level_of(thread);
+    if (!rk_first_level_misses(&rk_tables.shapes[access.address & RK_FETCHED ? RK_I1 : RK_D1],
+                               &level, access.address, access.size, time))
         return;
+    access.address &= ~RK_FETCHED;
     const RkCacheShape *shape = &rk_tables.shapes[RK_LL];
     const uint64_t *set =
-        rk_last_level_set(shape, last_level_of(thread), address >> shape->line_bits);
+        rk_last_level_set(shape, last_level_of(thread), access.address >> shape->line_bits);
     __builtin_prefetch(set);
     __builtin_prefetch(set + shape->ways - 1);
-    __builtin_prefetch(rk_recent_tally(thread, state->first_tag, key + NEXT_EVENT));
-    state->misses[state->miss_count] =
-        (RkMiss){address, state->first_tag, key, size, rk_task(thread)->weight};
+    __builtin_prefetch(rk_recent_tally(thread, access.first_tag, access.key + NEXT_EVENT));
+    state->misses[state->miss_count] = access;
     if (++state->miss_count == RK_MOST_WAITING_MISSES)
-        settle_misses(thread);
+        rk_settle_misses(thread);
+}
+
+void rk_simulate_access(RkThread *thread, uint64_t address, uint32_t key, uint64_t size)
+{
+    simulate(thread, (RkMiss){address, thread->probes.first_tag, key, (uint32_t)size},
+             thread->probes.logs.time);
+    thread->probes.logs.time += sizeof(RkLoggedAccess);
+}
+
+__attribute__((noinline)) static void replay_in_full(RkThread *thread, const RkLoggedAccess *entry,
+                                                     uint64_t time)
+{
+    const RkAccessKind *kind = &rk_access_kinds[entry->key >> EVENT_SHIFT];
+    simulate(thread,
+             (RkMiss){entry->address - kind->before, entry->node * RK_TAGS_PER_NODE,
+                      entry->key % NEXT_EVENT | (uint32_t)kind->event << EVENT_SHIFT, kind->size},
+             time);
+}
+
+/* The time counts bytes of the log, so that one register serves for both. */
+RK_HOT void replay_accesses(RkThread *thread, int64_t bytes, uint32_t hint_bits)
+{
+    RkFirstLevel level = first_level_of(thread);
+    level.hint_bits = hint_bits;
+    uint64_t time = thread->probes.logs.time;
+    uint64_t origin = (uint64_t)rk_logs(thread)->accesses - time;
+    uint64_t end = thread->probes.logs.time = time + (uint64_t)bytes;
+#pragma GCC unroll 2
+    for (; time < end; time += sizeof(RkLoggedAccess)) {
+        const RkLoggedAccess *entry = (const RkLoggedAccess *)(origin + time);
+        uint64_t way = *rk_hint_for(&level, entry->address);
+        uint8_t top_of_key = ((const uint8_t *)&entry->key)[sizeof entry->key - 1];
+        if (RK_LIKELY(entry->address - level.starts[way] <= rk_tables.last_offsets[top_of_key]))
+            level.times[way] = time;
+        else
+            replay_in_full(thread, entry, time);
+    }
+}
+
+/* Mispredictions are gathered first, since a branch on each would be one too. */
+static void replay_branches(RkThread *thread, const RkLoggedBranch *end)
+{
+    RkPredictor *predictor = rk_predictor(thread);
+    RkLoggedBranch *start = rk_logs(thread)->branches;
+    RkLoggedBranch *wrong = start;
+    uint32_t history = predictor->history;
+    for (const RkLoggedBranch *next = start; next < end; next++) {
+        RkLoggedBranch branch = *wrong = *next;
+        wrong += rk_mispredicts(predictor, &history, branch.pc, branch.is_taken);
+    }
+    predictor->history = history;
+    for (const RkLoggedBranch *branch = start; branch < wrong; branch++) {
+        uint64_t *count =
+            rk_plan.counts_by_stack
+                ? &rk_tally(thread, branch->node * RK_TAGS_PER_NODE, branch->counter)->count
+                : &rk_counters(thread)[branch->counter];
+        *count += thread->probes.logs.weight;
+    }
+}
+
+/* The accesses can end before their start, after a fault in an instruction that has replayed them.
+ */
+static void replay(RkThread *thread, uint64_t accesses_end, uint64_t branches_end)
+{
+    int64_t bytes = (int64_t)(accesses_end - (uint64_t)rk_logs(thread)->accesses);
+    if (bytes > 0 && rk_tables.hint_bits == USUAL_LINE_BITS)
+        replay_accesses(thread, bytes, USUAL_LINE_BITS);
+    else if (bytes > 0)
+        replay_accesses(thread, bytes, rk_tables.hint_bits);
+    rk_settle_misses(thread);
+    if (branches_end > (uint64_t)rk_logs(thread)->branches)
+        replay_branches(thread, (const RkLoggedBranch *)branches_end);
+    thread->probes.logs.weight = rk_task(thread)->weight;
+}
+
+void rk_logs_open(RkThread *thread)
+{
+    if (!rk_plan_simulates(&rk_plan))
+        return;
+    RkLogState *state = &thread->probes.logs;
+    thread->registers[RK_ACCESS_LOG] = (uint64_t)rk_logs(thread)->accesses;
+    thread->registers[RK_BRANCH_LOG] = (uint64_t)rk_logs(thread)->branches;
+    state->full_sum =
+        thread->registers[RK_ACCESS_LOG] + thread->registers[RK_BRANCH_LOG] + RK_FULL_LOGS;
+    state->weight = rk_task(thread)->weight;
+    state->uncommitted = 0;
+    /* Ways that were never used have the time 0. */
+    state->time += sizeof(RkLoggedAccess);
+}
+
+void rk_logs_close(RkThread *thread)
+{
+    if (rk_plan_simulates(&rk_plan))
+        replay(thread,
+               rk_take_log_register(thread, RK_ACCESS_LOG) +
+                   thread->probes.logs.uncommitted * sizeof(RkLoggedAccess),
+               rk_take_log_register(thread, RK_BRANCH_LOG));
+}
+
+void rk_logs_replay(RkThread *thread, RkHelperCall *call, uint64_t uncommitted)
+{
+    if (!rk_plan_simulates(&rk_plan))
+        return;
+    uint64_t beyond = uncommitted * sizeof(RkLoggedAccess);
+    replay(thread, call->r10 + beyond, call->r9);
+    call->r10 = (uint64_t)rk_logs(thread)->accesses - beyond;
+    call->r9 = (uint64_t)rk_logs(thread)->branches;
+}
+
+void rk_help_replay(RkThread *thread, RkHelperCall *call)
+{
+    rk_logs_replay(thread, call, call->arguments[UNCOMMITTED]);
 }
 
 void rk_help_access(RkThread *thread, RkHelperCall *call)
 {
-    uint64_t *arguments = call->arguments;
-    simulate_inline(thread, arguments[ADDRESS], (uint32_t)arguments[KEY], arguments[SIZE],
-                    arguments[TIME] += RK_TIME_OF_ACCESS);
-}
-
-static void simulate(RkThread *thread, uint64_t address, uint32_t key, uint64_t size)
-{
-    simulate_inline(thread, address, key, size, thread->probes.cache_time += RK_TIME_OF_ACCESS);
-}
-
-void rk_help_misprediction(RkThread *thread, RkHelperCall *call)
-{
-    (void)call;
-    uint32_t counter = rk_predictor(thread)->open >> 32;
-    if (rk_plan.counts_by_stack)
-        rk_tally(thread, thread->probes.open_branch_first_tag, counter)->count +=
-            rk_task(thread)->weight;
-    else
-        rk_count(thread, counter, 1);
-}
-
-static void settle_branch(RkThread *thread)
-{
-    if (rk_plan.simulates_branches && rk_predictor_settle(rk_predictor(thread)))
-        rk_help_misprediction(thread, NULL);
-}
-
-void rk_settle_simulations(RkThread *thread)
-{
-    settle_branch(thread);
-    settle_misses(thread);
+    rk_help_replay(thread, call);
+    rk_simulate_access(thread, call->arguments[ADDRESS], (uint32_t)call->arguments[KEY],
+                       call->arguments[SIZE]);
 }
 
 static bool is_active(const RkProbeState *state, const RkLanes *lanes, unsigned lane)
@@ -108,14 +200,14 @@ static uint64_t offset_of_lane(const RkProbeState *state, const RkLanes *lanes, 
 static void count_access(RkThread *thread, uint64_t address, uint32_t key, uint64_t size)
 {
     rk_tally_add(thread, key, 1);
-    simulate(thread, address, key, RK_MIN(size, rk_tables.longest_access));
+    rk_simulate_access(thread, address, key, RK_MIN(size, rk_tables.longest_access));
 }
 
 void rk_help_lanes(RkThread *thread, RkHelperCall *call)
 {
     uint64_t address = call->arguments[ADDRESS];
     uint64_t key = call->arguments[KEY];
-    thread->probes.cache_time = call->arguments[TIME];
+    rk_help_replay(thread, call);
     const RkProbeState *state = &thread->probes;
     RkLanes lanes;
     memcpy(&lanes, &call->arguments[SIZE], sizeof lanes);
@@ -137,111 +229,4 @@ void rk_help_lanes(RkThread *thread, RkHelperCall *call)
     }
     if (end)
         count_access(thread, start, (uint32_t)key, end - start);
-    call->arguments[TIME] = thread->probes.cache_time;
-}
-
-/* How many more elements lie wholly in the line of this one. */
-static uint64_t rounds_in_line(uint64_t address, int64_t stride)
-{
-    uint64_t line_size = UINT64_C(1) << rk_tables.shapes[RK_D1].line_bits;
-    uint64_t size = (uint64_t)(stride < 0 ? -stride : stride);
-    uint64_t offset = address & (line_size - 1);
-    return offset + size > line_size
-               ? 0
-               : (stride < 0 ? offset : line_size - offset - size) >> __builtin_ctzll(size);
-}
-
-static void simulate_elements(RkThread *thread, const RkRepeat *repeat, uint64_t rounds,
-                              bool is_backward)
-{
-    uint64_t source = thread->probes.repeat.source;
-    uint64_t destination = thread->probes.repeat.destination;
-    int64_t stride = is_backward ? -repeat->element_size : repeat->element_size;
-    bool uses_destination = repeat->reads_destination || repeat->writes_destination;
-    uint32_t read = rk_key(thread->probes.repeat.counter, 0, RK_DR);
-    uint32_t other =
-        repeat->writes_destination ? rk_key(thread->probes.repeat.counter, 0, RK_DW) : read;
-    if (repeat->reads_source)
-        rk_tally_add(thread, read, rounds);
-    if (uses_destination)
-        rk_tally_add(thread, other, rounds);
-    /* With one way, the two can keep pushing each other out. */
-    bool can_skip = rk_tables.shapes[RK_D1].ways > 1;
-    for (uint64_t round = 0, same; round < rounds; round += 1 + same * can_skip) {
-        uint64_t offset = round * (uint64_t)stride;
-        same = rounds;
-        if (repeat->reads_source) {
-            simulate(thread, source + offset, read, repeat->element_size);
-            same = rounds_in_line(source + offset, stride);
-        }
-        if (uses_destination) {
-            simulate(thread, destination + offset, other, repeat->element_size);
-            same = RK_MIN(same, rounds_in_line(destination + offset, stride));
-        }
-    }
-}
-
-static bool mispredicts(RkThread *thread, bool is_taken)
-{
-    rk_predictor_open(rk_predictor(thread), thread->probes.repeat.pc, is_taken);
-    return rk_predictor_settle(rk_predictor(thread));
-}
-
-/* A round tests whether any is left and, if it compares, whether to go on. Only the last test
- * fails.
- */
-static void simulate_tests(RkThread *thread, uint64_t passed, bool has_ended)
-{
-    /* By then the history is full, and its counter too. */
-    enum {
-        ENOUGH = 16
-    };
-    settle_branch(thread);
-    uint64_t mispredicted = 0;
-    for (uint64_t i = 0; i < RK_MIN(passed, ENOUGH); i++)
-        mispredicted += mispredicts(thread, true);
-    mispredicted += has_ended && mispredicts(thread, false);
-    rk_tally_add(thread, rk_key(thread->probes.repeat.counter, 0, RK_BC), passed + has_ended);
-    rk_tally_add(thread, rk_key(thread->probes.repeat.counter, 0, RK_BCM), mispredicted);
-}
-
-static RkRepeat repeat_in(const RkThread *thread)
-{
-    RkRepeat repeat;
-    memcpy(&repeat, &thread->probes.repeat.description, sizeof repeat);
-    return repeat;
-}
-
-static void simulate_accesses(RkThread *thread, uint64_t rounds, uint64_t rsi, uint64_t rdi)
-{
-    const RkOpenRepeat *open = &thread->probes.repeat;
-    RkRepeat repeat = repeat_in(thread);
-    if (!rk_simulates_caches())
-        return;
-    simulate(thread, open->pc, open->counter, repeat.length);
-    simulate_elements(thread, &repeat, rounds, rsi < open->source || rdi < open->destination);
-}
-
-void rk_simulate_unfinished_repeat(RkThread *thread, uint64_t rounds)
-{
-    simulate_accesses(thread, rounds, thread->registers[RK_RSI], thread->registers[RK_RDI]);
-    if (rk_simulates_branches())
-        simulate_tests(thread, rounds << (repeat_in(thread).condition != RK_ALWAYS), false);
-}
-
-void rk_help_repeat(RkThread *thread, RkHelperCall *call)
-{
-    enum {
-        SAVED_ZERO_FLAG = 0x4000
-    };
-    RkRepeat repeat = repeat_in(thread);
-    uint64_t rounds = thread->rounds_before - call->rcx;
-    rounds = repeat.has_short_address ? (uint32_t)rounds : rounds;
-    bool compares = repeat.condition != RK_ALWAYS;
-    bool ran_out = !compares || !rounds ||
-                   (repeat.condition == RK_IF_EQUAL) == !!(call->flags & SAVED_ZERO_FLAG);
-    rk_count(thread, thread->probes.repeat.counter, (int64_t)(rounds + ran_out));
-    simulate_accesses(thread, rounds, call->rsi, call->rdi);
-    if (rk_simulates_branches())
-        simulate_tests(thread, (rounds << compares) - !ran_out, true);
 }

@@ -1,31 +1,25 @@
-/* The part of the simulations that is not done in line; see checks.h. Each thread has caches and a
- * predictor of its own. */
+/* Running a thread's caches and predictor on what it has done; see logs.h. */
 #pragma once
 
 #include "agents/count/decode.h"
 #include "agents/count/probes/probe.h"
 
-/** A string instruction with a rep prefix. */
-typedef struct {
-    uint8_t length;
-    uint8_t element_size;
-    uint8_t condition; /* To go on. */
-    bool reads_source : 1;
-    bool reads_destination : 1;
-    bool writes_destination : 1;
-    bool has_short_address : 1;
-} RkRepeat;
+/* Around each stay in the cache, while the registers are reserved. */
+void rk_logs_open(RkThread *thread);
+void rk_logs_close(RkThread *thread);
 
-/** For a string instruction that a signal has stopped. */
-void rk_simulate_unfinished_repeat(RkThread *thread, uint64_t rounds);
+/** For a helper. The accesses go on for `uncommitted` entries beyond their register. */
+void rk_logs_replay(RkThread *thread, RkHelperCall *call, uint64_t uncommitted);
 
-/** Counts the last branch and the last misses, which are otherwise left for later. */
-void rk_settle_simulations(RkThread *thread);
+/** One access, after all in the logs. The key has RK_IR, RK_DR or RK_DW. */
+void rk_simulate_access(RkThread *thread, uint64_t address, uint32_t key, uint64_t size);
 
-/** Takes a key with RK_IR, RK_DR or RK_DW, a size, an address and the caches' time. */
+/** Counts the misses that are waiting for the last level. */
+void rk_settle_misses(RkThread *thread);
+
+/** Takes the number of uncommitted entries. */
+RkHelper rk_help_replay;
+/** Takes a key, a size and an address before that. */
 RkHelper rk_help_access;
 /** The same with the start of an RkLanes for the size. It also counts the accesses. */
 RkHelper rk_help_lanes;
-/** It also counts the rounds. */
-RkHelper rk_help_repeat;
-RkHelper rk_help_misprediction;

@@ -56,9 +56,18 @@ typedef struct {
     uint64_t address;
     uint64_t first_tag;
     uint32_t key;
-    uint16_t size;
-    uint16_t weight;
+    uint32_t size;
 } RkMiss;
+
+typedef struct {
+    uint64_t full_sum;    /* Of the two logs' registers. */
+    uint64_t weight;      /* Of all that is in them. */
+    uint64_t time;        /* Of the first-level caches. */
+    uint32_t uncommitted; /* Accesses by the finished part of a block that has faulted. */
+    uint32_t miss_count;
+    /* They wait for the last level, whose sets are fetched meanwhile. */
+    RkMiss misses[RK_MOST_WAITING_MISSES];
+} RkLogState;
 
 /** A string instruction that is under way. */
 typedef struct {
@@ -73,17 +82,11 @@ typedef struct {
     uint64_t stack_top;
     uint64_t first_tag; /* Of the current node. */
     uint64_t fs_base;
-    uint64_t cache_time;
-    /* Where the last conditional branch is counted if it turns out mispredicted. */
-    uint64_t open_branch_first_tag;
+    uint32_t node; /* The current one, for the logs. */
 
     bool is_toggled_off;
     RkOpenRepeat repeat;
-    /* They wait for the last level, whose sets are fetched meanwhile. */
-    RkMiss misses[RK_MOST_WAITING_MISSES];
-    uint32_t miss_count;
-    /* Registers that a block has used for an address, and changed since. */
-    uint64_t captured[RK_BLOCK_MOST_INSTRUCTIONS * RK_MOST_ACCESSES * 2];
+    RkLogState logs;
     uint8_t lane_indexes[RK_VECTOR_SIZE];
     uint8_t lane_mask[RK_VECTOR_SIZE];
     RkTallies tallies;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agents/count/probes/cache_model.h"
+#include "agents/count/probes/logs.h"
 #include "agents/count/probes/predictor.h"
 #include "agents/count/thread.h"
 
@@ -13,10 +14,17 @@ enum {
 typedef struct {
     int64_t recent_tallies; /* Pointers, by the low bits of a tag. */
     int64_t predictor;
-    int64_t caches[RK_CACHE_LEVELS];
+    int64_t logs;
+    int64_t hints;
+    int64_t starts;
+    int64_t times;
+    int64_t last_level;
     RkCacheShape shapes[RK_CACHE_LEVELS];
+    uint32_t hint_bits;
     uint32_t longest_access; /* The shortest line. */
-    uint64_t size;           /* Of all, in whole pages. */
+    /* By the top byte of a logged key: how far into a line the access can start, and end in it. */
+    uint64_t last_offsets[UINT8_MAX + 1];
+    uint64_t size; /* Of all, in whole pages. */
 } RkTables;
 
 extern RkTables rk_tables;
@@ -24,7 +32,17 @@ extern RkTables rk_tables;
 /** Call it once, when the plan is known. */
 void rk_tables_lay_out(void);
 
+static inline void *rk_table_of(RkThread *thread, int64_t offset)
+{
+    return (char *)thread + offset;
+}
+
 static inline RkPredictor *rk_predictor(RkThread *thread)
 {
-    return (RkPredictor *)((char *)thread + rk_tables.predictor);
+    return rk_table_of(thread, rk_tables.predictor);
+}
+
+static inline RkLogs *rk_logs(RkThread *thread)
+{
+    return rk_table_of(thread, rk_tables.logs);
 }

@@ -12,7 +12,7 @@ static const char no_room[] = "left no memory for its stacks or simulated events
 /* The first tally is no real one. */
 static void forget_recent(RkThread *thread)
 {
-    RkTally *volatile *recent = (RkTally **)((char *)thread + rk_tables.recent_tallies);
+    RkTally *volatile *recent = rk_table_of(thread, rk_tables.recent_tallies);
     for (size_t i = 0; i < RK_RECENT_TALLIES; i++)
         recent[i] = rk_tally_at(thread, 0);
 }

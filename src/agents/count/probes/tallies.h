@@ -33,7 +33,8 @@ static inline uint16_t rk_recent_slot(uint64_t first_tag, uint32_t key)
 
 RK_HOT RkTally **rk_recent_tally(RkThread *thread, uint64_t first_tag, uint32_t key)
 {
-    return (RkTally **)((char *)thread + rk_tables.recent_tallies) + rk_recent_slot(first_tag, key);
+    return (RkTally **)rk_table_of(thread, rk_tables.recent_tallies) +
+           rk_recent_slot(first_tag, key);
 }
 
 /** As rk_tally_find(), through the table of recent ones. */
