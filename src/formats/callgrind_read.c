@@ -381,10 +381,8 @@ static bool finish(Reader *reader, uint64_t last_line, GError **error)
     RkCallgrindCreator creator = reader->header.creator;
     if (!reader->is_part_closed && (creator == RK_CREATOR_CALLGRIND ||
                                     creator == RK_CREATOR_XTREE || creator == RK_CREATOR_RECKON))
-        rk_profile_add_note(reader->profile,
-                            "the file is cut short at line %" PRIu64
-                            ", before its totals, so costs are missing",
-                            last_line);
+        rk_profile_mark_cut_short(reader->profile, last_line,
+                                  "before its totals, so costs are missing");
     resolve_callees(reader);
     uint32_t thread = rk_callgrind_header_finish(&reader->header);
     return rk_call_graph_estimate(&reader->graph, reader->nodes.count, reader->profile, thread) ||

@@ -112,9 +112,7 @@ static bool add_line(Importer *importer, char *text, const RkLines *lines, GErro
 {
     RkFoldedLine line = rk_folded_split(text);
     if (lines->is_unterminated && is_cut(importer, line, text)) {
-        rk_profile_add_note(importer->profile,
-                            "the file is cut short at line %" PRIu64 ", so stacks are missing",
-                            lines->number);
+        rk_profile_mark_cut_short(importer->profile, lines->number, "so stacks are missing");
         return true;
     }
     if (line.kind == RK_FOLDED_JUNK && !importer->junk_count++)

@@ -129,11 +129,9 @@ static void describe_run(const Importer *importer, const RkMassifDocument *docum
     if (importer->has_pages || strstr(options, "--pages-as-heap=yes"))
         rk_profile_add_fact(profile, RK_FACT_PAGES, "yes");
     if (document->cut_line)
-        rk_profile_add_note(profile,
-                            "the file is cut short at line %" PRIu64
-                            ", so this is only the start of the run, "
-                            "and the real peak may be higher",
-                            document->cut_line);
+        rk_profile_mark_cut_short(
+            profile, document->cut_line,
+            "so this is only the start of the run, and the real peak may be higher");
 }
 
 /* NULL if no snapshot has a tree. */

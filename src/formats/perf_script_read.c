@@ -235,10 +235,8 @@ static bool add_line(Importer *importer, char *text, const RkLines *lines, GErro
     if (lines->is_unterminated && is_cut(importer, &line)) {
         /* A stack without its outer frames would be a wrong one. */
         importer->sample.is_open &= line.kind == RK_PERF_SAMPLE || importer->sample.may_be_whole;
-        rk_profile_add_note(importer->profile,
-                            "the file is cut short at line %" PRIu64
-                            ", so this is only the start of the run",
-                            lines->number);
+        rk_profile_mark_cut_short(importer->profile, lines->number,
+                                  "so this is only the start of the run");
         return true;
     }
     switch (line.kind) {

@@ -5,7 +5,6 @@
 #include "base/units.h"
 #include "formats/vtune_costs.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define PROGRESS_PREFIX "vtune:"
@@ -173,9 +172,7 @@ static bool add_row(Importer *importer, GError **error)
     if (is_progress(table, header))
         return true;
     if (table->is_cut || (is_last && count < header->column_count && (filled || table->indent))) {
-        rk_profile_add_note(importer->profile,
-                            "the file is cut short at line %" PRIu64 ", so rows are missing",
-                            table->row_line);
+        rk_profile_mark_cut_short(importer->profile, table->row_line, "so rows are missing");
         return true;
     }
     bool repeats_header =

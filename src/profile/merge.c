@@ -266,6 +266,8 @@ static void merge_facts(RkMerger *merger, const RkProfile *profile)
                           : !g_strv_contains(of_one_run, key))
             rk_profile_add_fact(sum, key, "%s", rk_profile_string(profile, fact->value));
     }
+    if (rk_profile_fact(profile, RK_FACT_INCOMPLETE))
+        rk_profile_mark_incomplete(sum, rk_profile_fact(profile, RK_FACT_INCOMPLETE));
     const char *origins = rk_profile_fact(profile, "merged");
     merger->origins += origins ? strtoull(origins, NULL, 10) : 1;
 }

@@ -155,20 +155,36 @@ void rk_profile_add_ending(RkProfile *profile, int wait_status)
         rk_profile_add_fact(profile, "exit_status", "%d", WEXITSTATUS(wait_status));
 }
 
+static RkFact *find_fact(const RkProfile *profile, const char *key)
+{
+    for (guint i = 0; i < profile->facts->len; i++) {
+        RkFact *fact = &g_array_index(profile->facts, RkFact, i);
+        if (g_str_equal(rk_profile_string(profile, fact->key), key))
+            return fact;
+    }
+    return NULL;
+}
+
 void rk_profile_mark_incomplete(RkProfile *profile, const char *reason)
 {
-    if (!rk_profile_fact(profile, RK_FACT_INCOMPLETE))
+    RkFact *known = find_fact(profile, RK_FACT_INCOMPLETE);
+    if (!known)
         rk_profile_add_fact(profile, RK_FACT_INCOMPLETE, "%s", reason);
+    else if (g_str_equal(rk_profile_string(profile, known->value), RK_STACKS_CUT))
+        known->value = rk_profile_add_string(profile, reason);
+}
+
+void rk_profile_mark_cut_short(RkProfile *profile, uint64_t line, const char *consequence)
+{
+    rk_profile_add_note(profile, "the file is cut short at line %" G_GUINT64_FORMAT ", %s", line,
+                        consequence);
+    rk_profile_mark_incomplete(profile, "cut short");
 }
 
 const char *rk_profile_fact(const RkProfile *profile, const char *key)
 {
-    for (guint i = 0; i < profile->facts->len; i++) {
-        const RkFact *fact = &g_array_index(profile->facts, RkFact, i);
-        if (g_str_equal(rk_profile_string(profile, fact->key), key))
-            return rk_profile_string(profile, fact->value);
-    }
-    return NULL;
+    const RkFact *fact = find_fact(profile, key);
+    return fact ? rk_profile_string(profile, fact->value) : NULL;
 }
 
 int64_t rk_profile_number_fact(const RkProfile *profile, const char *key)

@@ -28,6 +28,9 @@ enum {
 #define RK_FACT_INCOMPLETE "incomplete"
 #define RK_FACT_START "start_unix_ns"
 
+/* The one reason to be incomplete that leaves totals and self costs exact. */
+#define RK_STACKS_CUT "stacks cut"
+
 enum {
     /* The C library is linked in, so code without source here is probably the runtime's. */
     RK_MODULE_HOLDS_LIBC = 1,
@@ -178,8 +181,12 @@ void rk_profile_add_fact(RkProfile *profile, const char *key, const char *format
 /** The fact that says how the program ended. */
 void rk_profile_add_ending(RkProfile *profile, int wait_status);
 
-/** For programs that judge profiles: the first reason why the figures are not the whole truth. */
+/** For programs that judge profiles: why the figures are not the whole truth. The first reason
+ * stands, unless it is RK_STACKS_CUT. */
 void rk_profile_mark_incomplete(RkProfile *profile, const char *reason);
+
+/** For a reader whose input ends early: a note that ends in `consequence`, and that mark. */
+void rk_profile_mark_cut_short(RkProfile *profile, uint64_t line, const char *consequence);
 
 /** The first fact with this key, or NULL. */
 const char *rk_profile_fact(const RkProfile *profile, const char *key);

@@ -69,8 +69,7 @@ char *rk_explain_partial_profile(const RkProfile *profile)
     if (signal_number)
         return g_strdup_printf("killed by signal %d (%s)", signal_number, strsignal(signal_number));
     const char *reason = rk_profile_fact(profile, RK_FACT_INCOMPLETE);
-    /* Cut stacks leave totals and self costs exact. */
-    if (!reason || g_str_equal(reason, "stacks cut"))
+    if (!reason || g_str_equal(reason, RK_STACKS_CUT))
         return NULL;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "the profile is incomplete (%s)", reason);

@@ -199,6 +199,13 @@ class Profiles(RepositoryCase):
             report = self.verdict(2, "gate", old, self.profile("new", "sh", "-c", script))
             self.assertIn(cause, rows_with(report, "failed")[0]["cause"])
 
+    def test_a_file_that_is_cut_short_never_passes(self):
+        whole = "creator: callgrind-3.19.0\nevents: Ir\nfn=f\n1 50\n2 50\ntotals: 100\n"
+        (self.folder / "old").write_text(whole)
+        (self.folder / "new").write_text(whole[: whole.index("2 50")])
+        report = self.verdict(2, "gate", "old", "new")
+        self.assertIn("cut short at line 4", rows_with(report, "failed")[0]["cause"])
+
     def test_one_sampled_profile_a_side_gets_a_diff_but_no_verdict(self):
         old, new = (self.profile(f"p{n}", program("split.c"), n, recorder="cpu") for n in (1, 4))
         (row,) = self.verdict(2, "gate", old, new)["rows"]

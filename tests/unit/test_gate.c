@@ -2,6 +2,7 @@
 
 #include "analysis/gate/results.h"
 #include "base/units.h"
+#include "profile/merge.h"
 
 #include <math.h>
 
@@ -152,6 +153,23 @@ TEST(too_few_samples_are_unsure)
     assert_int_equal(rk_gate_finding(gate, 0)->verdict, RK_UNSURE);
 }
 
+TEST(cut_stacks_do_not_hide_a_reason_to_doubt_the_totals)
+{
+    g_autoptr(RkProfile) cut = test_profile();
+    rk_profile_mark_incomplete(cut, RK_STACKS_CUT);
+    assert_null(rk_explain_partial_profile(cut));
+    g_autoptr(RkProfile) both = test_profile();
+    rk_profile_mark_incomplete(both, RK_STACKS_CUT);
+    rk_profile_mark_incomplete(both, "programs not counted");
+    assert_string_equal(rk_profile_fact(both, RK_FACT_INCOMPLETE), "programs not counted");
+
+    g_autoptr(RkMerger) merger = rk_merger_new(NULL);
+    assert_true(rk_merger_add(merger, cut, NULL, NULL) && rk_merger_add(merger, both, NULL, NULL) &&
+                rk_merger_add(merger, cut, NULL, NULL));
+    g_autoptr(RkProfile) sum = rk_merger_finish(merger, NULL);
+    assert_string_equal(rk_profile_fact(sum, RK_FACT_INCOMPLETE), "programs not counted");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +179,7 @@ int main(void)
         cmocka_unit_test(two_hundred_sampled_rows_against_themselves_pass),
         cmocka_unit_test(a_sampled_symbol_that_triples_is_named),
         cmocka_unit_test(too_few_samples_are_unsure),
+        cmocka_unit_test(cut_stacks_do_not_hide_a_reason_to_doubt_the_totals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

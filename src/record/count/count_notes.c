@@ -85,7 +85,7 @@ static void explain_moved_stacks(RkProfile *profile, const RkCountRun *run)
                              "runtime.morestack")) {
             rk_profile_add_note(profile, "incomplete: Go moves its stacks, which is not followed, "
                                          "so only self costs are right");
-            rk_profile_mark_incomplete(profile, "stacks cut");
+            rk_profile_mark_incomplete(profile, RK_STACKS_CUT);
         }
     }
 }
