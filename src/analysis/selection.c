@@ -273,6 +273,13 @@ RkSelection *rk_select(const RkProfile *profile, const RkQuery *query, GError **
     return g_steal_pointer(&selection);
 }
 
+bool rk_find_total(const RkProfile *profile, const char *metric, double *total)
+{
+    g_autoptr(RkSelection) selection = rk_select(profile, &(RkQuery){metric}, NULL);
+    *total = selection ? (double)selection->totals[selection->metric] : 0;
+    return selection != NULL;
+}
+
 void rk_narrow_to_selection(RkProfile *profile, const RkSelection *selection)
 {
     uint32_t first = selection->metric;

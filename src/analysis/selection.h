@@ -34,6 +34,9 @@ RkSelection *rk_select(const RkProfile *profile, const RkQuery *query, GError **
 void rk_selection_free(RkSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSelection, rk_selection_free)
 
+/** A metric's total with no filters. Returns false, and gives 0, if the profile lacks it. */
+bool rk_find_total(const RkProfile *profile, const char *metric, double *total);
+
 bool rk_was_counted_without_stacks(const RkProfile *profile);
 
 /** Replaces the profile's rows by the selection's, and puts its metric first. Of the selection,

@@ -1,6 +1,6 @@
 #include "bench/repeats.h"
 
-#include "analysis/gate/results.h"
+#include "analysis/gate/measure.h"
 #include "base/units.h"
 #include "bench/files.h"
 #include "bench/run.h"

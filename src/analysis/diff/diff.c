@@ -338,6 +338,8 @@ RkDiff *rk_diff(const RkProfile *old, const RkProfile *new, const RkDiffOptions 
     rk_table_init(&differ.groups, sizeof(Group), offsetof(Group, row));
     if (!rk_diff_choose_metrics(diff, differ.profiles, &options->query, error))
         return NULL;
+    if (options->needs_no_rows)
+        return g_steal_pointer(&diff);
     /* Cost that moves to its owner on one side alone would show as a change. */
     differ.keeps_leaf |= rk_profile_lacks_callers(old) != rk_profile_lacks_callers(new);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {

@@ -9,11 +9,12 @@ typedef struct RkJoint RkJoint;
 
 typedef struct {
     RkQuery query;
-    RkGrouping by;        /* Lines that cannot be aligned are compared by function. */
-    bool keep_leaf;       /* Do not move cost to the owner line. */
-    bool charges_owners;  /* Do so in every grouping. */
-    bool keeps_unchanged; /* Rows in which no metric has changed are listed too. */
-    bool wants_joint;
+    RkGrouping by;                 /* Lines that cannot be aligned are compared by function. */
+    bool keep_leaf;                /* Do not move cost to the owner line. */
+    bool charges_owners;           /* Do so in every grouping. */
+    bool keeps_unchanged;          /* Rows in which no metric has changed are listed too. */
+    bool needs_no_rows;            /* Only the metrics and totals, for which nothing is paired. */
+    bool wants_joint;              /* See joint.h. */
     const char *function;          /* If not NULL, rows are only of the functions that match it. */
     RkSourceLibrary *libraries[2]; /* May be NULL. Their text helps to pair edited lines. */
 } RkDiffOptions;

@@ -17,7 +17,6 @@ static bool differ_in(const RkProfile *old, const RkProfile *new, const char *fa
 
 static char *explain(const RkProfile *old, const RkProfile *new, bool are_paired, GPtrArray *notes)
 {
-
     if (!old || !new)
         return NULL;
     if (differ_in(old, new, RK_FACT_PAGES))

@@ -36,11 +36,8 @@ static RkProfile *average_of(const RkSeries *series)
 static const RkRun *typical_run(const RkSeries *series, const char *metric)
 {
     g_autofree double *totals = g_new0(double, series->runs->len);
-    for (guint i = 0; i < series->runs->len; i++) {
-        g_autoptr(RkSelection) selection =
-            rk_select(rk_series_run(series, i)->profile, &(RkQuery){metric}, NULL);
-        totals[i] = selection ? (double)selection->totals[selection->metric] : 0;
-    }
+    for (guint i = 0; i < series->runs->len; i++)
+        rk_find_total(rk_series_run(series, i)->profile, metric, &totals[i]);
     double centre = rk_trimmed_mean(totals, series->runs->len);
     guint best = 0;
     for (guint i = 1; i < series->runs->len; i++)

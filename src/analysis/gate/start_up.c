@@ -1,7 +1,6 @@
 #include "analysis/gate/start_up.h"
 
 #include "profile/conditions.h"
-
 #include "profile/timeline.h"
 
 #include <string.h>

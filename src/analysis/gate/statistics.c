@@ -62,6 +62,11 @@ double rk_spread(const double *values, size_t count)
     return rk_change(low, high);
 }
 
+bool rk_values_repeat(const double *values, size_t count, double threshold_percent)
+{
+    return 100 * rk_spread(values, count) <= RK_REPEATING_SHARE * threshold_percent;
+}
+
 RkEstimate rk_estimate_paired(const double *old, const double *new, size_t count)
 {
     g_autofree double *changes = g_new(double, count);

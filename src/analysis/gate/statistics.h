@@ -5,7 +5,13 @@
  * is 0. Means leave out the highest and the lowest fifth, since interruptions make outliers. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+
+/* Runs repeat if they lie within this share of the threshold. */
+#define RK_REPEATING_SHARE 0.1
+/* Between two occasions, a shared machine's speed moves by about this much. */
+#define RK_DRIFT_BETWEEN_OCCASIONS 0.1
 
 typedef struct {
     double centres[2]; /* Old and new. */
@@ -24,6 +30,8 @@ double rk_trimmed_mean(const double *values, size_t count);
 
 /** The range of the values as a share of their centre. */
 double rk_spread(const double *values, size_t count);
+
+bool rk_values_repeat(const double *values, size_t count, double threshold_percent);
 
 /** For runs that were made in pairs: Tukey and McLaughlin's trimmed t. */
 RkEstimate rk_estimate_paired(const double *old, const double *new, size_t count);

@@ -76,19 +76,23 @@ static GPtrArray *join(const GArray *const tables[2])
     return benchmarks;
 }
 
-static bool matches(const char *pattern, const Symbol *symbol)
-{
-    return g_regex_match_simple(pattern, symbol->name, G_REGEX_RAW, 0);
-}
-
+/* It has a mark such as "[.]". */
 static bool is_function(const Symbol *symbol)
 {
-    return matches("^\\[.\\]", symbol);
+    return symbol->name[0] == '[' && symbol->name[1] && symbol->name[2] == ']';
 }
 
 static bool is_library(const Symbol *symbol)
 {
-    return !is_function(symbol) && matches("^\\[|\\.so(\\.|$)", symbol);
+    const char *name = symbol->name;
+    return !is_function(symbol) &&
+           (name[0] == '[' || g_str_has_suffix(name, ".so") || strstr(name, ".so."));
+}
+
+/* As SPEC CPU names its executables. */
+static bool is_named_like_spec(const Symbol *symbol)
+{
+    return strstr(symbol->name, "_base.") || strstr(symbol->name, "_peak.");
 }
 
 static double weight_of(const Symbol *symbol)
@@ -115,8 +119,9 @@ static Symbol *find_executable(const Benchmark *benchmark, const Symbol *other)
 static void survey(Benchmark *benchmark)
 {
     for (guint i = 0; i < benchmark->symbols->len; i++) {
-        benchmark->has_functions |= is_function(benchmark->symbols->pdata[i]);
-        benchmark->has_kernel |= matches("^\\[kernel", benchmark->symbols->pdata[i]);
+        const Symbol *symbol = benchmark->symbols->pdata[i];
+        benchmark->has_functions |= is_function(symbol);
+        benchmark->has_kernel |= g_str_has_prefix(symbol->name, "[kernel");
     }
     Symbol *executable = benchmark->executable = find_executable(benchmark, NULL);
     Symbol *renamed = executable ? find_executable(benchmark, executable) : NULL;
@@ -247,7 +252,7 @@ static void add_column(RkGate *gate, GHashTable *thresholds, const Benchmark *be
         const Symbol *symbol = benchmark->symbols->pdata[i];
         /* Where no function has a mark, a plain name may be a function's. */
         bool is_executable = !is_function(symbol) && !is_library(symbol) &&
-                             (benchmark->has_functions || matches("_(base|peak)\\.", symbol));
+                             (benchmark->has_functions || is_named_like_spec(symbol));
         finding = finding_of_part(benchmark, symbol, column);
         finding.threshold_percent = is_executable ? threshold.percent : symbol_percent;
         finding.whole = whole;

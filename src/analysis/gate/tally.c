@@ -45,7 +45,6 @@ static void add_values(const RkTally *tally, RkTallyRow *row, const RkDiff *diff
 
 static void add_parts(RkTally *tally, GHashTable *by_name, const RkDiff *diff, guint run)
 {
-
     for (guint i = 0; i < diff->rows->len; i++) {
         const RkDiffRow *row = rk_diff_row(diff, i);
         g_autofree char *name = rk_part_name(diff, row);
@@ -69,6 +68,7 @@ static void describe(RkTally *tally, const RkDiff *diff)
     tally->unit = metric->unit;
     tally->scale = metric->scale;
     tally->is_sampled = rk_profile_metric(new, metric->ids[RK_NEW])->flags & RK_METRIC_SAMPLED;
+    tally->is_timed = tally->is_sampled;
     tally->is_by_process = diff->is_by_process;
     tally->start_up_bound = rk_start_up_bound(rk_diff_profile(diff, RK_OLD), new, metric->name);
     double bound = tally->start_up_bound;
@@ -80,7 +80,8 @@ static void describe(RkTally *tally, const RkDiff *diff)
     tally->start_up_doubt = rk_imports_environment(new) ? bound - tally->start_up : 0;
 }
 
-RkTally *rk_tally(const RkSeries *const series[2], const char *metric, GError **error)
+RkTally *rk_tally(const RkSeries *const series[2], const char *metric, bool with_parts,
+                  GError **error)
 {
     g_autoptr(RkTally) tally = g_new(RkTally, 1);
     *tally = (RkTally){"wall_ns", RK_UNIT_NANOSECONDS,
@@ -88,6 +89,7 @@ RkTally *rk_tally(const RkSeries *const series[2], const char *metric, GError **
                        .parts = g_ptr_array_new_with_free_func(part_free)};
     tally->whole = new_row(tally, NULL);
     if (!rk_series_run(series[RK_NEW], 0)->profile) {
+        tally->is_timed = true;
         for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
             for (guint run = 0; run < tally->runs[side]; run++)
                 tally->whole.values[side][run] = (double)rk_series_run(series[side], run)->wall_ns;
@@ -96,10 +98,13 @@ RkTally *rk_tally(const RkSeries *const series[2], const char *metric, GError **
     /* Only a diff knows which functions are the same, so each run is paired with one of the other
      * side. */
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    bool has_start_up = rk_start_up_bound(rk_series_run(series[RK_OLD], 0)->profile,
+                                          rk_series_run(series[RK_NEW], 0)->profile, metric) != 0;
     RkDiffOptions options = {.query.metric = metric,
                              .by = RK_BY_FUNCTION,
                              .keeps_unchanged = true,
-                             .charges_owners = true};
+                             .charges_owners = true,
+                             .needs_no_rows = !with_parts && !has_start_up};
     for (guint run = 0; run < MAX(tally->runs[RK_OLD], tally->runs[RK_NEW]); run++) {
         g_autoptr(RkDiff) diff = rk_diff(
             rk_series_run(series[RK_OLD], run % tally->runs[RK_OLD])->profile,
@@ -112,4 +117,15 @@ RkTally *rk_tally(const RkSeries *const series[2], const char *metric, GError **
         add_parts(tally, by_name, diff, run);
     }
     return g_steal_pointer(&tally);
+}
+
+bool rk_tally_has_stragglers(const RkTally *tally)
+{
+    double highest = 0;
+    unsigned count = 0;
+    for (guint i = 0; i < tally->runs[RK_OLD]; i++)
+        highest = MAX(highest, tally->whole.values[RK_OLD][i]);
+    for (guint i = 0; i < tally->runs[RK_NEW]; i++)
+        count += tally->whole.values[RK_NEW][i] > RK_STRAGGLER_FACTOR * highest;
+    return count >= 2 && count <= tally->runs[RK_NEW] / 2;
 }

@@ -4,6 +4,9 @@
 #include "analysis/diff/diff.h"
 #include "profile/result.h"
 
+/* A straggler is a new run with this many times the highest value of the old ones. */
+#define RK_STRAGGLER_FACTOR 1.5
+
 typedef struct {
     char *name;        /* From rk_part_name(); NULL for the whole. */
     double *values[2]; /* For each run of the side. */
@@ -16,17 +19,22 @@ typedef struct {
     const char *unit;
     uint32_t scale;
     bool is_sampled;
+    bool is_timed; /* By samples or by the clock, so that it varies with the machine. */
     bool is_by_process;
     guint runs[2];
     RkTallyRow whole;
-    GPtrArray *parts; /* RkTallyRow */
-    double start_up_bound;
+    GPtrArray *parts;      /* RkTallyRow */
+    double start_up_bound; /* From rk_start_up_bound(). */
     double start_up;       /* The part of the change that is put down to start-up, */
     double start_up_doubt; /* and what more may be. */
 } RkTally;
 
 /** The results must outlive the tally. `metric` is ignored for plain runs, which have only a wall
- * time. */
-RkTally *rk_tally(const RkSeries *const series[2], const char *metric, GError **error);
+ * time. Without `with_parts`, for which the profiles have to be paired, there may be no parts. */
+RkTally *rk_tally(const RkSeries *const series[2], const char *metric, bool with_parts,
+                  GError **error);
 void rk_tally_free(RkTally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkTally, rk_tally_free)
+
+/** Whether at least two of the new runs are stragglers, and at most half. */
+bool rk_tally_has_stragglers(const RkTally *tally);
