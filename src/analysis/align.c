@@ -1,7 +1,6 @@
 #include "analysis/align.h"
 
 #include "base/intern.h"
-#include "base/sorted.h"
 
 enum {
     MOST_TABLE_CELLS = 1 << 24,
@@ -222,31 +221,4 @@ void rk_alignment_clear(RkAlignment *alignment)
         g_free(alignment->partners[side]);
         g_free(alignment->hunks[side]);
     }
-}
-
-GArray *rk_line_pairs(RkHashes hashes)
-{
-    uint16_t blank = rk_source_hash_line("", 0);
-    GArray *pairs = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), hashes.count);
-    uint64_t pair = 0;
-    for (uint32_t i = 0; i < hashes.count; i++) {
-        if (hashes.lines[i] == blank)
-            continue;
-        pair = (pair << 16 | hashes.lines[i]) & UINT32_MAX;
-        g_array_append_val(pairs, pair);
-    }
-    g_array_sort(pairs, rk_compare_addresses);
-    return pairs;
-}
-
-double rk_similarity(const GArray *a, const GArray *b)
-{
-    guint shared = 0;
-    for (guint i = 0, j = 0; i < a->len && j < b->len;) {
-        int order = RK_COMPARE(g_array_index(a, uint64_t, i), g_array_index(b, uint64_t, j));
-        shared += !order;
-        i += order <= 0;
-        j += order >= 0;
-    }
-    return shared ? 2.0 * shared / (a->len + b->len) : 0;
 }

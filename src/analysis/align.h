@@ -22,8 +22,3 @@ typedef struct {
 RkAlignment rk_align(RkHashes old, RkHashes new);
 void rk_alignment_clear(RkAlignment *alignment);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkAlignment, rk_alignment_clear)
-
-/** The share of the two files' pairs of successive lines that both have, from 0 to 1. `a` and `b`
- * are from rk_line_pairs(). */
-double rk_similarity(const GArray *a, const GArray *b);
-GArray *rk_line_pairs(RkHashes hashes);

@@ -8,11 +8,6 @@ enum {
     MAX_LISTED_PROCESSES = 12
 };
 
-GArray *rk_values_new(uint32_t width, size_t count)
-{
-    return g_array_set_size(g_array_new(FALSE, TRUE, sizeof(int64_t)), (guint)(width * count));
-}
-
 static bool choose_metric(RkSelection *selection, const char *wanted, GError **error)
 {
     const RkProfile *profile = selection->profile;

@@ -2,6 +2,7 @@
  * filters. Every other analysis starts from this. */
 #pragma once
 
+#include "base/values.h"
 #include "profile/profile.h"
 
 #define RK_NOTE_OWN_PEAKS "each process has a peak of its own; shares are of the highest"
@@ -57,18 +58,3 @@ static inline uint32_t rk_selection_process(const RkSelection *selection, guint 
     return rk_profile_thread(selection->profile, rk_selection_row(selection, index).thread)
         ->process;
 }
-
-/** The values at `index` in an array that holds `width` of them for each item. */
-static inline int64_t *rk_values_at(const GArray *values, uint32_t width, size_t index)
-{
-    return &g_array_index(values, int64_t, index * width);
-}
-
-static inline void rk_values_add(int64_t *sums, const int64_t *values, uint32_t width)
-{
-    for (uint32_t i = 0; i < width; i++)
-        sums[i] += values[i];
-}
-
-/** `width` zeros for each of `count` items. It stays zero-filled as it grows. */
-GArray *rk_values_new(uint32_t width, size_t count);

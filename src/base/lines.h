@@ -3,6 +3,8 @@
 
 #include "base/input.h"
 
+#include <string.h>
+
 enum {
     RK_MAX_LINE_SIZE = 16 << 20
 };
@@ -26,20 +28,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkLines, rk_lines_clear)
  * error. */
 bool rk_lines_next(RkLines *lines, char **line, GError **error);
 
-/** Fails for text that lines cannot be read from, and says how to convert it. */
-bool rk_check_text_encoding(const RkInput *input, GError **error);
-
-/** For probes: the first line in `text` that starts with `key` in any letter case, perhaps after
- * blanks; or NULL. */
-const char *rk_find_line(const char *text, size_t size, const char *key);
-
-/** For probes: the lines of `head` without trailing blanks, or none if it is not text or its
- * lines end in CR alone. The last one may be cut short. */
-char **rk_head_lines(const uint8_t *head, size_t size);
-
-/** The same for a line of a header, which has at most a short title above it . Scripts
- * have such lines too. */
-const char *rk_find_header_line(const char *text, size_t size, const char *key);
+static inline size_t rk_byte_order_mark_size(const char *text, size_t size)
+{
+    return size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
 
 /** Like rk_fail(), for malformed text. */
 #define rk_fail_at_line(error, number, format, ...)                                              \

@@ -2,10 +2,10 @@
 
 #include "analysis/gate/results.h"
 #include "analysis/gate/tables.h"
-#include "base/lines.h"
 #include "bench/results_folder.h"
 #include "formats/formats.h"
 #include "formats/tcwg.h"
+#include "formats/text_head.h"
 
 #include <string.h>
 

@@ -2,6 +2,7 @@
 #include "bench/suite.h"
 
 #include "base/lines.h"
+#include "formats/text_head.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "compat/cg_functions.h"
 
-#include "analysis/selection.h"
 #include "base/sorted.h"
+#include "base/values.h"
 
 #include <math.h>
 #include <stdlib.h>

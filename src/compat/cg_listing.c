@@ -1,7 +1,7 @@
 #include "compat/cg_listing.h"
 
-#include "analysis/selection.h"
 #include "base/sorted.h"
+#include "base/values.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "compat/cg_sources.h"
 
-#include "analysis/selection.h"
 #include "base/units.h"
+#include "base/values.h"
 #include "compat/cg_listing.h"
 
 #include <string.h>

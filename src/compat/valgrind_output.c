@@ -5,6 +5,7 @@
 #include "compat/cg_totals.h"
 #include "formats/cachegrind.h"
 #include "formats/massif.h"
+#include "profile/conditions.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,64 +1,7 @@
 #include "formats/cachegrind_parser.h"
 
-#include "formats/cachegrind.h"
-
 #include <inttypes.h>
 #include <string.h>
-
-static bool has_callgrind_syntax(const char *text, size_t size)
-{
-    static const char *const keys[] = {"# callgrind format",
-                                       "version:",
-                                       "creator:",
-                                       "pid:",
-                                       "part:",
-                                       "thread:",
-                                       "positions:",
-                                       "event:",
-                                       "totals:",
-                                       "ob=",
-                                       "fi=",
-                                       "fe=",
-                                       "calls=",
-                                       "fl=(1)",
-                                       "fn=(1)"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (rk_find_line(text, size, keys[i]))
-            return true;
-    const char *summary = rk_find_line(text, size, "summary:");
-    const char *function = rk_find_line(text, size, "fn=");
-    return summary && function && summary < function;
-}
-
-bool rk_has_events_header(const char *text, size_t size)
-{
-    const char *events = rk_find_header_line(text, size, "events:");
-    if (!events || rk_find_line(text, size, "fn=") || rk_find_line(text, size, "fl="))
-        return events != NULL;
-    /* Settings in YAML nest the key, or give it a block. */
-    const char *value = events + strlen("events:");
-    bool is_nested = events > text && events[-1] == ' ';
-    bool has_block = value + 1 < text + size && *value == '\n' && strchr(" -", value[1]);
-    return !is_nested && !has_block;
-}
-
-bool rk_command_fills_head(const char *text, size_t size, const char *command)
-{
-    const char *end = memchr(command, '\n', (size_t)(text + size - command));
-    return size == RK_INPUT_HEAD_SIZE &&
-           (!end || (size_t)(text + size - end) <= strlen("time_unit:"));
-}
-
-bool rk_cachegrind_probe(const uint8_t *head, size_t size)
-{
-    const char *text = (const char *)head;
-    const char *command = rk_find_line(text, size, "cmd:");
-    if (!command || has_callgrind_syntax(text, size))
-        return false;
-    const char *events = rk_find_line(text, size, "events:");
-    return events ? events > command && rk_has_events_header(text, size)
-                  : rk_command_fills_head(text, size, command);
-}
 
 RkCachegrindHeader rk_cachegrind_header(void)
 {

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "formats/cachegrind_document.h"
 #include "formats/cachegrind_names.h"
+#include "profile/conditions.h"
 
 static void add_header(RkProfile *profile, const RkCachegrindHeader *header)
 {

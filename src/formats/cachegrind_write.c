@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "formats/cachegrind_document.h"
 #include "formats/cachegrind_names.h"
+#include "profile/conditions.h"
 
 #include <string.h>
 

@@ -1,5 +1,4 @@
 /* From the lines of callgrind.out to a call graph, and so to a profile. */
-#include "formats/cachegrind.h"
 #include "formats/callgrind.h"
 
 #include "base/escape.h"
@@ -83,15 +82,6 @@ static void reader_clear(Reader *reader)
     rk_table_clear(&reader->nodes);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
-
-bool rk_callgrind_probe(const uint8_t *head, size_t size)
-{
-    const char *text = (const char *)head;
-    size = strnlen(text, size);
-    return memchr(text, '\n', size) &&
-           (rk_find_line(text, MIN(size, 2 * strlen(RK_CALLGRIND_OPENER)), RK_CALLGRIND_OPENER) ||
-            rk_has_events_header(text, size));
-}
 
 /* Decimal or hexadecimal. Returns where it ends, or NULL if there is none that fits. */
 static char *parse_unsigned(char *text, uint64_t *value)

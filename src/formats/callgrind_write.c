@@ -4,6 +4,7 @@
 #include "base/escape.h"
 #include "base/sorted.h"
 #include "base/units.h"
+#include "base/values.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -25,19 +26,12 @@ enum {
 
 typedef struct {
     const RkProfile *profile;
-    size_t width;
+    uint32_t width;
     RkTable entries;
     GArray *costs;       /* int64_t: for each entry, one per metric */
     uint8_t *defined_in; /* For each string, the tables of names that have it already. */
     GString *text;
 } Writer;
-
-/* No sum overflows, since each takes a row at most once. */
-static void add_values(const Writer *writer, int64_t *sums, const int64_t *values)
-{
-    for (size_t i = 0; i < writer->width; i++)
-        sums[i] += values[i];
-}
 
 static int64_t *cost_at(Writer *writer, Entry entry)
 {
@@ -66,7 +60,7 @@ static void add_calls(Writer *writer, const int64_t *below, const uint32_t *firs
         call.callee = rk_profile_leaf(profile, stack)->function;
         int64_t *cost = parent ? cost_at(writer, call) : NULL;
         if (!running[call.callee]++ && cost)
-            add_values(writer, cost, &below[stack * writer->width]);
+            rk_values_add(cost, &below[(size_t)stack * writer->width], writer->width);
         uint32_t next = first_child[stack];
         while (!next && stack) {
             running[rk_profile_leaf(profile, stack)->function]--;
@@ -77,6 +71,7 @@ static void add_calls(Writer *writer, const int64_t *below, const uint32_t *firs
     }
 }
 
+/* No sum overflows, since each takes a row at most once. */
 static void collect(Writer *writer, int64_t *totals)
 {
     const RkProfile *profile = writer->profile;
@@ -86,9 +81,9 @@ static void collect(Writer *writer, int64_t *totals)
     for (uint32_t row = 0; row < profile->rows.count; row++) {
         uint32_t stack = rk_profile_row(profile, row)->stack;
         const int64_t *values = rk_profile_values(profile, row);
-        add_values(writer, cost_at(writer, line_of(profile, stack)), values);
-        add_values(writer, &below[stack * width], values);
-        add_values(writer, totals, values);
+        rk_values_add(cost_at(writer, line_of(profile, stack)), values, writer->width);
+        rk_values_add(&below[stack * width], values, writer->width);
+        rk_values_add(totals, values, writer->width);
         is_used[stack] = true;
     }
     g_autofree uint32_t *first_child = g_new0(uint32_t, profile->stacks.count);
@@ -98,7 +93,7 @@ static void collect(Writer *writer, int64_t *totals)
             continue;
         uint32_t parent = rk_profile_stack(profile, stack)->parent;
         is_used[parent] = true;
-        add_values(writer, &below[parent * width], &below[stack * width]);
+        rk_values_add(&below[parent * width], &below[stack * width], writer->width);
         next_sibling[stack] = first_child[parent];
         first_child[parent] = stack;
     }

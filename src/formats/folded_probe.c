@@ -1,8 +1,8 @@
 /* Telling folded stacks from the prose, code and logs whose lines also end in numbers. */
 #include "formats/folded.h"
 
-#include "base/lines.h"
 #include "formats/folded_syntax.h"
+#include "formats/text_head.h"
 
 #include <string.h>
 

@@ -1,7 +1,5 @@
 #include "formats/formats.h"
 
-#include "base/lines.h"
-#include "base/units.h"
 #include "formats/cachegrind.h"
 #include "formats/callgrind.h"
 #include "formats/folded.h"
@@ -9,10 +7,8 @@
 #include "formats/perf_script.h"
 #include "formats/pprof.h"
 #include "formats/reckon.h"
+#include "formats/text_head.h"
 #include "formats/vtune.h"
-
-#include <string.h>
-#include <sys/stat.h>
 
 static GBytes *write_reckon(const RkProfile *profile, G_GNUC_UNUSED const RkWriteOptions *options,
                             GError **error)
@@ -110,49 +106,4 @@ RkProfile *rk_profile_load(const char *path, GError **error)
     if (!profile)
         g_prefix_error(error, "%s: ", rk_input_name(path));
     return profile;
-}
-
-typedef enum {
-    NO_PROFILE,
-    PERHAPS_A_REPORT,
-    PROFILE,
-} Standing;
-
-static Standing standing_of(const char *path)
-{
-    /* A damaged newest profile must give its error, not make way for an older one. */
-    if (g_str_has_suffix(path, ".reckon"))
-        return PROFILE;
-    g_autoptr(RkInput) input = rk_input_open(path, NULL);
-    const RkFormat *format = input ? rk_format_detect(input, NULL) : NULL;
-    return !format ? NO_PROFILE : format->is_also_a_report ? PERHAPS_A_REPORT : PROFILE;
-}
-
-char *rk_profile_find_newest(GError **error)
-{
-    g_autoptr(GDir) folder = g_dir_open(".", 0, error);
-    if (!folder)
-        return NULL;
-    char *newest = NULL;
-    int64_t newest_ns = INT64_MIN;
-    Standing best = PERHAPS_A_REPORT;
-    for (const char *name; (name = g_dir_read_name(folder));) {
-        struct stat status;
-        if (name[0] == '.' || g_str_equal(name, "-") || stat(name, &status) != 0 ||
-            !S_ISREG(status.st_mode))
-            continue;
-        bool is_older = rk_timespec_ns(status.st_mtim) < newest_ns;
-        Standing standing = is_older && best == PROFILE ? NO_PROFILE : standing_of(name);
-        if (standing < best || (standing == best && is_older))
-            continue;
-        best = standing;
-        g_free(newest);
-        newest = g_strdup(name);
-        newest_ns = rk_timespec_ns(status.st_mtim);
-    }
-    if (!newest)
-        g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
-                    "no profile in this folder; name one, or record one with "
-                    "`reckon cpu` or `reckon heap`");
-    return newest;
 }

@@ -1,7 +1,5 @@
 #include "formats/massif_document.h"
 
-#include "formats/cachegrind.h"
-#include "formats/massif.h"
 #include "formats/massif_label.h"
 
 #include <string.h>
@@ -18,26 +16,6 @@ static void parser_clear(Parser *parser)
     rk_lines_clear(&parser->lines);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parser, parser_clear)
-
-/* Massif always writes a desc: line. Cachegrind has none, or describes its caches; cg_diff names
- * its files. */
-static bool has_massif_description(const char *text, size_t size)
-{
-    return rk_find_line(text, size, "desc:") && !rk_find_line(text, size, "desc: I1 cache:") &&
-           !rk_find_line(text, size, "desc: Files compared:") &&
-           !rk_find_line(text, size, "creator:");
-}
-
-bool rk_massif_probe(const uint8_t *head, size_t size)
-{
-    const char *text = (const char *)head;
-    const char *command = rk_find_line(text, size, "cmd:");
-    if (!command)
-        return false;
-    size_t before = (size_t)(command - text);
-    return rk_find_line(command, size - before, "time_unit:") ||
-           (rk_command_fills_head(text, size, command) && has_massif_description(text, before));
-}
 
 static char *skip_blanks(char *text)
 {

@@ -1,6 +1,6 @@
 #include "formats/perf_script_line.h"
 
-#include "base/lines.h"
+#include "formats/text_head.h"
 
 #include <string.h>
 

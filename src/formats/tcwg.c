@@ -2,6 +2,7 @@
 
 #include "formats/amounts.h"
 #include "formats/csv_table.h"
+#include "formats/text_head.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "formats/text_head.h"
 #include "formats/vtune_costs.h"
 
 #include <string.h>

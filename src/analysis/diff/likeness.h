@@ -1,5 +1,13 @@
-/* How alike two short texts are: names, or lines of source. */
+/* How alike two things are, from 0 to 1: short texts such as names, or whole files. */
 #pragma once
 
-/** The share of their pairs of successive bytes that both have, from 0 to 1. */
+#include "profile/source.h"
+
+/** The share of their pairs of successive bytes that both have. */
 double rk_text_likeness(const char *a, const char *b);
+
+/** A file's pairs of successive lines, less the blank ones, sorted. The caller frees them. */
+GArray *rk_line_pairs(RkHashes hashes);
+
+/** The share of the pairs from rk_line_pairs() that both files have. */
+double rk_file_likeness(const GArray *a, const GArray *b);

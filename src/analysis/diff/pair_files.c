@@ -2,6 +2,7 @@
  * content is very similar; failing that, if the paths alone say so. */
 #include "analysis/diff/pairing.h"
 
+#include "analysis/diff/likeness.h"
 #include "base/sorted.h"
 
 #include <string.h>
@@ -71,7 +72,7 @@ static double similarity(Matcher *matcher, uint32_t old, uint32_t new)
             entry->line_pairs = rk_line_pairs(hashes);
         pairs[side] = entry->line_pairs;
     }
-    return rk_similarity(pairs[RK_OLD], pairs[RK_NEW]);
+    return rk_file_likeness(pairs[RK_OLD], pairs[RK_NEW]);
 }
 
 typedef struct {

@@ -1,0 +1,94 @@
+/* Telling the files of Massif, Cachegrind and Callgrind apart, since their headers are alike. */
+#include "formats/cachegrind.h"
+#include "formats/callgrind.h"
+#include "formats/massif.h"
+#include "formats/text_head.h"
+
+#include <string.h>
+
+static bool has_callgrind_syntax(const char *text, size_t size)
+{
+    static const char *const keys[] = {RK_CALLGRIND_OPENER,
+                                       "version:",
+                                       "creator:",
+                                       "pid:",
+                                       "part:",
+                                       "thread:",
+                                       "positions:",
+                                       "event:",
+                                       "totals:",
+                                       "ob=",
+                                       "fi=",
+                                       "fe=",
+                                       "calls=",
+                                       "fl=(1)",
+                                       "fn=(1)"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (rk_find_line(text, size, keys[i]))
+            return true;
+    const char *summary = rk_find_line(text, size, "summary:");
+    const char *function = rk_find_line(text, size, "fn=");
+    return summary && function && summary < function;
+}
+
+/* What Cachegrind's and Callgrind's files have in common. */
+static bool has_events_header(const char *text, size_t size)
+{
+    const char *events = rk_find_header_line(text, size, "events:");
+    if (!events || rk_find_line(text, size, "fn=") || rk_find_line(text, size, "fl="))
+        return events != NULL;
+    /* Settings in YAML nest the key, or give it a block. */
+    const char *value = events + strlen("events:");
+    bool is_nested = events > text && events[-1] == ' ';
+    bool has_block = value + 1 < text + size && *value == '\n' && strchr(" -", value[1]);
+    return !is_nested && !has_block;
+}
+
+/* Whether `command`, a "cmd:" line in the head `text`, leaves no room for the key after it, which
+ * would tell Massif's files from Cachegrind's. */
+static bool command_fills_head(const char *text, size_t size, const char *command)
+{
+    const char *end = memchr(command, '\n', (size_t)(text + size - command));
+    return size == RK_INPUT_HEAD_SIZE &&
+           (!end || (size_t)(text + size - end) <= strlen("time_unit:"));
+}
+
+bool rk_cachegrind_probe(const uint8_t *head, size_t size)
+{
+    const char *text = (const char *)head;
+    const char *command = rk_find_line(text, size, "cmd:");
+    if (!command || has_callgrind_syntax(text, size))
+        return false;
+    const char *events = rk_find_line(text, size, "events:");
+    return events ? events > command && has_events_header(text, size)
+                  : command_fills_head(text, size, command);
+}
+
+bool rk_callgrind_probe(const uint8_t *head, size_t size)
+{
+    const char *text = (const char *)head;
+    size = strnlen(text, size);
+    return memchr(text, '\n', size) &&
+           (rk_find_line(text, MIN(size, 2 * strlen(RK_CALLGRIND_OPENER)), RK_CALLGRIND_OPENER) ||
+            has_events_header(text, size));
+}
+
+/* Massif always writes a desc: line. Cachegrind has none, or describes its caches; cg_diff names
+ * its files. */
+static bool has_massif_description(const char *text, size_t size)
+{
+    return rk_find_line(text, size, "desc:") && !rk_find_line(text, size, "desc: I1 cache:") &&
+           !rk_find_line(text, size, "desc: Files compared:") &&
+           !rk_find_line(text, size, "creator:");
+}
+
+bool rk_massif_probe(const uint8_t *head, size_t size)
+{
+    const char *text = (const char *)head;
+    const char *command = rk_find_line(text, size, "cmd:");
+    if (!command)
+        return false;
+    size_t before = (size_t)(command - text);
+    return rk_find_line(command, size - before, "time_unit:") ||
+           (command_fills_head(text, size, command) && has_massif_description(text, before));
+}
