@@ -30,6 +30,7 @@ typedef struct {
     GArray *total_values;
 } RkCallTree;
 
+/** `selection` must outlive the result. */
 RkCallTree *rk_call_tree(const RkSelection *selection, const RkTreeOptions *options);
 void rk_call_tree_free(RkCallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkCallTree, rk_call_tree_free)

@@ -23,7 +23,7 @@ typedef struct {
     uint32_t parent;
     uint32_t site;
     uint32_t node;
-    /* For a stack with cost, how many callers up its owner is; by `accepts_any_caller`. */
+    /* For a stack with cost, how many callers up its owner is; by rk_owner_stacks()'s `is_heap`. */
     uint32_t owner_steps[2];
 } RkOutlineStack;
 

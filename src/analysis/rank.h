@@ -46,6 +46,7 @@ typedef struct {
     GArray *total_values;
 } RkRanking;
 
+/** `selection` must outlive the result. */
 RkRanking *rk_rank(const RkSelection *selection, const RkRankOptions *options);
 void rk_ranking_free(RkRanking *ranking);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkRanking, rk_ranking_free)

@@ -28,11 +28,6 @@ static bool choose_metric(RkSelection *selection, const char *wanted, GError **e
                    wanted, choices->str);
 }
 
-static const char *function_name(const RkProfile *profile, uint32_t id)
-{
-    return rk_profile_string(profile, rk_profile_function(profile, id)->name);
-}
-
 static bool *search_functions(const RkProfile *profile, const char *pattern, GError **error)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, error);
@@ -41,8 +36,8 @@ static bool *search_functions(const RkProfile *profile, const char *pattern, GEr
     bool *functions = g_new0(bool, profile->functions.count);
     /* A whole name, pasted with its parentheses, means itself. */
     for (uint32_t id = 1; id < profile->functions.count; id++)
-        functions[id] = g_str_equal(function_name(profile, id), pattern) ||
-                        g_regex_match(regex, function_name(profile, id), 0, NULL);
+        functions[id] = g_str_equal(rk_profile_function_name(profile, id), pattern) ||
+                        g_regex_match(regex, rk_profile_function_name(profile, id), 0, NULL);
     return functions;
 }
 
@@ -51,7 +46,7 @@ bool *rk_match_functions(const RkProfile *profile, const char *pattern, GError *
     g_autofree bool *functions = g_new0(bool, profile->functions.count);
     bool has_any = false;
     for (uint32_t id = 1; id < profile->functions.count; id++) {
-        const char *name = function_name(profile, id);
+        const char *name = rk_profile_function_name(profile, id);
         has_any |= functions[id] =
             g_str_has_prefix(name, pattern) && strchr("(", name[strlen(pattern)]);
     }
@@ -77,9 +72,8 @@ static bool *match_stacks(const RkProfile *profile, const char *option, const ch
 /* With or without the folder and the extension. */
 static bool is_origin(const char *origin, const char *wanted)
 {
-    const char *slash = strrchr(origin, '/');
     g_autofree char *with_extension = g_strconcat(wanted, ".reckon", NULL);
-    const char *names[] = {origin, slash ? slash + 1 : NULL, NULL};
+    const char *names[] = {origin, basename(origin), NULL};
     return *origin && (g_strv_contains(names, wanted) || g_strv_contains(names, with_extension));
 }
 
@@ -248,9 +242,7 @@ RkSelection *rk_select(const RkProfile *profile, const RkQuery *query, GError **
                                .totals = g_new0(int64_t, profile->metrics->len),
                                .notes = g_ptr_array_new_with_free_func(g_free)};
     for (guint i = 0; i < profile->notes->len; i++)
-        g_ptr_array_add(
-            selection->notes,
-            g_strdup(rk_profile_string(profile, g_array_index(profile->notes, RkString, i))));
+        g_ptr_array_add(selection->notes, g_strdup(rk_profile_note(profile, i)));
     g_auto(Masks) masks = {0};
     if (!choose_metric(selection, query->metric, error) ||
         (query->focus &&

@@ -10,9 +10,10 @@
 
 typedef struct RkChild RkChild;
 
+/** Forks. `argv[0]` is looked for on PATH at the release. */
 RkChild *rk_child_new(char *const *argv, char *const *envp, GError **error);
 
-/** The child calls `execute`, which returns only on a failure, with errno set. */
+/** The same, but the child calls `execute`, which returns only on a failure, with errno set. */
 RkChild *rk_child_new_by(const char *program, void (*execute)(const void *data), const void *data,
                          GError **error);
 

@@ -19,3 +19,4 @@ GQuark rk_error_quark(void);
 
 /** Sets `error` and yields false, so that a check can end in `return rk_fail(...)`. */
 #define rk_fail(error, code, ...) (g_set_error(error, RK_ERROR, code, __VA_ARGS__), false)
+#define rk_fail_malformed(error, ...) rk_fail(error, RK_ERROR_MALFORMED, __VA_ARGS__)

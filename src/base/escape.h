@@ -1,7 +1,7 @@
 /* Names are arbitrary bytes. These make them harmless text in each place that they are shown.
  *
  * A byte that cannot stand for itself becomes \xNN, and so does a backslash in front of an x, which
- * keeps distinct names distinct. */
+ * keeps distinct names distinct. The caller frees each result, unless it is made in place. */
 #pragma once
 
 /** Valid UTF-8 that may hold control characters: for JSON, which escapes those itself. */
@@ -26,4 +26,5 @@ typedef char *(*RkEscape)(const char *name);
  * another tool's name with a \x41 in it, stays as it is. */
 char *rk_unescape(const char *text, RkEscape escape_again);
 
+/** Undoes rk_escape_cell() in the same way. */
 char *rk_unescape_cell(const char *text);

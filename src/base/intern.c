@@ -40,6 +40,12 @@ void rk_table_init(RkTable *table, size_t record_size, size_t key_size)
     resize(table, INITIAL_SLOTS);
 }
 
+void rk_table_init_with_none(RkTable *table, size_t record_size, size_t key_size)
+{
+    rk_table_init(table, record_size, key_size);
+    rk_table_intern(table, g_alloca0(record_size));
+}
+
 void rk_table_clear(RkTable *table)
 {
     g_free(table->records);

@@ -17,6 +17,8 @@ typedef struct {
 } RkTable;
 
 void rk_table_init(RkTable *table, size_t record_size, size_t key_size);
+/** The same with a record of zeros as id 0, to stand for none. */
+void rk_table_init_with_none(RkTable *table, size_t record_size, size_t key_size);
 void rk_table_clear(RkTable *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkTable, rk_table_clear)
 

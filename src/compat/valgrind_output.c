@@ -123,8 +123,7 @@ bool rk_valgrind_output_write(RkValgrindOutput *output, const RkProfile *profile
     bool is_incomplete = rk_profile_fact(profile, RK_FACT_INCOMPLETE);
     for (guint i = 0; (is_incomplete || !output->options->is_quiet) && i < profile->notes->len;
          i++) {
-        g_autofree char *note = g_strconcat(
-            "note: ", rk_profile_string(profile, g_array_index(profile->notes, RkString, i)), NULL);
+        g_autofree char *note = g_strconcat("note: ", rk_profile_note(profile, i), NULL);
         if (!log_text(output, output->pid, note, error))
             return false;
     }

@@ -49,8 +49,8 @@ uint32_t rk_cachegrind_add_place(RkCachegrindDocument *document, uint32_t file, 
     return rk_table_intern(&document->places, &(RkCachegrindPlace){file, function});
 }
 
-/* Cachegrind writes each place's lines once
- * and in order, so its files need no index, whose cache misses would take most of the time. */
+/* Cachegrind writes each place's lines once and in order, so its files need no index, whose cache
+ * misses would take most of the time. */
 static uint32_t intern_row(RkCachegrindDocument *document, RkCachegrindRow row)
 {
     RkCachegrindPlace *place = rk_table_at(&document->places, row.place);

@@ -10,7 +10,6 @@
 #include <string.h>
 
 #define BLANKS " \t"
-#define fail(error, ...) rk_fail(error, RK_ERROR_MALFORMED, __VA_ARGS__)
 
 typedef enum {
     OBJECTS,
@@ -116,13 +115,14 @@ static bool parse_positions(Reader *reader, char **text, GError **error)
         char mark = **text;
         uint64_t number;
         if (!parse_word(text, '*', &number))
-            return fail(error, "position %u must be a number, +N, -N or *", i + 1);
+            return rk_fail_malformed(error, "position %u must be a number, +N, -N or *", i + 1);
         if ((int)i != reader->header.line_position)
             continue;
         uint32_t base = g_ascii_isdigit(mark) ? 0 : reader->line;
         if (mark == '-' ? __builtin_sub_overflow(base, number, &reader->line)
                         : __builtin_add_overflow(base, number, &reader->line))
-            return fail(error, "the source line is negative or does not fit in 32 bits");
+            return rk_fail_malformed(error,
+                                     "the source line is negative or does not fit in 32 bits");
     }
     return true;
 }
@@ -133,11 +133,12 @@ static bool parse_counts(const Reader *reader, char *text, int64_t *values, GErr
     memset(values, 0, width * sizeof *values);
     for (uint32_t i = 0; *text; i++) {
         if (i == width)
-            return fail(error, "there are more counts than events (%u)", width);
+            return rk_fail_malformed(error, "there are more counts than events (%u)", width);
         bool is_negative = *text == '-';
         uint64_t magnitude;
         if (!parse_word(&text, '.', &magnitude) || magnitude > INT64_MAX)
-            return fail(error, "count %u must be a whole number that fits in 64 bits", i + 1);
+            return rk_fail_malformed(error, "count %u must be a whole number that fits in 64 bits",
+                                     i + 1);
         values[i] = is_negative ? -(int64_t)magnitude : (int64_t)magnitude;
     }
     return true;
@@ -203,10 +204,10 @@ static bool read_cost(Reader *reader, char *text, GError **error)
     for (uint32_t i = 0; i < reader->graph.width; i++) {
         has_cost |= values[i] != 0;
         if (__builtin_add_overflow(reader->part_sums[i], values[i], &reader->part_sums[i]))
-            return fail(error, "the sum of event %u overflows 64 bits", i + 1);
+            return rk_fail_malformed(error, "the sum of event %u overflows 64 bits", i + 1);
     }
     return !has_cost || rk_call_graph_add_self(&reader->graph, current_line(reader), values) ||
-           fail(error, "the sum for this source line overflows 64 bits");
+           rk_fail_malformed(error, "the sum for this source line overflows 64 bits");
 }
 
 static RkString add_name(const Reader *reader, NameTable table, char *text)
@@ -226,7 +227,7 @@ static bool parse_name(Reader *reader, NameTable table, char *text, RkString *na
     Abbreviation key = {.table = table};
     char *end = parse_unsigned(text + 1, &key.number);
     if (!end || *end != ')')
-        return fail(error, "the number of a name must have the form (N)");
+        return rk_fail_malformed(error, "the number of a name must have the form (N)");
     if (end[1]) {
         uint32_t id = rk_table_intern(&reader->abbreviations, &key);
         Abbreviation *defined = rk_table_at(&reader->abbreviations, id);
@@ -235,7 +236,7 @@ static bool parse_name(Reader *reader, NameTable table, char *text, RkString *na
     const Abbreviation *known = rk_table_find(&reader->abbreviations, &key);
     /* Early versions of Callgrind leave some objects undefined. */
     if (!known && table != OBJECTS)
-        return fail(error, "the name (%" PRIu64 ") has not been defined", key.number);
+        return rk_fail_malformed(error, "the name (%" PRIu64 ") has not been defined", key.number);
     *name = known ? known->name : 0;
     return true;
 }
@@ -255,9 +256,9 @@ static bool read_name(Reader *reader, NameTable table, Role role, char *text, GE
 static bool read_call(Reader *reader, const char *text, GError **error)
 {
     if (!g_ascii_isdigit(*text))
-        return fail(error, "calls= needs a number");
+        return rk_fail_malformed(error, "calls= needs a number");
     if (!reader->is_given[CALLED_FUNCTION])
-        return fail(error, "calls= needs a cfn= line before it");
+        return rk_fail_malformed(error, "calls= needs a cfn= line before it");
     const RkString *names = reader->names;
     Node callee = {.name = names[CALLED_FUNCTION],
                    .object = names[reader->is_given[CALLED_OBJECT] ? CALLED_OBJECT : OBJECT],
@@ -276,7 +277,8 @@ static bool read_assignment(Reader *reader, const char *key, char *value, GError
     if (g_ascii_strcasecmp(key, "calls") == 0)
         return read_call(reader, value, error);
     return g_ascii_strcasecmp(key, "jump") == 0 || g_ascii_strcasecmp(key, "jcnd") == 0 ||
-           !reader->header.events || fail(error, "%.20s= is no part of the Callgrind format", key);
+           !reader->header.events ||
+           rk_fail_malformed(error, "%.20s= is no part of the Callgrind format", key);
 }
 
 static bool read_totals(Reader *reader, char *text, uint64_t line_number, GError **error)
@@ -324,9 +326,9 @@ static bool read_line(Reader *reader, char *text, uint64_t line_number, GError *
     if (is_cost && reader->header.events)
         return read_cost(reader, text, error);
     if (is_cost && reader->is_given[FUNCTION])
-        return fail(error, "an events: line must come before the costs");
+        return rk_fail_malformed(error, "an events: line must come before the costs");
     if (reader->is_in_call)
-        return fail(error, "a line with the call's cost must follow calls=");
+        return rk_fail_malformed(error, "a line with the call's cost must follow calls=");
     char *end = text;
     while (g_ascii_isalnum(*end) || *end == '_' || *end == '-')
         end++;
@@ -339,7 +341,7 @@ static bool read_line(Reader *reader, char *text, uint64_t line_number, GError *
     }
     /* A title may stand above the header, and Xdebug draws a rule between runs. */
     return !reader->header.events || g_str_has_prefix(text, "====") ||
-           fail(error, "it is not a cost, a name or a header of the Callgrind format");
+           rk_fail_malformed(error, "it is not a cost, a name or a header of the Callgrind format");
 }
 
 /* Old Xdebug does not say in which file a callee is. A call to a function that never appears
@@ -376,7 +378,7 @@ static bool finish(Reader *reader, uint64_t last_line, GError **error)
     resolve_callees(reader);
     uint32_t thread = rk_callgrind_header_finish(&reader->header);
     return rk_call_graph_estimate(&reader->graph, reader->nodes.count, reader->profile, thread) ||
-           fail(error, "the sum for a source line overflows 64 bits");
+           rk_fail_malformed(error, "the sum for a source line overflows 64 bits");
 }
 
 RkProfile *rk_callgrind_read(RkInput *input, GError **error)

@@ -134,8 +134,7 @@ static void write_header(const Writer *writer)
     if (command && *command)
         append_line(text, "cmd: ", command);
     for (guint i = 0; i < profile->notes->len; i++)
-        append_line(text, "desc: " RK_CALLGRIND_NOTE,
-                    rk_profile_string(profile, g_array_index(profile->notes, RkString, i)));
+        append_line(text, "desc: " RK_CALLGRIND_NOTE, rk_profile_note(profile, i));
     g_string_append(text, "desc: Calls: not counted; each is written as 1\npositions: line\n");
     for (uint32_t i = 0; i < writer->width; i++) {
         const RkMetric *metric = rk_profile_metric(profile, i);

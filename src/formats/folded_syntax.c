@@ -140,8 +140,7 @@ uint32_t rk_folded_frame(RkProfile *profile, const char *text, bool has_places)
 
 char *rk_folded_label(const RkProfile *profile, const RkFunction *function)
 {
-    const char *module =
-        rk_profile_string(profile, rk_profile_module(profile, function->module)->path);
+    const char *module = rk_profile_module_path(profile, function->module);
     g_autofree char *name = escape_name(function->name ? rk_profile_string(profile, function->name)
                                                        : RK_NAME_UNATTRIBUTED);
     for (size_t i = 0; i < G_N_ELEMENTS(module_suffixes); i++)

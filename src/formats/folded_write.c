@@ -78,8 +78,7 @@ GBytes *rk_folded_write(const RkProfile *profile, G_GNUC_UNUSED const RkWriteOpt
 {
     g_auto(Folding) folding = {0};
     rk_strings_init(&folding.labels);
-    rk_table_init(&folding.nodes, sizeof(Node), offsetof(Node, text_size));
-    rk_table_intern(&folding.nodes, &(Node){0});
+    rk_table_init_with_none(&folding.nodes, sizeof(Node), offsetof(Node, text_size));
     fold(&folding, profile);
 
     size_t size = 0;

@@ -6,11 +6,12 @@
 
 #define RK_DEFAULT_THRESHOLD (-1.0)
 
-/** For formats that hold one timeline. */
+/** For formats that hold one timeline. The others ignore it, so it may be NULL for them. */
 typedef struct {
     uint32_t process;
     double threshold_percent; /* Smaller branches are folded together; or RK_DEFAULT_THRESHOLD. */
-                              /* As Massif's options. Zeros keep everything as it is. */
+
+    /* As Massif's options. Zeros keep everything as it is. */
     int depth;
     int most_snapshots;
     int detailed_every;
@@ -26,11 +27,12 @@ typedef struct {
     /* Adds to `notes`, which owns them, what the written file cannot say itself. May be NULL. */
     void (*explain)(const RkProfile *profile, GPtrArray *notes);
     bool is_binary;
-    bool keeps_everything;
+    bool keeps_everything; /* A profile reads back exactly as it was. */
     bool is_also_a_report; /* Views write it, and so do programs that know nothing of profiles. */
     bool is_one_timeline;  /* It holds the heap of one process over time, and nothing else. */
 } RkFormat;
 
+/** Consumes nothing. The error for an unknown format says what to do instead. */
 const RkFormat *rk_format_detect(const RkInput *input, GError **error);
 
 /** The error for an unknown or NULL `name` lists the choices. */

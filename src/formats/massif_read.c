@@ -112,8 +112,7 @@ static void describe_run(const Importer *importer, const RkMassifDocument *docum
     RkProfile *profile = importer->profile;
     g_autofree char *command = header_text(document->command);
     g_autofree char *program = g_strndup(command, strcspn(command, " "));
-    const char *slash = strrchr(program, '/');
-    RkProcess process = {.name = rk_profile_add_string(profile, slash ? slash + 1 : program)};
+    RkProcess process = {.name = rk_profile_add_string(profile, basename(program))};
     process.command = rk_profile_add_string(profile, command);
     rk_profile_add_thread(profile, (RkThread){.process = rk_profile_add_process(profile, process)});
 

@@ -45,7 +45,7 @@ static Node *node_at(const Writer *writer, uint32_t id)
 
 static const char *name_of(const RkProfile *profile, const RkFrame *frame)
 {
-    return rk_profile_string(profile, rk_profile_function(profile, frame->function)->name);
+    return rk_profile_function_name(profile, frame->function);
 }
 
 static bool is_outermost_shown(const Writer *writer, const RkFrame *frame)
@@ -160,8 +160,8 @@ static void write_label(const Writer *writer, const Node *node)
     if (!label.function)
         label.function =
             (char *)(node->frame || node->parent ? RK_MASSIF_UNKNOWN : RK_NAME_UNATTRIBUTED);
-    char *slash = label.file && !writer->massif_threshold ? strrchr(label.file, '/') : NULL;
-    label.file = slash ? slash + 1 : label.file;
+    if (label.file && !writer->massif_threshold)
+        label.file = basename(label.file);
     rk_massif_label_append(writer->text, &label);
 }
 
@@ -227,9 +227,7 @@ static void explain_no_snapshots(const RkProfile *profile, GError **error)
 {
     g_autoptr(GString) reasons = g_string_new(NULL);
     for (guint i = 0; i < profile->notes->len; i++)
-        g_string_append_printf(
-            reasons, "; %s",
-            rk_profile_string(profile, g_array_index(profile->notes, RkString, i)));
+        g_string_append_printf(reasons, "; %s", rk_profile_note(profile, i));
     g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
                 "massif.out needs a timeline, and this %s has no snapshots%s",
                 profile->snapshots->len ? "process" : "profile", reasons->str);

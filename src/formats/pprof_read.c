@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define fail(error, ...) rk_fail(error, RK_ERROR_MALFORMED, __VA_ARGS__)
-
 enum {
     MAX_NOTES = 1000
 };
@@ -61,7 +59,7 @@ typedef struct {
     bool is_from_reckon;
     uint32_t default_type; /* Its place among a sample's values. */
     uint32_t note_count;
-    RkTable processes, threads;
+    RkTable processes, threads; /* Task, by the profile's ids; 0 is the one without labels. */
 } Reader;
 
 static void reader_clear(Reader *reader)
@@ -110,7 +108,8 @@ static bool add_metric(const RkPprofField *field, void *data, GError **error)
                          error))
         return false;
     if (profile->metrics->len == RK_MAX_METRICS)
-        return fail(error, "there are more sample types than the limit of %d", RK_MAX_METRICS);
+        return rk_fail_malformed(error, "there are more sample types than the limit of %d",
+                                 RK_MAX_METRICS);
     const char *given = name_id ? rk_profile_string(profile, name_id) : "value";
     g_autofree char *name = g_strdup(given);
     for (unsigned copy = 2; has_metric(profile, name); copy++) {
@@ -144,8 +143,8 @@ static bool read_metrics(Reader *reader, GBytes *message, GError **error)
         !rk_pprof_each_field(message, RK_PPROF_DEFAULT_TYPE, keep_value, &default_index, error))
         return false;
     if (!metrics->len)
-        return fail(error, "byte %zu: the file ends without a sample type",
-                    g_bytes_get_size(message));
+        return rk_fail_malformed(error, "byte %zu: the file ends without a sample type",
+                                 g_bytes_get_size(message));
     if (!rk_pprof_string(reader->tables, default_index, &default_name, error))
         return false;
     reader->default_type =
@@ -209,8 +208,8 @@ static bool add_sample(const RkPprofField *field, void *data, GError **error)
     Reader *reader = data;
     const Rk__Pb__Sample *sample = (const Rk__Pb__Sample *)field->message;
     if (sample->n_value != reader->profile->metrics->len)
-        return fail(error, "a sample has %zu values for %u sample types", sample->n_value,
-                    reader->profile->metrics->len);
+        return rk_fail_malformed(error, "a sample has %zu values for %u sample types",
+                                 sample->n_value, reader->profile->metrics->len);
     Task task = {.own_process = sample->process, .own_thread = sample->thread};
     for (size_t i = 0; i < sample->n_label; i++)
         if (!read_label(reader, sample->label[i], &task, error))
@@ -221,7 +220,7 @@ static bool add_sample(const RkPprofField *field, void *data, GError **error)
         return false;
     move_to_front(sample->value, sizeof(int64_t), reader->default_type);
     return rk_profile_add_cost(reader->profile, row, sample->value) ||
-           fail(error, "the sum for a stack overflows 64 bits");
+           rk_fail_malformed(error, "the sum for a stack overflows 64 bits");
 }
 
 static bool add_notes(const RkPprofField *field, void *data, GError **error)
@@ -269,20 +268,13 @@ static bool describe_run(Reader *reader, GBytes *message, GError **error)
     return true;
 }
 
-/* Its ids are the profile's, where 0 is the task without labels. */
-static void init_tasks(RkTable *tasks)
-{
-    rk_table_init(tasks, sizeof(Task), sizeof(Task));
-    rk_table_intern(tasks, &(Task){0});
-}
-
 RkProfile *rk_pprof_read(RkInput *input, GError **error)
 {
     g_autoptr(GBytes) message = rk_input_read_message(input, error);
     g_autoptr(RkProfile) profile = rk_profile_new();
     g_auto(Reader) reader = {.profile = profile};
-    init_tasks(&reader.processes);
-    init_tasks(&reader.threads);
+    rk_table_init_with_none(&reader.processes, sizeof(Task), sizeof(Task));
+    rk_table_init_with_none(&reader.threads, sizeof(Task), sizeof(Task));
     if (!message ||
         !rk_pprof_each_field(message, RK_PPROF_ORIGIN, mark_present, &reader.is_from_reckon, error))
         return NULL;

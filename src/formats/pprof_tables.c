@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-#define fail(error, ...) rk_fail(error, RK_ERROR_MALFORMED, __VA_ARGS__)
-
 enum {
     /* A few bytes can stand for an entry, and a short sample for a deep stack. */
     MAX_ENTRIES = 16000000,
@@ -49,7 +47,7 @@ struct RkPprofTables {
 static bool check_count(size_t count, const char *things, GError **error)
 {
     return count <= MAX_ENTRIES ||
-           fail(error, "there are more %s than the limit of 16 million", things);
+           rk_fail_malformed(error, "there are more %s than the limit of 16 million", things);
 }
 
 static bool add_string(const RkPprofField *field, void *data, GError **error)
@@ -57,7 +55,7 @@ static bool add_string(const RkPprofField *field, void *data, GError **error)
     RkPprofTables *tables = data;
     size_t size = rk_cursor_left(&field->content);
     if (size && !tables->strings->len)
-        return fail(error, "the first string must be empty");
+        return rk_fail_malformed(error, "the first string must be empty");
     g_autofree char *text = g_strndup((const char *)field->content.at, size);
     RkString string = rk_profile_add_string(
         tables->profile, tables->is_from_reckon ? rk_unescape_bytes(text) : text);
@@ -68,7 +66,8 @@ static bool add_string(const RkPprofField *field, void *data, GError **error)
 bool rk_pprof_string(const RkPprofTables *tables, uint64_t index, RkString *string, GError **error)
 {
     if (index >= tables->strings->len)
-        return fail(error, "string %" PRIu64 " is missing; the file may be cut short", index);
+        return rk_fail_malformed(error, "string %" PRIu64 " is missing; the file may be cut short",
+                                 index);
     *string = g_array_index(tables->strings, RkString, index);
     return true;
 }
@@ -77,7 +76,8 @@ static bool add_entry(RkTable *table, const void *entry, const char *things, GEr
 {
     uint32_t count = table->count;
     if (rk_table_intern(table, entry) != count)
-        return fail(error, "two %s have the id %" PRIu64, things, *(const uint64_t *)entry);
+        return rk_fail_malformed(error, "two %s have the id %" PRIu64, things,
+                                 *(const uint64_t *)entry);
     return check_count(table->count, things, error);
 }
 
@@ -140,7 +140,7 @@ static bool add_location(const RkPprofField *field, void *data, GError **error)
         const Rk__Pb__Line *line = given->n_line ? given->line[i] : NULL;
         const Function *entry = line ? rk_table_find(&tables->functions, &line->function_id) : NULL;
         if (!entry && line && line->function_id)
-            return fail(error, "function %" PRIu64 " is missing", line->function_id);
+            return rk_fail_malformed(error, "function %" PRIu64 " is missing", line->function_id);
         entry = entry ? entry : &no_function;
         RkFunction function = entry->function;
         function.module = mapping->module;
@@ -211,10 +211,10 @@ bool rk_pprof_stack(RkPprofTables *tables, const uint64_t *location_ids, size_t 
     for (size_t depth = 0; count--;) {
         const Location *location = rk_table_find(&tables->locations, &location_ids[count]);
         if (!location)
-            return fail(error, "location %" PRIu64 " is missing", location_ids[count]);
+            return rk_fail_malformed(error, "location %" PRIu64 " is missing", location_ids[count]);
         depth += location->frame_count;
         if (depth > RK_MAX_STACK_DEPTH)
-            return fail(error, "a stack is deeper than the limit of 100,000 frames");
+            return rk_fail_malformed(error, "a stack is deeper than the limit of 100,000 frames");
         *stack = descend(tables, *stack, location);
         if (location->lacks_symbol && !tables->has_noted_symbols)
             rk_profile_add_note(profile, "some frames have no function in this file, and are named "

@@ -6,11 +6,8 @@
 
 #include "base/escape.h"
 #include "base/units.h"
-#include "formats/call_graph.h"
 #include "pprof.pb-c.h"
 #include "profile/timeline.h"
-
-#include <stdlib.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -182,20 +179,16 @@ static uint64_t function_id(Writer *writer, const RkFrame *frame)
     return id + 1;
 }
 
-static uint32_t module_of(const RkProfile *profile, const RkFrame *frame)
-{
-    return rk_profile_function(profile, frame->function)->module;
-}
-
 static void find_chains(Writer *writer)
 {
     const RkProfile *profile = writer->profile;
     for (uint32_t id = 0; id < profile->stacks.count; id++) {
         const RkStack *stack = rk_profile_stack(profile, id);
         const RkFrame *frame = rk_profile_leaf(profile, id);
-        bool joins_parent = frame->inlined && stack->parent &&
-                            module_of(profile, frame) ==
-                                module_of(profile, rk_profile_leaf(profile, stack->parent));
+        bool joins_parent =
+            frame->inlined && stack->parent &&
+            rk_profile_module_of(profile, frame) ==
+                rk_profile_module_of(profile, rk_profile_leaf(profile, stack->parent));
         Chain chain = {joins_parent ? writer->chain_of_stack[stack->parent] + 1 : 0, stack->frame};
         writer->chain_of_stack[id] = rk_table_intern(&writer->chains, &chain);
         writer->callers_of_stack[id] =
@@ -223,7 +216,7 @@ static uint64_t location_id(Writer *writer, uint32_t stack)
     const RkFrame *leaf = rk_profile_leaf(writer->profile, stack);
     Rk__Pb__Location location = RK__PB__LOCATION__INIT;
     location.id = id;
-    location.mapping_id = module_of(writer->profile, leaf);
+    location.mapping_id = rk_profile_module_of(writer->profile, leaf);
     location.address = leaf->address;
     location.line = (Rk__Pb__Line **)lines->pdata;
     location.n_line = lines->len;

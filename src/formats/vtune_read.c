@@ -213,8 +213,7 @@ RkProfile *rk_vtune_read(RkInput *input, GError **error)
     g_auto(Importer) importer = {profile, rk_csv_table(input),
                                  .ancestors = g_array_new(FALSE, FALSE, sizeof(Ancestor))};
     RkVtuneReport *report = &importer.report;
-    rk_table_init(&report->nodes, sizeof(RkVtuneNode), 2 * sizeof(uint32_t));
-    rk_table_intern(&report->nodes, &(RkVtuneNode){0});
+    rk_table_init_with_none(&report->nodes, sizeof(RkVtuneNode), 2 * sizeof(uint32_t));
     if (!find_header(&importer, error))
         return NULL;
     while (!importer.table.lines.is_at_end)

@@ -27,8 +27,8 @@ typedef struct {
     guint peak;
 } RkHistory;
 
-/** Fails if a time or size is negative, parts exceed their whole or a total
- * overflows. `profile` must outlive the result. */
+/** Fails if a time or size is negative, parts exceed their whole or a total overflows. `profile`
+ * must outlive the result. */
 RkHistory *rk_history(const RkProfile *profile, uint32_t process, GError **error);
 void rk_history_free(RkHistory *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkHistory, rk_history_free)

@@ -19,12 +19,12 @@ typedef struct {
 struct RkMerger {
     RkProfile *sum;
     char *only_metric;
-    uint64_t count;    /* Of the profiles that were added. */
-    uint64_t origins;  /* The same, counting what those were merged from. */
-    RkTable processes; /* RkProcess; an id is 1 less than in the sum, if processes are shared. */
-    RkTable threads;   /* RkThread, likewise. */
-    RkTable sources;   /* Source */
-    RkTable definitions;
+    uint64_t count;      /* Of the profiles that were added. */
+    uint64_t origins;    /* The same, counting what those were merged from. */
+    RkTable processes;   /* RkProcess; an id is 1 less than in the sum, if processes are shared. */
+    RkTable threads;     /* RkThread, likewise. */
+    RkTable sources;     /* Source */
+    RkTable definitions; /* See rk_definitions_init(). */
     RkNoteMerger *notes;
     bool has_own_peaks; /* Then no two inputs share a process, since peaks do not add up. */
     bool lost_timelines;

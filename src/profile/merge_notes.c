@@ -81,8 +81,7 @@ void rk_note_merger_add(RkNoteMerger *merger, const RkProfile *profile, const ch
         add_note(merger, text, origin);
     }
     for (guint i = 0; i < profile->notes->len; i++)
-        add_note(merger, rk_profile_string(profile, g_array_index(profile->notes, RkString, i)),
-                 origin);
+        add_note(merger, rk_profile_note(profile, i), origin);
 }
 
 void rk_note_merger_finish(const RkNoteMerger *merger, RkProfile *sum)

@@ -4,12 +4,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static void init_with_none(RkTable *table, size_t record_size)
-{
-    rk_table_init(table, record_size, record_size);
-    rk_table_intern(table, g_alloca0(record_size));
-}
-
 static GArray *new_array(size_t element_size)
 {
     return g_array_new(FALSE, TRUE, (guint)element_size);
@@ -19,10 +13,10 @@ RkProfile *rk_profile_new(void)
 {
     RkProfile *profile = g_new0(RkProfile, 1);
     rk_strings_init(&profile->strings);
-    init_with_none(&profile->modules, sizeof(RkModule));
-    init_with_none(&profile->functions, sizeof(RkFunction));
-    init_with_none(&profile->frames, sizeof(RkFrame));
-    init_with_none(&profile->stacks, sizeof(RkStack));
+    rk_table_init_with_none(&profile->modules, sizeof(RkModule), sizeof(RkModule));
+    rk_table_init_with_none(&profile->functions, sizeof(RkFunction), sizeof(RkFunction));
+    rk_table_init_with_none(&profile->frames, sizeof(RkFrame), sizeof(RkFrame));
+    rk_table_init_with_none(&profile->stacks, sizeof(RkStack), sizeof(RkStack));
     rk_table_init(&profile->rows, sizeof(RkRow), sizeof(RkRow));
     profile->processes = g_array_set_size(new_array(sizeof(RkProcess)), 1);
     profile->threads = g_array_set_size(new_array(sizeof(RkThread)), 1);
@@ -202,7 +196,6 @@ char *rk_describe_process(const RkProfile *profile, const RkProcess *process)
     return g_strdup_printf("%s (%u%s%s)", name, process->pid, *origin ? " in " : "", origin);
 }
 
-/* Heap profiles always have them, if only of one frame. */
 bool rk_profile_lacks_callers(const RkProfile *profile)
 {
     for (uint32_t id = 1; id < profile->stacks.count; id++)

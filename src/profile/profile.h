@@ -197,7 +197,8 @@ int64_t rk_profile_number_fact(const RkProfile *profile, const char *key);
 /** Such as "heat (4711)" or "heat (4711 in rank-2.reckon)". The caller frees it. */
 char *rk_describe_process(const RkProfile *profile, const RkProcess *process);
 
-/** Whether there is cost, but no stack shows a call other than an inlined one. */
+/** Whether there is cost, but no stack shows a call other than an inlined one. Never for a heap
+ * profile, whose stacks are whole even if they have one frame. */
 bool rk_profile_lacks_callers(const RkProfile *profile);
 
 /** Checks every id and limit, and that no sum over any rows can overflow. What it accepts is safe
@@ -214,9 +215,24 @@ static inline const RkModule *rk_profile_module(const RkProfile *profile, uint32
     return rk_table_at(&profile->modules, id);
 }
 
+static inline const char *rk_profile_module_path(const RkProfile *profile, uint32_t id)
+{
+    return rk_profile_string(profile, rk_profile_module(profile, id)->path);
+}
+
 static inline const RkFunction *rk_profile_function(const RkProfile *profile, uint32_t id)
 {
     return rk_table_at(&profile->functions, id);
+}
+
+static inline const char *rk_profile_function_name(const RkProfile *profile, uint32_t id)
+{
+    return rk_profile_string(profile, rk_profile_function(profile, id)->name);
+}
+
+static inline uint32_t rk_profile_module_of(const RkProfile *profile, const RkFrame *frame)
+{
+    return rk_profile_function(profile, frame->function)->module;
 }
 
 static inline const RkFrame *rk_profile_frame(const RkProfile *profile, uint32_t id)
@@ -271,4 +287,9 @@ static inline const RkRow *rk_profile_row(const RkProfile *profile, uint32_t id)
 static inline const int64_t *rk_profile_values(const RkProfile *profile, uint32_t row)
 {
     return &g_array_index(profile->values, int64_t, (size_t)row * profile->metrics->len);
+}
+
+static inline const char *rk_profile_note(const RkProfile *profile, guint index)
+{
+    return rk_profile_string(profile, g_array_index(profile->notes, RkString, index));
 }

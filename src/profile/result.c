@@ -74,8 +74,7 @@ char *rk_explain_partial_profile(const RkProfile *profile)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "the profile is incomplete (%s)", reason);
     for (guint i = 0; i < profile->notes->len; i++)
-        g_string_append_printf(
-            text, "; %s", rk_profile_string(profile, g_array_index(profile->notes, RkString, i)));
+        g_string_append_printf(text, "; %s", rk_profile_note(profile, i));
     return g_string_free(text, FALSE);
 }
 

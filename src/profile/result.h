@@ -58,6 +58,7 @@ RkResult *rk_result_ref(RkResult *result);
 void rk_result_unref(RkResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkResult, rk_result_unref)
 
+/** Only the first failure is kept, and none for an absent result. `output` may be NULL. */
 void rk_result_fail(RkResult *result, const char *output, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 

@@ -19,6 +19,7 @@ RkRuntimeTest *rk_runtime_test_new(void);
 void rk_runtime_test_free(RkRuntimeTest *test);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkRuntimeTest, rk_runtime_test_free)
 
+/** By its module, its source file or, where those do not tell, its name. */
 bool rk_is_runtime_code(RkRuntimeTest *test, RkCodeNames code);
 bool rk_is_runtime_frame(RkRuntimeTest *test, const RkProfile *profile, const RkFrame *frame);
 

@@ -75,9 +75,7 @@ void rk_source_text_free(RkSourceText *text)
 RkSourceText *rk_source_text_of_frame(const RkProfile *profile, const RkFrame *frame)
 {
     const char *path = rk_profile_string(profile, frame->file);
-    const char *module = rk_profile_string(
-        profile,
-        rk_profile_module(profile, rk_profile_function(profile, frame->function)->module)->path);
+    const char *module = rk_profile_module_path(profile, rk_profile_module_of(profile, frame));
     if (g_path_is_absolute(path))
         return rk_source_text_read(path);
     /* The tree of an installed module is not here, and a file of the same name would be another. */

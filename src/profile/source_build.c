@@ -7,16 +7,6 @@ enum {
 /* Reproducible builds date their files to 1970, or to 1980 for the sake of zip. */
 static const time_t earliest_real_time = 347155200;
 
-static uint32_t module_of(const RkProfile *profile, const RkFrame *frame)
-{
-    return rk_profile_function(profile, frame->function)->module;
-}
-
-static const char *module_path(const RkProfile *profile, uint32_t module)
-{
-    return rk_profile_string(profile, rk_profile_module(profile, module)->path);
-}
-
 static bool is_packaged(const char *path)
 {
     static const char *const folders[] = {"/usr/include/", "/usr/src/debug/", "/usr/lib",
@@ -65,7 +55,8 @@ static GPtrArray **frames_by_file(const RkProfile *profile)
         const RkFrame *frame = rk_profile_frame(profile, id);
         uint32_t count = seen.count;
         if (!frame->file ||
-            rk_table_intern(&seen, (uint32_t[]){frame->file, module_of(profile, frame)}) < count)
+            rk_table_intern(
+                &seen, (uint32_t[]){frame->file, rk_profile_module_of(profile, frame)}) < count)
             continue;
         if (!by_file[frame->file])
             by_file[frame->file] = g_ptr_array_new();
@@ -80,10 +71,10 @@ static const char *outdated_module(const RkProfile *profile, const RkBuild *buil
 {
     for (guint i = 0; builds && i < frames->len; i++) {
         const RkFrame *frame = frames->pdata[i];
-        uint32_t module = module_of(profile, frame);
+        uint32_t module = rk_profile_module_of(profile, frame);
         if (!was_compiled(text, rk_profile_string(profile, frame->file),
-                          module_path(profile, module), &builds[module]))
-            return module_path(profile, module);
+                          rk_profile_module_path(profile, module), &builds[module]))
+            return rk_profile_module_path(profile, module);
     }
     return NULL;
 }

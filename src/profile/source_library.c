@@ -33,12 +33,6 @@ struct RkSourceLibrary {
     RkRuntimeTest *runtime;
 };
 
-static const char *last_component(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static void folder_free(void *data)
 {
     Folder *folder = data;
@@ -64,7 +58,7 @@ static RkSourceLibrary *library_without_trees(const RkProfile *profile)
         const RkFrame *frame = rk_profile_frame(profile, id);
         File *file = &library->files[frame->file];
         if (frame->file && !file->frame) {
-            char *name = (char *)last_component(rk_profile_string(profile, frame->file));
+            char *name = basename(rk_profile_string(profile, frame->file));
             GArray *namesakes = g_hash_table_lookup(library->by_name, name);
             if (!namesakes)
                 g_hash_table_insert(library->by_name, name,
@@ -151,7 +145,7 @@ static void place_namesakes(RkSourceLibrary *library, Folder *folder, const GArr
 
 static RkSourceText *read_from(RkSourceLibrary *library, Folder *folder, RkString file)
 {
-    char *name = (char *)last_component(rk_profile_string(library->profile, file));
+    char *name = basename(rk_profile_string(library->profile, file));
     if (g_hash_table_add(folder->names, name))
         place_namesakes(library, folder, g_hash_table_lookup(library->by_name, name));
     const char *path = g_hash_table_lookup(folder->paths, GUINT_TO_POINTER(file));

@@ -18,9 +18,9 @@
 #define RK_FACT_TIME_SCALE "time_scale"     /* A time t means t × 10^-scale; 0 if absent. */
 #define RK_FACT_HEAP_OPTIONS "heap_options" /* Those that shaped the recording, as typed. */
 #define RK_FACT_PAGES "pages" /* Present if mapped pages were measured instead of blocks. */
-
 #define RK_FACT_RESIDENT "resident_bytes" /* The most that any one process had. */
-#define RK_NOT_SEEN "allocator not seen"  /* One such reason. */
+
+#define RK_NOT_SEEN "allocator not seen" /* A value of RK_FACT_INCOMPLETE. */
 
 /** A series in bytes. */
 uint32_t rk_profile_add_series(RkProfile *profile, const char *name);

@@ -14,6 +14,8 @@ typedef struct {
 void rk_definitions_init(RkTable *definitions);
 uint32_t rk_profile_add_definition(RkProfile *profile, RkTable *definitions, RkFunction function);
 
+/** Adds all of `from`'s modules, functions, frames and stacks to `to`, whose table `definitions`
+ * is. */
 RkTranslation rk_translate(RkProfile *to, RkTable *definitions, const RkProfile *from);
 void rk_translation_clear(RkTranslation *translation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkTranslation, rk_translation_clear)

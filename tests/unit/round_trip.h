@@ -8,19 +8,10 @@
 /** Appends to `key` what must survive of a row. */
 typedef void DescribeRow(GString *key, const RkProfile *profile, const RkRow *row);
 
-static inline RkProfile *read_bytes(const void *data, size_t size, GError **error)
-{
-    g_autoptr(RkInput) input = rk_input_from_memory(data, size, error);
-    return input ? rk_profile_read(input, error) : NULL;
-}
-
 static inline RkProfile *written_and_read(const RkProfile *profile, const char *format)
 {
     g_autoptr(GBytes) file = rk_format_for_writing(format, NULL)->write(profile, NULL, NULL);
-    g_autoptr(GError) error = NULL;
-    RkProfile *copy = read_bytes(g_bytes_get_data(file, NULL), g_bytes_get_size(file), &error);
-    assert_string_equal(error ? error->message : "", "");
-    return copy;
+    return test_read_valid(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
 }
 
 /** The function, module, file and line of a stack's innermost frame. */
@@ -28,12 +19,12 @@ static inline void describe_leaf(GString *key, const RkProfile *profile, uint32_
 {
     const RkFrame *frame = rk_profile_leaf(profile, stack);
     const RkFunction *function = rk_profile_function(profile, frame->function);
-    g_string_append_printf(
-        key, "%s|%s|%s|%s|%u;",
-        function->name ? rk_profile_string(profile, function->name) : RK_NAME_UNATTRIBUTED,
-        rk_profile_string(profile, rk_profile_module(profile, function->module)->path),
-        rk_profile_string(profile, function->file), rk_profile_string(profile, frame->file),
-        frame->line);
+    g_string_append_printf(key, "%s|%s|%s|%s|%u;",
+                           function->name ? rk_profile_string(profile, function->name)
+                                          : RK_NAME_UNATTRIBUTED,
+                           rk_profile_module_path(profile, function->module),
+                           rk_profile_string(profile, function->file),
+                           rk_profile_string(profile, frame->file), frame->line);
 }
 
 static inline void add_rows_to(GHashTable *sums, const RkProfile *profile, DescribeRow *describe,
@@ -82,7 +73,7 @@ static inline void assert_damage_is_safe(const uint8_t *file, size_t size)
         copy[g_rand_int_range(random, 0, (gint32)size)] = other;
         size_t kept = round % 4 ? size : (size_t)g_rand_int_range(random, 1, (gint32)size);
         g_autoptr(GError) error = NULL;
-        g_autoptr(RkProfile) profile = read_bytes(copy, kept, &error);
+        g_autoptr(RkProfile) profile = test_read(copy, kept, &error);
         assert_true(!profile != !error);
     }
 }

@@ -3,11 +3,6 @@
 #include "analysis/call_tree.h"
 #include "analysis/rank.h"
 
-static const char *name_of(const RkProfile *profile, uint32_t function)
-{
-    return rk_profile_string(profile, rk_profile_function(profile, function)->name);
-}
-
 /* `expected` lists FUNCTION:LINE=SELF/TOTAL. */
 static void assert_ranking(const RkProfile *profile, RkQuery query, RkRankOptions options,
                            const char *expected)
@@ -18,8 +13,8 @@ static void assert_ranking(const RkProfile *profile, RkQuery query, RkRankOption
     for (guint i = 0; i < ranking->rows->len; i++) {
         const RkRankRow *row = &g_array_index(ranking->rows, RkRankRow, i);
         g_string_append_printf(text, "%s%s:%u=%d/%d", i ? " " : "",
-                               name_of(profile, row->subject.function), row->subject.line,
-                               (int)row->self[0], (int)row->total[0]);
+                               rk_profile_function_name(profile, row->subject.function),
+                               row->subject.line, (int)row->self[0], (int)row->total[0]);
     }
     assert_string_equal(text->str, expected);
 }
@@ -175,8 +170,8 @@ static void assert_tree(const RkProfile *profile, RkTreeOptions options, const c
     for (guint i = 0; i < tree->nodes->len; i++) {
         const RkTreeNode *node = &g_array_index(tree->nodes, RkTreeNode, i);
         g_string_append_printf(text, "%s%u%s=%d/%d", i ? " " : "", node->depth,
-                               name_of(profile, node->function), (int)node->self[0],
-                               (int)node->total[0]);
+                               rk_profile_function_name(profile, node->function),
+                               (int)node->self[0], (int)node->total[0]);
     }
     assert_string_equal(text->str, expected);
 }

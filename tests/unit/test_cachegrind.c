@@ -7,12 +7,6 @@
 
 #define HEADER "cmd: ./app\nevents: Ir Dr\n"
 
-static RkProfile *read_text(const char *text, size_t size, GError **error)
-{
-    g_autoptr(RkInput) input = rk_input_from_memory(text, size, NULL);
-    return rk_profile_read(input, error);
-}
-
 static bool probe(const char *text)
 {
     return rk_cachegrind_probe((const uint8_t *)text, strlen(text));
@@ -50,7 +44,7 @@ TEST(a_function_is_one_across_files_and_repeated_lines_add_up)
 {
     static const char text[] = HEADER "fl=a.c\nfn=f\n1 5 .\nfl=b.h\nfn=f\n1 7 -2\n"
                                       "fl=a.c\nfn=f\n1 10\nfl=???\nfn=???\n0 1 1\nsummary: 23 -1";
-    g_autoptr(RkProfile) profile = read_text(text, strlen(text), NULL);
+    g_autoptr(RkProfile) profile = test_read_text(text);
     assert_int_equal(profile->functions.count, 2);
     assert_int_equal(profile->rows.count, 3);
     assert_memory_equal(profile->values->data, ((int64_t[]){15, 0, 7, -2, 1, 1}),
@@ -91,9 +85,8 @@ TEST(a_fault_is_named_with_its_line)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        assert_null(read_text(cases[i][0], strlen(cases[i][0]), &error));
-        if (!strstr(error->message, cases[i][1]))
-            fail_msg("'%s' lacks '%s'", error->message, cases[i][1]);
+        assert_null(test_read(cases[i][0], strlen(cases[i][0]), &error));
+        assert_holds(error->message, cases[i][1]);
     }
 }
 
@@ -102,7 +95,7 @@ TEST(a_file_cut_anywhere_is_refused)
     static const char text[] = HEADER "fl=a.c\nfn=f\n1 50 7\n2 60 8\nsummary: 110 15";
     for (size_t size = 1; size < strlen(text); size++) {
         g_autoptr(GError) error = NULL;
-        assert_null(read_text(text, size, &error));
+        assert_null(test_read(text, size, &error));
         assert_non_null(error);
     }
 }
@@ -135,7 +128,7 @@ TEST(a_file_in_order_is_written_as_it_was_read)
     static const char text[] = "desc: I1 cache:   8 B\ndesc: more\n" HEADER
                                "fl=???\nfn=???\n0 1 1\nfl=a.c\nfn=f\n1 5 0\n20 -7 2\n"
                                "fl=a.c\nfn=g\n2 4 0\nsummary: 3 3\n";
-    g_autoptr(RkProfile) profile = read_text(text, strlen(text), NULL);
+    g_autoptr(RkProfile) profile = test_read_text(text);
     g_autofree char *written = write_text(profile);
     assert_string_equal(written, text);
 }
@@ -146,8 +139,7 @@ TEST(writing_then_reading_keeps_the_self_cost_of_every_line)
         g_autoptr(RkProfile) profile = test_random_profile(seed);
         g_autofree char *text = write_text(profile);
         assert_true(g_utf8_validate(text, -1, NULL));
-        g_autoptr(RkProfile) copy = read_text(text, strlen(text), NULL);
-        assert_non_null(copy);
+        g_autoptr(RkProfile) copy = test_read_text(text);
         assert_int_equal(copy->metrics->len, profile->metrics->len);
         for (guint metric = 0; metric < profile->metrics->len; metric++) {
             for (uint32_t id = 0; id < profile->frames.count; id++) {

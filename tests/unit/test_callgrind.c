@@ -1,7 +1,5 @@
 #include "round_trip.h"
 
-#include "formats/call_graph.h"
-
 #include <string.h>
 
 static void describe_line(GString *key, const RkProfile *profile, const RkRow *row)
@@ -15,17 +13,10 @@ static void describe_stack(GString *key, const RkProfile *profile, const RkRow *
         describe_leaf(key, profile, stack);
 }
 
-static RkProfile *read_text(const char *text)
-{
-    RkProfile *profile = read_bytes(text, strlen(text), NULL);
-    assert_non_null(profile);
-    return profile;
-}
-
 /* Each row as "root:line;...;leaf:line cost", in order. */
 static void assert_rows(const char *text, const char *expected)
 {
-    g_autoptr(RkProfile) profile = read_text(text);
+    g_autoptr(RkProfile) profile = test_read_text(text);
     g_autoptr(GString) rows = g_string_new(NULL);
     for (uint32_t row = 0; row < profile->rows.count; row++) {
         gssize start = (gssize)rows->len;
@@ -33,9 +24,7 @@ static void assert_rows(const char *text, const char *expected)
              stack = rk_profile_stack(profile, stack)->parent) {
             const RkFrame *frame = rk_profile_leaf(profile, stack);
             g_autofree char *label = g_strdup_printf(
-                "%s:%u;",
-                rk_profile_string(profile, rk_profile_function(profile, frame->function)->name),
-                frame->line);
+                "%s:%u;", rk_profile_function_name(profile, frame->function), frame->line);
             g_string_insert(rows, start, label);
         }
         g_string_append_printf(rows, " %" G_GINT64_FORMAT "\n", *rk_profile_values(profile, row));
@@ -112,7 +101,7 @@ TEST(stacks_survive_where_each_function_has_one_caller)
 
 static void assert_bounded(const GString *text, int64_t total)
 {
-    g_autoptr(RkProfile) profile = read_text(text->str);
+    g_autoptr(RkProfile) profile = test_read_text(text->str);
     g_autofree uint32_t *depths = g_new0(uint32_t, profile->stacks.count);
     for (uint32_t id = 1; id < profile->stacks.count; id++) {
         depths[id] = depths[rk_profile_stack(profile, id)->parent] + 1;

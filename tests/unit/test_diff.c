@@ -56,6 +56,7 @@ TEST(an_edited_line_shares_a_hunk_with_what_stands_in_its_place)
     g_auto(RkAlignment) alignment = rk_align((RkHashes){old, 7}, (RkHashes){new, 8});
     assert_int_equal(alignment.hunks[RK_OLD][3], alignment.hunks[RK_NEW][4]);
     assert_int_equal(alignment.hunks[RK_OLD][6], alignment.hunks[RK_NEW][7]);
+    assert_true(alignment.hunks[RK_OLD][3] && alignment.hunks[RK_OLD][6]);
     assert_int_not_equal(alignment.hunks[RK_OLD][3], alignment.hunks[RK_OLD][6]);
 }
 

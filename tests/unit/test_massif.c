@@ -19,20 +19,6 @@ static const char pruned_file[] = HEADER SNAPSHOT(0, 0, 0, empty)
                               "   n0: 10 in 3 places, all below massif's threshold (20.00%)\n"
                               " n0: 10 in 1 place, below massif's threshold (20.00%)\n";
 
-static RkProfile *read_bytes(const char *text, size_t size, GError **error)
-{
-    g_autoptr(RkInput) input = rk_input_from_memory(text, size, NULL);
-    return rk_profile_read(input, error);
-}
-
-static RkProfile *read_text(const char *text)
-{
-    g_autoptr(GError) error = NULL;
-    RkProfile *profile = read_bytes(text, strlen(text), &error);
-    assert_string_equal(error ? error->message : "", "");
-    return profile;
-}
-
 static char *write_text(const RkProfile *profile, uint32_t process, double threshold_percent)
 {
     g_autoptr(GBytes) bytes =
@@ -46,16 +32,14 @@ static void append_stack(GString *text, const RkProfile *profile, uint32_t stack
 {
     for (; stack; stack = rk_profile_stack(profile, stack)->parent) {
         const RkFrame *frame = rk_profile_leaf(profile, stack);
-        g_string_append_printf(
-            text, "%s%s;",
-            rk_profile_string(profile, rk_profile_function(profile, frame->function)->name),
-            frame->inlined ? "*" : "");
+        g_string_append_printf(text, "%s%s;", rk_profile_function_name(profile, frame->function),
+                               frame->inlined ? "*" : "");
     }
 }
 
 static void assert_rows(const char *file, const char *expected)
 {
-    g_autoptr(RkProfile) profile = read_text(file);
+    g_autoptr(RkProfile) profile = test_read_text(file);
     g_autoptr(GString) text = g_string_new(NULL);
     for (uint32_t row = 0; row < profile->rows.count; row++) {
         append_stack(text, profile, rk_profile_row(profile, row)->stack);
@@ -67,9 +51,8 @@ static void assert_rows(const char *file, const char *expected)
 static void assert_refused(const char *file, const char *expected)
 {
     g_autoptr(GError) error = NULL;
-    assert_null(read_bytes(file, strlen(file), &error));
-    if (!strstr(error->message, expected))
-        fail_msg("%s", error->message);
+    assert_null(test_read(file, strlen(file), &error));
+    assert_holds(error->message, expected);
 }
 
 TEST(pruned_leaves_keep_their_bytes_and_are_no_function)
@@ -80,7 +63,7 @@ TEST(pruned_leaves_keep_their_bytes_and_are_no_function)
 
 TEST(a_file_from_massif_is_written_as_it_was)
 {
-    g_autoptr(RkProfile) profile = read_text(pruned_file);
+    g_autoptr(RkProfile) profile = test_read_text(pruned_file);
     g_autofree char *text = write_text(profile, 1, RK_DEFAULT_THRESHOLD);
     assert_string_equal(text, pruned_file);
 }
@@ -101,9 +84,8 @@ TEST(a_maximum_without_a_tree_borrows_the_largest_tree)
             1, 2, 40, detailed) "n1: 40" ROOT
                                 " n0: 40 0x2: large (a.c:2)\n" SNAPSHOT(2, 3, 47, empty);
     assert_rows(file, "large;40 [unattributed];7");
-    g_autoptr(RkProfile) profile = read_text(file);
-    assert_non_null(strstr(rk_profile_string(profile, g_array_index(profile->notes, RkString, 0)),
-                           "other 7 bytes"));
+    g_autoptr(RkProfile) profile = test_read_text(file);
+    assert_non_null(strstr(rk_profile_note(profile, 0), "other 7 bytes"));
 }
 
 TEST(faults_name_their_line_and_cause)
@@ -127,7 +109,7 @@ TEST(a_cut_anywhere_but_between_snapshots_is_an_error_or_a_note)
 {
     size_t first_end = strlen(HEADER SNAPSHOT(0, 0, 0, empty));
     for (size_t size = 1; size < strlen(pruned_file) - strlen("\n"); size++) {
-        g_autoptr(RkProfile) profile = read_bytes(pruned_file, size, NULL);
+        g_autoptr(RkProfile) profile = test_read(pruned_file, size, NULL);
         assert_int_equal(profile != NULL, size >= first_end - strlen("\n"));
         assert_true(!profile ||
                     (profile->snapshots->len == 1 && profile->notes->len == (size > first_end)));
@@ -146,7 +128,7 @@ TEST(a_tree_may_be_100000_frames_deep)
 {
     g_autofree char *deepest = chain(100000);
     g_autofree char *too_deep = chain(100001);
-    g_autoptr(RkProfile) profile = read_text(deepest);
+    g_autoptr(RkProfile) profile = test_read_text(deepest);
     assert_int_equal(profile->stacks.count, 1 + 100000);
     assert_refused(too_deep, "line 100013: the tree is deeper than the limit of 100,000 frames");
 }
@@ -159,7 +141,7 @@ static void assert_owner(const char *labels, const char *expected)
     for (char **frame = frames; *frame; frame++)
         g_string_append_printf(file, "n1: 1 %s\n", *frame);
     g_autoptr(RkProfile) profile =
-        read_text(g_string_append(file, "n0: 1 0xF: main (app.c:1)\n")->str);
+        test_read_text(g_string_append(file, "n0: 1 0xF: main (app.c:1)\n")->str);
     g_autoptr(RkSelection) selection = rk_select(profile, &(RkQuery){0}, NULL);
     g_autoptr(RkRanking) ranking = rk_rank(selection, &(RkRankOptions){.by = RK_BY_LINE});
     assert_string_equal(
@@ -271,7 +253,7 @@ static uint64_t weigh(const RkProfile *profile, const RkHeapState *state)
 static void assert_round_trip(const RkProfile *profile, double threshold_percent)
 {
     g_autofree char *text = write_text(profile, 1, threshold_percent);
-    g_autoptr(RkProfile) copy = read_text(text);
+    g_autoptr(RkProfile) copy = test_read_text(text);
     g_autoptr(RkHistory) before = rk_history(profile, 1, NULL);
     g_autoptr(RkHistory) after = rk_history(copy, 1, NULL);
     assert_int_equal(after->states->len, before->states->len);

@@ -35,8 +35,7 @@ TEST(stacks_lines_inlining_metrics_and_threads_survive_writing_and_reading)
         g_autoptr(RkProfile) profile = test_random_profile(seed);
         g_autoptr(RkProfile) copy = written_and_read(profile, "pprof");
         assert_same_costs(profile, copy, describe_everything);
-        assert_string_equal(rk_profile_string(copy, g_array_index(copy->notes, RkString, 0)),
-                            "a note");
+        assert_string_equal(rk_profile_note(copy, 0), "a note");
     }
 }
 

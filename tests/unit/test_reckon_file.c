@@ -2,23 +2,11 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/rank.h"
-#include "formats/formats.h"
 #include "formats/reckon.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
+#include <string.h>
 #include <xxhash.h>
 #include <zstd.h>
-
-static RkProfile *load(const void *bytes, size_t size, GError **error)
-{
-    int fd = memfd_create("profile", 0);
-    assert_int_equal(write(fd, bytes, size), size);
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    RkProfile *profile = rk_profile_load(path, error);
-    close(fd);
-    return profile;
-}
 
 /* The container as docs/file-format.md describes it, apart from the writer. */
 static RkProfile *load_body(const void *body, size_t size, GError **error)
@@ -28,7 +16,7 @@ static RkProfile *load_body(const void *body, size_t size, GError **error)
     uint64_t header[4] = {0x0a4e4f4b43455289, 1 | (uint64_t)size << 32, packed_size};
     header[3] = XXH3_64bits_withSeed(file + 32, packed_size, XXH3_64bits(header, 24));
     memcpy(file, header, sizeof header);
-    return load(file, 32 + packed_size, error);
+    return test_read(file, 32 + packed_size, error);
 }
 
 static void assert_tables_equal(const RkTable *a, const RkTable *b)
@@ -49,7 +37,8 @@ TEST(everything_survives_writing_and_reading)
     for (uint32_t seed = 0; seed < 50; seed++) {
         g_autoptr(RkProfile) a = test_random_profile(seed);
         g_autoptr(GBytes) file = rk_reckon_write(a, NULL);
-        g_autoptr(RkProfile) b = load(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
+        g_autoptr(RkProfile) b =
+            test_read(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
         assert_non_null(b);
         assert_int_equal(a->strings.texts->len, b->strings.texts->len);
         for (RkString id = 0; id < a->strings.texts->len; id++)
@@ -83,10 +72,10 @@ TEST(every_cut_and_every_changed_byte_is_refused)
     g_autofree uint8_t *file = g_bytes_unref_to_data(rk_reckon_write(profile, NULL), &size);
     for (size_t at = 1; at < size; at++) {
         g_autoptr(GError) error = NULL;
-        assert_null(load(file, at, &error));
+        assert_null(test_read(file, at, &error));
         assert_non_null(strstr(error->message, "cut short"));
         file[at] ^= 0x10;
-        assert_null(load(file, size, NULL));
+        assert_null(test_read(file, size, NULL));
         file[at] ^= 0x10;
     }
 }
@@ -111,8 +100,7 @@ TEST(a_file_written_from_the_documentation_opens)
     g_autoptr(RkProfile) profile = load_body(minimal_body, sizeof minimal_body, NULL);
     assert_non_null(profile);
     const RkFrame *leaf = rk_profile_leaf(profile, rk_profile_row(profile, 0)->stack);
-    assert_string_equal(
-        rk_profile_string(profile, rk_profile_function(profile, leaf->function)->name), "f");
+    assert_string_equal(rk_profile_function_name(profile, leaf->function), "f");
     assert_int_equal(leaf->line, 7);
     assert_true(rk_profile_values(profile, 0)[0] == -3);
 }

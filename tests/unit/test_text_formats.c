@@ -7,15 +7,6 @@
 
 #include <string.h>
 
-static RkProfile *read_text(const char *text, size_t size)
-{
-    g_autoptr(RkInput) input = rk_input_from_memory(text, size, NULL);
-    g_autoptr(GError) error = NULL;
-    RkProfile *profile = rk_profile_read(input, &error);
-    assert_string_equal(error ? error->message : "", "");
-    return profile;
-}
-
 /* Names that are syntax in one of the formats, and random bytes. */
 static char *random_name(GRand *random)
 {
@@ -72,8 +63,7 @@ static char *listing(const RkProfile *profile)
         for (uint32_t stack = rk_profile_row(profile, row)->stack; stack;
              stack = rk_profile_stack(profile, stack)->parent) {
             uint32_t function = rk_profile_leaf(profile, stack)->function;
-            const char *name =
-                rk_profile_string(profile, rk_profile_function(profile, function)->name);
+            const char *name = rk_profile_function_name(profile, function);
             g_string_append_printf(text, " %zu:%s", strlen(name), name);
         }
         rows = g_list_insert_sorted(rows, g_string_free(text, FALSE), (GCompareFunc)strcmp);
@@ -110,7 +100,7 @@ TEST(folded_stacks_read_back)
         g_autoptr(RkProfile) profile = random_profile(seed);
         g_autoptr(GBytes) text = rk_folded_write(profile, NULL, NULL);
         g_autoptr(RkProfile) again =
-            read_text(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
+            test_read_valid(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
         assert_same_stacks(profile, again);
     }
 }
@@ -120,7 +110,7 @@ TEST(a_tree_as_csv_reads_back_in_both_directions)
     for (uint32_t seed = 0; seed < 350; seed++) {
         g_autoptr(RkProfile) profile = random_profile(seed);
         g_autofree char *text = tree_as_csv(profile, seed % 2);
-        g_autoptr(RkProfile) again = read_text(text, strlen(text));
+        g_autoptr(RkProfile) again = test_read_text(text);
         assert_same_stacks(profile, again);
         const RkMetric *before = rk_profile_metric(profile, 0);
         const RkMetric *after = rk_profile_metric(again, 0);
@@ -149,9 +139,8 @@ TEST(damaged_text_gives_a_valid_profile_or_an_error)
         for (size_t i = 0; i < round % 5; i++)
             text[g_rand_int_range(random, 0, size)] = text[g_rand_int_range(random, 0, size)];
         size = round % 7 ? size : g_rand_int_range(random, 1, size);
-        g_autoptr(RkInput) input = rk_input_from_memory(text, (size_t)size, NULL);
         g_autoptr(GError) error = NULL;
-        g_autoptr(RkProfile) profile = rk_profile_read(input, &error);
+        g_autoptr(RkProfile) profile = test_read(text, (size_t)size, &error);
         assert_true(!profile != !error);
     }
 }

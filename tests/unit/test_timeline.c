@@ -20,12 +20,6 @@ static char *print(const RkProfile *profile, const RkTimelineOptions *options, R
     return text;
 }
 
-static void assert_holds(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("no\n%s\nin\n%s", part, text);
-}
-
 /* The second process holds 1 KiB from 10 ms and 2 KiB from 30 ms, and 4 KiB for an instant. */
 static RkProfile *spike(void)
 {

@@ -1,18 +1,11 @@
 #include "testing.h"
 
 #include "base/escape.h"
-#include "base/units.h"
 #include "views/shorten.h"
 #include "views/top.h"
 #include "views/tree.h"
 
 #include <jansson.h>
-
-static void assert_text(char *actual, const char *expected)
-{
-    assert_string_equal(actual, expected);
-    g_free(actual);
-}
 
 static char *render(const RkProfile *profile, RkViewFormat format, bool is_tree, size_t width)
 {
@@ -139,16 +132,6 @@ TEST(templates_go_first_and_parameters_next)
     assert_text(rk_shorten_text("\xff\xff\xff", 6, "…"), "\xff…");
 }
 
-TEST(quantities)
-{
-    assert_text(rk_format_duration(999499), "999 us");
-    assert_text(rk_format_duration(999500), "1.00 ms");
-    assert_text(rk_format_quantity(-1536, 0, RK_UNIT_BYTES), "-1.50 KiB");
-    assert_text(rk_format_quantity(-123456789, 3, RK_UNIT_COUNT), "-123,456.789");
-    assert_text(rk_format_decimal(INT64_MIN, 9), "-9223372036.854775808");
-    assert_text(rk_format_decimal(5, 3), "0.005");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -159,7 +142,6 @@ int main(void)
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(any_bytes_give_valid_output_that_fits),
         cmocka_unit_test(templates_go_first_and_parameters_next),
-        cmocka_unit_test(quantities),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,9 @@
 #include "testing.h"
 
+#include "formats/formats.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 RkProfile *test_profile(void)
 {
@@ -112,4 +115,35 @@ RkProfile *test_random_profile(uint32_t seed)
     rk_profile_add_fact(profile, "seed", "%u", seed);
     rk_profile_add_note(profile, "a note");
     return profile;
+}
+
+RkProfile *test_read(const void *data, size_t size, GError **error)
+{
+    g_autoptr(RkInput) input = rk_input_from_memory(data, size, error);
+    return input ? rk_profile_read(input, error) : NULL;
+}
+
+RkProfile *test_read_valid(const void *data, size_t size)
+{
+    g_autoptr(GError) error = NULL;
+    RkProfile *profile = test_read(data, size, &error);
+    assert_string_equal(error ? error->message : "", "");
+    return profile;
+}
+
+RkProfile *test_read_text(const char *text)
+{
+    return test_read_valid(text, strlen(text));
+}
+
+void assert_text(char *actual, const char *expected)
+{
+    assert_string_equal(actual, expected);
+    g_free(actual);
+}
+
+void assert_holds(const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        fail_msg("no\n%s\nin\n%s", part, text);
 }

@@ -20,3 +20,14 @@ uint32_t test_add_stack(RkProfile *profile, const char *stack, uint32_t thread, 
 
 /** Few functions and many stacks, so with much recursion; three metrics; every table filled. */
 RkProfile *test_random_profile(uint32_t seed);
+
+/** Reads a file of any format from memory. */
+RkProfile *test_read(const void *data, size_t size, GError **error);
+
+/** The same, but an error fails the test with its message. */
+RkProfile *test_read_valid(const void *data, size_t size);
+RkProfile *test_read_text(const char *text);
+
+/** Frees `actual`. */
+void assert_text(char *actual, const char *expected);
+void assert_holds(const char *text, const char *part);

@@ -7,7 +7,6 @@
 #include "analysis/diff/pair_processes.h"
 #include "analysis/owner.h"
 #include "base/sorted.h"
-#include "base/units.h"
 #include "profile/conditions.h"
 #include "profile/timeline.h"
 

@@ -137,7 +137,7 @@ static bool is_noise(const int64_t *const values[2], uint32_t metric, const doub
     double old = (double)values[RK_OLD][metric];
     double new = (double)values[RK_NEW][metric];
     double variance = fabs(old) * sample_costs[RK_OLD] + fabs(new) * sample_costs[RK_NEW];
-    return old != new &&variance > 0 && erfc(fabs(new - old) / sqrt(2 * variance)) > rate;
+    return variance > 0 && new != old &&erfc(fabs(new - old) / sqrt(2 * variance)) > rate;
 }
 
 void rk_diff_mark_noise(RkDiff *diff, size_t tested_count)

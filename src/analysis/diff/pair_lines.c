@@ -138,7 +138,8 @@ static void join_hunk(const RkPairing *pairing, const GPtrArray *olds, const GPt
 {
     size_t rows = olds->len + 1;
     size_t columns = news->len + 1;
-    if (rows * columns > MOST_TABLE_CELLS) {
+    size_t cell_count = rows * columns;
+    if (cell_count > MOST_TABLE_CELLS) {
         guint old_half = olds->len / 2;
         guint new_half = news->len / 2;
         join_hunk(pairing, &(GPtrArray){olds->pdata, old_half},
@@ -147,7 +148,7 @@ static void join_hunk(const RkPairing *pairing, const GPtrArray *olds, const GPt
                   &(GPtrArray){news->pdata + new_half, news->len - new_half});
         return;
     }
-    g_autofree double *scores = g_new0(double, rows *columns);
+    g_autofree double *scores = g_new0(double, cell_count);
     for (size_t i = olds->len; i--;) {
         for (size_t j = news->len; j--;) {
             double *here = &scores[i * columns + j];

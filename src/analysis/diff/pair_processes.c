@@ -19,7 +19,7 @@ static char *command_of(const RkProfile *profile, const RkProcess *process)
     g_auto(GStrv) words = g_strsplit(rk_profile_string(profile, process->command), " ", -1);
     GString *text = g_string_new(rk_profile_string(profile, process->name));
     for (char **word = words; *word; word++)
-        g_string_append_printf(text, " %s", strrchr(*word, '/') ? strrchr(*word, '/') + 1 : *word);
+        g_string_append_printf(text, " %s", basename(*word));
     return g_string_free(text, FALSE);
 }
 

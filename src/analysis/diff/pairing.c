@@ -23,8 +23,7 @@ static uint32_t module_name(const RkProfile *profile, uint32_t module, RkStrings
 {
     if (!module)
         return 0;
-    g_autofree char *name =
-        g_path_get_basename(rk_profile_string(profile, rk_profile_module(profile, module)->path));
+    g_autofree char *name = g_path_get_basename(rk_profile_module_path(profile, module));
     char *version = strstr(name, ".so.");
     if (version)
         version[strlen(".so")] = '\0';
@@ -167,12 +166,6 @@ static void add_frame(const Lister *lister, uint32_t id)
         add_spot(side, file, frame->line, side->routine_of_frame[id], lister->weights[id]);
 }
 
-static void init_with_none(RkTable *table, size_t record_size, size_t key_size)
-{
-    rk_table_init(table, record_size, key_size);
-    rk_table_intern(table, g_alloca0(record_size));
-}
-
 static void side_init(RkSide *side, const RkProfile *profile, const double *weights,
                       RkStrings *names)
 {
@@ -180,9 +173,9 @@ static void side_init(RkSide *side, const RkProfile *profile, const double *weig
                      .routine_of_frame = g_new0(uint32_t, profile->frames.count),
                      .spot_of_frame = g_new0(uint32_t, profile->frames.count),
                      .file_of_string = g_new0(uint32_t, profile->strings.texts->len)};
-    init_with_none(&side->files, sizeof(RkPairedFile), sizeof(RkString));
-    init_with_none(&side->routines, sizeof(RkRoutine), offsetof(RkRoutine, function));
-    init_with_none(&side->spots, sizeof(RkSpot), offsetof(RkSpot, routine));
+    rk_table_init_with_none(&side->files, sizeof(RkPairedFile), sizeof(RkString));
+    rk_table_init_with_none(&side->routines, sizeof(RkRoutine), offsetof(RkRoutine, function));
+    rk_table_init_with_none(&side->spots, sizeof(RkSpot), offsetof(RkSpot, routine));
     g_autofree RkHashes *hashes = rk_profile_hashes_by_file(profile);
     g_autofree RkRoutine *of_function = g_new0(RkRoutine, profile->functions.count);
     Lister lister = {side, weights, names, hashes, of_function};

@@ -52,7 +52,7 @@ typedef struct RkFinding {
     GPtrArray *lines; /* Rows of the evidence's diff; NULL without one. */
 
     /* What rk_gate_conclude() goes by. */
-    bool is_open;
+    bool is_open; /* Both sides have a value, so the verdict comes from the estimate. */
     bool is_always_listed;
     bool has_stragglers; /* Some new runs are far out, which the estimate leaves aside. */
     unsigned looks;
@@ -94,6 +94,7 @@ GHashTable *rk_gate_thresholds(const RkGate *gate, GHashTable *own);
  * if the user has raised that. */
 double rk_least_change_of_symbol(double old_total, RkThreshold of_benchmark);
 
+/** Judges the open findings, drops those not worth listing and sets the verdict. Call it once. */
 void rk_gate_conclude(RkGate *gate);
 
 static inline const RkFinding *rk_gate_finding(const RkGate *gate, guint index)

@@ -39,10 +39,8 @@ bool rk_is_start_up(const RkDiff *diff, const RkDiffRow *row)
     RkSideId side = rk_diff_row_side(row);
     const RkProfile *profile = rk_diff_profile(diff, side);
     const RkSubject *subject = &row->subjects[side];
-    const char *module =
-        strrchr(rk_profile_string(profile, rk_profile_module(profile, subject->module)->path), '/');
-    const char *function =
-        rk_profile_string(profile, rk_profile_function(profile, subject->function)->name);
+    const char *module = strrchr(rk_profile_module_path(profile, subject->module), '/');
+    const char *function = rk_profile_function_name(profile, subject->function);
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(function, prefixes[i]))
             return true;
@@ -55,8 +53,7 @@ bool rk_imports_environment(const RkProfile *profile)
         g_regex_new("/((ba|da|z|k)?sh|busybox|make|python|perl|ruby|node|java|php|tclsh)[\\d.]*$",
                     G_REGEX_RAW, 0, NULL);
     for (uint32_t id = 1; id < profile->modules.count; id++)
-        if (g_regex_match(names, rk_profile_string(profile, rk_profile_module(profile, id)->path),
-                          0, NULL))
+        if (g_regex_match(names, rk_profile_module_path(profile, id), 0, NULL))
             return true;
     return false;
 }
