@@ -112,8 +112,7 @@ static void describe_run(const Importer *importer, const RkMassifDocument *docum
     RkProfile *profile = importer->profile;
     g_autofree char *command = header_text(document->command);
     g_autofree char *program = g_strndup(command, strcspn(command, " "));
-    const char *slash = strrchr(program, '/');
-    RkProcess process = {.name = rk_profile_add_string(profile, slash ? slash + 1 : program)};
+    RkProcess process = {.name = rk_profile_add_string(profile, basename(program))};
     process.command = rk_profile_add_string(profile, command);
     rk_profile_add_thread(profile, (RkThread){.process = rk_profile_add_process(profile, process)});
 
@@ -129,11 +128,9 @@ static void describe_run(const Importer *importer, const RkMassifDocument *docum
     if (importer->has_pages || strstr(options, "--pages-as-heap=yes"))
         rk_profile_add_fact(profile, RK_FACT_PAGES, "yes");
     if (document->cut_line)
-        rk_profile_add_note(profile,
-                            "the file is cut short at line %" PRIu64
-                            ", so this is only the start of the run, "
-                            "and the real peak may be higher",
-                            document->cut_line);
+        rk_profile_mark_cut_short(
+            profile, document->cut_line,
+            "so this is only the start of the run, and the real peak may be higher");
 }
 
 /* NULL if no snapshot has a tree. */

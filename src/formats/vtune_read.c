@@ -3,9 +3,9 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "formats/text_head.h"
 #include "formats/vtune_costs.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define PROGRESS_PREFIX "vtune:"
@@ -173,9 +173,7 @@ static bool add_row(Importer *importer, GError **error)
     if (is_progress(table, header))
         return true;
     if (table->is_cut || (is_last && count < header->column_count && (filled || table->indent))) {
-        rk_profile_add_note(importer->profile,
-                            "the file is cut short at line %" PRIu64 ", so rows are missing",
-                            table->row_line);
+        rk_profile_mark_cut_short(importer->profile, table->row_line, "so rows are missing");
         return true;
     }
     bool repeats_header =
@@ -215,8 +213,7 @@ RkProfile *rk_vtune_read(RkInput *input, GError **error)
     g_auto(Importer) importer = {profile, rk_csv_table(input),
                                  .ancestors = g_array_new(FALSE, FALSE, sizeof(Ancestor))};
     RkVtuneReport *report = &importer.report;
-    rk_table_init(&report->nodes, sizeof(RkVtuneNode), 2 * sizeof(uint32_t));
-    rk_table_intern(&report->nodes, &(RkVtuneNode){0});
+    rk_table_init_with_none(&report->nodes, sizeof(RkVtuneNode), 2 * sizeof(uint32_t));
     if (!find_header(&importer, error))
         return NULL;
     while (!importer.table.lines.is_at_end)

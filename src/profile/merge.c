@@ -19,12 +19,12 @@ typedef struct {
 struct RkMerger {
     RkProfile *sum;
     char *only_metric;
-    uint64_t count;    /* Of the profiles that were added. */
-    uint64_t origins;  /* The same, counting what those were merged from. */
-    RkTable processes; /* RkProcess; an id is 1 less than in the sum, if processes are shared. */
-    RkTable threads;   /* RkThread, likewise. */
-    RkTable sources;   /* Source */
-    RkTable definitions;
+    uint64_t count;      /* Of the profiles that were added. */
+    uint64_t origins;    /* The same, counting what those were merged from. */
+    RkTable processes;   /* RkProcess; an id is 1 less than in the sum, if processes are shared. */
+    RkTable threads;     /* RkThread, likewise. */
+    RkTable sources;     /* Source */
+    RkTable definitions; /* See rk_definitions_init(). */
     RkNoteMerger *notes;
     bool has_own_peaks; /* Then no two inputs share a process, since peaks do not add up. */
     bool lost_timelines;
@@ -266,6 +266,8 @@ static void merge_facts(RkMerger *merger, const RkProfile *profile)
                           : !g_strv_contains(of_one_run, key))
             rk_profile_add_fact(sum, key, "%s", rk_profile_string(profile, fact->value));
     }
+    if (rk_profile_fact(profile, RK_FACT_INCOMPLETE))
+        rk_profile_mark_incomplete(sum, rk_profile_fact(profile, RK_FACT_INCOMPLETE));
     const char *origins = rk_profile_fact(profile, "merged");
     merger->origins += origins ? strtoull(origins, NULL, 10) : 1;
 }

@@ -4,12 +4,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static void init_with_none(RkTable *table, size_t record_size)
-{
-    rk_table_init(table, record_size, record_size);
-    rk_table_intern(table, g_alloca0(record_size));
-}
-
 static GArray *new_array(size_t element_size)
 {
     return g_array_new(FALSE, TRUE, (guint)element_size);
@@ -19,10 +13,10 @@ RkProfile *rk_profile_new(void)
 {
     RkProfile *profile = g_new0(RkProfile, 1);
     rk_strings_init(&profile->strings);
-    init_with_none(&profile->modules, sizeof(RkModule));
-    init_with_none(&profile->functions, sizeof(RkFunction));
-    init_with_none(&profile->frames, sizeof(RkFrame));
-    init_with_none(&profile->stacks, sizeof(RkStack));
+    rk_table_init_with_none(&profile->modules, sizeof(RkModule), sizeof(RkModule));
+    rk_table_init_with_none(&profile->functions, sizeof(RkFunction), sizeof(RkFunction));
+    rk_table_init_with_none(&profile->frames, sizeof(RkFrame), sizeof(RkFrame));
+    rk_table_init_with_none(&profile->stacks, sizeof(RkStack), sizeof(RkStack));
     rk_table_init(&profile->rows, sizeof(RkRow), sizeof(RkRow));
     profile->processes = g_array_set_size(new_array(sizeof(RkProcess)), 1);
     profile->threads = g_array_set_size(new_array(sizeof(RkThread)), 1);
@@ -155,20 +149,36 @@ void rk_profile_add_ending(RkProfile *profile, int wait_status)
         rk_profile_add_fact(profile, "exit_status", "%d", WEXITSTATUS(wait_status));
 }
 
+static RkFact *find_fact(const RkProfile *profile, const char *key)
+{
+    for (guint i = 0; i < profile->facts->len; i++) {
+        RkFact *fact = &g_array_index(profile->facts, RkFact, i);
+        if (g_str_equal(rk_profile_string(profile, fact->key), key))
+            return fact;
+    }
+    return NULL;
+}
+
 void rk_profile_mark_incomplete(RkProfile *profile, const char *reason)
 {
-    if (!rk_profile_fact(profile, RK_FACT_INCOMPLETE))
+    RkFact *known = find_fact(profile, RK_FACT_INCOMPLETE);
+    if (!known)
         rk_profile_add_fact(profile, RK_FACT_INCOMPLETE, "%s", reason);
+    else if (g_str_equal(rk_profile_string(profile, known->value), RK_STACKS_CUT))
+        known->value = rk_profile_add_string(profile, reason);
+}
+
+void rk_profile_mark_cut_short(RkProfile *profile, uint64_t line, const char *consequence)
+{
+    rk_profile_add_note(profile, "the file is cut short at line %" G_GUINT64_FORMAT ", %s", line,
+                        consequence);
+    rk_profile_mark_incomplete(profile, "cut short");
 }
 
 const char *rk_profile_fact(const RkProfile *profile, const char *key)
 {
-    for (guint i = 0; i < profile->facts->len; i++) {
-        const RkFact *fact = &g_array_index(profile->facts, RkFact, i);
-        if (g_str_equal(rk_profile_string(profile, fact->key), key))
-            return rk_profile_string(profile, fact->value);
-    }
-    return NULL;
+    const RkFact *fact = find_fact(profile, key);
+    return fact ? rk_profile_string(profile, fact->value) : NULL;
 }
 
 int64_t rk_profile_number_fact(const RkProfile *profile, const char *key)
@@ -186,7 +196,6 @@ char *rk_describe_process(const RkProfile *profile, const RkProcess *process)
     return g_strdup_printf("%s (%u%s%s)", name, process->pid, *origin ? " in " : "", origin);
 }
 
-/* Heap profiles always have them, if only of one frame. */
 bool rk_profile_lacks_callers(const RkProfile *profile)
 {
     for (uint32_t id = 1; id < profile->stacks.count; id++)

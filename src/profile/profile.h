@@ -29,6 +29,9 @@ enum {
 #define RK_FACT_INCOMPLETE "incomplete"
 #define RK_FACT_START "start_unix_ns"
 
+/* The one reason to be incomplete that leaves totals and self costs exact. */
+#define RK_STACKS_CUT "stacks cut"
+
 enum {
     /* The C library is linked in, so code without source here is probably the runtime's. */
     RK_MODULE_HOLDS_LIBC = 1,
@@ -179,8 +182,12 @@ void rk_profile_add_fact(RkProfile *profile, const char *key, const char *format
 /** The fact that says how the program ended. */
 void rk_profile_add_ending(RkProfile *profile, int wait_status);
 
-/** For programs that judge profiles: the first reason why the figures are not the whole truth. */
+/** For programs that judge profiles: why the figures are not the whole truth. The first reason
+ * stands, unless it is RK_STACKS_CUT. */
 void rk_profile_mark_incomplete(RkProfile *profile, const char *reason);
+
+/** For a reader whose input ends early: a note that ends in `consequence`, and that mark. */
+void rk_profile_mark_cut_short(RkProfile *profile, uint64_t line, const char *consequence);
 
 /** The first fact with this key, or NULL. */
 const char *rk_profile_fact(const RkProfile *profile, const char *key);
@@ -191,7 +198,8 @@ int64_t rk_profile_number_fact(const RkProfile *profile, const char *key);
 /** Such as "heat (4711)" or "heat (4711 in rank-2.reckon)". The caller frees it. */
 char *rk_describe_process(const RkProfile *profile, const RkProcess *process);
 
-/** Whether there is cost, but no stack shows a call other than an inlined one. */
+/** Whether there is cost, but no stack shows a call other than an inlined one. Never for a heap
+ * profile, whose stacks are whole even if they have one frame. */
 bool rk_profile_lacks_callers(const RkProfile *profile);
 
 /** Checks every id and limit, and that no sum over any rows can overflow. What it accepts is safe
@@ -208,9 +216,24 @@ static inline const RkModule *rk_profile_module(const RkProfile *profile, uint32
     return rk_table_at(&profile->modules, id);
 }
 
+static inline const char *rk_profile_module_path(const RkProfile *profile, uint32_t id)
+{
+    return rk_profile_string(profile, rk_profile_module(profile, id)->path);
+}
+
 static inline const RkFunction *rk_profile_function(const RkProfile *profile, uint32_t id)
 {
     return rk_table_at(&profile->functions, id);
+}
+
+static inline const char *rk_profile_function_name(const RkProfile *profile, uint32_t id)
+{
+    return rk_profile_string(profile, rk_profile_function(profile, id)->name);
+}
+
+static inline uint32_t rk_profile_module_of(const RkProfile *profile, const RkFrame *frame)
+{
+    return rk_profile_function(profile, frame->function)->module;
 }
 
 static inline const RkFrame *rk_profile_frame(const RkProfile *profile, uint32_t id)
@@ -265,4 +288,9 @@ static inline const RkRow *rk_profile_row(const RkProfile *profile, uint32_t id)
 static inline const int64_t *rk_profile_values(const RkProfile *profile, uint32_t row)
 {
     return &g_array_index(profile->values, int64_t, (size_t)row * profile->metrics->len);
+}
+
+static inline const char *rk_profile_note(const RkProfile *profile, guint index)
+{
+    return rk_profile_string(profile, g_array_index(profile->notes, RkString, index));
 }

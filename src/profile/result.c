@@ -69,14 +69,12 @@ char *rk_explain_partial_profile(const RkProfile *profile)
     if (signal_number)
         return g_strdup_printf("killed by signal %d (%s)", signal_number, strsignal(signal_number));
     const char *reason = rk_profile_fact(profile, RK_FACT_INCOMPLETE);
-    /* Cut stacks leave totals and self costs exact. */
-    if (!reason || g_str_equal(reason, "stacks cut"))
+    if (!reason || g_str_equal(reason, RK_STACKS_CUT))
         return NULL;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "the profile is incomplete (%s)", reason);
     for (guint i = 0; i < profile->notes->len; i++)
-        g_string_append_printf(
-            text, "; %s", rk_profile_string(profile, g_array_index(profile->notes, RkString, i)));
+        g_string_append_printf(text, "; %s", rk_profile_note(profile, i));
     return g_string_free(text, FALSE);
 }
 
