@@ -2,61 +2,14 @@
 
 #include "base/fd.h"
 #include "bench/files.h"
-#include "bench/interrupts.h"
+#include "bench/git.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-GStrv rk_environment_without_repository(void)
-{
-    GStrv environment = g_get_environ();
-    for (const char *const *name = WORDS("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
-                                         "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX");
-         *name; name++)
-        environment = g_environ_unsetenv(environment, *name);
-    return environment;
-}
-
-static void prepare_child(G_GNUC_UNUSED void *data)
-{
-    rk_interrupts_release();
-}
-
-/* Returns its output. `index` stands in for the repository's own, and may be NULL. */
-static char *git(const char *folder, const char *index, const char *const *words, GError **error)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "git", "--no-optional-locks", "-c", "core.splitIndex=false",
-                            "-c", "core.fsmonitor=false", "-c", "core.sparseCheckout=false", "-c",
-                            "core.hooksPath=/dev/null", "-c", "core.quotePath=true", NULL);
-    g_strv_builder_addv(builder, (const char **)words);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    g_auto(GStrv) environment = rk_environment_without_repository();
-    if (index)
-        environment = g_environ_setenv(environment, "GIT_INDEX_FILE", index, TRUE);
-    g_autofree char *output = NULL;
-    g_autofree char *complaint = NULL;
-    int status;
-    if (!g_spawn_sync(folder, argv, environment, G_SPAWN_SEARCH_PATH, prepare_child, NULL, &output,
-                      &complaint, &status, error) ||
-        !rk_check_interrupts(error))
-        return NULL;
-    if (status != 0) {
-        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "git %s failed: %s", words[0],
-                    g_strdelimit(g_strstrip(complaint), "\n", ' '));
-        return NULL;
-    }
-    if (g_str_has_suffix(output, "\n"))
-        output[strlen(output) - 1] = '\0';
-    return g_steal_pointer(&output);
-}
 
 static bool run_git(const char *folder, const char *index, const char *const *words, GError **error)
 {
-    g_autofree char *output = git(folder, index, words, error);
+    g_autofree char *output = rk_git(folder, index, words, error);
     return output != NULL;
 }
 
@@ -65,56 +18,6 @@ static char *unquote(const char *name)
 {
     g_autofree char *inner = *name == '"' ? g_strndup(name + 1, strlen(name) - 2) : NULL;
     return inner ? g_strcompress(inner) : g_strdup(name);
-}
-
-static char *alias_of(const char *root)
-{
-    g_autofree char *folder = g_get_current_dir();
-    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
-        g_autofree char *real = realpath(folder, NULL);
-        if (g_strcmp0(real, root) == 0)
-            return g_str_equal(folder, root) ? NULL : g_steal_pointer(&folder);
-    }
-    return NULL;
-}
-
-bool rk_repository_find(RkRepository *repository, GError **error)
-{
-    if ((repository->root = git(NULL, NULL, WORDS("rev-parse", "--show-toplevel"), error)) &&
-        (repository->git_folder = git(NULL, NULL, WORDS("rev-parse", "--git-dir"), error))) {
-        repository->alias = alias_of(repository->root);
-        return true;
-    }
-    g_prefix_error(error, "`reckon check` works in a git repository; elsewhere, use `reckon bench` "
-                          "and `reckon gate`. ");
-    return false;
-}
-
-void rk_repository_clear(RkRepository *repository)
-{
-    g_free(repository->root);
-    g_free(repository->alias);
-    g_free(repository->git_folder);
-}
-
-static char *resolve(const char *root, const char *revision)
-{
-    g_autofree char *object =
-        git(root, NULL, WORDS("rev-parse", "--verify", "--end-of-options", revision), NULL);
-    g_autofree char *commit = object ? g_strconcat(object, "^{commit}", NULL) : NULL;
-    return commit && *commit != '^' ? git(root, NULL, WORDS("rev-parse", "--verify", commit), NULL)
-                                    : NULL;
-}
-
-char *rk_repository_resolve(const RkRepository *repository, const char *revision, GError **error)
-{
-    char *commit = resolve(repository->root, revision);
-    if (!commit)
-        g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
-                    "there is no baseline: '%s' names no commit in %s; a shallow clone may need "
-                    "`git fetch` first",
-                    revision, repository->root);
-    return commit;
 }
 
 static bool write_line(const char *folder, const char *name, const char *text, GError **error)
@@ -130,8 +33,8 @@ static bool write_line(const char *folder, const char *name, const char *text, G
 static bool make_repository(const char *root, const char *commit, const char *folder,
                             GError **error)
 {
-    g_autofree char *answers =
-        git(root, NULL, WORDS("rev-parse", "--show-object-format", "--git-common-dir"), error);
+    g_autofree char *answers = rk_git(
+        root, NULL, RK_WORDS("rev-parse", "--show-object-format", "--git-common-dir"), error);
     g_auto(GStrv) parts = answers ? g_strsplit(answers, "\n", 2) : NULL;
     if (!parts)
         return false;
@@ -139,15 +42,17 @@ static bool make_repository(const char *root, const char *commit, const char *fo
     g_autofree char *objects = g_build_filename(common, "objects", NULL);
     g_autofree char *shallow = g_build_filename(common, "shallow", NULL);
     g_autofree char *own_shallow = g_build_filename(folder, ".git", "shallow", NULL);
-    g_autofree char *tags = git(
-        root, NULL, WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"), error);
+    g_autofree char *tags =
+        rk_git(root, NULL,
+               RK_WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"), error);
     return tags && rk_make_folders(folder, error) &&
            run_git(folder, NULL,
-                   WORDS("init", "--quiet", "--template=", "--object-format", parts[0]), error) &&
+                   RK_WORDS("init", "--quiet", "--template=", "--object-format", parts[0]),
+                   error) &&
            write_line(folder, "objects/info/alternates", objects, error) &&
            write_line(folder, "packed-refs", tags, error) &&
            rk_copy_file(shallow, own_shallow, error) &&
-           run_git(folder, NULL, WORDS("update-ref", "--no-deref", "HEAD", commit), error);
+           run_git(folder, NULL, RK_WORDS("update-ref", "--no-deref", "HEAD", commit), error);
 }
 
 static bool is_repository(const char *folder)
@@ -203,15 +108,14 @@ bool rk_check_out_commit(const char *root, const char *commit, const char *folde
     g_autofree char *tree = g_strconcat("--work-tree=", folder, NULL);
     /* Through the original, which knows its filters and where to get objects that it lacks. */
     if (!make_repository(root, commit, folder, error) ||
-        !run_git(root, index, WORDS("read-tree", commit), error) ||
-        !run_git(root, index, WORDS(tree, "checkout-index", "--all"), error))
+        !run_git(root, index, RK_WORDS("read-tree", commit), error) ||
+        !run_git(root, index, RK_WORDS(tree, "checkout-index", "--all"), error))
         return false;
-    g_autofree char *listing = git(root, index, WORDS("ls-files", "--stage"), error);
-    g_auto(GStrv) entries = listing ? g_strsplit(listing, "\n", -1) : NULL;
+    g_auto(GStrv) entries = rk_git_lines(root, index, RK_WORDS("ls-files", "--stage"), error);
     for (char **entry = entries; entry && *entry; entry++)
         if (!finish_entry(root, *entry, folder, error))
             return false;
-    return listing != NULL;
+    return entries != NULL;
 }
 
 static bool is_inside_build_product(const char *root, const char *name)
@@ -226,8 +130,7 @@ static bool is_inside_build_product(const char *root, const char *name)
 static bool copy_listed(const char *root, const char *folder, const char *const *words, Age age,
                         GError **error)
 {
-    g_autofree char *listing = git(root, NULL, words, error);
-    g_auto(GStrv) lines = listing ? g_strsplit(listing, "\n", -1) : NULL;
+    g_auto(GStrv) lines = rk_git_lines(root, NULL, words, error);
     for (char **line = lines; line && *line; line++) {
         g_autofree char *name = unquote(*line);
         g_autofree char *original = g_canonicalize_filename(name, root);
@@ -242,40 +145,40 @@ static bool copy_listed(const char *root, const char *folder, const char *const 
             return false;
         settle(root, folder, copy, age);
     }
-    return listing != NULL;
+    return lines != NULL;
 }
 
 /* For builds that ask git which files there are. */
 static bool copy_index(const char *root, const char *folder, GError **error)
 {
-    g_autofree char *answers =
-        git(root, NULL, WORDS("rev-parse", "--git-path", "index", "--shared-index-path"), error);
-    g_auto(GStrv) paths = answers ? g_strsplit(answers, "\n", -1) : NULL;
+    g_auto(GStrv) paths = rk_git_lines(
+        root, NULL, RK_WORDS("rev-parse", "--git-path", "index", "--shared-index-path"), error);
     for (char **path = paths; path && *path; path++) {
         g_autofree char *original = g_canonicalize_filename(*path, root);
         g_autofree char *copy = g_build_filename(folder, ".git", strrchr(original, '/'), NULL);
         if (!rk_copy_file(original, copy, error))
             return false;
     }
-    return answers != NULL;
+    return paths != NULL;
 }
 
 static bool mark_changes(const char *root, const char *since, const char *folder, Age age,
                          GError **error)
 {
-    return !since || copy_listed(root, folder,
-                                 WORDS("diff-index", "--name-only", "--diff-filter=M", since, "--"),
-                                 age, error);
+    return !since ||
+           copy_listed(root, folder,
+                       RK_WORDS("diff-index", "--name-only", "--diff-filter=M", since, "--"), age,
+                       error);
 }
 
 bool rk_check_out_working_tree(const char *root, const char *baseline, const char *folder,
                                GError **error)
 {
-    g_autofree char *head = resolve(root, "HEAD");
+    g_autofree char *head = rk_git_commit_id(root, "HEAD");
     return (!head ||
             (make_repository(root, head, folder, error) && copy_index(root, folder, error))) &&
-           copy_listed(root, folder, WORDS("ls-files", "--cached"), AGE_OF_SOURCES, error) &&
-           copy_listed(root, folder, WORDS("ls-files", "--others", "--exclude-standard"),
+           copy_listed(root, folder, RK_WORDS("ls-files", "--cached"), AGE_OF_SOURCES, error) &&
+           copy_listed(root, folder, RK_WORDS("ls-files", "--others", "--exclude-standard"),
                        AGE_OF_PRODUCTS, error) &&
            mark_changes(root, baseline, folder, AGE_OF_COMMITS, error) &&
            mark_changes(root, head, folder, AGE_OF_EDITS, error);

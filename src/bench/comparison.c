@@ -3,6 +3,7 @@
 #include "analysis/gate/results.h"
 #include "analysis/gate/tables.h"
 #include "base/lines.h"
+#include "bench/result_file.h"
 #include "bench/results_folder.h"
 #include "formats/formats.h"
 #include "formats/tcwg.h"

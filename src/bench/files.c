@@ -50,7 +50,9 @@ bool rk_is_build_product(const char *path)
     }
     rk_autofd int fd = rk_open_regular(path);
     char head[9] = "";
-    for (size_t i = 0; i < G_N_ELEMENTS(magics) && pread(fd, head, sizeof head - 1, 0) > 0; i++)
+    if (pread(fd, head, sizeof head - 1, 0) <= 0)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(magics); i++)
         if (g_str_has_prefix(head, magics[i]))
             return true;
     return false;

@@ -87,7 +87,7 @@ static char *last_lines(GString *output)
     for (size_t i = 0; i < output->len; i++)
         if (!output->str[i])
             output->str[i] = ' ';
-    const char *start = g_strchomp(output->str) + strlen(output->str);
+    const char *start = strchr(g_strchomp(output->str), '\0');
     for (int lines = 0; start > output->str && (start[-1] != '\n' || ++lines < KEPT_LINES);)
         start--;
     return g_strdup(start);
@@ -99,18 +99,27 @@ static bool has_ended(pid_t pid)
     return waitid(P_PID, (id_t)pid, &event, WEXITED | WNOHANG | WNOWAIT) != 0 || event.si_pid;
 }
 
+enum {
+    POLL_OUTPUT,
+    POLL_ENDING,
+    POLL_INTERRUPT,
+    POLL_COUNT,
+};
+
 /* Returns whether it has ended by itself. */
 static bool await_end(pid_t pid, int64_t deadline_ns, struct pollfd *fds, GString *output)
 {
-    for (int64_t left_ns; (left_ns = deadline_ns - rk_now_ns()) > 0 && !fds[2].revents;) {
+    for (int64_t left_ns;
+         (left_ns = deadline_ns - rk_now_ns()) > 0 && !fds[POLL_INTERRUPT].revents;) {
         struct timespec left = rk_ns_timespec(left_ns);
         struct signalfd_siginfo info;
-        if (ppoll(fds, 3, &left, NULL) < 0)
+        if (ppoll(fds, POLL_COUNT, &left, NULL) < 0)
             continue;
-        if (fds[1].revents && read(fds[1].fd, &info, sizeof info) > 0 && has_ended(pid))
+        if (fds[POLL_ENDING].revents && read(fds[POLL_ENDING].fd, &info, sizeof info) > 0 &&
+            has_ended(pid))
             return true;
-        if (fds[0].revents && take_output(fds[0].fd, output) == 0)
-            fds[0].fd = -1;
+        if (fds[POLL_OUTPUT].revents && take_output(fds[POLL_OUTPUT].fd, output) == 0)
+            fds[POLL_OUTPUT].fd = -1;
     }
     return has_ended(pid);
 }
@@ -174,7 +183,9 @@ bool rk_job_run(const RkJob *job, RkOutcome *outcome, GError **error)
         return rk_check_interrupts(error);
 
     g_autoptr(GString) output = g_string_new(NULL);
-    struct pollfd fds[] = {{reader, POLLIN}, {ending, POLLIN}, {interrupt, POLLIN}};
+    struct pollfd fds[] = {[POLL_OUTPUT] = {reader, POLLIN},
+                           [POLL_ENDING] = {ending, POLLIN},
+                           [POLL_INTERRUPT] = {interrupt, POLLIN}};
     outcome->is_overdue =
         !await_end(pid, start_ns + (int64_t)(job->time_limit_s * RK_NS_PER_S), fds, output);
     outcome->wall_ns = rk_now_ns() - start_ns;

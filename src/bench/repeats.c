@@ -3,6 +3,7 @@
 #include "analysis/gate/results.h"
 #include "base/units.h"
 #include "bench/files.h"
+#include "bench/result_file.h"
 #include "bench/run.h"
 #include "bench/supply.h"
 #include "profile/conditions.h"
@@ -79,20 +80,23 @@ static bool run_once(Runner *runner, unsigned site, unsigned number, RkRun *run,
 {
     const RkCampaign *campaign = runner->campaign;
     const char *label = campaign->sites[site].label;
-    g_autofree char *which = number ? g_strdup_printf("run %u", number) : g_strdup("with stacks");
+    bool is_detail = number == RK_DETAIL_RUN;
+    g_autofree char *which =
+        is_detail ? g_strdup("with stacks") : g_strdup_printf("run %u", number);
     g_autofree char *activity = g_strdup_printf("%s: %s, %s%s%s", runner->benchmark->name,
                                                 rk_measure_names[runner->measure], which,
                                                 label ? " of " : "", label ? label : "");
     campaign->activity.show(campaign->activity.data, activity);
-    RkRunRequest request = {&campaign->sites[site],
-                            campaign->suite,
-                            runner->benchmark,
-                            runner->input,
-                            runner->measure,
-                            !number && runner->measure == RK_MEASURE_COUNT ? "--stacks"
-                                                                           : runner->option,
-                            number,
-                            time_limit_of(runner, site) * (number ? 1 : DETAIL_SLOWDOWN)};
+    RkRunRequest request = {
+        .site = &campaign->sites[site],
+        .suite = campaign->suite,
+        .benchmark = runner->benchmark,
+        .input = runner->input,
+        .measure = runner->measure,
+        .option = is_detail && runner->measure == RK_MEASURE_COUNT ? "--stacks" : runner->option,
+        .number = number,
+        .time_limit_s = time_limit_of(runner, site) * (is_detail ? DETAIL_SLOWDOWN : 1),
+    };
     return rk_run_benchmark(&request, run, outcome, runner->error) && !outcome->failure;
 }
 
@@ -162,8 +166,7 @@ static void add_note(const Runner *runner, const char *text)
     rk_add_note(runner->results[runner->campaign->site_count - 1]->notes, "%s", text);
 }
 
-/* The first run shows which way of recording sees the program's memory. Both sides take the same.
- */
+/* The first run shows which way of recording sees the program's memory, for both sides alike. */
 static void find_allocator(Runner *runner)
 {
     static const char *const options[] = {"--translate", "--pages"};
@@ -239,7 +242,7 @@ static void add_details(Runner *runner)
 {
     for (unsigned site = 0; site < 2; site++) {
         g_auto(RkOutcome) outcome = {0};
-        if (!run_once(runner, site, 0, &series_of(runner, site)->detail, &outcome)) {
+        if (!run_once(runner, site, RK_DETAIL_RUN, &series_of(runner, site)->detail, &outcome)) {
             add_note(runner,
                      "a further run with call stacks failed, so its lines are known less well");
             return;

@@ -1,18 +1,8 @@
-/* A results folder: one folder for each benchmark, with result.json and the profiles. No file is
- * shared, so the folders of shards can be copied together. docs/file-format.md has the layout. */
+/* A results folder: one folder for each benchmark. No file is shared, so the folders of shards can
+ * be copied together. */
 #pragma once
 
-#include "profile/result.h"
-
-/** Where a run's profile belongs. Runs count from 1, and 0 stands for the series' detail. */
-char *rk_result_profile_path(const char *folder, const char *name, RkMeasure measure, unsigned run);
-
-/** Writes result.json. `suite` has the names of all benchmarks that belong with it, in any shard.
- */
-bool rk_result_save(const RkResult *result, const char *folder, const GPtrArray *suite,
-                    GError **error);
-
-RkResult *rk_result_load(const char *folder, const char *name, GError **error);
+#include "base/error.h"
 
 /** The names of the results in a folder, sorted. */
 GPtrArray *rk_results_list(const char *folder, GError **error);

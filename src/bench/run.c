@@ -3,7 +3,7 @@
 #include "base/output.h"
 #include "base/units.h"
 #include "bench/files.h"
-#include "bench/results_folder.h"
+#include "bench/result_file.h"
 #include "formats/formats.h"
 #include "formats/reckon.h"
 #include "record/code_size.h"
@@ -47,11 +47,11 @@ static bool execute(const RkRunRequest *request, const char *path, RkOutcome *ou
     g_auto(GStrv) environment =
         rk_site_environment(request->site, request->suite, request->benchmark);
     g_autofree char *folder = rk_site_folder(request->site, request->suite, request->benchmark);
-    RkJob job = {words,
-                 path != NULL,
-                 environment,
-                 folder,
-                 request->input,
+    RkJob job = {.argv = words,
+                 .is_recorder = path != NULL,
+                 .environment = environment,
+                 .folder = folder,
+                 .input = request->input,
                  .drops_output = !path,
                  .time_limit_s = request->time_limit_s,
                  .exit_status = request->benchmark->exit_status};
@@ -130,7 +130,7 @@ static bool keep(const RkRunRequest *request, RkProfile *profile, const char *pa
 
 bool rk_run_benchmark(const RkRunRequest *request, RkRun *run, RkOutcome *outcome, GError **error)
 {
-    bool is_plain = request->measure == RK_MEASURE_TIME && request->number;
+    bool is_plain = request->measure == RK_MEASURE_TIME && request->number != RK_DETAIL_RUN;
     bool is_size = request->measure == RK_MEASURE_SIZE;
     g_autofree char *path =
         is_plain ? NULL

@@ -13,7 +13,7 @@ typedef struct {
     const char *input; /* Absolute, or NULL. */
     RkMeasure measure;
     const char *option; /* A further one for the recorder. May be NULL. */
-    unsigned number;    /* From 1; 0 for the series' detail. */
+    unsigned number;    /* From 1, or RK_DETAIL_RUN. */
     double time_limit_s;
 } RkRunRequest;
 

@@ -1,7 +1,7 @@
 #include "bench/site.h"
 
-#include "bench/checkout.h"
 #include "bench/files.h"
+#include "bench/git.h"
 
 #include <string.h>
 

@@ -1,5 +1,4 @@
-/* A place where a suite is built and run: the user's own folder, or a checkout that stands for it.
- */
+/* A place where a suite is built and run: the user's own folder, or a checkout in its stead. */
 #pragma once
 
 #include "bench/job.h"

@@ -1,4 +1,4 @@
-/* A suite of benchmarks, as reckon.ini describes it. docs/gate.md has the keys. */
+/* A suite of benchmarks, as reckon.ini describes it. docs/check.md has the keys. */
 #pragma once
 
 #include "profile/result.h"

@@ -5,7 +5,9 @@
 #include "bench/checkout.h"
 #include "bench/comparison.h"
 #include "bench/files.h"
+#include "bench/git.h"
 #include "bench/repeats.h"
+#include "bench/result_file.h"
 #include "bench/results_folder.h"
 
 #include <stdlib.h>
@@ -93,8 +95,7 @@ static unsigned count_noisy_totals(const RkPlanOfRuns *plan)
     return count;
 }
 
-/* The old side also expects what its own suite has, so that a benchmark cannot be dropped unseen.
- */
+/* The old side also expects what its own suite has, so that no benchmark is dropped unseen. */
 static GPtrArray *expected_at(const Work *work, unsigned id)
 {
     GPtrArray *names = g_ptr_array_copy(work->plan->names, NULL, NULL);
@@ -118,10 +119,9 @@ static bool measure(Work *work, const RkCampaign *campaign, const char *name, GE
         is_saved = rk_result_save(results[id], work->stagings[id], expected, error);
     }
     const RkProgress *progress = &work->plan->progress;
+    unsigned shown = results[0]->status == RK_RESULT_FAILED ? 0 : work->site_count - 1;
     if (is_saved)
-        progress->finish(
-            progress->data,
-            results[results[0]->status == RK_RESULT_FAILED ? 0 : work->site_count - 1]);
+        progress->finish(progress->data, results[shown]);
     for (unsigned id = 0; id < work->site_count; id++)
         rk_result_unref(results[id]);
     return is_saved;
@@ -130,9 +130,12 @@ static bool measure(Work *work, const RkCampaign *campaign, const char *name, GE
 static bool measure_all(Work *work, GError **error)
 {
     g_autofree char *pairing = work->site_count == 2 ? g_uuid_string_random() : NULL;
-    RkCampaign campaign = {
-        work->plan->suite, work->sites, work->site_count, pairing, count_noisy_totals(work->plan),
-        {show, work}};
+    RkCampaign campaign = {.suite = work->plan->suite,
+                           .sites = work->sites,
+                           .site_count = work->site_count,
+                           .pairing = pairing,
+                           .noisy_totals = count_noisy_totals(work->plan),
+                           .activity = {show, work}};
     for (; work->done < work->mine->len; work->done++)
         if (!measure(work, &campaign, work->mine->pdata[work->done], error))
             return false;

@@ -1,7 +1,7 @@
 /* The readers behind a verdict: tables, reckon.ini and result.json. */
 #include "analysis/gate/results.h"
 #include "analysis/gate/tables.h"
-#include "bench/results_folder.h"
+#include "bench/result_file.h"
 #include "bench/suite.h"
 #include "formats/tcwg.h"
 #include "targets.h"

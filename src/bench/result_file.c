@@ -1,0 +1,216 @@
+#include "bench/result_file.h"
+
+#include "base/escape.h"
+#include "base/output.h"
+#include "bench/suite.h"
+#include "formats/formats.h"
+
+#include <jansson.h>
+#include <string.h>
+
+#define RESULT_FILE "result.json"
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+static const char *const statuses[] = {[RK_RESULT_MEASURED] = "measured",
+                                       [RK_RESULT_FAILED] = "failed",
+                                       [RK_RESULT_ABSENT] = "absent",
+                                       NULL};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+char *rk_result_profile_path(const char *folder, const char *name, RkMeasure measure, unsigned run)
+{
+    g_autofree char *file = run != RK_DETAIL_RUN
+                                ? g_strdup_printf("%s.%u.reckon", rk_measure_names[measure], run)
+                                : g_strdup_printf("%s.stacks.reckon", rk_measure_names[measure]);
+    return g_build_filename(folder, name, file, NULL);
+}
+
+static json_t *json_text(const char *text)
+{
+    g_autofree char *valid = text ? rk_escape_utf8(text) : NULL;
+    return valid ? json_string(valid) : NULL;
+}
+
+static json_t *json_texts(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(array, json_text(texts->pdata[i]));
+    return array;
+}
+
+static json_t *json_series(const RkSeries *series)
+{
+    json_t *times = json_array();
+    json_t *outcomes = json_array();
+    for (guint i = 0; i < series->runs->len; i++) {
+        json_array_append_new(times, json_integer(rk_series_run(series, i)->wall_ns));
+        json_array_append_new(outcomes, json_string("ok"));
+    }
+    if (series->has_failed_run)
+        json_array_append_new(outcomes, json_string("failed"));
+    return json_pack("{so so si sb}", "runs", outcomes, "wall_ns", times, "looks", series->looks,
+                     "has_stacks", series->detail.profile != NULL);
+}
+
+bool rk_result_save(const RkResult *result, const char *folder, const GPtrArray *suite,
+                    GError **error)
+{
+    json_t *measures = json_object();
+    for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
+        if (result->series[measure].runs->len || result->series[measure].has_failed_run)
+            json_object_set_new(measures, rk_measure_names[measure],
+                                json_series(&result->series[measure]));
+    json_t *thresholds = json_object();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, result->thresholds);
+    for (void *name, *percent; g_hash_table_iter_next(&iterator, &name, &percent);)
+        json_object_set_new(thresholds, name, json_real(*(const double *)percent));
+    g_autoptr(json_t) root =
+        json_pack("{si ss so* so* so* so* so so so so}", "reckon_result", FORMAT_VERSION, "status",
+                  statuses[result->status], "cause", json_text(result->cause), "output",
+                  json_text(result->output), "command", json_text(result->command), "pairing",
+                  json_text(result->pairing), "measures", measures, "thresholds", thresholds,
+                  "notes", json_texts(result->notes), "suite", json_texts(suite));
+    g_autofree char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
+    g_autofree char *line = g_strconcat(text, "\n", NULL);
+    g_autoptr(GBytes) content = g_bytes_new_static(line, strlen(line));
+    g_autofree char *path = g_build_filename(folder, result->name, RESULT_FILE, NULL);
+    return rk_output_replace(path, content, error);
+}
+
+static char *text_of(const json_t *value)
+{
+    return json_is_string(value) ? rk_unescape(json_string_value(value), rk_escape_utf8) : NULL;
+}
+
+static void add_texts(GPtrArray *texts, const json_t *array)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_is_string(json_array_get(array, i)))
+            g_ptr_array_add(texts, text_of(json_array_get(array, i)));
+}
+
+static bool load_profile(RkRun *run, const char *folder, const char *name, RkMeasure measure,
+                         unsigned number, GError **error)
+{
+    run->path = rk_result_profile_path(folder, name, measure, number);
+    return (run->profile = rk_profile_load(run->path, error)) != NULL;
+}
+
+static bool load_series(RkResult *result, const char *folder, RkMeasure measure, json_t *object,
+                        GError **error)
+{
+    RkSeries *series = &result->series[measure];
+    json_t *times;
+    int looks;
+    int has_stacks;
+    json_error_t fault;
+    if (json_unpack_ex(object, &fault, 0, "{so si sb}", "wall_ns", &times, "looks", &looks,
+                       "has_stacks", &has_stacks) != 0)
+        return rk_fail(error, RK_ERROR_MALFORMED, "in %s: %s", rk_measure_names[measure],
+                       fault.text);
+    series->looks = (unsigned)MAX(looks, 1);
+    for (guint i = 0; i < json_array_size(times); i++) {
+        RkRun run = {.wall_ns = json_integer_value(json_array_get(times, i))};
+        if (run.wall_ns < 0 || !json_is_integer(json_array_get(times, i)))
+            return rk_fail(error, RK_ERROR_MALFORMED, "in %s: run %u has no whole wall_ns",
+                           rk_measure_names[measure], i + 1);
+        g_array_append_val(series->runs, run);
+        if (measure != RK_MEASURE_TIME &&
+            !load_profile(&g_array_index(series->runs, RkRun, i), folder, result->name, measure,
+                          i + 1, error))
+            return false;
+    }
+    return !has_stacks ||
+           load_profile(&series->detail, folder, result->name, measure, RK_DETAIL_RUN, error);
+}
+
+static bool load_facts(RkResult *result, json_t *root, GError **error)
+{
+    json_int_t version = json_integer_value(json_object_get(root, "reckon_result"));
+    if (version != FORMAT_VERSION)
+        return rk_fail(error, RK_ERROR_FORMAT, "%s",
+                       version > FORMAT_VERSION ? "it was written by a later reckon"
+                                                : "not a result of `reckon bench`");
+    const char *status = json_string_value(json_object_get(root, "status"));
+    while (statuses[result->status] && g_strcmp0(status, statuses[result->status]) != 0)
+        result->status++;
+    result->cause = text_of(json_object_get(root, "cause"));
+    if (!statuses[result->status] || (result->status == RK_RESULT_FAILED && !result->cause))
+        return rk_fail(error, RK_ERROR_MALFORMED,
+                       "the status must be measured, absent, or failed with a cause");
+    result->output = text_of(json_object_get(root, "output"));
+    result->command = text_of(json_object_get(root, "command"));
+    result->pairing = text_of(json_object_get(root, "pairing"));
+    const char *name;
+    json_t *value;
+    json_object_foreach(json_object_get(root, "thresholds"), name, value)
+        rk_thresholds_set(result->thresholds, name, json_number_value(value));
+    add_texts(result->notes, json_object_get(root, "notes"));
+    return true;
+}
+
+static bool load(RkResult *result, const char *folder, const char *path, GError **error)
+{
+    json_error_t fault;
+    g_autoptr(json_t) root = json_load_file(path, 0, &fault);
+    if (!root)
+        return rk_fail(error, RK_ERROR_MALFORMED, "line %d: %s", MAX(fault.line, 1), fault.text);
+    if (!load_facts(result, root, error))
+        return false;
+    for (RkMeasure measure = 0; measure < RK_MEASURES; measure++) {
+        json_t *series =
+            json_object_get(json_object_get(root, "measures"), rk_measure_names[measure]);
+        if (series && !load_series(result, folder, measure, series, error))
+            return false;
+    }
+    return true;
+}
+
+RkResult *rk_result_load(const char *folder, const char *name, GError **error)
+{
+    g_autoptr(RkResult) result = rk_result_new(name);
+    g_autofree char *path = g_build_filename(folder, name, RESULT_FILE, NULL);
+    if (load(result, folder, path, error))
+        return g_steal_pointer(&result);
+    g_prefix_error(error, "%s: ", path);
+    return NULL;
+}
+
+bool rk_result_exists(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, RESULT_FILE, NULL);
+    return rk_is_benchmark_name(name) && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+static json_t *peek_at(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, RESULT_FILE, NULL);
+    return rk_result_exists(folder, name) ? json_load_file(path, 0, NULL) : NULL;
+}
+
+bool rk_result_is_own(const char *folder, const char *name)
+{
+    g_autoptr(json_t) root = peek_at(folder, name);
+    return json_object_get(root, "reckon_result") != NULL;
+}
+
+bool rk_result_has_failed(const char *folder, const char *name)
+{
+    g_autoptr(json_t) root = peek_at(folder, name);
+    return g_strcmp0(json_string_value(json_object_get(root, "status")),
+                     statuses[RK_RESULT_FAILED]) == 0;
+}
+
+GPtrArray *rk_result_suite(const char *folder, const char *name)
+{
+    g_autoptr(json_t) root = peek_at(folder, name);
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    add_texts(names, json_object_get(root, "suite"));
+    return names;
+}
