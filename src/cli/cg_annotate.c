@@ -15,10 +15,11 @@ static const RkSyntax syntax = {
     .usage = "cg_annotate [OPTIONS] FILE...\n"
              "cg_annotate [OPTIONS] --diff OLD NEW",
     .description =
-        "Prints what Valgrind's cg_annotate does, for the sum of cachegrind.out files or other\n"
-        "profiles. FILE may be - for standard input. A link named cg_annotate runs this command.",
+        "Prints what Valgrind's cg_annotate does, for the sum of cachegrind.out files or\n"
+        "other profiles. FILE may be - for standard input. A link named cg_annotate runs\n"
+        "this command.",
     .examples = "reckon cg_annotate --show=Ir,D1mr cachegrind.out.1234\n"
-                "reckon cg_annotate --diff --mod-filename='s/build-[0-9]+/build/' old.out new.out",
+                "reckon cg_annotate --diff --mod-filename='s/v[0-9]+/vN/' old.out new.out",
 };
 
 /* Two settings can be given by a switch as well as by a value, and the last one counts. */
@@ -57,7 +58,7 @@ int rk_command_cg_annotate(char **argv, GError **error)
         RK_CG_RENAME_OPTIONS(request),
         {"show", 0, "A,B", "the events to show [all]", &text.show},
         {"sort", 0, "A,B", "the events to sort by [all]", &text.sort},
-        {"threshold", 0, "PERCENT", "hide what has less of the first sort event, 0 to 20 [0.1]",
+        {"threshold", 0, "PERCENT", "hide what has less of the first sort event,\n0 to 20 [0.1]",
          &text.threshold},
         {"show-percs", 0, "yes|no",
          "show percentages [yes];\nalso --show-percs and --no-show-percs", &text.shares},

@@ -8,7 +8,7 @@
 typedef struct {
     GPtrArray *folders;         /* --source */
     const char *own_folders[2]; /* --old-source and --new-source */
-    /* Set by rk_comparison_open(). */
+    /* Set by rk_comparison_load() and rk_comparison_open(). */
     RkProfile *profiles[2];
     RkSourceLibrary *libraries[2];
     RkDiff *diff;

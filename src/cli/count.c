@@ -24,10 +24,7 @@ int rk_command_count(char **argv, GError **error)
             *libc_lines, *quiet;
     } text = {0};
     const RkOption options[] = {
-        {"output", 'o', "FILE",
-         "where to save the profile [PROGRAM.count.reckon];\n%p is the process id, %q{VAR} a "
-         "variable",
-         &text.output},
+        RK_OUTPUT_OPTION("count", text.output),
         {"stacks", 0, NULL, "count by call stack, for `reckon tree` and --focus", &text.stacks},
         {"cache", 0, NULL, "simulate caches", &text.cache},
         {"branch", 0, NULL, "simulate a branch predictor", &text.branch},
@@ -39,11 +36,11 @@ int rk_command_count(char **argv, GError **error)
          .values = functions},
         {"whole-run", 0, NULL, "ignore the program's marks for regions", &text.whole_run},
         {"cpu", 0, "LEVEL",
-         "the processor that the program is shown: x86-64-v2,\nx86-64-v3 or x86-64-v4, whose "
-         "counts "
-         "are the same on\nother machines, or native [native]",
+         "the processor that the program is shown: x86-64-v2,\n"
+         "x86-64-v3 or x86-64-v4, whose counts are the same on\n"
+         "other machines, or native [native]",
          &text.cpu},
-        {"libc-lines", 0, NULL, "name lines inside the C library too, not only functions",
+        {"libc-lines", 0, NULL, "name lines inside the C library too,\nnot only functions",
          &text.libc_lines},
         {"quiet", 'q', NULL, "print no summary", &text.quiet},
         {0},
@@ -51,13 +48,9 @@ int rk_command_count(char **argv, GError **error)
     int level = RK_CPU_NATIVE;
     char **command = rk_parse_options(argv, &syntax, options, error);
     if (!command || !rk_parse_choice("--cpu", text.cpu, levels, &level, error) ||
-        !rk_check_function_names("--collect-in", functions, error))
+        !rk_check_function_names("--collect-in", functions, error) ||
+        !rk_check_command(command, "count", error))
         return RK_EXIT_RECORDER_FAILED;
-    if (!*command) {
-        g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
-                    "give a command, as in `reckon count -- ./my-program`");
-        return RK_EXIT_RECORDER_FAILED;
-    }
 
     RkCountOptions request = {command,
                               {.cpu_level = (RkCpuLevel)level,
@@ -82,6 +75,6 @@ int rk_command_count(char **argv, GError **error)
     int wait_status = 0;
     GError *failure = NULL;
     g_autoptr(RkProfile) profile = rk_record_count(recorder, &wait_status, &failure);
-    return rk_conclude_recording(profile, failure, &destination, text.quiet != NULL, wait_status,
-                                 error);
+    return rk_finish_recording(profile, failure, &destination, text.quiet != NULL, wait_status,
+                               error);
 }

@@ -31,10 +31,7 @@ static bool read_arguments(char **argv, Arguments *arguments, GError **error)
 {
     RkTarget *target = &arguments->target;
     const RkOption options[] = {
-        {"output", 'o', "FILE",
-         "where to save the profile [PROGRAM.cpu.reckon];\n%p is the process id, %q{VAR} a "
-         "variable",
-         &arguments->output},
+        RK_OUTPUT_OPTION("cpu", arguments->output),
         {"rate", 'F', "HZ", "samples for each second of a thread's time [999]", &target->rate},
         {"wall", 0, NULL, "sample waiting threads too", &arguments->wall},
         RK_TARGET_OPTIONS(*target),
@@ -114,8 +111,8 @@ int rk_command_cpu(char **argv, GError **error)
     if (!profile)
         return rk_recording_failure(*error);
     if (!arguments.every)
-        return rk_finish_recording(profile, &destination, arguments.quiet != NULL, wait_status,
-                                   error);
+        return rk_finish_recording(profile, NULL, &destination, arguments.quiet != NULL,
+                                   wait_status, error);
     rk_save_period(&files, profile);
     return files.has_failed ? RK_EXIT_RECORDER_FAILED : rk_exit_status_of(wait_status);
 }

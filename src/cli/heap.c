@@ -22,10 +22,7 @@ int rk_command_heap(char **argv, GError **error)
         const char *output, *time_unit, *pages, *stack_size, *translate, *quiet;
     } text = {0};
     const RkOption options[] = {
-        {"output", 'o', "FILE",
-         "where to save the profile [PROGRAM.heap.reckon];\n%p is the process id, %q{VAR} a "
-         "variable",
-         &text.output},
+        RK_OUTPUT_OPTION("heap", text.output),
         {"time-unit", 0, "UNIT",
          "the timeline's clock: ms, or B for bytes allocated\nand freed, or i for instructions "
          "[ms]",
@@ -46,13 +43,9 @@ int rk_command_heap(char **argv, GError **error)
     char **command = rk_parse_options(argv, &syntax, options, error);
     if (!command || !rk_parse_choice("--time-unit", text.time_unit, units, &clock, error) ||
         !rk_check_function_names("--alloc-fn", wrappers, error) ||
-        !rk_check_function_names("--ignore-fn", ignored, error))
+        !rk_check_function_names("--ignore-fn", ignored, error) ||
+        !rk_check_command(command, "heap", error))
         return RK_EXIT_RECORDER_FAILED;
-    if (!*command) {
-        g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
-                    "give a command, as in `reckon heap -- ./my-program`");
-        return RK_EXIT_RECORDER_FAILED;
-    }
 
     RkHeapOptions request = {.argv = command,
                              .clock = (RkHeapClock)clock,
@@ -69,6 +62,6 @@ int rk_command_heap(char **argv, GError **error)
     int wait_status = 0;
     GError *failure = NULL;
     g_autoptr(RkProfile) profile = rk_record_heap(recorder, &wait_status, &failure);
-    return rk_conclude_recording(profile, failure, &destination, text.quiet != NULL, wait_status,
-                                 error);
+    return rk_finish_recording(profile, failure, &destination, text.quiet != NULL, wait_status,
+                               error);
 }

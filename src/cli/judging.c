@@ -53,7 +53,9 @@ bool rk_judging_open(RkJudging *judging, char *const *operands, const GPtrArray 
 
 int rk_judging_finish(RkJudging *judging, GError **error)
 {
-    static const int statuses[] = {EXIT_SUCCESS, RK_EXIT_REGRESSED, RK_EXIT_BAD_INPUT};
+    static const int statuses[] = {[RK_GATE_PASS] = EXIT_SUCCESS,
+                                   [RK_GATE_REGRESSED] = RK_EXIT_REGRESSED,
+                                   [RK_GATE_UNMEASURED] = RK_EXIT_BAD_INPUT};
     rk_gate_conclude(judging->gate);
     if (judging->page.format == RK_FORMAT_CSV)
         rk_print_notes_aside(judging->gate->notes);

@@ -39,11 +39,16 @@ static const struct {
     {"convert", "write a profile in another format", rk_command_convert},
     {"bench", "measure a suite of benchmarks into a results folder", rk_command_bench},
     {"gate", "judge two results folders, profiles or tables", rk_command_gate},
-    {"valgrind", "run as Valgrind's Cachegrind or Massif would", rk_command_valgrind, true, true},
-    {"ms_print", "print the report of Valgrind's ms_print", rk_command_ms_print, true},
-    {"cg_annotate", "print the report of Valgrind's cg_annotate", rk_command_cg_annotate, true},
-    {"cg_diff", "subtract profiles as Valgrind's cg_diff does", rk_command_cg_diff, true},
-    {"cg_merge", "add profiles as Valgrind's cg_merge does", rk_command_cg_merge, true},
+    {"valgrind", "run as Valgrind's Cachegrind or Massif would", rk_command_valgrind,
+     .answers_to_link = true, .is_recorder = true},
+    {"ms_print", "print the report of Valgrind's ms_print", rk_command_ms_print,
+     .answers_to_link = true},
+    {"cg_annotate", "print the report of Valgrind's cg_annotate", rk_command_cg_annotate,
+     .answers_to_link = true},
+    {"cg_diff", "subtract profiles as Valgrind's cg_diff does", rk_command_cg_diff,
+     .answers_to_link = true},
+    {"cg_merge", "add profiles as Valgrind's cg_merge does", rk_command_cg_merge,
+     .answers_to_link = true},
 };
 
 static volatile sig_atomic_t failure_status = RK_EXIT_BAD_INPUT;

@@ -15,6 +15,12 @@ enum {
     LONGEST_STEM = 64
 };
 
+bool rk_check_command(char *const *command, const char *recorder, GError **error)
+{
+    return *command || rk_fail(error, RK_ERROR_USAGE,
+                               "give a command, as in `reckon %s -- ./my-program`", recorder);
+}
+
 char *rk_default_stem(const char *program, const char *recorder)
 {
     g_autofree char *name = g_path_get_basename(program);
@@ -103,26 +109,19 @@ char *rk_save_profile(const RkProfile *profile, const RkDestination *destination
     return path;
 }
 
-int rk_finish_recording(const RkProfile *profile, const RkDestination *destination, bool is_quiet,
-                        int wait_status, GError **error)
+int rk_finish_recording(const RkProfile *profile, GError *failure, const RkDestination *destination,
+                        bool is_quiet, int wait_status, GError **error)
 {
-    g_autofree char *path = rk_save_profile(profile, destination, error);
+    g_autofree char *path = profile ? rk_save_profile(profile, destination, error) : NULL;
     RkPage page = rk_page(stderr, RK_FORMAT_TEXT);
-    if (!is_quiet)
+    if (profile && !is_quiet)
         rk_print_summary(&page, profile, path);
-    return *error ? RK_EXIT_RECORDER_FAILED : rk_exit_status_of(wait_status);
-}
-
-int rk_conclude_recording(const RkProfile *profile, GError *failure,
-                          const RkDestination *destination, bool is_quiet, int wait_status,
-                          GError **error)
-{
-    int status =
-        profile ? rk_finish_recording(profile, destination, is_quiet, wait_status, error) : 0;
-    if (!failure || *error) {
+    if (*error) {
         g_clear_error(&failure);
-        return status;
+        return RK_EXIT_RECORDER_FAILED;
     }
+    if (!failure)
+        return rk_exit_status_of(wait_status);
     g_propagate_error(error, failure);
     return rk_recording_failure(failure);
 }

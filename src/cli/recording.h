@@ -10,6 +10,15 @@ typedef struct {
     char *stem;
 } RkDestination;
 
+/* clang-format off */
+#define RK_OUTPUT_OPTION(recorder, pattern)                                             \
+    {"output", 'o', "FILE", "where to save the profile [PROGRAM." recorder ".reckon];\n" \
+                            "%p is the process id, %q{VAR} a variable", &(pattern)}
+/* clang-format on */
+
+/** Fails if `command` is empty. */
+bool rk_check_command(char *const *command, const char *recorder, GError **error);
+
 /** Makes a closed pipe or a file size limit an error. Call it once the program's process exists. */
 void rk_survive_failed_writes(void);
 
@@ -30,15 +39,10 @@ char *rk_save_profile(const RkProfile *profile, const RkDestination *destination
 /** As a shell has it. */
 int rk_exit_status_of(int wait_status);
 
-/** Saves the profile, prints the summary and returns the exit status. */
-int rk_finish_recording(const RkProfile *profile, const RkDestination *destination, bool is_quiet,
-                        int wait_status, GError **error);
-
-/** The same for a recorder's result, which may be a profile, a `failure`, or both. Takes that over.
- */
-int rk_conclude_recording(const RkProfile *profile, GError *failure,
-                          const RkDestination *destination, bool is_quiet, int wait_status,
-                          GError **error);
+/** Saves the profile, prints the summary and returns the exit status. A recorder may have given a
+ * profile, a `failure`, or both; this takes the failure over. */
+int rk_finish_recording(const RkProfile *profile, GError *failure, const RkDestination *destination,
+                        bool is_quiet, int wait_status, GError **error);
 
 /** The exit status for a recording that failed. */
 int rk_recording_failure(const GError *error);

@@ -152,13 +152,15 @@ bool rk_suite_options_open(RkSuiteOptions *chosen, char **names, GError **error)
     chosen->bar = rk_progress_bar(stderr);
     if (!load_suite(chosen, error) || !override(chosen, error))
         return false;
-    chosen->plan = (RkPlanOfRuns){chosen->suite,
-                                  chosen->path,
-                                  chosen->build != NULL,
-                                  g_ptr_array_new(),
-                                  !*names,
-                                  1,
-                                  1,
-                                  {show, finish, chosen}};
+    chosen->plan = (RkPlanOfRuns){
+        .suite = chosen->suite,
+        .suite_path = chosen->path,
+        .has_own_build = chosen->build != NULL,
+        .names = g_ptr_array_new(),
+        .is_whole_suite = !*names,
+        .shard = 1,
+        .shard_count = 1,
+        .progress = {show, finish, chosen},
+    };
     return choose_names(chosen, names, error);
 }

@@ -1,5 +1,5 @@
-/* What the commands that write a profile share. `path` is the value of -o, where "-" is standard
- * output. */
+/* What the commands that write a profile or a page share. `path` is the value of -o, where "-" is
+ * standard output. */
 #pragma once
 
 #include "formats/formats.h"
