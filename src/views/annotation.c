@@ -17,8 +17,11 @@ enum {
     LONGEST_LINE = 400,
 };
 
-static const char *const state_names[] = {"missing", "newer", "unchecked", "changed",
-                                          "as measured"};
+static const char *const state_names[] = {
+    [RK_SOURCE_MISSING] = "missing",         [RK_SOURCE_NEWER] = "newer",
+    [RK_SOURCE_UNCHECKED] = "unchecked",     [RK_SOURCE_CHANGED] = "changed",
+    [RK_SOURCE_AS_MEASURED] = "as measured",
+};
 
 static const RkListing *listing_at(const RkAnnotation *annotation, guint index)
 {
@@ -226,7 +229,7 @@ static void print_for_people(const RkPage *page, const RkAnnotation *annotation,
                         : listing->state == RK_SOURCE_MISSING ? " (not at hand)"
                                                               : "",
                         NULL);
-        fputs(page->format == RK_FORMAT_TEXT ? "\n" : "", page->out);
+        rk_page_gap(page);
         rk_page_paragraph(page, RK_INK_STRONG, page->format == RK_FORMAT_TEXT ? "" : "#### ",
                           title);
         (page->format == RK_FORMAT_TEXT ? print_text_lines : print_markdown_lines)(page, annotation,
@@ -236,7 +239,7 @@ static void print_for_people(const RkPage *page, const RkAnnotation *annotation,
                                             rk_percent(annotation->unlisted, annotation->whole),
                                             annotation->diff ? "change" : "self cost");
     if (annotation->listings->len && annotation->unlisted) {
-        fputs(page->format == RK_FORMAT_TEXT ? "\n" : "", page->out);
+        rk_page_gap(page);
         rk_page_paragraph(page, RK_INK_FAINT, "", rest);
     } else if (annotation->diff && !annotation->listings->len && !annotation->unlisted) {
         rk_page_paragraph(page, RK_INK_PLAIN, "", "No difference.");
@@ -269,7 +272,7 @@ static void print_json_line(FILE *out, const RkAnnotation *annotation, const RkL
                                           "within_noise", cost && cost->is_noise, "old",
                                           rk_json_diff_values(annotation->diff, values[0]), "new",
                                           rk_json_diff_values(annotation->diff, values[1])));
-    rk_json_write(out, is_first ? "\n  " : ",\n  ", row);
+    rk_json_write_item(out, is_first, row);
 }
 
 static void print_csv_line(FILE *out, const RkAnnotation *annotation, const RkListing *listing,

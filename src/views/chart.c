@@ -21,24 +21,28 @@ typedef struct {
 
 static const Glyphs *glyphs_for(const RkPage *page)
 {
-    static const Glyphs blocks = {{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
-                                  {"█", "▒", "░"},
-                                  "│",
-                                  "┤",
-                                  "└",
-                                  "─",
-                                  "┬",
-                                  "▼",
-                                  "▲"};
-    static const Glyphs ascii = {{" ", "_", "_", "=", "=", "=", "#", "#", "#"},
-                                 {"#", "+", ":"},
-                                 "|",
-                                 "+",
-                                 "+",
-                                 "-",
-                                 "+",
-                                 "v",
-                                 "^"};
+    static const Glyphs blocks = {
+        .eighths = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
+        .layers = {"█", "▒", "░"},
+        .side = "│",
+        .side_tick = "┤",
+        .corner = "└",
+        .base = "─",
+        .base_tick = "┬",
+        .down = "▼",
+        .up = "▲",
+    };
+    static const Glyphs ascii = {
+        .eighths = {" ", "_", "_", "=", "=", "=", "#", "#", "#"},
+        .layers = {"#", "+", ":"},
+        .side = "|",
+        .side_tick = "+",
+        .corner = "+",
+        .base = "-",
+        .base_tick = "+",
+        .down = "v",
+        .up = "^",
+    };
     return page->has_unicode ? &blocks : &ascii;
 }
 

@@ -93,13 +93,13 @@ static void quote_edits(const Printer *printer, size_t row_count)
     }
 }
 
-static void print_for_people(const Printer *printer, size_t max_rows, bool lists_unchanged)
+static void print_for_people(const Printer *printer, size_t max_rows)
 {
     const RkDiff *diff = printer->diff;
     const RkPage *page = printer->page;
     /* Rows that changed only in other metrics come last. */
     size_t end = diff->rows->len;
-    while (end && !lists_unchanged && !rk_diff_change(diff, rk_diff_row(diff, end - 1)))
+    while (end && !diff->has_unchanged_rows && !rk_diff_change(diff, rk_diff_row(diff, end - 1)))
         end--;
     size_t row_count = max_rows ? MIN(max_rows, end) : end;
     rk_print_diff_heading(page, diff);
@@ -129,8 +129,8 @@ static void print_json(const Printer *printer, size_t row_count)
     FILE *out = printer->page->out;
     rk_json_begin_diff(out, diff);
     for (size_t i = 0; i < row_count; i++)
-        rk_json_write(out, i ? ",\n  " : "\n  ",
-                      rk_json_diff_row(diff, printer->libraries, rk_diff_row(diff, i)));
+        rk_json_write_item(out, i == 0,
+                           rk_json_diff_row(diff, printer->libraries, rk_diff_row(diff, i)));
     rk_json_end(out);
 }
 
@@ -173,5 +173,5 @@ void rk_print_diff(const RkPage *page, const RkDiff *diff, RkSourceLibrary *cons
     else if (page->format == RK_FORMAT_CSV)
         print_csv(&printer, row_count);
     else
-        print_for_people(&printer, max_rows, diff->has_unchanged_rows);
+        print_for_people(&printer, max_rows);
 }

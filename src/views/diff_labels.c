@@ -69,12 +69,9 @@ void rk_json_begin_diff(FILE *out, const RkDiff *diff)
 {
     static const char *const groupings[] = {"function", "line", "file", "module"};
     json_t *units = json_object();
-    for (guint i = 0; i < diff->metrics->len; i++) {
-        json_t *name = rk_json_text(rk_diff_metric(diff, i)->name);
-        json_object_set_new(units, json_string_value(name),
-                            rk_json_text(rk_diff_metric(diff, i)->unit));
-        json_decref(name);
-    }
+    for (guint i = 0; i < diff->metrics->len; i++)
+        rk_json_set(units, rk_diff_metric(diff, i)->name,
+                    rk_json_text(rk_diff_metric(diff, i)->unit));
     rk_json_write(out, "{\"metric\": ", rk_json_text(rk_diff_metric(diff, diff->metric)->name));
     rk_json_write(out, ",\n \"by\": ", json_string(groupings[diff->by]));
     rk_json_write(out, ",\n \"units\": ", units);

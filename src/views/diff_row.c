@@ -75,7 +75,7 @@ bool rk_quote_edit(const RkPage *page, const RkDiff *diff, RkSourceLibrary *cons
     g_autofree char *callee = label_place(diff, row);
     g_autofree char *title =
         g_strconcat(place, edit == row ? NULL : ", which leads to ", callee, NULL);
-    fputs(page->format == RK_FORMAT_TEXT ? "\n" : "", page->out);
+    rk_page_gap(page);
     rk_page_paragraph(page, RK_INK_STRONG, "", title);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
         g_autofree char *brief =

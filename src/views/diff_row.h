@@ -1,5 +1,4 @@
-/* One row of a comparison, as differences and verdicts show it. `libraries` has one for each side.
- */
+/* One row of a comparison, as differences and verdicts show it. `libraries` are by side. */
 #pragma once
 
 #include "analysis/diff/diff.h"

@@ -140,8 +140,8 @@ void rk_point_out_missing_stacks(const RkPage *page, const RkProfile *profile)
 void rk_print_notes(const RkPage *page, const GPtrArray *notes)
 {
     bool is_markdown = page->format == RK_FORMAT_MARKDOWN;
-    if (notes->len && page->format == RK_FORMAT_TEXT)
-        fputc('\n', page->out);
+    if (notes->len)
+        rk_page_gap(page);
     for (guint i = 0; i < notes->len; i++)
         rk_page_paragraph(page, RK_INK_WARNING,
                           is_markdown ? "> Note: " : "note: ", notes->pdata[i]);

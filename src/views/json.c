@@ -27,7 +27,7 @@ json_t *rk_json_texts(const GPtrArray *texts)
     return array;
 }
 
-static void set(json_t *object, const char *key, json_t *value)
+void rk_json_set(json_t *object, const char *key, json_t *value)
 {
     g_autofree char *valid = rk_escape_utf8(key);
     json_object_set_new(object, valid, value);
@@ -35,7 +35,8 @@ static void set(json_t *object, const char *key, json_t *value)
 
 void rk_json_set_value(json_t *object, const char *name, int64_t value, uint32_t scale)
 {
-    set(object, name, scale ? json_real((double)value / pow(10, scale)) : json_integer(value));
+    rk_json_set(object, name,
+                scale ? json_real((double)value / pow(10, scale)) : json_integer(value));
 }
 
 /* An object with every metric. */
@@ -67,15 +68,19 @@ void rk_json_write(FILE *out, const char *before, json_t *value)
     json_decref(value);
 }
 
+void rk_json_write_item(FILE *out, bool is_first, json_t *value)
+{
+    rk_json_write(out, is_first ? "\n  " : ",\n  ", value);
+}
+
 void rk_json_begin(FILE *out, const RkSelection *selection)
 {
     const RkProfile *profile = selection->profile;
-
     json_t *facts = json_object();
     for (guint i = 0; i < profile->facts->len; i++) {
         const RkFact *fact = &g_array_index(profile->facts, RkFact, i);
-        set(facts, rk_profile_string(profile, fact->key),
-            rk_json_text(rk_profile_string(profile, fact->value)));
+        rk_json_set(facts, rk_profile_string(profile, fact->key),
+                    rk_json_text(rk_profile_string(profile, fact->value)));
     }
     rk_json_write(
         out, "{\"metric\": ", rk_json_text(rk_profile_metric_name(profile, selection->metric)));
@@ -90,7 +95,7 @@ void rk_json_row(FILE *out, const RkSelection *selection, json_t *row, const int
 {
     json_object_set_new(row, "self", json_values(selection, self));
     json_object_set_new(row, "total", json_values(selection, total));
-    rk_json_write(out, is_first ? "\n  " : ",\n  ", row);
+    rk_json_write_item(out, is_first, row);
 }
 
 void rk_json_end(FILE *out)

@@ -14,6 +14,9 @@ json_t *rk_json_id(uint32_t value);
 
 json_t *rk_json_texts(const GPtrArray *texts);
 
+/** `key` may be any bytes. Takes `value` over. */
+void rk_json_set(json_t *object, const char *key, json_t *value);
+
 /** Sets `name` to `value` × 10^-scale. */
 void rk_json_set_value(json_t *object, const char *name, int64_t value, uint32_t scale);
 
@@ -23,6 +26,9 @@ json_t *rk_json_place(const RkProfile *profile, const char *function, uint32_t m
 
 /** Writes `before` and then `value`, which it releases. */
 void rk_json_write(FILE *out, const char *before, json_t *value);
+
+/** The same for an item of an open array, on a line of its own. */
+void rk_json_write_item(FILE *out, bool is_first, json_t *value);
 
 /** Writes the totals, notes and facts, and opens "rows". */
 void rk_json_begin(FILE *out, const RkSelection *selection);

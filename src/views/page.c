@@ -74,6 +74,12 @@ void rk_page_paragraph(const RkPage *page, RkInk ink, const char *label, const c
     fputc('\n', page->out);
 }
 
+void rk_page_gap(const RkPage *page)
+{
+    if (page->format == RK_FORMAT_TEXT)
+        fputc('\n', page->out);
+}
+
 const char *rk_page_ellipsis(const RkPage *page)
 {
     return page->has_unicode ? "…" : "...";

@@ -38,6 +38,9 @@ void rk_page_put(const RkPage *page, RkInk ink, const char *text);
 /** Writes any text as one paragraph after a label, escaped, and wrapped on a terminal. */
 void rk_page_paragraph(const RkPage *page, RkInk ink, const char *label, const char *text);
 
+/** A blank line in text. A paragraph in Markdown brings its own. */
+void rk_page_gap(const RkPage *page);
+
 const char *rk_page_ellipsis(const RkPage *page);
 
 /** A bar that fills this share of `width` cells. The caller frees it. */

@@ -23,8 +23,7 @@ static size_t character_size(const char *at)
                : 1;
 }
 
-/* Skips whole characters while they take no more than `width` cells; at least that many if asked.
- */
+/* Skips whole characters that take at most `width` cells, or with `at_least` that many or more. */
 static const char *skip_cells(const char *at, size_t width, bool at_least)
 {
     for (size_t used = 0; *at && used < width; at += character_size(at)) {

@@ -6,8 +6,7 @@
 
 size_t rk_name_width(const char *name);
 
-/** Gives up nested template arguments first, then parameters, a trait, outer scopes and the middle.
- */
+/** Gives up nested template arguments, then parameters, a trait, outer scopes and the middle. */
 char *rk_shorten_function(const char *name, size_t width, const char *ellipsis);
 
 /** Keeps the end, where the file name and line are. */

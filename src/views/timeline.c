@@ -153,7 +153,7 @@ static void print_for_people(const RkPage *page, const RkTimeline *timeline, siz
     if (history->states->len) {
         print_heap_chart(page, timeline);
         print_resident_chart(page, history);
-        fputs(page->format == RK_FORMAT_TEXT ? "\n" : "", page->out);
+        rk_page_gap(page);
         print_figures(page, history, history->peak);
         if (timeline->shown != history->peak)
             print_figures(page, history, timeline->shown);

@@ -38,7 +38,7 @@ void rk_print_timeline_json(FILE *out, const RkTimeline *timeline, size_t owner_
     const RkProcess *process = rk_profile_process(profile, history->process);
     rk_json_begin(out, timeline->peak);
     for (guint i = 0; i < history->states->len; i++)
-        rk_json_write(out, i ? ",\n  " : "\n  ", snapshot_json(history, i));
+        rk_json_write_item(out, i == 0, snapshot_json(history, i));
     rk_json_write(out, "\n ],\n \"time_unit\": ", rk_json_text(history->time_unit));
     rk_json_write(out, ",\n \"process\": ", rk_json_text(rk_label_string(profile, process->name)));
     rk_json_write(out, ",\n \"pid\": ", rk_json_id(process->pid));
@@ -47,7 +47,7 @@ void rk_print_timeline_json(FILE *out, const RkTimeline *timeline, size_t owner_
                   history->states->len ? json_integer(timeline->shown) : json_null());
     fputs(",\n \"owners\": [", out);
     for (size_t i = 0; i < owner_count; i++)
-        rk_json_write(out, i ? ",\n  " : "\n  ", owner_json(timeline->owners, i));
+        rk_json_write_item(out, i == 0, owner_json(timeline->owners, i));
     rk_json_end(out);
 }
 

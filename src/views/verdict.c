@@ -163,8 +163,13 @@ static void suggest_diff(const RkPage *page, const RkGate *gate)
 static const char *title_of(RkVerdict verdict)
 {
     static const char *const titles[] = {
-        "Regressions", "Improvements", "Failed or missing", "Failed or missing", "Unsure",
-        NULL,          "New"};
+        [RK_REGRESSED] = "Regressions",
+        [RK_IMPROVED] = "Improvements",
+        [RK_FAILED] = "Failed or missing",
+        [RK_MISSING] = "Failed or missing",
+        [RK_UNSURE] = "Unsure",
+        [RK_ADDED] = "New",
+    };
     return titles[verdict];
 }
 

@@ -35,14 +35,21 @@ GArray *rk_verdict_groups(const RkGate *gate)
 
 const char *rk_verdict_name(RkVerdict verdict)
 {
-    static const char *const names[] = {"regressed", "improved", "failed", "missing",
-                                        "unsure",    "moved",    "added",  "same"};
+    static const char *const names[] = {
+        [RK_REGRESSED] = "regressed", [RK_IMPROVED] = "improved", [RK_FAILED] = "failed",
+        [RK_MISSING] = "missing",     [RK_UNSURE] = "unsure",     [RK_MOVED] = "moved",
+        [RK_ADDED] = "added",         [RK_SAME] = "same",
+    };
     return names[verdict];
 }
 
 const char *rk_gate_verdict_name(RkGateVerdict verdict)
 {
-    static const char *const names[] = {"pass", "regressed", "unmeasured"};
+    static const char *const names[] = {
+        [RK_GATE_PASS] = "pass",
+        [RK_GATE_REGRESSED] = "regressed",
+        [RK_GATE_UNMEASURED] = "unmeasured",
+    };
     return names[verdict];
 }
 
@@ -222,8 +229,9 @@ GArray *rk_list_blame(const RkVerdictGroup *group)
     for (guint i = 0; i < group->count; i++) {
         const RkFinding *finding = group->findings[i];
         bool is_told = finding->verdict <= RK_IMPROVED || finding->is_unjudged;
-        bool is_implied = finding->whole && finding->whole->verdict == finding->verdict;
-        for (guint j = 0; is_told && !is_implied && finding->lines && j < finding->lines->len; j++)
+        if (!is_told || is_implied(finding) || !finding->lines)
+            continue;
+        for (guint j = 0; j < finding->lines->len; j++)
             if (g_hash_table_add(seen, finding->lines->pdata[j]))
                 g_array_append_vals(all, (&(RkBlame){finding, finding->lines->pdata[j]}), 1);
     }
@@ -232,6 +240,10 @@ GArray *rk_list_blame(const RkVerdictGroup *group)
 
 const char *rk_gate_heading(RkGateVerdict verdict)
 {
-    static const char *const headings[] = {"Passed", "Failed", "No verdict"};
+    static const char *const headings[] = {
+        [RK_GATE_PASS] = "Passed",
+        [RK_GATE_REGRESSED] = "Failed",
+        [RK_GATE_UNMEASURED] = "No verdict",
+    };
     return headings[verdict];
 }

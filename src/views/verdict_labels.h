@@ -1,4 +1,4 @@
-/* How findings read. Results are raw bytes, not yet escaped, which the caller frees. */
+/* How findings read. Results are raw bytes, not yet escaped. */
 #pragma once
 
 #include "analysis/gate/gate.h"

@@ -2,7 +2,6 @@
 
 #include "base/escape.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -46,9 +45,8 @@ void rk_blob_put(RkBlob *blob, int64_t number)
 
 void rk_blob_append_to(const RkBlob *blob, const char *id, GString *page)
 {
-    char *head = json_dumps(blob->head, JSON_COMPACT);
+    g_autofree char *head = json_dumps(blob->head, JSON_COMPACT);
     g_autoptr(GString) plain = g_string_new(head);
-    free(head);
     g_string_append_c(plain, '\0');
     g_string_append_len(plain, (const char *)blob->numbers->data, blob->numbers->len);
     uLongf size = compressBound(plain->len);

@@ -19,11 +19,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkHtml, rk_html_clear)
 bool rk_html_add_profile(RkHtml *html, const char *title, const RkProfile *profile, RkQuery query,
                          bool keep_leaf, RkSourceLibrary *library, GError **error);
 
-/** `options` must have both libraries. */
+/** `options` needs both libraries if the page may hold source. */
 bool rk_html_add_comparison(RkHtml *html, const char *title, const RkProfile *old,
                             const RkProfile *new, RkDiffOptions options, GError **error);
 
 /** A concluded gate, with the comparisons behind its findings. */
 bool rk_html_add_verdict(RkHtml *html, const RkGate *gate, GError **error);
 
+/** The whole file. */
 GBytes *rk_html_finish(const RkHtml *html);

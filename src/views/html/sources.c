@@ -59,7 +59,11 @@ static json_t *json_lines(RkReport *report, const Excerpt *excerpt)
 
 void rk_report_add_sources(RkReport *report, RkSourceLibrary *library)
 {
-    static const char *const states[] = {"missing", "newer", "unchecked", "changed", "measured"};
+    static const char *const states[] = {
+        [RK_SOURCE_MISSING] = "missing",      [RK_SOURCE_NEWER] = "newer",
+        [RK_SOURCE_UNCHECKED] = "unchecked",  [RK_SOURCE_CHANGED] = "changed",
+        [RK_SOURCE_AS_MEASURED] = "measured",
+    };
     g_autofree Excerpt *excerpts = g_new0(Excerpt, report->files->len);
     for (guint i = 0; i < report->outline->sites->len; i++) {
         const RkOutlineSite *site = &g_array_index(report->outline->sites, RkOutlineSite, i);
