@@ -12,8 +12,8 @@ let verdictScroll = 0;
  * @typedef {Partial<import("./state.js").State> | null} Link
  * @typedef {Record<"metric" | "old" | "now" | "growth" | "limit" | "verdict", string>} FindingTexts
  * @typedef {FindingTexts & {symbol: string | null, noise: string | null, link: Link}} Finding
- * @typedef {Record<"name" | "place" | "source" | "oldSource", string | null>} BlameTexts
- * @typedef {BlameTexts & {change: string, metric: string, mark: string, link: Link}} Blame
+ * @typedef {Record<"name" | "place" | "source" | "oldSource", string | null>} BlamedLine
+ * @typedef {{change: string, metric: string, mark: string, line: BlamedLine, editedCall: BlamedLine | null, link: Link}} Blame
  * @typedef {{name: string, verdict: string, story: string, output: string[], findings: Finding[], blame: Blame[]}} Benchmark
  * @typedef {{verdict: string, heading: string, summary: string, notes: string[], benchmarks: Benchmark[]}} Verdict
  */
@@ -63,8 +63,8 @@ function findingTable(findings, theme) {
  * @param {Blame} blame
  * @param {string} theme
  */
-function blameEntry(blame, theme) {
-  const { change, metric, place, name, mark, link } = blame;
+function blameEntry({ change, metric, mark, line, editedCall, link }, theme) {
+  const { place, name } = line;
   const where = place ?? name ?? "";
   return el(
     "div",
@@ -74,7 +74,9 @@ function blameEntry(blame, theme) {
     linkTo(link, theme, where) ?? where,
     tag(mark),
     place && name && el("span", "faint", ` in ${name}`),
-    quoteEdit(blame),
+    quoteEdit(line),
+    editedCall && el("p", "faint", `through the edit at ${editedCall.place ?? editedCall.name}`),
+    editedCall && quoteEdit(editedCall),
   );
 }
 

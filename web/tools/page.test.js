@@ -283,6 +283,27 @@ pageTest("a verdict comes first and leads to its difference", async (open) => {
   await page.waitForSelector("article.regressed");
 });
 
+pageTest("a verdict quotes the edited call that leads to a line", async (open) => {
+  const text = readFileSync(program("gated.c"), "utf8");
+  for (const size of [1000000, 3000000]) {
+    const source = write(`${size}/gated.c`, text.replace("hold(1000000)", `hold(${size})`));
+    run(0, "gcc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", source, "-o", `${size}/app`);
+    reckon("heap", "-o", `${size}.reckon`, `${size}/app`);
+  }
+  const gate = [process.env.RECKON, "gate", "1000000.reckon", "3000000.reckon", "--html"];
+  run(1, ...gate, "call.html");
+  const quoted = (page) => page.locator(".blame .quote > *").allTextContents();
+  assert.deepEqual(await quoted(await open("call.html")), [
+    "char *table = malloc(size);",
+    "hold(1000000);",
+    "hold(3000000);",
+  ]);
+  run(1, ...gate, "bare.html", "--no-source");
+  const bare = await open("bare.html");
+  assert.deepEqual(await quoted(bare), []);
+  assert.match(await bare.locator(".blame p").textContent(), /edit at 3000000.gated.c:\d+$/);
+});
+
 pageTest("names stay text", async (open) => {
   const names = [
     "</script><script>alert(1)</script>",

@@ -69,30 +69,41 @@ static json_t *json_finding(const Teller *teller, const RkFinding *finding)
                   finding->lines && finding->lines->len ? finding->lines->pdata[0] : NULL));
 }
 
-static json_t *json_source(const Teller *teller, RkBlame blame, RkSideId side)
+static json_t *json_source(const Teller *teller, const RkEvidence *evidence, const RkDiffRow *row,
+                           RkSideId side)
 {
-    const RkEvidence *evidence = blame.finding->evidence;
-    bool is_wanted = teller->html->may_hold_source &&
-                     (blame.row->is_edited || side == rk_diff_row_side(blame.row));
+    bool is_wanted =
+        teller->html->may_hold_source && (row->is_edited || side == rk_diff_row_side(row));
     const char *text =
-        is_wanted ? rk_diff_row_source(evidence->diff, evidence->libraries, blame.row, side) : NULL;
+        is_wanted ? rk_diff_row_source(evidence->diff, evidence->libraries, row, side) : NULL;
     teller->html->holds_source |= text != NULL;
     return rk_blob_code(text);
 }
 
+/* Null for NULL. */
+static json_t *json_line(const Teller *teller, const RkEvidence *evidence, const RkDiffRow *row)
+{
+    if (!row)
+        return json_null();
+    RkRowNames names = rk_diff_row_names(evidence->diff, row);
+    return json_pack(
+        "{so so so so}", "name", rk_blob_text(names.function), "place",
+        rk_blob_take_text(rk_label_source(names.profile, names.subject->file, names.subject->line)),
+        "source", json_source(teller, evidence, row, RK_NEW), "oldSource",
+        json_source(teller, evidence, row, RK_OLD));
+}
+
 static json_t *json_blame(const Teller *teller, RkBlame blame)
 {
-    const RkDiff *diff = blame.finding->evidence->diff;
-    RkRowNames names = rk_diff_row_names(diff, blame.row);
-    return json_pack(
-        "{so so so so ss so so so}", "change",
-        rk_blob_take_text(rk_label_change(diff, rk_diff_change(diff, blame.row))), "metric",
-        rk_blob_text(rk_label_finding_metric(blame.finding)), "name", rk_blob_text(names.function),
-        "place",
-        rk_blob_take_text(rk_label_source(names.profile, names.subject->file, names.subject->line)),
-        "mark", rk_diff_row_mark(diff, blame.row), "source", json_source(teller, blame, RK_NEW),
-        "oldSource", json_source(teller, blame, RK_OLD), "link",
-        json_link(teller, blame.finding->evidence, blame.row));
+    const RkEvidence *evidence = blame.finding->evidence;
+    const RkDiff *diff = evidence->diff;
+    return json_pack("{so so ss so so so}", "change",
+                     rk_blob_take_text(rk_label_change(diff, rk_diff_change(diff, blame.row))),
+                     "metric", rk_blob_text(rk_label_finding_metric(blame.finding)), "mark",
+                     rk_diff_row_mark(diff, blame.row), "line",
+                     json_line(teller, evidence, blame.row), "editedCall",
+                     json_line(teller, evidence, blame.row->edited_call), "link",
+                     json_link(teller, evidence, blame.row));
 }
 
 /* A compiler's errors quote the source. */
