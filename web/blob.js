@@ -1,6 +1,6 @@
 // Reads what src/views/html/blob.c writes.
 
-export class Blob64 {
+export class BlobReader {
   /** @param {Uint8Array} bytes */
   constructor(bytes) {
     this.bytes = bytes;
@@ -50,5 +50,5 @@ export async function readBlob(id) {
   const packed = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
   const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Blob64(new Uint8Array(await new Response(stream).arrayBuffer()));
+  return new BlobReader(new Uint8Array(await new Response(stream).arrayBuffer()));
 }

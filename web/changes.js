@@ -152,7 +152,7 @@ export function changesView() {
       if (!changes) return [];
       const columns = changeColumns(scene, changes);
       const sought = changes.rows.filter((row) =>
-        scene.isSought(row.name, row.oldName, row.place, row.source, ""),
+        scene.isSought(row.name, row.oldName, row.place, row.source),
       );
       const rows = sortedRows(sought, columns, state.sort);
       const row =

@@ -1,6 +1,6 @@
 // Colours from Okabe and Ito's palette, which holds up under the common colour-vision deficiencies.
 // Growth is orange and shrinkage blue, and a sign always says the same.
-import { ranking } from "./rankings.js";
+import { ranking } from "./groups.js";
 
 /** @typedef {[number, number, number]} Rgb */
 

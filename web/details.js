@@ -2,7 +2,7 @@
 import { changeCell, costCell, figureList, nameCell, pathCell, tag } from "./cells.js";
 import { changesOf, choosingChange, quoteEdit, selectedChange } from "./changes.js";
 import { el } from "./dom.js";
-import { ranking, relatives } from "./rankings.js";
+import { ranking, relatives } from "./groups.js";
 import { placeName } from "./report.js";
 import { adjust, go, selecting } from "./state.js";
 

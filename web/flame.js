@@ -5,7 +5,7 @@ import { changeColour, greyColour, isDark, moduleColours } from "./colours.js";
 import { el, fill, freshContext, swatch } from "./dom.js";
 import { FlameLayout } from "./flame_layout.js";
 import { amount, growth, share } from "./format.js";
-import { costThrough, whereabouts } from "./rankings.js";
+import { costThrough, whereabouts } from "./groups.js";
 import { adjust, go, selecting } from "./state.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 

@@ -110,7 +110,7 @@ export class Grid {
   }
 
   /**
-   * The selected row of new rows: the one that the reader is on, if it fits, or else the first that does.
+   * The index to select among new rows: the reader's own if that fits, or else the first that does.
    * @param {Row[]} rows
    * @param {(row: Row) => boolean} fits
    */

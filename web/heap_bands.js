@@ -1,6 +1,6 @@
 // A heap timeline split among its largest owners.
 import { bandColour, greyColour } from "./colours.js";
-import { whereabouts } from "./rankings.js";
+import { whereabouts } from "./groups.js";
 
 /**
  * @typedef {import("./report.js").Timeline} Timeline

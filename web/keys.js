@@ -1,7 +1,7 @@
 // The keys that work anywhere in a report, and the list of all keys.
 import { factList } from "./cells.js";
 import { el } from "./dom.js";
-import { ranking } from "./rankings.js";
+import { ranking } from "./groups.js";
 import { adjust, go, selecting } from "./state.js";
 
 export function showKeys() {

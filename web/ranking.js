@@ -2,13 +2,13 @@
 import { costCell, nameCell, pathCell } from "./cells.js";
 import { el, segments } from "./dom.js";
 import { Grid, sortedRows } from "./grid.js";
-import { ranking, whereabouts } from "./rankings.js";
+import { ranking, whereabouts } from "./groups.js";
 import { placeName } from "./report.js";
 import { adjust, go, selecting } from "./state.js";
 
 /**
- * @typedef {import("./rankings.js").Ranked} Ranked
- * @typedef {import("./rankings.js").Grouping} Grouping
+ * @typedef {import("./groups.js").Ranked} Ranked
+ * @typedef {import("./groups.js").Grouping} Grouping
  * @typedef {import("./scene.js").Scene} Scene
  */
 

@@ -70,7 +70,7 @@ function groupStarts(groups, count) {
   return starts;
 }
 
-/** @param {import("./blob.js").Blob64} blob */
+/** @param {import("./blob.js").BlobReader} blob */
 function readNodes(blob) {
   const parent = blob.indexes();
   const end = new Int32Array(parent.length).fill(parent.length);

@@ -91,7 +91,8 @@ export function makeScene(report, state, last) {
       : new Costs(report, sumChosen(report, choice), choice.metric.isOwned, keepsLeaf);
   const sought = state.search.trim().toLowerCase();
   /** @type {(...texts: (string | null)[]) => boolean} */
-  const isSought = (...texts) => texts.some((text) => text?.toLowerCase().includes(sought));
+  const isSought = (...texts) =>
+    !sought || texts.some((text) => text?.toLowerCase().includes(sought));
   return {
     report,
     state,

@@ -4,12 +4,12 @@ import { changesOf } from "./changes.js";
 import { chooser, el, fill } from "./dom.js";
 import { amount, signedAmount } from "./format.js";
 import { Grid } from "./grid.js";
-import { ranking } from "./rankings.js";
+import { ranking } from "./groups.js";
 import { indexIn } from "./scene.js";
 import { adjust, go, selecting } from "./state.js";
 
 /**
- * @typedef {import("./rankings.js").Ranked} Ranked
+ * @typedef {import("./groups.js").Ranked} Ranked
  * @typedef {import("./scene.js").Scene} Scene
  * @typedef {{kind: "" | "gap" | "was" | "edited", line: number, text?: string, cost?: Ranked}} Listed
  */
@@ -176,7 +176,9 @@ export function sourceView() {
       const named = indexIn(state.file, report.files);
       const hottest = costliestLine(scene, named);
       const routine = selected === null ? undefined : report.functions[selected];
-      const isSameFile = file === (file = named ?? hottest?.file ?? routine?.file ?? 0);
+      const lastFile = file;
+      file = named ?? hottest?.file ?? routine?.file ?? 0;
+      const isSameFile = file === lastFile;
       const costly = files.get(file)?.rows ?? [];
       const rows = listLines(scene, file, costly);
       const isLineless = state.change && state.file && !state.line;

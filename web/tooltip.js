@@ -1,3 +1,4 @@
+// The one tooltip, which follows the pointer and stays inside the window.
 import { el, fill } from "./dom.js";
 
 const TOOLTIP_GAP = 14;
