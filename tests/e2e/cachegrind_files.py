@@ -1,14 +1,12 @@
 """Files in Cachegrind's format, and the tools of Valgrind 3.27 to compare with."""
 
-import csv
 import os
 import unittest
-from pathlib import Path
 
-from harness import IS_SANITIZED, Case
-from massif_files import CORPUS
+from harness import BUILD_FOLDER, IS_SANITIZED
 
-BUILD = Path(os.environ["RECKON"]).parents[1 if IS_SANITIZED else 0]
+# The sanitized build is inside the plain one.
+PEERS = (BUILD_FOLDER.parent if IS_SANITIZED else BUILD_FOLDER) / "peers/bin"
 
 SAMPLE = """\
 desc: D1 cache: 32768 B, 64 B, 8-way associative
@@ -33,30 +31,19 @@ summary: 1000 100
 """
 
 
-class CachegrindCase(Case):
-    def write(self, content, name="cachegrind.out"):
-        path = self.folder / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
+def cachegrind(*blocks, event="Ir"):
+    """Each block is a file, a function, and a cost for each line."""
+    text = f"cmd: app\nevents: {event}\n"
+    for file, function, costs in blocks:
+        text += f"fl={file}\nfn={function}\n" + "".join(f"{n} {c}\n" for n, c in costs.items())
+    return text + f"summary: {sum(sum(costs.values()) for _, _, costs in blocks)}\n"
 
 
 def original(tool):
-    path = BUILD / "peers" / "bin" / tool
+    path = PEERS / tool
     if not path.exists():
         raise unittest.SkipTest(f"there is no {path}; scripts/peers installs it")
     return path
-
-
-def corpus_table(name):
-    if not CORPUS.is_dir():
-        raise unittest.SkipTest(f"there is no {CORPUS}")
-    with (CORPUS / name).open() as table:
-        return list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
-
-
-def corpus(kind="cachegrind"):
-    rows = corpus_table("EXPECTED.tsv")
-    return [(CORPUS / row["file"], row) for row in rows if row["format"] == kind]
 
 
 FILES = ["v1/a.c", "v2/a.c", "v1/b.c", "v2/b.c", "é.c", "gone.c", "empty.c", "???"]

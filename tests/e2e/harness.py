@@ -1,17 +1,22 @@
 """Builds the test programs, runs reckon as a user would and reads its JSON."""
 
 import atexit
+import contextlib
 import functools
 import json
 import os
+import pty
 import re
 import shutil
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
-PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests/programs"
+BUILD_FOLDER = Path(os.environ["RECKON"]).parent
 NOBODY = 65534
 TIMEOUT = 120
 
@@ -24,6 +29,7 @@ IS_SANITIZED = os.environ.get("RECKON_SANITIZED") == "ON"
 
 # For long tests of the translator, which is built without the sanitizers in any case.
 not_sanitized = unittest.skipIf(IS_SANITIZED, "it would test the same code again")
+needs_address_limit = unittest.skipIf(IS_SANITIZED, "the sanitizers reserve terabytes of addresses")
 
 UNPRIVILEGED = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
 
@@ -43,6 +49,36 @@ def must(*command, **options):
     result = run(*command, **options)
     assert result.returncode == 0, f"{command} gave {result.returncode}:\n{result.stderr}"
     return result.stdout
+
+
+def limited(limit):
+    """The words that start a command under these options of ulimit."""
+    return ["sh", "-c", f'ulimit {limit} && exec "$@"', "sh"]
+
+
+def within_memory(kib):
+    """The same for address space, which cannot be limited under the sanitizers."""
+    return [] if IS_SANITIZED else limited(f"-v {kib}")
+
+
+def on_a_terminal(*command, stream="stdout", **how):
+    """The bytes that a successful command writes to a terminal on that stream."""
+    screen, terminal = pty.openpty()
+    text = b""
+    with open(screen, "rb", buffering=0) as reader:
+        process = subprocess.Popen([str(word) for word in command], **{stream: terminal}, **how)
+        os.close(terminal)
+        # Its end shows as EIO.
+        with contextlib.suppress(OSError):
+            while piece := reader.read(4096):
+                text += piece
+    assert process.wait() == 0, f"{command} gave {process.returncode}"
+    return text
+
+
+def status_of(pid):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
 
 @functools.cache
@@ -174,6 +210,13 @@ class Case(unittest.TestCase):
         if process.returncode is None:
             os.killpg(process.pid, 9)
         process.communicate()
+
+    def wait_for(self, condition, describe=str):
+        deadline = time.monotonic() + 30
+        while not (result := condition()):
+            self.assertLess(time.monotonic(), deadline, describe())
+            time.sleep(0.03)
+        return result
 
     def assert_fails(self, result, status, *phrases):
         self.assertEqual(result.returncode, status, result.stderr)

@@ -1,23 +1,10 @@
-"""Files in Massif's format: written from a description, made by Massif, or from the corpus."""
+"""Files in Massif's format: written from a description, or made by Massif."""
 
-import csv
 import functools
-import unittest
-from pathlib import Path
 
 from harness import must, new_folder, program
 
-CORPUS = Path(__file__).resolve().parents[3] / "shared" / "corpus"
 ROOT = "(heap allocation functions) malloc/new/new[], --alloc-fns, etc."
-
-
-def corpus(name="massif"):
-    """Pairs each of the corpus's files in a format with what is expected of it."""
-    if not CORPUS.is_dir():
-        raise unittest.SkipTest(f"there is no {CORPUS}")
-    with (CORPUS / "EXPECTED.tsv").open() as table:
-        rows = csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)
-        return [(CORPUS / row["file"], row) for row in rows if row["format"] == name]
 
 
 def node(size, label, *children):

@@ -5,7 +5,7 @@ import os
 import signal
 import time
 
-from harness import RECKON, UNPRIVILEGED, Case, Profile, both_engines, has_perf, program
+from harness import RECKON, UNPRIVILEGED, Case, Profile, both_engines, has_perf, limited, program
 
 
 class Accuracy(Case):
@@ -39,7 +39,7 @@ class Accuracy(Case):
     def test_perf_makes_do_without_locked_memory(self):
         if not has_perf(unprivileged=True):
             self.skipTest("this machine refuses perf_event_open to ordinary users")
-        launcher = ["sh", "-c", 'ulimit -l 0 && exec "$@"', "sh"]
+        launcher = limited("-l 0")
         profile = self.record([], program("split.c"), launcher=launcher, **UNPRIVILEGED)
         self.assert_total_is_printed_cpu_time(profile)
         self.assertEqual(profile.functions[0]["function"], "sixty")

@@ -2,9 +2,9 @@
 
 import json
 
+from cachegrind_files import cachegrind
 from harness import RECKON, must, run
-from test_diff import ENLARGE, cachegrind
-from versions import INDEXER, VersionCase, commented, edited, line_in
+from versions import ENLARGE, INDEXER, VersionCase, commented, edited, line_in
 
 
 class Annotate(VersionCase):

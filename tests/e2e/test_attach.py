@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import RECKON, UNPRIVILEGED, Case, Profile, both_engines, must, program, run
+from harness import RECKON, UNPRIVILEGED, Case, Profile, both_engines, must, program, run, status_of
 
 
 def cpu_ns(process):
@@ -39,11 +39,8 @@ class Attach(Case):
 
     def assert_runs_on(self, process):
         before = cpu_ns(process)
-        deadline = time.monotonic() + 30
-        while cpu_ns(process) < before + 20e6:
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.01)
-        self.assertIn("TracerPid:\t0\n", Path(f"/proc/{process.pid}/status").read_text())
+        self.wait_for(lambda: cpu_ns(process) >= before + 20e6)
+        self.assertEqual(status_of(process.pid)["TracerPid"], "0")
 
     @both_engines
     def test_by_pid(self, engine):

@@ -2,13 +2,11 @@
 
 import json
 import os
-import pty
 import shutil
-import subprocess
 
-from harness import RECKON, must, new_folder
+from harness import RECKON, must, new_folder, on_a_terminal
+from imported_files import as_people_save
 from repositories import BUILD, GATED, SLOWER, RepositoryCase, rows_with
-from text_files import as_people_save
 
 ONCE = "measures = count\nruns = 1\n"
 
@@ -106,14 +104,9 @@ class Suite(RepositoryCase):
 
     def test_progress_is_drawn_only_on_a_terminal(self):
         self.assertNotIn("\r", self.bench(ONCE + "[a]\ncommand = true\n").stderr)
-        master, terminal = pty.openpty()
-        environment = {**self.environment, "TERM": "xterm"}
-        subprocess.run(
-            [RECKON, "bench"], cwd=self.folder, stderr=terminal, env=environment, check=True
-        )
-        self.assertIn(b"0/1 a: count, run 1", os.read(master, 4096))
-        os.close(master)
-        os.close(terminal)
+        how = {"cwd": self.folder, "env": {**self.environment, "TERM": "xterm"}}
+        shown = on_a_terminal(RECKON, "bench", stream="stderr", **how)
+        self.assertIn(b"0/1 a: count, run 1", shown)
 
 
 class Shards(RepositoryCase):

@@ -2,32 +2,21 @@
 
 import re
 
-from cachegrind_files import SAMPLE, CachegrindCase, corpus, original
-from harness import IS_SANITIZED, RECKON, Profile, must, program, run
+from cachegrind_files import SAMPLE, original
+from harness import RECKON, Profile, must, program, run
+from imported_files import ImportCase, corpus
 from massif_files import document, node, snapshot
 
 
-class Opening(CachegrindCase):
+class Opening(ImportCase):
     def test_the_corpus(self):
-        for path, expected in corpus():
-            with self.subTest(path.name):
-                profile = Profile(path)
-                total = int(expected["total"])
-                self.assertEqual(profile.facts["recorder"], "cachegrind")
-                self.assertEqual(profile.metric, expected["metric"])
-                self.assertEqual(profile.totals[profile.metric], total)
-                self.assertEqual(sum(r["self"][profile.metric] for r in profile.functions), total)
-                if expected["top_function"]:
-                    top = profile.functions[0]
-                    self.assertEqual(top["function"], expected["top_function"])
-                    self.assertEqual(top["self"][profile.metric], int(expected["top_self"]))
+        self.assert_corpus("cachegrind")
 
     def test_callgrind_files_are_not_taken_for_cachegrinds(self):
         for path, _ in corpus("callgrind"):
             with self.subTest(path.name):
-                result = run(RECKON, "top", "--format", "json", self.write(path.read_bytes()))
-                self.assertNotRegex(result.stdout, r'"recorder":\s*"cachegrind"')
-                self.assertNotIn(": line ", result.stderr)
+                renamed = self.write(path.read_bytes(), "cachegrind.out")
+                self.assertEqual(Profile(renamed).facts["recorder"], "callgrind")
 
     def test_a_run_of_cachegrind_has_the_total_that_it_prints(self):
         path = self.folder / "run"
@@ -78,7 +67,6 @@ class Opening(CachegrindCase):
                 self.assertEqual(must(*command, self.write(text)), clean)
 
     def test_faults_and_limits_name_the_file_and_the_cause(self):
-        capped = [] if IS_SANITIZED else ["sh", "-c", 'ulimit -v 1000000; exec "$@"', "sh"]
         many_events = " ".join(f"e{number}" for number in range(257))
         for text, cause in (
             (SAMPLE[: SAMPLE.index("fl=list.h")], "line 9: the file is cut short"),
@@ -87,24 +75,18 @@ class Opening(CachegrindCase):
             (SAMPLE.replace("main", "m" * (17 << 20), 1), "line 5: it is longer than the limit"),
             (SAMPLE.replace("Ir Dr", many_events), "line 3: there are more events than"),
         ):
-            path = self.write(text)
             for command in ("top", "cg_annotate", "cg_merge"):
                 with self.subTest(cause, command=command):
-                    self.assert_fails(run(*capped, RECKON, command, path), 2, path, cause)
+                    self.assert_refused(text, cause, command=command)
 
 
-class Writing(CachegrindCase):
-    def export(self, path):
-        exported = self.folder / "exported"
-        must(RECKON, "convert", path, "--to", "cachegrind", "-o", exported)
-        return exported
-
+class Writing(ImportCase):
     def test_the_corpus_keeps_its_report(self):
-        for path, _ in corpus():
+        for path, _ in corpus("cachegrind"):
             with self.subTest(path.name):
                 before, after = (
                     must(original("cg_annotate"), file, cwd=self.folder).split("\n", 4)[4]
-                    for file in (path, self.export(path))
+                    for file in (path, self.convert(path, "cachegrind"))
                 )
                 # Counts outside any function come back as those of an unknown one.
                 self.assertEqual(after.split(), before.replace("<unspecified>", "???").split())
@@ -123,7 +105,7 @@ class Writing(CachegrindCase):
     def test_cg_annotate_opens_odd_names(self):
         odd = node(700, "0x1: a\\x0Ab \udcff (\udcfe.c:4)")
         text = document(snapshot(0, 1000, odd, node(300, "0x2: ???")), command="a\nb")
-        exported = self.export(self.write(text.encode(errors="surrogateescape")))
+        exported = self.convert(self.write(text), "cachegrind")
         report = must(original("cg_annotate"), "--no-show-percs", exported)
         self.assertRegex(report, r"1,000 +PROGRAM TOTALS")
         self.assertRegex(report, r"700 +\\xFE.c:a.*b \\xFF\n")
@@ -135,5 +117,5 @@ class Writing(CachegrindCase):
         own = must(RECKON, "cg_annotate", profile.path)
         self.assertRegex(own, rf"\n{profile.totals['peak_bytes']:,} .*PROGRAM TOTALS")
         self.assertRegex(own, r"Events recorded: +peak_bytes allocated_bytes")
-        theirs = must(original("cg_annotate"), self.export(profile.path))
+        theirs = must(original("cg_annotate"), self.convert(profile.path, "cachegrind"))
         self.assertEqual(own.split("\n", 4)[4], theirs.split("\n", 4)[4])

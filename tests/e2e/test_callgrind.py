@@ -4,7 +4,7 @@ import gzip
 import re
 
 from harness import RECKON, Profile, must, program, run
-from imported_files import ImportCase
+from imported_files import ImportCase, corpus
 
 SAMPLE = """\
 # callgrind format
@@ -51,7 +51,7 @@ def annotated(path, *options):
 
 class Opening(ImportCase):
     def test_the_corpus(self):
-        for path, expected in self.corpus("callgrind"):
+        for path, expected in corpus("callgrind"):
             with self.subTest(path.name):
                 profile = self.assert_as_expected(path, expected)
                 self.assertNotRegex(profile.notes, "cut short|damaged")
@@ -139,7 +139,7 @@ class Opening(ImportCase):
 
 class Writing(ImportCase):
     def test_callgrind_annotate_agrees_on_the_corpus(self):
-        for path, expected in self.corpus("callgrind") + self.corpus("pprof"):
+        for path, expected in corpus("callgrind") + corpus("pprof"):
             with self.subTest(path.name):
                 total, costs = annotated(self.convert(path, "callgrind"))
                 self.assertEqual(total, int(expected["total"]))

@@ -1,16 +1,15 @@
 """cg_annotate, cg_diff and cg_merge beside the originals."""
 
 import os
-import pty
 import random
 import re
 import shlex
 import shutil
 import subprocess
 
-from cachegrind_files import SAMPLE, CachegrindCase, corpus, corpus_table, original, random_runs
-from harness import RECKON, must, run
-from massif_files import CORPUS
+from cachegrind_files import SAMPLE, original, random_runs
+from harness import RECKON, must, on_a_terminal, run
+from imported_files import CORPUS, ImportCase, corpus, corpus_table
 from massif_files import SAMPLE as MASSIF_SAMPLE
 
 
@@ -18,7 +17,7 @@ def without_program_path(report):
     return re.sub(r"(?m)^(Invocation: +)\S*/", r"\1", report)
 
 
-class Reports(CachegrindCase):
+class Reports(ImportCase):
     def assert_same_as_original(self, tool, *arguments):
         # Bytes, because text would hide a difference in line ends.
         theirs, own = (
@@ -40,7 +39,7 @@ class Reports(CachegrindCase):
                 self.assertEqual(output, expected)
 
     def test_the_corpus(self):
-        for path, _ in corpus():
+        for path, _ in corpus("cachegrind"):
             with self.subTest(path.name):
                 self.assert_same_as_original("cg_annotate", path, "--threshold=0")
                 self.assert_same_as_original("cg_diff", path, path)
@@ -53,7 +52,7 @@ class Reports(CachegrindCase):
                     self.assert_same_as_original(*command)
 
 
-class Commands(CachegrindCase):
+class Commands(ImportCase):
     def test_links_act_as_the_tools(self):
         path = self.write(SAMPLE)
         for tool, expected in (
@@ -106,15 +105,7 @@ class Commands(CachegrindCase):
     def test_names_and_source_stay_text_on_a_terminal(self):
         self.write('\tputs("\\x41\x1b[1m");\n', "a.c")
         path = self.write("cmd: a\nevents: A\nfl=a.c\nfn=\x1b[2J\n1 7\nsummary: 7\n")
-        master, terminal = pty.openpty()
-        self.addCleanup(os.close, master)
-        self.addCleanup(os.close, terminal)
-        self.addCleanup(
-            subprocess.Popen([RECKON, "cg_annotate", path], stdout=terminal, cwd=self.folder).wait
-        )
-        text = b""
-        while b"files unknown" not in text:
-            text += os.read(master, 4096)
+        text = on_a_terminal(RECKON, "cg_annotate", path, cwd=self.folder)
         self.assertNotIn(b"\x1b", text)
         self.assertIn(b"a.c:\\x1B[2J", text)
         self.assertIn(b'\tputs("\\x41\\x1B[1m");', text)

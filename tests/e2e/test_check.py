@@ -1,9 +1,8 @@
 """What `reckon check` makes of a change."""
 
 import subprocess
-from pathlib import Path
 
-from harness import RECKON, new_folder
+from harness import RECKON, ROOT, new_folder
 from repositories import (
     BIGGER,
     BUILD,
@@ -175,7 +174,7 @@ class History(RepositoryCase):
 class Demo(RepositoryCase):
     def test_it_blames_the_two_lines(self):
         (self.folder / "reckon").symlink_to(RECKON)
-        script = Path(__file__).resolve().parents[2] / "scripts/demo"
+        script = ROOT / "scripts/demo"
         text = subprocess.check_output([script, self.folder], text=True, stderr=subprocess.STDOUT)
         self.assertRegex(
             text, r"instructions, from hash.h:\d+.*992,000 bytes higher, from index.cpp:11"

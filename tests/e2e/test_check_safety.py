@@ -5,7 +5,7 @@ import resource
 import signal
 import time
 
-from harness import RECKON, must, new_folder
+from harness import RECKON, must, new_folder, status_of
 from repositories import BUILD, GATED, SLOWER, RepositoryCase, git, rows_with
 from versions import edited
 
@@ -15,8 +15,7 @@ MAKEFILE = {"Makefile": f"gated: gated.c\n\t{BUILD}\n"}
 
 def is_alive(pid):
     try:
-        with open(f"/proc/{pid}/stat") as status:
-            return status.read().rpartition(")")[2].split()[0] != "Z"
+        return status_of(pid)["State"][0] != "Z"
     except OSError:
         return False
 

@@ -3,20 +3,22 @@
 import csv
 import io
 import os
-import pty
 import shutil
-import subprocess
 from decimal import Decimal
 from pathlib import Path
 
 from harness import (
-    IS_SANITIZED,
+    BUILD_FOLDER,
     RECKON,
     UNPRIVILEGED,
     Case,
     Profile,
+    commands,
+    help_of,
     must,
+    needs_address_limit,
     new_folder,
+    on_a_terminal,
     program,
     run,
 )
@@ -24,12 +26,11 @@ from harness import (
 
 class Usage(Case):
     def test_every_command_has_help_with_an_example(self):
-        overview = must(RECKON, "--help")
-        for command in ("cpu", "top", "tree", "timeline", "convert", "ms_print"):
-            self.assertIn(f"\n  {command} ", overview)
-            text = must(RECKON, command, "--help")
-            self.assertIn(f"Examples:\n  reckon {command}", text)
-            self.assertLessEqual(max(map(len, text.splitlines())), 80)
+        self.assertIn("cg_merge", commands())
+        for command in commands():
+            with self.subTest(command):
+                self.assertIn(f"Examples:\n  reckon {command}", help_of(command))
+                self.assertLessEqual(max(map(len, help_of(command).splitlines())), 80)
 
     def test_mistakes_get_the_valid_choices(self):
         self.record([], "true")
@@ -114,9 +115,8 @@ class Output(Case):
             self.output.write_bytes(content)
             self.assert_fails(run(RECKON, "top", self.output), 2, self.output, cause, "record")
 
+    @needs_address_limit
     def test_a_lack_of_memory_is_an_error_and_leaves_no_file(self):
-        if IS_SANITIZED:
-            self.skipTest("the sanitizers reserve terabytes of addresses")
         stacks = "seq -f 'main;f%.0f 1' 100000000"
         convert = '"$0" convert - --to pprof -o out'
         for kib in 40_000, 50_000, 60_000:
@@ -125,16 +125,15 @@ class Output(Case):
             self.assert_fails(result, 2, "reckon: out of memory\n")
             self.assertEqual(self.names(), [])
 
+    @needs_address_limit
     def test_a_recorder_without_room_for_a_thread_fails_as_a_recorder(self):
-        if IS_SANITIZED:
-            self.skipTest("the sanitizers reserve terabytes of addresses")
         script = 'ulimit -s 1000000 && ulimit -d 500000 && exec "$0" cpu --engine ptrace true'
         result = run("sh", "-c", script, RECKON, cwd=self.folder)
         self.assert_fails(result, 125, "out of memory")
         self.assertEqual(self.names(), [])
 
     def test_an_installed_copy_can_be_moved(self):
-        must("cmake", "--install", Path(os.environ["RECKON"]).parent, "--prefix", self.folder / "a")
+        must("cmake", "--install", BUILD_FOLDER, "--prefix", self.folder / "a")
         shutil.move(self.folder / "a", self.folder / "b")
         result = run(self.folder / "b/bin/reckon", "cpu", program("split.c"), 1, cwd=self.folder)
         self.assertIn("sixty", result.stderr)
@@ -163,20 +162,11 @@ class Views(Case):
                 text = must(RECKON, *view, self.path, env=environment, encoding="utf-8")
                 self.assertLessEqual(max(map(len, text.splitlines())), columns, text)
 
-    def on_a_terminal(self, **variables):
-        master, terminal = pty.openpty()
-        environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}
-        subprocess.run(
-            [RECKON, "top", "-n1", self.path], stdout=terminal, env=environment, check=True
-        )
-        text = os.read(master, 4096)
-        os.close(master)
-        os.close(terminal)
-        return text
-
     def test_colour_only_on_a_terminal(self):
-        self.assertIn(b"\x1b[", self.on_a_terminal())
-        self.assertNotIn(b"\x1b", self.on_a_terminal(NO_COLOR="1"))
+        for no_colour in "", "1":
+            environment = {**os.environ, "TERM": "xterm", "NO_COLOR": no_colour}
+            shown = on_a_terminal(RECKON, "top", self.path, env=environment)
+            self.assertEqual(b"\x1b" in shown, not no_colour)
         self.assertNotIn("\x1b", must(RECKON, "top", self.path))
 
     def test_tree_csv_has_vtunes_layout(self):

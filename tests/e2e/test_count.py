@@ -1,7 +1,6 @@
 """`reckon count` gives the counts that arithmetic, single steps and Cachegrind give."""
 
 import os
-import sys
 from pathlib import Path
 
 from counting import EVERYTHING, HAS_V3, HAS_V4, CountCase, spun
@@ -17,10 +16,8 @@ from harness import (
     run,
 )
 from random_code import random_program
+from real_programs import COUNT_WORKLOADS as WORKLOADS
 from versions import VersionCase, change, commented, edited, line_in
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench"))
-from count_workloads import WORKLOADS
 
 BY_HAND = {
     "_start": 10,

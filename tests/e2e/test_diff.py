@@ -3,11 +3,11 @@
 import csv
 import io
 
+from cachegrind_files import cachegrind
 from harness import RECKON, must, program, run
-from versions import INDEXER, VersionCase, change, commented, edited, line_in
+from versions import ENLARGE, INDEXER, VersionCase, change, commented, edited, line_in
 
 RENAME = ("build_index", "fill_catalogue")
-ENLARGE = ("buffer(8000)", "buffer(1000000)")
 MAIN = "int main(void)\n{\n    first();\n    second();\n    return 0;\n}\n"
 
 
@@ -152,14 +152,6 @@ class Recorded(VersionCase):
         self.assertEqual(
             (diff["rows"][0]["process"], change(diff["rows"][0], "peak_bytes")), ("app", 992_000)
         )
-
-
-def cachegrind(*blocks, event="Ir"):
-    """Each block is a file, a function, and a cost for each line."""
-    text = f"cmd: app\nevents: {event}\n"
-    for file, function, costs in blocks:
-        text += f"fl={file}\nfn={function}\n" + "".join(f"{n} {c}\n" for n, c in costs.items())
-    return text + f"summary: {sum(sum(costs.values()) for _, _, costs in blocks)}\n"
 
 
 class Moved(VersionCase):

@@ -3,12 +3,10 @@
 import os
 import re
 import shutil
-from pathlib import Path
 
-from harness import RECKON, commands, help_of, must, not_sanitized, run
+from harness import RECKON, ROOT, commands, help_of, must, not_sanitized, run
 from repositories import BUILD, GATED, SLOWER, RepositoryCase, git
 
-ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PROGRAMS = "app my-program server containers indexer heat old/app new/app"
 SUITE = "build = make\n" + "".join(

@@ -38,6 +38,7 @@ class Names(Case):
         for self.recorder, options in ("cpu", ["--wall"]), ("heap", []), ("count", ["--stacks"]):
             with self.subTest(self.recorder):
                 profile = self.record(options, path, "alone")
+                # Encoding fails on any byte that was not UTF-8.
                 profile.result.stderr.encode()
                 names = {row["function"] for row in profile.rows("--leaf", "-n", 0)}
                 self.assertIn("f\\xFE", names)

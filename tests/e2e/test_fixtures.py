@@ -1,11 +1,10 @@
 """Files that released versions wrote, which every later version must open."""
 
 import json
-from pathlib import Path
 
-from harness import RECKON, Case, Profile, line_of, must
+from harness import RECKON, ROOT, Case, Profile, line_of, must
 
-FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
+FIXTURES = ROOT / "tests/fixtures"
 SOURCE = FIXTURES / "fixture.c"
 
 INSTRUCTIONS = 2 * 100_000 + 1

@@ -2,15 +2,14 @@
 
 import json
 import os
-from pathlib import Path
 
-from harness import IS_SANITIZED, RECKON, Profile, must, run
-from text_files import TextCase, as_people_save
+from harness import RECKON, ROOT, Profile, must, needs_address_limit, run
+from imported_files import ImportCase, as_people_save
 
 SAMPLE = "main;parse 1200.5\nmain;emit 2\nmain 3\nmain;emit 4\n"
 
 
-class Opening(TextCase):
+class Opening(ImportCase):
     def test_the_corpus(self):
         self.assert_corpus("folded")
 
@@ -91,7 +90,7 @@ class Opening(TextCase):
         ]
         for number, text in enumerate(others):
             self.write(text, f"other{number}")
-        for path in Path(__file__).resolve().parents[2].glob("[sdt]*/**/*.*"):
+        for path in ROOT.glob("[sdt]*/**/*.*"):
             if not {"fixtures", "cases"} & set(path.parts[-5:]):
                 (self.folder / str(path).replace("/", "_")).write_bytes(path.read_bytes())
         newest = json.loads(must(RECKON, "top", "--format", "json", cwd=self.folder))
@@ -114,22 +113,17 @@ class Opening(TextCase):
         self.assert_refused("f" * 2**24 + " 1\n", "line 1", "16 MiB")
         self.assertEqual(self.read("f;" * 99_999 + "f 1\n").totals, {"samples": 1})
 
+    @needs_address_limit
     def test_memory_follows_the_distinct_stacks(self):
-        if IS_SANITIZED:
-            self.skipTest("the sanitizers reserve terabytes of addresses")
         line = "function;" * 110 + "leaf_fn 3"
         script = 'yes "$1" | head -n 1000000 | (ulimit -v 100000; "$0" top --format json -)'
         result = json.loads(must("sh", "-c", script, RECKON, line))
         self.assertEqual(result["totals"], {"samples": 3_000_000})
 
 
-class Writing(TextCase):
-    def export(self, path):
-        must(RECKON, "convert", path, "--to", "folded", "-o", self.folder / "exported")
-        return self.folder / "exported"
-
+class Writing(ImportCase):
     def test_the_text(self):
-        text = self.export(self.write(SAMPLE + "main;read_[k] 1\n")).read_text()
+        text = self.convert(self.write(SAMPLE + "main;read_[k] 1\n"), "folded").read_text()
         self.assertCountEqual(
             text.splitlines(),
             ["main 3.0", "main;parse 1200.5", "main;emit 6.0", "main;read_[k] 1.0"],
@@ -151,7 +145,7 @@ class Writing(TextCase):
             'Function Stack,n (count):Self\n"f<[u8; 32]>",0\n "a\nb",0\n  worker 12,5\n'
             " \udcff 1,7\n \udcfe 1,9\n"
         )
-        path = self.export(self.write(table))
+        path = self.convert(self.write(table), "folded")
         self.assertEqual([line.count(";") for line in path.read_text().splitlines()], [2, 1, 1])
         self.assertEqual(
             Profile(path).stacks(),

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 from counting import HAS_V3
 from harness import RECKON, must, program, run
+from imported_files import as_people_save
 from repositories import GATED, SLOWER, RepositoryCase, blamed, rows_with, total
-from text_files import as_people_save
 from versions import edited, line_in
 
 # The first five changes are those of the reference log.

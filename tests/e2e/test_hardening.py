@@ -5,17 +5,17 @@ import shutil
 import signal
 import subprocess
 import time
-import unittest
 from pathlib import Path
 
 from counting import spun
 from harness import (
-    IS_SANITIZED,
     RECKON,
     Case,
     Profile,
     has_perf,
+    limited,
     must,
+    needs_address_limit,
     new_folder,
     not_sanitized,
     program,
@@ -28,12 +28,6 @@ SAMPLERS = ["cpu --engine ptrace", *["cpu"] * has_perf()]
 SHARING = ["heap", "heap --translate", "count", "count --stacks", "count --cache"]
 RECORDERS = [*SAMPLERS, "heap --pages", *SHARING]
 WRITERS = ["convert --to callgrind", "merge", "html"]
-
-needs_address_limit = unittest.skipIf(IS_SANITIZED, "the sanitizers reserve terabytes of addresses")
-
-
-def limited(limit):
-    return ["sh", "-c", f'ulimit {limit} && exec "$@"', "sh"]
 
 
 def living_in(session):
@@ -150,10 +144,7 @@ class Kills(HardCase):
         return process
 
     def assert_nothing_stays(self, process):
-        deadline = time.monotonic() + 60
-        while living_in(process.pid) and time.monotonic() < deadline:
-            time.sleep(0.01)
-        self.assertEqual(living_in(process.pid), {})
+        self.wait_for(lambda: not living_in(process.pid), lambda: living_in(process.pid))
 
     def test_after_sigkill_the_program_finishes_by_itself(self):
         for recorder in RECORDERS:

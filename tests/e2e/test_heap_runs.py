@@ -2,7 +2,7 @@
 
 import os
 import signal
-import time
+import subprocess
 import unittest
 
 from harness import IS_SANITIZED, RECKON, UNPRIVILEGED, compile_to, must, program, run
@@ -66,7 +66,9 @@ class Processes(HeapCase):
 
     def test_a_process_that_outlives_the_program_goes_on_undisturbed(self):
         script = "exec 3<&0; (read go <&3; sh -c 'echo $LD_PRELOAD.') &"
-        process = self.start(RECKON, "heap", "-q", "-o", self.output, "sh", "-c", script, stdin=-1)
+        process = self.start(
+            RECKON, "heap", "-q", "-o", self.output, "sh", "-c", script, stdin=subprocess.PIPE
+        )
         self.assertEqual(process.wait(timeout=60), 0)
         self.assertEqual(process.communicate("\n", timeout=60), (".\n", ""))
 
@@ -106,11 +108,10 @@ class Endings(HeapCase):
     def test_the_program_goes_on_when_the_recorder_is_killed(self):
         script = f"echo ready; read go; {program('heap_family.c')} system && echo done"
         options = ["--ignore-fn", "none", "-o", self.output]
-        process = self.start(RECKON, "heap", *options, "sh", "-c", script, stdin=-1)
+        process = self.start(RECKON, "heap", *options, "sh", "-c", script, stdin=subprocess.PIPE)
         self.assertEqual(process.stdout.readline(), "ready\n")
         process.kill()
-        while os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG) is None:
-            time.sleep(0.01)
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
         self.assertEqual(process.communicate("\n", timeout=60), ("done\n", ""))
 
     def test_a_program_that_cannot_be_run(self):

@@ -5,7 +5,7 @@ import re
 import zlib
 
 from harness import RECKON, run
-from massif_files import corpus
+from imported_files import corpus
 from versions import INDEXER, VersionCase, edited
 
 SECRET = b"a remark that only the source holds"

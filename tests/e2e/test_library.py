@@ -4,10 +4,21 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import IS_SANITIZED, PROGRAMS, Profile, both_engines, must, new_folder, program, run
+from harness import (
+    BUILD_FOLDER,
+    IS_SANITIZED,
+    PROGRAMS,
+    ROOT,
+    Profile,
+    both_engines,
+    must,
+    new_folder,
+    program,
+    run,
+)
 from watching import WatchCase, rankings
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples/library"
+EXAMPLES = ROOT / "examples/library"
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if IS_SANITIZED else []
 PROJECT = """cmake_minimum_required(VERSION 3.20)
 project(user C)
@@ -23,7 +34,7 @@ class Library(WatchCase):
     @classmethod
     def setUpClass(cls):
         folder = new_folder()
-        must("cmake", "--install", Path(os.environ["RECKON"]).parent, "--prefix", folder / "first")
+        must("cmake", "--install", BUILD_FOLDER, "--prefix", folder / "first")
         cls.prefix = Path(shutil.move(folder / "first", folder / "moved"))
         (package,) = cls.prefix.rglob("reckon.pc")
         cls.libraries = package.parent.parent

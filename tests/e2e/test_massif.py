@@ -1,24 +1,15 @@
 """Opening and writing massif.out, and ms_print beside the original."""
 
-import os
-import pty
 import random
-import subprocess
 
-from harness import RECKON, Case, Profile, line_of, must, run
-from massif_files import SAMPLE, corpus, document, from_massif, node, snapshot
-
-
-class MassifCase(Case):
-    def write(self, content, name="massif.out"):
-        path = self.folder / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
+from harness import RECKON, Profile, line_of, must, on_a_terminal, run
+from imported_files import ImportCase, corpus
+from massif_files import SAMPLE, document, from_massif, node, snapshot
 
 
-class Opening(MassifCase):
+class Opening(ImportCase):
     def test_the_corpus(self):
-        for path, expected in corpus():
+        for path, expected in corpus("massif"):
             with self.subTest(path.name):
                 profile = Profile(path)
                 rows = profile.rows("--leaf")
@@ -66,9 +57,8 @@ class Opening(MassifCase):
             (SAMPLE.replace("time=1000", "time=1,000"), "line 15: time= needs a whole number"),
             (SAMPLE + "x" * (17 << 20), "limit of 16 MiB"),
         ):
-            path = self.write(content)
             for command in ("top", "ms_print"):
-                self.assert_fails(run(RECKON, command, path), 2, path, cause)
+                self.assert_refused(content, cause, command=command)
 
     def test_half_a_file_is_marked_as_partial(self):
         path = self.write(SAMPLE[: len(SAMPLE) // 2])
@@ -87,14 +77,14 @@ class Opening(MassifCase):
         self.assertTrue(must(RECKON, "top", cwd=self.folder).startswith("./app input\n"))
 
 
-class Converting(MassifCase):
+class Converting(ImportCase):
     def assert_survives(self, path):
         must(RECKON, "convert", path, "--to", "reckon", "-o", self.output)
         text = must(RECKON, "convert", self.output, "--to", "massif", "-o", "-")
         self.assertEqual(text.rstrip("\n"), path.read_text().rstrip("\n"))
 
     def test_the_corpus_comes_back_unchanged(self):
-        for path, _ in corpus():
+        for path, _ in corpus("massif"):
             with self.subTest(path.name):
                 self.assert_survives(path)
 
@@ -152,12 +142,12 @@ def random_document(generator):
     return document(*snapshots, unit=generator.choice(["i", "ms", "B"]))
 
 
-class MsPrint(MassifCase):
+class MsPrint(ImportCase):
     def assert_same(self, *arguments):
         self.assertEqual(must(RECKON, "ms_print", *arguments), must("ms_print", *arguments))
 
     def test_the_corpus(self):
-        for path, _ in corpus():
+        for path, _ in corpus("massif"):
             with self.subTest(path.name):
                 self.assert_same(path)
                 self.assert_same("--threshold=0", "--x=131", path, "--y=7")
@@ -197,11 +187,5 @@ class MsPrint(MassifCase):
     def test_control_bytes_are_escaped_for_a_terminal_only(self):
         path = self.write(document(snapshot(1, 8, node(8, "0x1: \x1b[2J (a.c:4)"))))
         self.assert_same(path)
-        master, terminal = pty.openpty()
-        self.addCleanup(os.close, master)
-        self.addCleanup(os.close, terminal)
-        subprocess.run([RECKON, "ms_print", "--y=4", path], stdout=terminal, check=True)
-        text = b""
-        while b"a.c:4" not in text:
-            text += os.read(master, 4096)
+        text = on_a_terminal(RECKON, "ms_print", "--y=4", path)
         self.assertIn(b"0x1: \\x1B[2J (a.c:4)", text)

@@ -1,15 +1,8 @@
 """`reckon merge`, and what `reckon convert` leaves out when asked."""
 
-import resource
-
-from harness import IS_SANITIZED, RECKON, Profile, must, program, run
-from test_diff import ENLARGE, cachegrind
-from versions import INDEXER, VersionCase, edited
-
-
-def limit_memory():
-    if not IS_SANITIZED:
-        resource.setrlimit(resource.RLIMIT_AS, (100 << 20, 100 << 20))
+from cachegrind_files import cachegrind
+from harness import RECKON, Profile, must, program, run, within_memory
+from versions import ENLARGE, INDEXER, VersionCase, edited
 
 
 def rank(samples, pid=7):
@@ -18,8 +11,8 @@ def rank(samples, pid=7):
 
 
 class Merge(VersionCase):
-    def merge(self, *arguments, **how):
-        must(RECKON, "merge", *arguments, "-o", self.output, **how)
+    def merge(self, *arguments, launcher=(), **how):
+        must(*launcher, RECKON, "merge", *arguments, "-o", self.output, **how)
         return Profile(self.output)
 
     def test_stacks_add_up_across_decimal_scales(self):
@@ -55,7 +48,7 @@ class Merge(VersionCase):
     def test_memory_follows_the_result(self):
         text = "".join(f"main;f{i % 100};g{i} 1\n" for i in range(2000))
         path = self.write("one", text)
-        merged = self.merge(*[path] * 1000, preexec_fn=limit_memory)
+        merged = self.merge(*[path] * 1000, launcher=within_memory(100 << 10))
         self.assertEqual(merged.totals["samples"], 2_000_000)
 
     def test_ranks_with_one_pid_stay_apart_and_periods_do_not(self):
@@ -83,7 +76,7 @@ class Merge(VersionCase):
         must(RECKON, "convert", self.write("one", text), "--to", "reckon", "-o", one)
         for number in range(1000):
             (self.folder / f"rank-{number}").hardlink_to(one)
-        merged = self.merge(*self.folder.glob("rank-*"), preexec_fn=limit_memory)
+        merged = self.merge(*self.folder.glob("rank-*"), launcher=within_memory(100 << 10))
         rows = merged.rows("--by", "process")
         self.assertEqual([row["self"]["samples"] for row in rows], [10] * 1000)
 

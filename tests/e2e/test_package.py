@@ -9,7 +9,9 @@ import unittest
 from pathlib import Path
 
 from harness import (
+    BUILD_FOLDER,
     RECKON,
+    ROOT,
     UNPRIVILEGED,
     Case,
     Profile,
@@ -21,9 +23,8 @@ from harness import (
     program,
     run,
 )
+from repositories import git
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ["RECKON"]).parent
 VERSION = must(RECKON, "--version").split()[1]
 COMMANDS = commands()
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
@@ -32,7 +33,7 @@ BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 @functools.cache
 def package(generator, suffix):
     folder = new_folder()
-    must("cpack", "-G", generator, "-B", folder, cwd=BUILD, umask=0o077)
+    must("cpack", "-G", generator, "-B", folder, cwd=BUILD_FOLDER, umask=0o077)
     (path,) = folder.glob(f"reckon?{VERSION}?*{suffix}")
     return path
 
@@ -188,7 +189,6 @@ class Completion(Case):
         )
 
     def test_revisions(self):
-        git = ["git", "-C", self.folder, "-c", "user.name=a", "-c", "user.email=a@example.invalid"]
-        must(*git, "init", "--initial-branch=trunk")
-        must(*git, "commit", "--allow-empty", "--no-gpg-sign", "--message=a")
+        git(self.folder, "init", "--initial-branch=trunk")
+        git(self.folder, "commit", "--allow-empty", "--message=a")
         self.assert_offers({"check -q ": "HEAD trunk", "check HEAD ": ""})

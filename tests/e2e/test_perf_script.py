@@ -3,7 +3,7 @@
 import shutil
 
 from harness import RECKON, must, program, run
-from text_files import TextCase, as_people_save
+from imported_files import ImportCase, as_people_save
 
 
 def sample(header, *frames):
@@ -16,7 +16,7 @@ SAMPLE = sample("app 7/7 [000] 1.000001:       1000 cpu-clock:", "work+0x2 (/bin
 SAMPLE += sample("pool 2 7/8 [001] 1.000002:        500 cpu-clock:", MAIN)
 
 
-class Opening(TextCase):
+class Opening(ImportCase):
     def test_the_corpus(self):
         self.assert_corpus("perf-script")
 
@@ -143,7 +143,7 @@ class Opening(TextCase):
         self.assert_refused("PERFILE2h\0\0\0", "perf.data", "perf script -i")
 
 
-class FromPerf(TextCase):
+class FromPerf(ImportCase):
     def test_every_choice_of_fields_agrees_with_perf_report(self):
         data = self.folder / "perf.data"
         for chains in [], ["--call-graph", "dwarf"]:

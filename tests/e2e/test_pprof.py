@@ -5,7 +5,7 @@ import re
 import struct
 
 from harness import RECKON, Profile, line_of, must, program
-from imported_files import ImportCase
+from imported_files import ImportCase, corpus
 
 
 def varint(number):
@@ -82,7 +82,7 @@ def go_top(path, unit, *options):
 
 class Opening(ImportCase):
     def test_the_corpus(self):
-        for path, expected in self.corpus("pprof"):
+        for path, expected in corpus("pprof"):
             with self.subTest(path.name):
                 self.assert_as_expected(path, expected)
                 self.assert_as_expected(self.convert(path, "pprof"), expected)
@@ -153,7 +153,7 @@ class Opening(ImportCase):
 
 class Writing(ImportCase):
     def test_go_agrees_on_the_corpus(self):
-        for path, expected in self.corpus("pprof") + self.corpus("callgrind"):
+        for path, expected in corpus("pprof") + corpus("callgrind"):
             with self.subTest(path.name):
                 exported = self.convert(path, "pprof")
                 raw = must("go", "tool", "pprof", "-symbolize=none", "-raw", exported)

@@ -1,14 +1,9 @@
 """Simulated caches and branches agree with a plain simulator, arithmetic and Cachegrind."""
 
-import sys
-from pathlib import Path
-
 from counting import HAS_V3, HAS_V4, CountCase
 from harness import RECKON, Profile, must, not_sanitized, program, run
+from real_programs import COUNT_WORKLOADS as WORKLOADS
 from reference_simulator import RandomTrace
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench"))
-from count_workloads import WORKLOADS
 
 EVENTS = [
     "Ir",

@@ -6,8 +6,8 @@ import shutil
 import time
 import unittest
 
+from cachegrind_files import cachegrind
 from harness import RECKON, must
-from test_diff import cachegrind
 from versions import VersionCase, change
 
 OLD = """#include <stdlib.h>

@@ -1,12 +1,7 @@
 """Stacks reach their entry point, and have the right frames on the way."""
 
-import sys
-from pathlib import Path
-
 from harness import UNPRIVILEGED, Case, both_engines, program
-
-sys.path.append(str(Path(__file__).resolve().parents[2] / "bench"))
-from workloads import WORKLOADS
+from real_programs import CPU_WORKLOADS
 
 
 class Stacks(Case):
@@ -67,7 +62,7 @@ class Stacks(Case):
 
     @both_engines
     def test_real_programs(self, engine):
-        for name, prepare in WORKLOADS.items():
+        for name, prepare in CPU_WORKLOADS.items():
             with self.subTest(name):
                 profile = self.record(engine, *prepare(self.folder, 1.5), **UNPRIVILEGED)
                 roots = profile.view("tree", "--depth", 1, "--metric", "samples")["rows"]

@@ -7,7 +7,8 @@ import os
 import re
 
 from harness import RECKON, Case, must, run
-from massif_files import SAMPLE, corpus, document, node, snapshot
+from imported_files import corpus
+from massif_files import SAMPLE, document, node, snapshot
 
 
 def timeline(text, *options, columns=80, locale="C.UTF-8"):
@@ -56,7 +57,7 @@ class Timeline(Case):
             self.assertEqual(lines[mark + 2][10:], " " * (column - 10) + "█")
 
     def test_the_corpus_fits_and_has_its_peak(self):
-        for path, expected in corpus():
+        for path, expected in corpus("massif"):
             for columns in (60, 100):
                 with self.subTest(path.name, columns=columns):
                     text = timeline(path.read_text(), columns=columns)

@@ -5,11 +5,11 @@ import signal
 import time
 from pathlib import Path
 
-from harness import IS_SANITIZED, RECKON, Case, Profile, both_engines, must, program, run
+from harness import IS_SANITIZED, RECKON, Case, Profile, both_engines, must, program, run, status_of
 
 
 def state_of(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    return status_of(pid)["State"][0]
 
 
 class Transparency(Case):

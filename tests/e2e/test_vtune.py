@@ -1,9 +1,8 @@
 """Opening VTune's CSV, and the CSV of `reckon tree`."""
 
 from harness import RECKON, Profile, must
-from massif_files import CORPUS
+from imported_files import CORPUS, ImportCase, as_people_save
 from massif_files import SAMPLE as MASSIF
-from text_files import TextCase, as_people_save
 
 S = 10**9
 FLAT = (
@@ -21,7 +20,7 @@ GUI = (
 )
 
 
-class Opening(TextCase):
+class Opening(ImportCase):
     def test_the_corpus(self):
         self.assert_corpus("vtune")
 
@@ -136,7 +135,7 @@ class Opening(TextCase):
         self.assert_refused("Hierarchy Level,Metric Name,Metric Value\n", "summary")
 
 
-class ReadingBack(TextCase):
+class ReadingBack(ImportCase):
     def export(self, text, *options):
         return must(RECKON, "tree", self.write(text, "source"), "--format", "csv", *options)
 

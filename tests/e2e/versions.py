@@ -5,6 +5,7 @@ import json
 from harness import PROGRAMS, RECKON, Case, must
 
 INDEXER = {name: (PROGRAMS / name).read_text() for name in ("indexer.cpp", "indexer.h")}
+ENLARGE = ("buffer(8000)", "buffer(1000000)")
 
 
 def edited(files, *replacements):

@@ -2,10 +2,8 @@
 
 import re
 import signal
-import time
-from pathlib import Path
 
-from harness import Case, program
+from harness import Case, program, status_of
 
 
 def rankings(text):
@@ -19,23 +17,11 @@ def rankings(text):
     return tables
 
 
-def status_of(pid):
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
-
-
 class WatchCase(Case):
     def target(self, how="", path=None):
         process = self.start(path or program("watched.c"), how)
         self.assertEqual(process.stdout.readline(), "ready\n")
         return process
-
-    def wait_for(self, condition, describe=str):
-        deadline = time.monotonic() + 30
-        while not (result := condition()):
-            self.assertLess(time.monotonic(), deadline, describe())
-            time.sleep(0.03)
-        return result
 
     def assert_unharmed(self, target):
         self.wait_for(lambda: status_of(target.pid)["TracerPid"] == "0")
