@@ -3,7 +3,6 @@
 Times are CPU seconds, and medians over the rounds.
 """
 
-import argparse
 import random
 import statistics
 import subprocess
@@ -11,7 +10,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import execute, judged
+from measuring import argument_parser, execute, judged
 
 EVENT_SETS = {
     "Ir alone": "Ir",
@@ -76,11 +75,9 @@ def compare(reckon: str, large: Path, small: Path, rounds: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("reckon")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--size", type=float, default=1, help="the millions of lines in a file")
-    arguments = parser.parse_args()
+    arguments = argument_parser(
+        __doc__, rounds=3, size=1, size_help="the millions of lines in a file"
+    ).parse_args()
     # The exit status of --version differs between releases.
     subprocess.run(["cg_annotate", "--version"], check=False)
     line_count = int(arguments.size * 1e6)

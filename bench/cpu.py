@@ -4,7 +4,6 @@ Each round runs every contender once, in rotating order, and compares it with th
 either side of it. The figures are medians over the rounds.
 """
 
-import argparse
 import json
 import statistics
 import subprocess
@@ -15,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import execute, judged
+from measuring import argument_parser, built, execute, judged
 from workloads import WORKLOADS
 
 
@@ -48,7 +47,7 @@ def measure(contender: Contender, command: list[str], folder: Path) -> Run:
     times = folder / "times"
     if contender.output:
         contender.output.unlink(missing_ok=True)
-    cpu, peak = execute([*contender.record, str(folder / "stopwatch"), str(times), *command])
+    cpu, peak = execute([*contender.record, built(folder, "stopwatch.c"), str(times), *command])
     if contender.report:
         cpu += execute(contender.report)[0]
     reported = time.monotonic()
@@ -114,6 +113,7 @@ def print_figures(workload: str, contender: Contender, own: Figures, peer: Figur
         )
         report = judged(f"{report}, {quicker:.0f}x quicker", quicker >= 4)
         size = judged(f"{size}, {smaller:,.0f}x smaller", smaller >= 100)
+    complete = complete_percent(contender)
     limit = 8 if contender.name.endswith("ptrace") else 5
     print_row(
         workload,
@@ -122,7 +122,7 @@ def print_figures(workload: str, contender: Contender, own: Figures, peer: Figur
         judged(f"{own.cpu_ratio:.2f}x", own.cpu_ratio <= 1.12),
         report,
         size,
-        judged(f"{complete_percent(contender):.1f}%", complete_percent(contender) >= 99),
+        judged(f"{complete:.1f}%", complete >= 99),
     )
 
 
@@ -166,15 +166,9 @@ def print_memory(contenders: list[Contender], folder: Path, size: float) -> None
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("reckon")
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--size", type=float, default=3, help="about the seconds of each run")
-    arguments = parser.parse_args()
+    arguments = argument_parser(__doc__, rounds=7, size=3).parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        stopwatch = Path(__file__).with_name("stopwatch.c")
-        subprocess.run(["cc", "-O2", stopwatch, "-o", folder / "stopwatch"], check=True)
         contenders = contenders_in(folder, arguments.reckon)
         print_row("", "", "slowdown ", "total CPU ", "exit to report ", "file ", "complete ")
         print_row("target", "", "5%, 8% ", "1.12x ", "4x quicker ", "100x smaller ", "99% ")

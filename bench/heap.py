@@ -4,7 +4,6 @@ Each run is compared with the plain runs on either side of it. The figures are m
 rounds.
 """
 
-import argparse
 import json
 import statistics
 import subprocess
@@ -14,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from heap_workloads import THREADED_WORKLOADS, WORKLOADS, churn
-from measuring import execute, judged, peak_memory, relative_costs
+from measuring import argument_parser, execute, judged, peak_memory, relative_costs
 
 MIB = 1 << 20
 
@@ -104,11 +103,7 @@ def print_memory(reckon: Contender, folder: Path, size: float) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("reckon")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--size", type=float, default=1, help="about the seconds of each run")
-    arguments = parser.parse_args()
+    arguments = argument_parser(__doc__, rounds=3, size=1).parse_args()
     for peer in ("heaptrack", "valgrind"):
         subprocess.run([peer, "--version"], check=True)
     with tempfile.TemporaryDirectory() as name:

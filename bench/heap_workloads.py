@@ -1,8 +1,9 @@
 """Programs that allocate heavily. A size of 1 takes about a second."""
 
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
+
+from measuring import built
 
 LUA = """
 local function tree(depth)
@@ -28,15 +29,6 @@ SELECT sum(length(lower(s) || trim(s, 'o') || hex(s) || quote(s))) FROM t;
 SELECT count(json_extract(json_object('i', i, 's', json_array(s, s)), '$.s[1]')) FROM t;
 DROP TABLE t;
 """
-
-
-def built(folder: Path, source: str) -> str:
-    program = folder / Path(source).stem
-    compiler = "g++" if source.endswith(".cpp") else "gcc"
-    if not program.exists():
-        path = Path(__file__).with_name(source)
-        subprocess.run([compiler, "-O2", "-g", "-pthread", path, "-o", program], check=True)
-    return str(program)
 
 
 def lua(folder: Path, size: float) -> list[str]:

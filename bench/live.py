@@ -5,7 +5,6 @@ of the full-screen view with its helper, and of `cpu --every`, on a target that 
 threads.
 """
 
-import argparse
 import os
 import pty
 import select
@@ -16,7 +15,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from cpu import Contender, compare, usable
-from measuring import judged, proportional_size
+from measuring import argument_parser, built, judged, proportional_size
 from workloads import WORKLOADS
 
 ENGINES = ("perf", "ptrace")
@@ -51,7 +50,7 @@ def print_memory(reckon: str, folder: Path, seconds: float, engines: list[str]) 
         watchers = {f"live, {e}": ["live", "--engine", e] for e in engines} | {"cpu --every": every}
         pids = {}
         for title, words in watchers.items():
-            target = start(stack, [str(folder / "restless")])
+            target = start(stack, [built(folder, "restless.c")])
             pids[title] = start(stack, [reckon, *words, "-p", str(target)], terminal)
         began = time.monotonic()
         sizes: dict[str, list[int]] = {title: [] for title in pids}
@@ -68,19 +67,12 @@ def print_memory(reckon: str, folder: Path, seconds: float, engines: list[str]) 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("reckon")
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--size", type=float, default=2, help="about the seconds of each run")
+    parser = argument_parser(__doc__, rounds=7, size=2)
     parser.add_argument("--watch", type=float, default=600, help="the seconds of the long watch")
     arguments = parser.parse_args()
     reckon = arguments.reckon
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for program in "stopwatch", "restless":
-            source = Path(__file__).with_name(f"{program}.c")
-            flags = ["-O2", "-g", "-D_GNU_SOURCE", "-pthread"]
-            subprocess.run(["cc", *flags, source, "-o", folder / program], check=True)
         if arguments.rounds:
             print_slowdowns(reckon, folder, arguments.size, arguments.rounds)
         engines = [e for e in ENGINES if usable(Contender(e, [reckon, "live", "--engine", e], []))]

@@ -1,11 +1,37 @@
 """What the benchmarks share."""
 
+import argparse
 import os
 import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+
+
+def argument_parser(
+    description: str | None,
+    rounds: int,
+    size: float,
+    size_help: str = "about the seconds of each run",
+) -> argparse.ArgumentParser:
+    """`make bench` gives every benchmark the same arguments."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("reckon")
+    parser.add_argument("--rounds", type=int, default=rounds)
+    parser.add_argument("--size", type=float, default=size, help=size_help)
+    return parser
+
+
+def built(folder: Path, source: str) -> str:
+    """Compiles one of this folder's programs, once, and returns its path."""
+    program = folder / Path(source).stem
+    compiler = "g++" if source.endswith(".cpp") else "gcc"
+    if not program.exists():
+        path = Path(__file__).with_name(source)
+        flags = ["-O2", "-g", "-D_GNU_SOURCE", "-pthread"]
+        subprocess.run([compiler, *flags, path, "-o", program], check=True)
+    return str(program)
 
 
 def execute(command: list[str]) -> tuple[float, int]:

@@ -3,7 +3,6 @@
 Times are medians, and run to the next painted frame.
 """
 
-import argparse
 import json
 import random
 import statistics
@@ -11,7 +10,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from measuring import execute, judged
+from measuring import argument_parser, execute, judged
 
 FUNCTIONS = 20_000
 TARGETS_MS = {"first drawn": 1000, "zoom": 100, "zoom out": 100}
@@ -36,11 +35,9 @@ def write_profile(path: Path, count: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("reckon")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--size", type=float, default=2, help="in 100,000 stacks")
-    arguments = parser.parse_args()
+    arguments = argument_parser(
+        __doc__, rounds=5, size=2, size_help="in 100,000 stacks"
+    ).parse_args()
     count = round(100_000 * arguments.size)
     timing = Path(__file__).resolve().parent.parent / "web/tools/timing.js"
     with tempfile.TemporaryDirectory() as name:
