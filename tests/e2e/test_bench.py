@@ -73,6 +73,21 @@ class Suite(RepositoryCase):
         (row,) = rows_with(self.verdict(2, "gate", "baseline", "results"), "failed")
         self.assertEqual((row["benchmark"], row["output"]), ("bad", "oh no"))
 
+    def test_a_pipeline_fails_with_any_part_unless_it_is_a_condition(self):
+        statuses = {
+            "yes | head -1": "measured",
+            "false | cat": "failed",
+            "for word in a b; do false | cat; done": "failed",
+            "while read -r line; do echo $line | wc; done <reckon.ini": "measured",
+            "if echo a | grep b; then false; fi": "measured",
+            "! echo a | grep b": "measured",
+            "! echo a | grep a": "failed",
+        }
+        sections = "".join(f"[{n}]\ncommand = {command}\n" for n, command in enumerate(statuses))
+        self.bench("measures = time\nruns = 1\n" + sections, status=2)
+        found = {command: self.result_of(str(n))["status"] for n, command in enumerate(statuses)}
+        self.assertEqual(found, statuses)
+
     def test_only_results_are_replaced(self):
         self.put({"results/mine/result.json": "{}", "results/notes": "kept"})
         self.bench(ONCE + "[a]\ncommand = true\n[b]\ncommand = true\n")
