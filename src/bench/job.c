@@ -35,12 +35,14 @@ GStrv rk_command_words(const char *command)
         g_shell_parse_argv(command, NULL, &words, NULL))
         return words;
     /* A crash in a pipeline would pass for an improvement. Only bash tells, and its pipefail would
-     * take the SIGPIPE of `yes | head` for a failure. */
+     * take the SIGPIPE of `yes | head` for a failure. A last pipeline that did not give the command
+     * its status was a condition, as of a loop, and may fail. */
+    static const char check_parts[] =
+        "\nset -- $? ${PIPESTATUS[@]}; [ $1 = ${!#} ] || exit $1\n"
+        "for s in ${@:2}; do case $s in 0|141) ;; *) exit $s;; esac; done";
     if (g_regex_match_simple("(?<!\\|)\\|(?!\\|)", command, G_REGEX_RAW, 0) &&
         g_file_test("/bin/bash", G_FILE_TEST_IS_EXECUTABLE)) {
-        g_autofree char *script = g_strconcat(
-            command, "\nfor s in ${PIPESTATUS[@]}; do case $s in 0|141) ;; *) exit $s;; esac; done",
-            NULL);
+        g_autofree char *script = g_strconcat(command, check_parts, NULL);
         return g_strdupv((char *[]){(char *)"/bin/bash", (char *)"-c", script, NULL});
     }
     return g_strdupv((char *[]){(char *)"/bin/sh", (char *)"-c", (char *)command, NULL});
@@ -88,7 +90,7 @@ static char *last_lines(GString *output)
     for (size_t i = 0; i < output->len; i++)
         if (!output->str[i])
             output->str[i] = ' ';
-    const char *start = g_strchomp(output->str) + strlen(output->str);
+    const char *start = strchr(g_strchomp(output->str), '\0');
     for (int lines = 0; start > output->str && (start[-1] != '\n' || ++lines < KEPT_LINES);)
         start--;
     return g_strdup(start);
@@ -100,18 +102,27 @@ static bool has_ended(pid_t pid)
     return waitid(P_PID, (id_t)pid, &event, WEXITED | WNOHANG | WNOWAIT) != 0 || event.si_pid;
 }
 
+enum {
+    POLL_OUTPUT,
+    POLL_ENDING,
+    POLL_INTERRUPT,
+    POLL_COUNT,
+};
+
 /* Returns whether it has ended by itself. */
 static bool await_end(pid_t pid, int64_t deadline_ns, struct pollfd *fds, GString *output)
 {
-    for (int64_t left_ns; (left_ns = deadline_ns - rk_now_ns()) > 0 && !fds[2].revents;) {
+    for (int64_t left_ns;
+         (left_ns = deadline_ns - rk_now_ns()) > 0 && !fds[POLL_INTERRUPT].revents;) {
         struct timespec left = rk_ns_timespec(left_ns);
         struct signalfd_siginfo info;
-        if (ppoll(fds, 3, &left, NULL) < 0)
+        if (ppoll(fds, POLL_COUNT, &left, NULL) < 0)
             continue;
-        if (fds[1].revents && read(fds[1].fd, &info, sizeof info) > 0 && has_ended(pid))
+        if (fds[POLL_ENDING].revents && read(fds[POLL_ENDING].fd, &info, sizeof info) > 0 &&
+            has_ended(pid))
             return true;
-        if (fds[0].revents && take_output(fds[0].fd, output) == 0)
-            fds[0].fd = -1;
+        if (fds[POLL_OUTPUT].revents && take_output(fds[POLL_OUTPUT].fd, output) == 0)
+            fds[POLL_OUTPUT].fd = -1;
     }
     return has_ended(pid);
 }
@@ -175,7 +186,9 @@ bool rk_job_run(const RkJob *job, RkOutcome *outcome, GError **error)
         return rk_check_interrupts(error);
 
     g_autoptr(GString) output = g_string_new(NULL);
-    struct pollfd fds[] = {{reader, POLLIN}, {ending, POLLIN}, {interrupt, POLLIN}};
+    struct pollfd fds[] = {[POLL_OUTPUT] = {reader, POLLIN},
+                           [POLL_ENDING] = {ending, POLLIN},
+                           [POLL_INTERRUPT] = {interrupt, POLLIN}};
     outcome->is_overdue =
         !await_end(pid, start_ns + (int64_t)(job->time_limit_s * RK_NS_PER_S), fds, output);
     outcome->wall_ns = rk_now_ns() - start_ns;

@@ -2,13 +2,11 @@
 
 import json
 import os
-import pty
 import shutil
-import subprocess
 
-from harness import RECKON, must, new_folder
+from harness import RECKON, must, new_folder, on_a_terminal
+from imported_files import as_people_save
 from repositories import BUILD, GATED, SLOWER, RepositoryCase, rows_with
-from text_files import as_people_save
 
 ONCE = "measures = count\nruns = 1\n"
 
@@ -75,6 +73,21 @@ class Suite(RepositoryCase):
         (row,) = rows_with(self.verdict(2, "gate", "baseline", "results"), "failed")
         self.assertEqual((row["benchmark"], row["output"]), ("bad", "oh no"))
 
+    def test_a_pipeline_fails_with_any_part_unless_it_is_a_condition(self):
+        statuses = {
+            "yes | head -1": "measured",
+            "false | cat": "failed",
+            "for word in a b; do false | cat; done": "failed",
+            "while read -r line; do echo $line | wc; done <reckon.ini": "measured",
+            "if echo a | grep b; then false; fi": "measured",
+            "! echo a | grep b": "measured",
+            "! echo a | grep a": "failed",
+        }
+        sections = "".join(f"[{n}]\ncommand = {command}\n" for n, command in enumerate(statuses))
+        self.bench("measures = time\nruns = 1\n" + sections, status=2)
+        found = {command: self.result_of(str(n))["status"] for n, command in enumerate(statuses)}
+        self.assertEqual(found, statuses)
+
     def test_only_results_are_replaced(self):
         self.put({"results/mine/result.json": "{}", "results/notes": "kept"})
         self.bench(ONCE + "[a]\ncommand = true\n[b]\ncommand = true\n")
@@ -106,14 +119,9 @@ class Suite(RepositoryCase):
 
     def test_progress_is_drawn_only_on_a_terminal(self):
         self.assertNotIn("\r", self.bench(ONCE + "[a]\ncommand = true\n").stderr)
-        master, terminal = pty.openpty()
-        environment = {**self.environment, "TERM": "xterm"}
-        subprocess.run(
-            [RECKON, "bench"], cwd=self.folder, stderr=terminal, env=environment, check=True
-        )
-        self.assertIn(b"0/1 a: count, run 1", os.read(master, 4096))
-        os.close(master)
-        os.close(terminal)
+        how = {"cwd": self.folder, "env": {**self.environment, "TERM": "xterm"}}
+        shown = on_a_terminal(RECKON, "bench", stream="stderr", **how)
+        self.assertIn(b"0/1 a: count, run 1", shown)
 
 
 class Shards(RepositoryCase):
