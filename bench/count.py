@@ -9,7 +9,7 @@ import json
 import statistics
 import subprocess
 import tempfile
-import time
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from pathlib import Path
 
 from count_workloads import WORKLOADS, cc1plus
 from heap_workloads import containers
-from measuring import execute, judged, peak_memory, relative_costs
+from measuring import argument_parser, execute, judged, peak_memory, relative_costs, wall_seconds
 
 
 @dataclass(frozen=True)
@@ -83,12 +83,6 @@ def print_start(tools: Tools, rounds: int) -> None:
     print_row("/bin/true", "", f"{own:.0f} ms ", f"{peer:.0f} ms ", quicker)
 
 
-def wall_seconds(command: list[str]) -> float:
-    start = time.monotonic()
-    execute(command)
-    return time.monotonic() - start
-
-
 def print_threads(tools: Tools, size: float, rounds: int) -> None:
     print("\nHow much sooner two threads finish the same work than one; the target is about 2x")
     one, two = containers(tools.folder, 2 * size, 1), containers(tools.folder, size, 2)
@@ -112,11 +106,7 @@ def print_memory(tools: Tools, size: float) -> None:
 def measuring_tools(
     description: str | None, rounds: int, size: float
 ) -> Iterator[tuple[Tools, argparse.Namespace]]:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("reckon")
-    parser.add_argument("--rounds", type=int, default=rounds)
-    parser.add_argument("--size", type=float, default=size, help="about the seconds of each run")
-    arguments = parser.parse_args()
+    arguments = argument_parser(description, rounds, size).parse_args()
     subprocess.run(["valgrind", "--version"], check=True)
     with tempfile.TemporaryDirectory() as name:
         yield Tools(arguments.reckon, Path(name)), arguments

@@ -22,8 +22,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from count import wall_seconds
-from measuring import judged
+from measuring import judged, wall_seconds
 
 STEPS = 15_000_000
 BUILD = ["cc", "-O2", "-g", "@flags", "steady.c", "-o", "steady"]

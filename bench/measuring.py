@@ -5,6 +5,7 @@ import os
 import statistics
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -44,6 +45,12 @@ def execute(command: list[str]) -> tuple[float, int]:
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command, stderr=errors.read())
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss
+
+
+def wall_seconds(command: list[str]) -> float:
+    start = time.monotonic()
+    execute(command)
+    return time.monotonic() - start
 
 
 def relative_costs(

@@ -1,5 +1,6 @@
 """A plain simulator of Cachegrind's model, and random programs whose traces are known."""
 
+import itertools
 import random
 from collections import Counter
 
@@ -66,18 +67,22 @@ class RandomTrace:
         self.dice = dice = random.Random(seed)
         self.texts, self.actions = [], []
         self.pattern = dice.getrandbits(64)
-        # Some are a megabyte apart, and so compete for one entry of any table.
+
         self.places = [
-            DATA + 4096 + (dice.randrange(4) << 20) + dice.randrange(30000) for _ in range(200)
+            DATA + 8192 + (dice.randrange(4) << 20) + dice.randrange(30000) for _ in range(200)
         ]
-        self.places += [place ^ 1 << 20 for place in self.places[:50]]
+        # These compete with others for one entry of reckon's table, in lines of 16 to 128 bytes.
+        self.places += [place ^ 1025 << dice.randrange(8, 12) for place in self.places[:80]]
         self.add(f"mov ${STACK}, %esp")
         self.add(f"movabs ${self.pattern}, %r15")
         self.add(f"mov ${self.ROUNDS}, %r14d")
         self.add("jmp i4")
         kinds = [self.fields] * 4 + [self.pushes, self.branch, self.branch, self.jump, self.string]
-        for _ in range(400):
-            dice.choice(kinds)()
+        for _ in range(4):
+            for _ in range(100):
+                dice.choice([*kinds, self.fixed])()
+            self.next_megabyte()
+        self.many_branches()
         self.add("dec %r14d")
         self.add("jnz i4", self.next_round)
         # Cachegrind would drop loads that nothing uses.
@@ -95,7 +100,7 @@ class RandomTrace:
     def fields(self):
         place, register = (
             self.dice.choice(self.places),
-            self.dice.choice(["rbx", "rsi", "r9", "r12"]),
+            self.dice.choice(["rbx", "rsi", "r8", "r9", "r10", "r11", "r12"]),
         )
         self.add(f"mov ${place}, %{register}")
         for _ in range(self.dice.randrange(1, 6)):
@@ -113,6 +118,29 @@ class RandomTrace:
             if self.dice.random() < 0.2:
                 self.add(f"lea 24(%{register}), %{register}")
                 place += 24
+
+    def fixed(self):
+        place = self.dice.choice(self.places)
+        for offset in self.dice.sample(range(-24, 24), self.dice.randrange(1, 4)):
+            self.touch(f"add {place + offset}, %rax", "read", place + offset, 8)
+
+    def next_megabyte(self):
+        self.add(f"jmp i{len(self.texts) + 2}", lambda _, index: index + 2)
+        self.add(f".balign {1 << 20}")
+
+    def many_branches(self):
+        """More than reckon logs at a time."""
+        start, rounds = len(self.texts) + 1, itertools.cycle([True] * 599 + [False])
+
+        def again(machine, index):
+            is_taken = next(rounds)
+            machine.branch(self.addresses[index], is_taken)
+            return start if is_taken else None
+
+        self.add("mov $600, %r10d")
+        self.branch()
+        self.add("dec %r10d")
+        self.add(f"jnz i{start}", again)
 
     def pushes(self):
         gap, count = 8 * self.dice.randrange(200), self.dice.randrange(1, 12)

@@ -88,7 +88,7 @@ class ByHand(CountCase):
     def test_signals_change_no_count(self):
         signals = program("count_signals.c", "-Wl,--no-as-needed,-lm")
         for scene, function, expected in (
-            ("storm", "steady", 4 + 14 * 30_000_000 + 1),
+            ("storm", "steady", 5 + 14 * 30_000_000 + 1),
             ("resumed_faults", "fill_pages", 2 + 4 * 4096 + 1 + 3),
             ("restarts", "read_byte", 4),
         ):

@@ -119,6 +119,16 @@ class Simulation(CountCase):
                         sum(ours[name] for name in names), expected, delta=share * expected
                     )
 
+    def test_a_fault_that_is_mended_changes_no_prediction(self):
+        def walk(*flags):
+            built = program("count_resumed.S", "-nostdlib", "-static", *flags)
+            profile = self.record(["--cache", "--branch"], built, status=3 * 64)
+            costs = next(row["self"] for row in profile.functions if row["function"] == "walk")
+            return [costs[name] for name in ("Dw", "D1mw", "Bc", "Bcm")]
+
+        self.assertEqual(walk("-DFAULTS"), walk())
+        self.assertEqual(walk()[:3], [64, 64, 128])
+
     def test_each_thread_has_caches_of_its_own(self):
         profile = self.record(["--cache", "--branch"], program("count_family.c"), "eight_threads")
         spin = next(row["self"] for row in profile.functions if row["function"] == "spin")

@@ -43,10 +43,12 @@ static unsigned long current_mask(void)
 __asm__(".macro faulty name, instruction:vararg\n"
         "\\name: mov $11, %r11d; mov $12, %ecx; mov $13, %esi; mov $14, %edi; xor %eax, %eax; xor "
         "%edx, %edx\n"
+        "mov $8, %r8d; mov $9, %r9d; mov $10, %r10d\n"
         "\\instruction\n"
         "ret\n"
         ".endm\n"
         "faulty bad_load, mov 8(%rax), %r11\n"
+        "faulty bad_index, mov (%r9, %r10), %r8\n"
         "faulty bad_jump, jmp *16(%rax)\n"
         "faulty bad_call, call *%rax\n"
         "faulty bad_store, movl $1, bad_store(%rip)\n"
@@ -57,8 +59,8 @@ __asm__(".macro faulty name, instruction:vararg\n"
         "faulty privileged, hlt\n"
         "faulty breakpoint, int3\n");
 typedef void Faulty(void);
-Faulty bad_load, bad_jump, bad_call, bad_store, bad_string, bad_division, bad_instruction,
-    bad_bytes, privileged, breakpoint;
+Faulty bad_load, bad_index, bad_jump, bad_call, bad_store, bad_string, bad_division,
+    bad_instruction, bad_bytes, privileged, breakpoint;
 
 static sigjmp_buf way_back;
 static Faulty *volatile current;
@@ -74,13 +76,15 @@ static void describe_fault(int number, siginfo_t *info, void *context)
     printf("signal %d code %d at %ld address %ld trap %lld: %lld %lld %lld %lld flags %llx\n",
            number, info->si_code, relative(r[REG_RIP]), relative((greg_t)info->si_addr),
            r[REG_TRAPNO], r[REG_R11], r[REG_RCX], r[REG_RSI], r[REG_RDI], r[REG_EFL] & 0xfc5);
+    printf("%lld %lld %lld\n", r[REG_R8], r[REG_R9], r[REG_R10]);
     siglongjmp(way_back, 1);
 }
 
 static void faults(void)
 {
-    static Faulty *const all[] = {bad_load,     bad_jump,        bad_call,  bad_store,  bad_string,
-                                  bad_division, bad_instruction, bad_bytes, privileged, breakpoint};
+    static Faulty *const all[] = {bad_load,  bad_index,  bad_jump,     bad_call,
+                                  bad_store, bad_string, bad_division, bad_instruction,
+                                  bad_bytes, privileged, breakpoint};
     static const int numbers[] = {SIGSEGV, SIGFPE, SIGILL, SIGTRAP};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         handle(numbers[i], describe_fault, 0);
@@ -110,6 +114,7 @@ static void resumed_faults(void)
 /* Keeps known values in its registers, through every kind of branch. 14 instructions a round. */
 __asm__(".type steady, @function\n"
         "steady: mov $11, %r11d; mov $12, %ecx; mov $13, %eax; lea steady_leaf(%rip), %rdx\n"
+        "mov $10, %r10d\n"
         "steady_start: call *%rdx; call steady_leaf; jmp 1f\n"
         "1: mov $13, %eax; jmp 2f\n"
         "2: xchg %rcx, %rsi; xchg %rcx, %rsi; cmp %eax, %eax; jne 3f; js 3f\n"
@@ -129,8 +134,8 @@ static void check_tick(int number, siginfo_t *info, void *context)
     Dl_info place;
     if (r[REG_RIP] >= (greg_t)steady_start && r[REG_RIP] < (greg_t)steady_end) {
         ticks++;
-        wrong_ticks +=
-            r[REG_R11] != 11 || r[REG_RCX] != 12 || r[REG_RAX] != 13 || r[REG_EFL] & 0x100;
+        wrong_ticks += r[REG_R11] != 11 || r[REG_R10] != 10 || r[REG_RCX] != 12 ||
+                       r[REG_RAX] != 13 || r[REG_EFL] & 0x100;
     } else {
         wrong_ticks += !dladdr((void *)r[REG_RIP], &place);
     }

@@ -65,11 +65,8 @@ static uint32_t *slot_for(const RkCountedBlock *block)
     }
 }
 
-uint32_t rk_counter_for(const RkCountedBlock *block)
+static uint32_t add_counter(const RkCountedBlock *block)
 {
-    uint32_t known = retired_count ? *slot_for(block) : 0;
-    if (known)
-        return retired[known - 1].counter;
     if (count == RK_MOST_BLOCKS)
         rk_refuse("ran more than 8 million different blocks of code");
     RkCountedBlock *entry = (RkCountedBlock *)(space + 1) + (count - inherited_count);
@@ -82,6 +79,32 @@ uint32_t rk_counter_for(const RkCountedBlock *block)
     rk_threads_reserve_counters(++count);
     __atomic_store_n(&space->space.block_count, count, __ATOMIC_RELEASE);
     return count - 1;
+}
+
+static RkCountedBlock mispredictions_in(const RkCountedBlock *block)
+{
+    uint64_t position = block->position;
+    for (unsigned step = 0; step + 1 < block->count; step++)
+        position += block->steps[step].length;
+    return (RkCountedBlock){position,
+                            block->file,
+                            block->ending == RK_ENDS_INDIRECTLY ? RK_MISPREDICTED_INDIRECTLY
+                                                                : RK_MISPREDICTED_CONDITIONALLY,
+                            .count = 1,
+                            {{.length = 1}}};
+}
+
+uint32_t rk_counter_for(const RkCountedBlock *block)
+{
+    uint32_t known = retired_count ? *slot_for(block) : 0;
+    if (known)
+        return retired[known - 1].counter;
+    uint32_t counter = add_counter(block);
+    if (rk_plan.simulates_branches && block->count && block->steps[block->count - 1].branches) {
+        RkCountedBlock mispredictions = mispredictions_in(block);
+        add_counter(&mispredictions);
+    }
+    return counter;
 }
 
 void rk_counter_retire(const RkCountedBlock *block, uint32_t counter)

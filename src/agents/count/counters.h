@@ -15,6 +15,12 @@ uint64_t rk_space_offset(void);
 /** A counter that every thread has. */
 uint32_t rk_counter_for(const RkCountedBlock *block);
 
+/** Where branches are simulated, a block that ends in one has a second counter. */
+static inline uint32_t rk_mispredictions_of(uint32_t counter)
+{
+    return counter + 1;
+}
+
 /** The same one each time, for what has no translation of its own. */
 uint32_t rk_counter_for_place(const RkCountedBlock *place);
 

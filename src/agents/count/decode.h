@@ -70,6 +70,7 @@ typedef struct {
     bool may_store; /* Other than on the stack. */
     uint16_t used;  /* A bit for each register, as in the next. */
     uint16_t written;
+    int32_t stack_change; /* If this says all about rsp, that is not among the written. */
 } RkEffects;
 
 typedef struct {
@@ -89,9 +90,10 @@ typedef struct {
     bool has_short_address;
     bool uses_fs;
     bool can_fault;
-    bool kills_flags; /* It sets all that `inc` does, and reads none of them. */
-
-    bool kills_carry; /* And the carry flag too; or it leads to code that does all that. */
+    bool writes_r11;
+    /* It sets all that `inc` does and reads none of them, or it leads to code that does. */
+    bool kills_flags;
+    bool kills_carry; /* And the carry flag too. */
     bool reads_flags;
     bool starts_block;
     /* Its block is entered only from the one before. A jump to it gets a translation of its own. */

@@ -224,6 +224,17 @@ static void describe_operands(RkInstruction *instruction, const Decoded *decoded
                                                                                 : RK_IF_EQUAL;
 }
 
+/* Decoding operands is slow. No instruction writes r11 without naming it, except syscall. */
+static bool may_name_r11(const Decoded *decoded)
+{
+    const ZydisDecodedInstructionRaw *raw = &decoded->raw;
+    if (decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+        return true;
+    bool has_modrm = decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM;
+    return (raw->rex.R << 3 | raw->modrm.reg) == RK_R11 ||
+           (raw->rex.B << 3 | (has_modrm ? raw->modrm.rm : decoded->opcode & 7)) == RK_R11;
+}
+
 bool rk_decode(RkInstruction *instruction, uint64_t pc, const uint8_t *bytes, size_t size,
                RkEffects *effects)
 {
@@ -231,7 +242,9 @@ bool rk_decode(RkInstruction *instruction, uint64_t pc, const uint8_t *bytes, si
     Decoded decoded;
     ZyanStatus status = ZydisDecoderDecodeInstruction(decoder(), &context, bytes, size, &decoded);
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    if (ZYAN_SUCCESS(status) && effects && decoded.operand_count)
+    bool has_operands =
+        ZYAN_SUCCESS(status) && decoded.operand_count && (effects || may_name_r11(&decoded));
+    if (has_operands)
         status = ZydisDecoderDecodeOperands(decoder(), &context, &decoded, operands,
                                             decoded.operand_count);
     if (ZYAN_FAILED(status) ||
@@ -247,8 +260,11 @@ bool rk_decode(RkInstruction *instruction, uint64_t pc, const uint8_t *bytes, si
             *effects = (RkEffects){0};
         return status != ZYDIS_STATUS_NO_MORE_DATA;
     }
+    RkEffects found = {0};
+    if (has_operands)
+        rk_find_effects(&found, &decoded, operands, pc + decoded.length);
     if (effects)
-        rk_find_effects(effects, &decoded, operands, pc + decoded.length);
+        *effects = found;
     *instruction = (RkInstruction){.pc = pc,
                                    .bytes = bytes,
                                    .effects = effects,
@@ -259,6 +275,7 @@ bool rk_decode(RkInstruction *instruction, uint64_t pc, const uint8_t *bytes, si
                                    .has_short_address = decoded.address_width == 32,
                                    .uses_fs = decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS,
                                    .can_fault = has_memory_operand(&decoded),
+                                   .writes_r11 = found.written >> RK_R11 & 1,
                                    .kills_flags = kills_flags(&decoded)};
     if (decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS && instruction->kind != RK_NOTHING)
         instruction->kind = RK_UNSUPPORTED;

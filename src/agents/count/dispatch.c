@@ -2,6 +2,7 @@
 
 #include "agents/count/cpu.h"
 #include "agents/count/lookup.h"
+#include "agents/count/probes/branch_log.h"
 #include "agents/count/probes/calls.h"
 #include "agents/count/probes/collection.h"
 #include "agents/count/probes/requests.h"
@@ -29,11 +30,12 @@ static Departure run(RkThread *thread)
     if (!thread->is_in_cache)
         __atomic_store_n(&thread->is_in_cache, true, __ATOMIC_SEQ_CST);
     rk_collection_catch_up(thread);
+    rk_branch_log_open(thread);
     rk_reserve_registers(thread);
-    rk_logs_open(thread);
     rk_run_in_cache();
-    rk_logs_close(thread);
     rk_release_registers(thread);
+    rk_branch_log_close(thread);
+    rk_settle_misses(thread);
     Departure departure = {thread->exit >> RK_EXIT_KIND_SHIFT,
                            thread->exit & ((1U << RK_EXIT_KIND_SHIFT) - 1),
                            __atomic_load_n(&rk_cache_generation, __ATOMIC_RELAXED)};

@@ -103,6 +103,33 @@ static RkAccess access_of(const Decoded *decoded, const Operand *operand, uint64
     return access;
 }
 
+/* Returns 0 unless it moves rsp by a small constant. */
+static int32_t stack_change_of(const Decoded *decoded, const Operand *operands)
+{
+    int32_t width = decoded->operand_width / 8;
+    bool names_rsp =
+        operands->type == ZYDIS_OPERAND_TYPE_REGISTER && general(operands->reg.value) == RK_RSP;
+    bool is_constant = names_rsp && width == sizeof(uint64_t) &&
+                       operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+                       operands[1].imm.value.s == (int16_t)operands[1].imm.value.s;
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_PUSH:
+        return -width;
+    case ZYDIS_MNEMONIC_CALL:
+        return -(int32_t)sizeof(uint64_t);
+    case ZYDIS_MNEMONIC_POP:
+        return names_rsp ? 0 : width;
+    case ZYDIS_MNEMONIC_RET:
+        return (int32_t)sizeof(uint64_t) + (uint16_t)decoded->raw.imm[0].value.u;
+    case ZYDIS_MNEMONIC_ADD:
+        return is_constant ? (int32_t)operands[1].imm.value.s : 0;
+    case ZYDIS_MNEMONIC_SUB:
+        return is_constant ? -(int32_t)operands[1].imm.value.s : 0;
+    default:
+        return 0;
+    }
+}
+
 /* Cachegrind runs it as a load and a compare-and-swap that might have to be repeated. */
 static bool is_atomic_update(const Decoded *decoded)
 {
@@ -129,7 +156,8 @@ static void note_registers(RkEffects *effects, const Operand *operand)
 void rk_find_effects(RkEffects *effects, const Decoded *decoded, const Operand *operands,
                      uint64_t next_pc)
 {
-    *effects = (RkEffects){0};
+    *effects = (RkEffects){.stack_change =
+                               decoded->operand_count ? stack_change_of(decoded, operands) : 0};
     for (const Operand *operand = operands; operand < operands + decoded->operand_count;
          operand++) {
         note_registers(effects, operand);
@@ -143,7 +171,10 @@ void rk_find_effects(RkEffects *effects, const Decoded *decoded, const Operand *
         if (decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
             effects->lanes = lanes_of(decoded, operands, operand);
     }
-
+    if (effects->stack_change)
+        effects->written &= ~(1U << RK_RSP);
+    if (decoded->meta.category == ZYDIS_CATEGORY_STRINGOP)
+        effects->written |= 1U << RK_RSI | 1U << RK_RDI;
     if (effects->access_count == 2 && effects->accesses[0].is_write) {
         RkAccess write = effects->accesses[0];
         effects->accesses[0] = effects->accesses[1];

@@ -52,16 +52,36 @@ void rk_emit_between(RkEmitter *emitter, unsigned opcode, RkRegister reg, RkRegi
     RK_EMIT(emitter, opcode, IN_REGISTER | (reg & 7) << 3 | (other & 7));
 }
 
-void rk_emit_with_constant(RkEmitter *emitter, RkArithmetic operation, RkRegister reg,
-                           uint32_t value)
+static void emit_with_constant(RkEmitter *emitter, unsigned rex, RkArithmetic operation,
+                               RkRegister reg, uint32_t value)
 {
-    if (reg >= RK_R8)
-        RK_EMIT(emitter, RK_REX | RK_REX_B);
-    RK_EMIT(emitter, value <= INT8_MAX ? 0x83 : 0x81, IN_REGISTER | operation << 3 | (reg & 7));
+    if (rex || reg >= RK_R8)
+        RK_EMIT(emitter, RK_REX | rex | (reg >> 3) * RK_REX_B);
+    RK_EMIT(emitter, value <= INT8_MAX ? 0x83 : RK_OP_WITH_CONSTANT,
+            IN_REGISTER | operation << 3 | (reg & 7));
     rk_emit_copy(emitter, (const uint8_t *)&value, value <= INT8_MAX ? 1 : sizeof value);
 }
 
-void rk_emit_shift_right(RkEmitter *emitter, RkRegister reg, unsigned bits)
+void rk_emit_with_constant(RkEmitter *emitter, RkArithmetic operation, RkRegister reg,
+                           uint32_t value)
 {
-    RK_EMIT(emitter, RK_REX_W | (reg >> 3) * RK_REX_B, 0xc1, 0xe8 | (reg & 7), bits);
+    emit_with_constant(emitter, 0, operation, reg, value);
+}
+
+void rk_emit_wide_with_constant(RkEmitter *emitter, RkArithmetic operation, RkRegister reg,
+                                uint32_t value)
+{
+    emit_with_constant(emitter, RK_REX_W, operation, reg, value);
+}
+
+void rk_emit_shift_right(RkEmitter *emitter, RkRegister to, RkRegister from, unsigned bits)
+{
+    if (to != from && __builtin_cpu_supports("bmi2")) { /* rorx */
+        RK_EMIT(emitter, 0xc4, 0xe3 ^ (to >> 3) << 7 ^ (from >> 3) << 5, 0xfb, 0xf0,
+                IN_REGISTER | (to & 7) << 3 | (from & 7), bits);
+        return;
+    }
+    if (to != from)
+        rk_emit_between(emitter, RK_OP_LOAD, to, from);
+    RK_EMIT(emitter, RK_REX_W | (to >> 3) * RK_REX_B, 0xc1, 0xe8 | (to & 7), bits);
 }

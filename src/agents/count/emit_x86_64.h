@@ -13,12 +13,14 @@ typedef enum {
     RK_IF_NOT_BELOW = 3,
     RK_IF_EQUAL = 4,
     RK_IF_NOT_EQUAL = 5,
+
     RK_ALWAYS = 16,
 } RkCondition;
 
 enum {
     RK_PREFIX_FS = 0x64,
     RK_PREFIX_GS = 0x65,
+    RK_PREFIX_16_BITS = 0x66,
     RK_PREFIX_SHORT_ADDRESS = 0x67,
     RK_REX = 0x40,
     RK_REX_W = 0x48,
@@ -27,20 +29,24 @@ enum {
     RK_REX_B = 1,
     RK_OP_ADD_TO = 0x01,
     RK_OP_ADD_FROM = 0x03,
-    RK_OP_COMPARE_BYTE = 0x3a,
+    RK_OP_SUBTRACT_FROM = 0x2b,
+    RK_OP_EXCLUSIVE_OR = 0x33,
     RK_OP_COMPARE = 0x3b,
+    RK_OP_WITH_CONSTANT = 0x81, /* Of 32 bits, with an RkArithmetic for the register. */
     RK_OP_TEST = 0x85,
-    RK_OP_STORE_BYTE = 0x88,
+
     RK_OP_STORE = 0x89,
     RK_OP_LOAD = 0x8b,
     RK_OP_ADDRESS = 0x8d,
     RK_OP_STORE_CONSTANT_BYTE = 0xc6,
     RK_OP_STORE_CONSTANT = 0xc7,
+    RK_OP_LOOP = 0xe2,
     RK_OP_JRCXZ = 0xe3,
+    RK_OP_SHORT_JUMP = 0xeb,
     RK_OP_INCREMENT = 0xff,
-    RK_OP_SET_IF = 0x0f90,
+
     RK_OP_MULTIPLY = 0x0faf,
-    RK_OP_LOAD_BYTE = 0x0fb6,
+
     RK_OP_LOAD_WORD = 0x0fb7,
 };
 
@@ -67,12 +73,16 @@ void rk_emit_narrow(RkEmitter *emitter, unsigned opcode, unsigned reg, RkOperand
 typedef enum {
     RK_AND = 4,
     RK_SUBTRACT = 5,
+    RK_COMPARE = 7,
 } RkArithmetic;
 
 /* These change the flags. The first is of 32 bits. */
 void rk_emit_with_constant(RkEmitter *emitter, RkArithmetic operation, RkRegister reg,
                            uint32_t value);
-void rk_emit_shift_right(RkEmitter *emitter, RkRegister reg, unsigned bits);
+void rk_emit_wide_with_constant(RkEmitter *emitter, RkArithmetic operation, RkRegister reg,
+                                uint32_t value);
+/** What gets into the highest `bits` is undefined. */
+void rk_emit_shift_right(RkEmitter *emitter, RkRegister to, RkRegister from, unsigned bits);
 
 /** Of 64 bits, with a register in place of memory. */
 void rk_emit_between(RkEmitter *emitter, unsigned opcode, RkRegister reg, RkRegister other);

@@ -8,3 +8,6 @@
  * dispatcher counts the latter itself. */
 void rk_instrument(RkEmitter *emitter, const RkInstruction *instructions,
                    const RkCountedBlock *counted, uint32_t counter);
+
+/** Adds 1 without changing the flags. The register is lost. */
+void rk_emit_count_in(RkEmitter *emitter, RkRegister reg, uint32_t counter);

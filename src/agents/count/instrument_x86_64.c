@@ -41,7 +41,7 @@ static size_t offset_of(uint32_t counter)
     return RK_AT_COUNTERS + counter * sizeof(uint64_t);
 }
 
-static void emit_count_in(RkEmitter *emitter, RkRegister reg, uint32_t counter)
+void rk_emit_count_in(RkEmitter *emitter, RkRegister reg, uint32_t counter)
 {
     rk_emit_with_thread(emitter, RK_OP_LOAD, reg, offset_of(counter));
     rk_emit_wide(emitter, RK_OP_ADDRESS, reg, rk_at(reg, 1));
@@ -54,10 +54,9 @@ static bool emit_count(RkEmitter *emitter, Plan plan, uint32_t counter)
     if (plan.way == WHERE_FLAGS_ARE_DEAD) {
         rk_emit_with_thread(emitter, RK_OP_INCREMENT, 0, offset_of(counter));
     } else if (plan.way == IN_DEAD_REGISTER) {
-        emit_count_in(emitter, (RkRegister)plan.before->dead_register, counter);
+        rk_emit_count_in(emitter, (RkRegister)plan.before->dead_register, counter);
     } else {
-        rk_emit_spill(emitter, RK_R11);
-        emit_count_in(emitter, RK_R11, counter);
+        rk_emit_count_in(emitter, RK_R11, counter);
         rk_emit_unspill(emitter, RK_R11);
         rk_mark(emitter, (RkMark){.is_boundary = true, .counts = true});
     }
@@ -104,9 +103,9 @@ void rk_instrument(RkEmitter *emitter, const RkInstruction *instructions,
         mark.counts = instruction == plan.before && emit_count(emitter, plan, counter);
         rk_rewrite(emitter, instruction, &mark);
         if (rk_is_indirect(instruction)) {
-            rk_emit_spill(emitter, RK_LOOKUP_REGISTER);
+            rk_lookup_emit_borrow(emitter);
             if (plan.way == IN_INDIRECT_BRANCH)
-                emit_count_in(emitter, RK_LOOKUP_REGISTER, counter);
+                rk_emit_count_in(emitter, RK_LOOKUP_REGISTER, counter);
         }
         rk_rewrite_transfer(emitter, instruction);
         rk_mark(emitter, mark);

@@ -4,7 +4,8 @@
  * In the cache, a fault is rolled back to the start of its instruction. Any other signal may find
  * registers borrowed, so the thread is single-stepped to the next instruction's start. */
 #include "agents/count/marks.h"
-#include "agents/count/report.h"
+#include "agents/count/probes/branch_log.h"
+#include "agents/count/reserve.h"
 #include "agents/count/switch.h"
 
 static bool is_between(greg_t address, const uint8_t *start, const uint8_t *end)
@@ -31,22 +32,29 @@ static void catch_signal(RkThread *thread, const siginfo_t *info, ucontext_t *co
     thread->is_signalled = true;
 }
 
-static void leave_cache(RkThread *thread, const RkWhereabouts *where, greg_t *registers)
+static void take_back_registers(const RkThread *thread, RkMark mark, greg_t *registers)
 {
-    bool has_counted = where->has_counted;
-    if (!where->is_at_mark) {
-        has_counted |= where->mark.counts;
-        if (where->mark.spill)
-            registers[rk_context_slot(where->mark.spill - 1)] =
-                (greg_t)thread->spills[where->mark.spill - 1];
-    }
+    if (mark.spill)
+        registers[rk_context_slot(mark.spill - 1)] = (greg_t)thread->spills[mark.spill - 1];
+    for (RkRegister reg = RK_BRANCH_LOG; reg <= RK_CACHE_TIME; reg++)
+        if (mark.parked >> (reg - RK_BRANCH_LOG) & 1)
+            registers[rk_context_slot(reg)] = (greg_t)thread->parked[reg];
+}
+
+static void leave_cache(RkThread *thread, const RkWhereabouts *where, greg_t *registers,
+                        bool has_faulted)
+{
+    RkMark begun = has_faulted ? where->mark : (RkMark){0};
+    bool has_counted = where->has_counted || begun.counts;
+    take_back_registers(thread, begun, registers);
+    if (where->has_claimed_branch || begun.claims_branch)
+        registers[rk_context_slot(RK_BRANCH_LOG)] += sizeof(RkLoggedBranch);
     thread->signals.cut = (RkCut){where->finished, where->block->counter, -(int64_t)has_counted,
                                   rk_describe_block(where->block).count};
     if (where->mark.is_repeating) {
         uint64_t rounds = thread->rounds_before - (uint64_t)registers[REG_RCX];
         thread->signals.cut.correction = (int64_t)rounds;
     }
-    thread->probes.logs.uncommitted = where->logged;
     thread->pc = where->pc;
     thread->exit = RK_LEFT_FOR_SIGNAL;
     registers[REG_RIP] = (greg_t)rk_leave_cache;
@@ -62,7 +70,7 @@ static bool steer(RkThread *thread, greg_t *registers, bool has_faulted)
             !(has_faulted ||
               (where.is_at_mark && (where.mark.is_boundary || where.mark.is_repeating))))
             return true;
-        leave_cache(thread, &where, registers);
+        leave_cache(thread, &where, registers, has_faulted);
     } else if (has_faulted) {
         registers[REG_RIP] =
             (greg_t)(thread->is_in_kernel_function ? rk_kernel_function_failed : rk_leave_cache);

@@ -9,11 +9,14 @@
 
 #include "agents/count/cache.h"
 
-/* Both are borrowed from the branch to the landing. */
+/* These are in use from the branch to the landing. The keeper has the value of the second, where it
+ * is reserved. */
 #define RK_TARGET_REGISTER RK_R11
 #define RK_LOOKUP_REGISTER RK_RCX
+#define RK_LOOKUP_KEEPER RK_R8
 
 enum {
+    RK_IN_LOOKUP = 1U << RK_TARGET_REGISTER | 1U << RK_LOOKUP_REGISTER | 1U << RK_LOOKUP_KEEPER,
     RK_LOOKUP_TABLE_SIZE = sizeof(void *) << 16
 };
 
@@ -25,9 +28,12 @@ uint64_t rk_lookup_table(void);
 /** Code that goes on at the thread's pc. */
 const uint8_t *rk_lookup_entry(void);
 
+/** Frees RK_LOOKUP_REGISTER. It goes after all that can fault. */
+void rk_lookup_emit_borrow(RkEmitter *emitter);
 void rk_lookup_emit_jump(RkEmitter *emitter);
 
-/** Emits a landing for `pc` that runs on into what follows. Returns the value for its block. */
+/** Emits a landing for `pc` that runs on into what follows. Nothing may run into it. Returns the
+ * value for its block. */
 uint32_t rk_lookup_emit_landing(RkEmitter *emitter, uint64_t pc);
 
 /** The block must have a landing. Adding it twice does no harm. */

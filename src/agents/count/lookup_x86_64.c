@@ -8,6 +8,23 @@ static uint8_t **table;
 static uint8_t *miss;
 static const uint8_t *entry;
 
+void rk_lookup_emit_borrow(RkEmitter *emitter)
+{
+    if (rk_reserved_registers())
+        rk_emit_between(emitter, RK_OP_LOAD, RK_LOOKUP_KEEPER, RK_LOOKUP_REGISTER);
+    else
+        rk_emit_spill(emitter, RK_LOOKUP_REGISTER);
+}
+
+static void give_back_registers(RkEmitter *emitter)
+{
+    rk_emit_give_back(emitter, RK_TARGET_REGISTER);
+    if (rk_reserved_registers())
+        rk_emit_between(emitter, RK_OP_LOAD, RK_LOOKUP_REGISTER, RK_LOOKUP_KEEPER);
+    else
+        rk_emit_unspill(emitter, RK_LOOKUP_REGISTER);
+}
+
 void rk_lookup_init(RkEmitter *emitter)
 {
     static const uint64_t places[] = {RK_LOOKUP_TABLE, RK_SPARE_LOOKUP_TABLE};
@@ -19,15 +36,14 @@ void rk_lookup_init(RkEmitter *emitter)
 
     miss = emitter->at;
     rk_emit_with_thread(emitter, RK_OP_STORE, RK_TARGET_REGISTER, offsetof(RkThread, pc));
-    rk_emit_give_back(emitter, RK_TARGET_REGISTER);
-    rk_emit_unspill(emitter, RK_LOOKUP_REGISTER);
+    give_back_registers(emitter);
     rk_cache_emit_leave(emitter, RK_LEFT_FOR_LOOKUP);
     for (size_t i = 0; i < RK_LOOKUP_TABLE_SIZE / sizeof *table; i++)
         table[i] = miss;
 
     entry = emitter->at;
-    rk_emit_borrow(emitter, RK_TARGET_REGISTER);
-    rk_emit_spill(emitter, RK_LOOKUP_REGISTER);
+
+    rk_lookup_emit_borrow(emitter);
     rk_emit_with_thread(emitter, RK_OP_LOAD, RK_TARGET_REGISTER, offsetof(RkThread, pc));
     rk_lookup_emit_jump(emitter);
 }
@@ -49,35 +65,33 @@ void rk_lookup_emit_jump(RkEmitter *emitter)
     rk_emit_32(emitter, (uint32_t)(uint64_t)table);
 }
 
+/* It follows its jump to the next. A taken branch costs as much as all the rest of a landing, and
+ * `loop` needs none on a hit, but only AMD makes that instruction fast. */
 uint32_t rk_lookup_emit_landing(RkEmitter *emitter, uint64_t pc)
 {
+    bool loops = __builtin_cpu_is("amd");
+    const uint8_t *to_next = emitter->at;
+    rk_emit_changeable_jump(emitter, RK_ALWAYS, miss);
     uint32_t landing = rk_code_offset(emitter->at);
-    if (rk_fits_32((int64_t)pc)) {
-        RK_EMIT(emitter, 0x49, 0x8d, 0x8b); /* lea -pc(%r11), %rcx */
-        rk_emit_32(emitter, (uint32_t)-pc);
+    uint64_t addend = loops - pc;
+    if (rk_fits_32((int64_t)addend)) {
+        rk_emit_wide(emitter, RK_OP_ADDRESS, RK_LOOKUP_REGISTER,
+                     rk_at(RK_TARGET_REGISTER, (int32_t)addend));
     } else {
-        rk_emit_constant(emitter, RK_LOOKUP_REGISTER, -pc);
+        rk_emit_constant(emitter, RK_LOOKUP_REGISTER, addend);
         RK_EMIT(emitter, 0x4a, 0x8d, 0x0c, 0x19); /* lea (%rcx,%r11), %rcx */
     }
-    uint8_t *hit = rk_emit_short_jump(emitter, RK_OP_JRCXZ);
-    rk_emit_changeable_jump(emitter, RK_ALWAYS, miss);
-    rk_land_short_jump(emitter, hit);
-    rk_emit_give_back(emitter, RK_TARGET_REGISTER);
-    rk_emit_unspill(emitter, RK_LOOKUP_REGISTER);
+    if (!loops)
+        RK_EMIT(emitter, RK_OP_JRCXZ, 2);
+    RK_EMIT(emitter, loops ? RK_OP_LOOP : RK_OP_SHORT_JUMP, (uint8_t)(to_next - emitter->at - 2));
+    give_back_registers(emitter);
     return landing;
 }
 
-/* The distance in a landing's jump to the next, which is the last thing that jrcxz skips. */
+/* The distance in a landing's jump to the next. */
 static uint8_t *link_in(uint8_t *landing)
 {
-    enum {
-        NEAR_START = 0x49,
-        NEAR_COMPARISON_SIZE = 7,
-        FAR_COMPARISON_SIZE = 14
-    };
-    uint8_t *jrcxz =
-        landing + (*landing == NEAR_START ? NEAR_COMPARISON_SIZE : FAR_COMPARISON_SIZE);
-    return jrcxz + 2 + jrcxz[1] - sizeof(int32_t);
+    return landing - sizeof(int32_t);
 }
 
 static bool is_listed(const RkBlock *block, uint8_t **before)

@@ -73,7 +73,7 @@ bool rk_locate(uint64_t address, RkWhereabouts *where)
         }
         start += mark->size;
         where->has_counted |= mark->counts;
-        where->logged += mark->logged;
+        where->has_claimed_branch |= mark->claims_branch;
         where->pc += mark->step.length;
         if (mark->step.length)
             where->finished.steps[where->finished.count++] = mark->step;

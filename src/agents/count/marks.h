@@ -6,10 +6,12 @@
 /** Describes a piece of a block's translation: one instruction's, or some of the translator's own.
  */
 typedef struct {
-    uint16_t size : 14;
-    uint16_t logged : 2; /* Entries in the log of accesses. */
-    RkStep step;         /* Of the instruction, or zeros. */
-    uint8_t spill : 5;   /* A register + 1 that is borrowed where this can fault, or 0. */
+    uint16_t size : 13;
+    /* The registers from r9 on that are parked where this can fault; see reserve.h. */
+    uint16_t parked : 2;
+    uint16_t claims_branch : 1; /* When it counts; see branch_log.h. */
+    RkStep step;                /* Of the instruction, or zeros. */
+    uint8_t spill : 5;          /* A register + 1 that is borrowed where this can fault, or 0. */
     /* At its start, the registers are the program's. */
     uint8_t is_boundary : 1;
     /* The block's counter goes up after its start, and before it can fault. */
@@ -35,7 +37,7 @@ typedef struct {
     RkMark mark;
     bool is_at_mark;         /* At its very start. */
     bool has_counted;        /* Before that start. */
-    unsigned logged;         /* Likewise. */
+    bool has_claimed_branch; /* Likewise. */
     uint64_t pc;             /* Of the first instruction that is not done. */
     RkCountedBlock finished; /* Those that are. */
 } RkWhereabouts;

@@ -59,14 +59,9 @@ static inline bool rk_plan_follows_calls(const RkPlan *plan)
     return plan->counts_by_stack || plan->subject != RK_SUBJECT_INSTRUCTIONS;
 }
 
-static inline bool rk_plan_simulates(const RkPlan *plan)
-{
-    return plan->simulates_caches || plan->simulates_branches;
-}
-
 static inline bool rk_plan_needs_tallies(const RkPlan *plan)
 {
-    return rk_plan_simulates(plan) || rk_plan_follows_calls(plan);
+    return plan->simulates_caches || plan->simulates_branches || rk_plan_follows_calls(plan);
 }
 
 /** In Cachegrind's order: a first-level miss follows its access, and a last-level miss that. */

@@ -1,39 +1,38 @@
 /* Registers that translated code keeps for itself when every block has a probe.
  *
- * Compilers use r9 to r11 least. While a thread is in the cache, the program's values of these are
+ * Compilers use r8 to r11 least. While a thread is in the cache, the program's values of these are
  * among its spills. An instruction that names one has it on loan, and a change is stored at once,
- * so a fault finds the spills right. */
+ * so a fault finds the spills right.
+ *
+ * Every change of r11 is stored even where it is not reserved, so it can be borrowed without a
+ * spill. */
 #pragma once
 
-#include "agents/count/decode.h"
 #include "agents/count/emit_x86_64.h"
 #include "agents/count/report.h"
 
+/* The other two are scratch. */
 #define RK_BRANCH_LOG RK_R9
-#define RK_ACCESS_LOG RK_R10
-#define RK_SCRATCH RK_R11
+#define RK_CACHE_TIME RK_R10
 
+/* A set of registers has a bit for each. */
 enum {
     RK_ALL_REGISTERS = UINT16_MAX
 };
 
-/* These two have a bit for each register. */
-
 static inline uint16_t rk_reserved_registers(void)
 {
-    return rk_plan_needs_tallies(&rk_plan)
-               ? 1U << RK_BRANCH_LOG | 1U << RK_ACCESS_LOG | 1U << RK_SCRATCH
-               : 0;
+    return rk_plan_needs_tallies(&rk_plan) ? 0xf << RK_R8 : 0;
 }
 
-/** Those whose values last from block to block. */
-static inline uint16_t rk_log_registers(void)
+/** Those whose values last from block to block. They are parked during a loan, and while the thread
+ * is outside the cache. */
+static inline uint16_t rk_lasting_registers(void)
 {
-    return rk_plan_simulates(&rk_plan) ? 1U << RK_BRANCH_LOG | 1U << RK_ACCESS_LOG : 0;
+    return rk_plan.simulates_branches << RK_BRANCH_LOG | rk_plan.simulates_caches << RK_CACHE_TIME;
 }
 
-/* Around each stay in the cache. In between, the thread's registers hold the translator's values.
- */
+/* Around each stay in the cache. */
 void rk_reserve_registers(RkThread *thread);
 void rk_release_registers(RkThread *thread);
 
@@ -49,9 +48,6 @@ typedef struct {
 
 /* These ignore registers that are not reserved. */
 void rk_lend(RkLoans *loans, uint16_t registers);
-void rk_reclaim(RkLoans *loans, uint16_t registers);
-/** After an instruction that has written them. */
+/** After an instruction that has written them. rk_rewrite() sees to r11. */
 void rk_keep_changes(const RkLoans *loans, uint16_t registers);
-
-/** Only for a log's register, once the thread has left the cache. */
-uint64_t rk_take_log_register(RkThread *thread, RkRegister reg);
+void rk_end_loans(RkLoans *loans);

@@ -9,6 +9,7 @@
  * `mark` what it borrows. */
 void rk_rewrite(RkEmitter *emitter, const RkInstruction *instruction, RkMark *mark);
 
-/** The part that leaves the block, if any. An indirect branch must have spilled RK_LOOKUP_REGISTER.
+/** The part that leaves the block, if any. An indirect branch must have borrowed
+ * RK_LOOKUP_REGISTER.
  */
 void rk_rewrite_transfer(RkEmitter *emitter, const RkInstruction *instruction);

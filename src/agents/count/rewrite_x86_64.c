@@ -1,7 +1,6 @@
 #include "agents/count/rewrite.h"
 
 #include "agents/count/lookup.h"
-#include "agents/count/reserve.h"
 
 enum {
     REG_FIELD = 0x38,
@@ -9,7 +8,6 @@ enum {
     RM_RIP = 5,
     MOD_BASE_AND_32_BITS = 0x80,
     SIB_ABSOLUTE = 0x25,
-    SHORT_JUMP = 0xeb,
 };
 
 static bool is_within_reach(const RkEmitter *emitter, uint64_t address)
@@ -125,7 +123,7 @@ static void emit_load_target(RkEmitter *emitter, const RkInstruction *branch)
 static void emit_indirect(RkEmitter *emitter, const RkInstruction *branch, RkMark *mark)
 {
     mark->spill = RK_TARGET_REGISTER + 1;
-    rk_emit_borrow(emitter, RK_TARGET_REGISTER);
+
     if (branch->kind != RK_RETURN) {
         emit_load_target(emitter, branch);
         if (branch->kind == RK_INDIRECT_CALL)
@@ -144,7 +142,7 @@ static void emit_loop(RkEmitter *emitter, const RkInstruction *loop)
     if (loop->has_short_address)
         RK_EMIT(emitter, RK_PREFIX_SHORT_ADDRESS);
     uint8_t *taken = rk_emit_short_jump(emitter, loop->condition);
-    uint8_t *not_taken = rk_emit_short_jump(emitter, SHORT_JUMP);
+    uint8_t *not_taken = rk_emit_short_jump(emitter, RK_OP_SHORT_JUMP);
     rk_land_short_jump(emitter, taken);
     rk_cache_emit_branch(emitter, RK_ALWAYS, loop->target);
     rk_land_short_jump(emitter, not_taken);
@@ -163,6 +161,8 @@ void rk_rewrite(RkEmitter *emitter, const RkInstruction *instruction, RkMark *ma
         rk_emit_constant(emitter, RK_RAX, 0);
     else if (kind == RK_UNDECODABLE)
         RK_EMIT(emitter, 0x0f, 0x0b); /* ud2 */
+    if (kind == RK_PLAIN && instruction->writes_r11)
+        rk_emit_spill(emitter, RK_R11);
 }
 
 void rk_rewrite_transfer(RkEmitter *emitter, const RkInstruction *instruction)

@@ -2,7 +2,6 @@
 
 #include "agents/count/probes/calls.h"
 #include "agents/count/probes/collection.h"
-
 #include "agents/count/probes/tallies.h"
 #include "agents/count/report.h"
 

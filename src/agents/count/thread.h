@@ -55,7 +55,7 @@ typedef struct RkThread {
 
     /* Translated code borrows registers, and keeps their values here meanwhile. */
     uint64_t spills[RK_GENERAL_REGISTERS];
-    uint64_t parked[2]; /* A log's register while it is on loan, and otherwise 0; see reserve.h. */
+    uint64_t parked[RK_GENERAL_REGISTERS]; /* See reserve.h. */
     uint64_t saved_flags;
     uint64_t rounds_before; /* rcx at the start of a repeated string instruction. */
 

@@ -71,7 +71,8 @@ static void split_at_branch_targets(RkDecodedTrace *trace)
     }
 }
 
-/* Only within a file's own code, which does not change without the rest. */
+/* Only within a file's own code, which does not change without the rest; and not past an
+ * instruction whose fault would show the flags. */
 static bool leads_to_dead_flags(const RkDecodedTrace *trace, uint64_t pc)
 {
     enum {
@@ -82,14 +83,14 @@ static bool leads_to_dead_flags(const RkDecodedTrace *trace, uint64_t pc)
     for (int i = 0;
          i < FARTHEST && region->file && !trace->is_mutable && pc >= region->start &&
          pc < region->end && rk_decode(&next, pc, (const uint8_t *)pc, region->end - pc, NULL) &&
-         !next.kills_carry && !next.reads_flags &&
+         !next.kills_carry && !next.reads_flags && !next.can_fault &&
          (next.kind <= RK_NOTHING || next.kind == RK_JUMP || next.kind == RK_CALL);
          i++)
         pc = next.kind <= RK_NOTHING ? pc + next.length : next.target;
     return next.kills_carry;
 }
 
-/* Keeping the flags is much of a probe's cost. */
+/* Keeping the flags is much of the cost of counting. */
 static void look_past_transfers(RkDecodedTrace *trace)
 {
     bool has_killer = false;
@@ -98,7 +99,8 @@ static void look_past_transfers(RkDecodedTrace *trace)
         has_killer = instruction->kills_carry || (has_killer && !instruction->starts_block);
         if ((instruction->kind == RK_CALL && (!has_killer || rk_plan.counts_by_stack)) ||
             (instruction->kind == RK_JUMP && !has_killer))
-            instruction->kills_carry = leads_to_dead_flags(trace, instruction->target);
+            instruction->kills_flags = instruction->kills_carry =
+                leads_to_dead_flags(trace, instruction->target);
     }
 }
 
@@ -126,8 +128,7 @@ static void decode_code(void *data)
         trace->instructions[i].is_reached_in_line =
             trace->instructions[i].starts_block && trace->instructions[i - 1].kind == RK_BRANCH;
     split_at_branch_targets(trace);
-    if (rk_plan_needs_tallies(&rk_plan))
-        look_past_transfers(trace);
+    look_past_transfers(trace);
 }
 
 void rk_decode_trace(RkDecodedTrace *trace, uint64_t pc)

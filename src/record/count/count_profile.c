@@ -238,7 +238,7 @@ static void find_wanted_stacks(Builder *builder, const GPtrArray *names)
             functions[rk_profile_frame(profile, id)->function]) {
             rk_profile_add_note(profile, "incomplete: where the function is inlined, its calls are "
                                          "missing from stacks that were cut");
-            rk_profile_mark_incomplete(profile, RK_STACKS_CUT);
+            rk_profile_mark_incomplete(profile, "calls not counted");
         }
     }
     for (uint32_t id = 1; id < profile->stacks.count; id++)

@@ -11,7 +11,7 @@
 static void move_top(RkEmitter *emitter, RkRegister top, RkRegister node)
 {
     rk_emit_wide(emitter, RK_OP_STORE, top, RK_IN_PROBES(calls.top));
-    if (rk_plan_simulates(&rk_plan))
+    if (rk_plan.simulates_branches)
         rk_emit_narrow(emitter, RK_OP_STORE, node, RK_IN_PROBES(node));
     rk_emit_constant(emitter, top, RK_TAGS_PER_NODE);
     rk_emit_between(emitter, RK_OP_MULTIPLY, node, top);

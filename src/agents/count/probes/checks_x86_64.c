@@ -1,19 +1,17 @@
 #include "agents/count/probes/checks.h"
 
-#include "agents/count/lookup.h"
 #include "agents/count/probes/collection.h"
 #include "agents/count/probes/memory_events.h"
-
 #include "agents/count/probes/tallies.h"
 #include "agents/count/report.h"
 
-static bool counts_plainly(void)
+bool rk_counts_plainly(void)
 {
     return rk_plan.subject == RK_SUBJECT_INSTRUCTIONS && !rk_plan.counts_by_stack &&
            !rk_uses_weights();
 }
 
-static RkOperand counter_at(uint32_t counter)
+RkOperand rk_counter_at(uint32_t counter)
 {
     return rk_in_thread(RK_AT_COUNTERS + (int64_t)(counter * sizeof(uint64_t)));
 }
@@ -47,7 +45,7 @@ static void count_by_stack(const RkProbe *probe, uint32_t counter)
 
 unsigned rk_count_registers(void)
 {
-    return rk_plan.counts_by_stack ? 2 : !counts_plainly();
+    return rk_plan.counts_by_stack ? 2 : !rk_counts_plainly();
 }
 
 void rk_check_count(const RkProbe *probe, uint32_t counter, unsigned instructions)
@@ -58,31 +56,8 @@ void rk_check_count(const RkProbe *probe, uint32_t counter, unsigned instruction
     } else if (rk_plan.counts_by_stack) {
         count_by_stack(probe, counter);
     } else {
-        add_weight(probe, counter_at(counter));
+        add_weight(probe, rk_counter_at(counter));
     }
-}
-
-/* Without touching the flags. */
-void rk_check_indirect_branch(RkEmitter *emitter, uint64_t pc, uint32_t counter)
-{
-    RkOperand known = rk_in_thread(rk_tables.predictor +
-                                   (int64_t)(offsetof(RkPredictor, inverted_targets) +
-                                             pc % RK_INDIRECT_ADDRESSES * sizeof(uint64_t)));
-    rk_emit_wide(emitter, RK_OP_LOAD, RK_LOOKUP_REGISTER, known);
-    rk_emit_wide(emitter, RK_OP_ADDRESS, RK_LOOKUP_REGISTER,
-                 (RkOperand){RK_LOOKUP_REGISTER, RK_TARGET_REGISTER, 0, 1});
-    uint8_t *predicted = rk_emit_short_jump(emitter, RK_OP_JRCXZ);
-    rk_emit_between(emitter, RK_OP_LOAD, RK_LOOKUP_REGISTER, RK_TARGET_REGISTER);
-    RK_EMIT(emitter, RK_REX_W, 0xf7, 0xd0 | RK_LOOKUP_REGISTER); /* not */
-    rk_emit_wide(emitter, RK_OP_STORE, RK_LOOKUP_REGISTER, known);
-    if (counts_plainly()) {
-        rk_emit_wide(emitter, RK_OP_LOAD, RK_LOOKUP_REGISTER, counter_at(counter));
-        rk_emit_wide(emitter, RK_OP_ADDRESS, RK_LOOKUP_REGISTER, rk_at(RK_LOOKUP_REGISTER, 1));
-        rk_emit_wide(emitter, RK_OP_STORE, RK_LOOKUP_REGISTER, counter_at(counter));
-    } else {
-        rk_helper_call(emitter, rk_help_count, counter);
-    }
-    rk_land_short_jump(emitter, predicted);
 }
 
 void rk_check_stack_size(const RkProbe *probe)

@@ -1,7 +1,6 @@
 #include "agents/count/probes/collection.h"
 
 #include "agents/count/cache.h"
-
 #include "agents/count/probes/tallies.h"
 #include "agents/count/report.h"
 

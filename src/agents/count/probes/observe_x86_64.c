@@ -1,44 +1,41 @@
 #include "agents/count/probes/observe.h"
 
 #include "agents/count/counters.h"
+#include "agents/count/instrument.h"
 #include "agents/count/lookup.h"
 #include "agents/count/probes/allocations.h"
-
+#include "agents/count/probes/branch_checks.h"
+#include "agents/count/probes/cache_checks.h"
 #include "agents/count/probes/call_checks.h"
 #include "agents/count/probes/calls.h"
 #include "agents/count/probes/checks.h"
 #include "agents/count/probes/collection.h"
 #include "agents/count/probes/landmarks.h"
-#include "agents/count/probes/logging.h"
 #include "agents/count/probes/repeats.h"
-#include "agents/count/report.h"
+#include "agents/count/reserve.h"
 #include "agents/count/rewrite.h"
 
-/* What the probes after an indirect branch must leave alone. */
-enum {
-    IN_LOOKUP = 1U << RK_TARGET_REGISTER | 1U << RK_LOOKUP_REGISTER
-};
-
 typedef struct {
-    const RkInstruction *first;
+    RkProbedBlock probed;
+    bool keeps_flags;
     const RkInstruction *last;
     const RkCountedBlock *counted;
     uint32_t counter;
-    const RkInstruction *probed; /* The probe comes before this one, if any. */
-    bool keeps_flags;
 } Block;
 
 /* Before an instruction that overwrites the flags if it can, and best one that cannot fault: the
  * handler would be shown the changed flags. The size of the stack is taken as late as can be. */
 static void place_probe(Block *block)
 {
-    block->probed = block->last;
+    RkProbedBlock trial = block->probed;
+    block->probed.probed = trial.count - 1;
     block->keeps_flags = true;
-    for (unsigned step = block->counted->count; !rk_plan.measures_stack_size && step--;) {
-        const RkInstruction *instruction = &block->first[step];
-        if (!instruction->kills_carry || (instruction->can_fault && !block->keeps_flags))
+    for (trial.probed = trial.count; !rk_plan.measures_stack_size && trial.probed--;) {
+        const RkInstruction *instruction = &trial.instructions[trial.probed];
+        if (!instruction->kills_carry || (instruction->can_fault && !block->keeps_flags) ||
+            (rk_simulates_caches() && !rk_addresses_are_known(&trial)))
             continue;
-        block->probed = instruction;
+        block->probed = trial;
         block->keeps_flags = false;
         if (!instruction->can_fault)
             return;
@@ -52,32 +49,32 @@ static bool predicts(const Block *block)
 
 static uint64_t position_of_last(const Block *block)
 {
-    return block->counted->position + (block->last->pc - block->first->pc);
+    return block->counted->position + (block->last->pc - block->probed.instructions->pc);
 }
 
-static uint32_t counter_for_mispredictions(const Block *block)
+static bool logs_branch(const Block *block)
 {
-    return rk_counter_for_place(&(RkCountedBlock){
-        position_of_last(block),
-        block->counted->file,
-        rk_is_indirect(block->last) ? RK_MISPREDICTED_INDIRECTLY : RK_MISPREDICTED_CONDITIONALLY,
-        .count = 1,
-        {{.length = 1}}});
+    return predicts(block) && !rk_is_indirect(block->last);
 }
 
-static void emit_probe(RkLogger *logger, const Block *block)
+static void emit_probe(RkEmitter *emitter, const Block *block)
 {
-    bool checks_logs = rk_must_check_logs(block->first, block->last);
-    uint16_t busy = 0;
-    for (const RkInstruction *at = block->first; at->effects && at < block->last; at++)
-        busy |= at->effects->used;
-    rk_reclaim(&logger->loans, checks_logs ? RK_ALL_REGISTERS : ~rk_log_registers());
-    RkProbe probe = rk_probe_begin(logger->loans.emitter, RK_MAX(rk_count_registers(), checks_logs),
-                                   block->keeps_flags, 0, busy);
-    if (checks_logs)
-        rk_check_logs(&probe, logger);
+    unsigned for_caches = rk_simulates_caches() ? rk_cache_registers(&block->probed) : 0;
+    if (block->keeps_flags && !for_caches && !logs_branch(block) && rk_counts_plainly()) {
+        if (block->last->kind < RK_SYSCALL)
+            rk_emit_count_in(emitter, RK_R11, block->counter);
+        return;
+    }
+    if (for_caches && block->last->effects->lanes.count)
+        rk_lanes_capture(emitter, &block->last->effects->lanes);
+    RkProbe probe = rk_probe_begin(emitter, RK_MAX(rk_count_registers(), for_caches),
+                                   block->keeps_flags, 0, rk_busy_registers(&block->probed));
     if (block->last->kind < RK_SYSCALL)
         rk_check_count(&probe, block->counter, block->counted->count);
+    if (for_caches)
+        rk_check_caches(&probe, &block->probed, block->counter);
+    if (logs_branch(block))
+        rk_claim_branch(&probe);
     if (rk_plan.measures_stack_size)
         rk_check_stack_size(&probe);
     rk_probe_end(&probe);
@@ -94,7 +91,7 @@ static uint32_t site_of_last(const Block *block)
  * innermost frame, or below the alternate stack that that is on. */
 static void follow_indirect_jump(RkEmitter *emitter, const Block *block)
 {
-    RkProbe probe = rk_probe_begin(emitter, 1, true, IN_LOOKUP, 0);
+    RkProbe probe = rk_probe_begin(emitter, 1, true, RK_IN_LOOKUP, 0);
     rk_emit_wide(emitter, RK_OP_LOAD, probe.scratch[0], RK_IN_PROBES(calls.top));
     rk_emit_wide(emitter, RK_OP_COMPARE, RK_RSP,
                  rk_at(probe.scratch[0], offsetof(RkFrameInUse, sp)));
@@ -121,7 +118,7 @@ static void follow_direct_jump(RkEmitter *emitter, const Block *block)
 static bool counts_with_its_frame(const Block *block)
 {
     RkInstructionKind kind = block->last->kind;
-    return rk_plan.counts_by_stack && !rk_plan_simulates(&rk_plan) &&
+    return rk_plan.counts_by_stack && !rk_simulates_caches() &&
            (kind == RK_CALL || kind == RK_INDIRECT_CALL || kind == RK_RETURN);
 }
 
@@ -135,7 +132,7 @@ static void follow_call_or_return(RkEmitter *emitter, const Block *block)
         return;
     }
     RkProbe probe = rk_probe_begin(emitter, 2 + is_call, !block->last->kills_carry,
-                                   rk_is_indirect(block->last) ? IN_LOOKUP : 0, 0);
+                                   rk_is_indirect(block->last) ? RK_IN_LOOKUP : 0, 0);
     if (counts_with_its_frame(block))
         rk_check_count(&probe, block->counter, block->counted->count);
     (is_call ? rk_check_call : rk_check_return)(&probe, argument);
@@ -158,18 +155,17 @@ static void follow_calls(RkEmitter *emitter, const Block *block)
 static void emit_transfer(RkEmitter *emitter, const Block *block)
 {
     const RkInstruction *last = block->last;
-    bool logs_branch = predicts(block) && !rk_is_indirect(last);
     if (rk_is_indirect(last))
-        rk_emit_spill(emitter, RK_LOOKUP_REGISTER);
-    if (logs_branch)
-        rk_log_branch(emitter, last->pc, counter_for_mispredictions(block));
+        rk_lookup_emit_borrow(emitter);
+    if (logs_branch(block))
+        rk_log_branch_as_taken(emitter, last->pc, rk_mispredictions_of(block->counter));
     else if (predicts(block))
-        rk_check_indirect_branch(emitter, last->pc, counter_for_mispredictions(block));
+        rk_check_indirect_branch(emitter, last->pc, rk_mispredictions_of(block->counter));
     if (rk_plan_follows_calls(&rk_plan))
         follow_calls(emitter, block);
     rk_rewrite_transfer(emitter, last);
-    if (logs_branch)
-        rk_log_branch_not_taken(emitter, last->pc);
+    if (logs_branch(block))
+        rk_log_branch_as_not_taken(emitter, last->pc);
 }
 
 static uint32_t describe_repeat(const RkInstruction *instruction)
@@ -208,25 +204,28 @@ static void emit_repeat(RkEmitter *emitter, const Block *block)
     rk_mark(emitter, (RkMark){0});
 }
 
-static void emit_step(RkLogger *logger, const Block *block, unsigned step)
+static void emit_step(RkLoans *loans, const Block *block, unsigned step)
 {
     static const RkEffects none;
-    RkEmitter *emitter = logger->loans.emitter;
-    const RkInstruction *instruction = &block->first[step];
+    RkEmitter *emitter = loans->emitter;
+    const RkInstruction *instruction = &block->probed.instructions[step];
     const RkEffects *effects = instruction->effects ? instruction->effects : &none;
-    /* A signal waits for the end of the block, where nothing is on loan or half logged. */
-    RkMark mark = {.step = block->counted->steps[step],
-                   .is_boundary = !step,
-                   .counts = instruction == block->probed && block->last->kind < RK_SYSCALL};
-    if (instruction == block->probed)
-        emit_probe(logger, block);
+    /* A signal waits for the end of the block, so that none of it goes unsimulated. */
+    RkMark mark = {.step = block->counted->steps[step], .is_boundary = !step};
+    if (step == block->probed.probed) {
+        rk_end_loans(loans);
+        emit_probe(emitter, block);
+        mark.counts = block->last->kind < RK_SYSCALL;
+        mark.claims_branch = logs_branch(block);
+    }
+    rk_lend(loans, effects->used);
+    mark.parked = (loans->lent & rk_lasting_registers()) >> RK_BRANCH_LOG;
     if (rk_simulates_caches())
-        mark.logged = rk_log_accesses(logger, instruction, step);
-    rk_lend(&logger->loans, effects->used);
+        rk_addresses_capture(emitter, &block->probed, step);
     rk_rewrite(emitter, instruction, &mark);
-    rk_keep_changes(&logger->loans, effects->written);
+    rk_keep_changes(loans, effects->written);
     if (instruction == block->last) {
-        rk_log_commit(logger);
+        rk_end_loans(loans);
         emit_transfer(emitter, block);
     }
     rk_mark(emitter, mark);
@@ -235,7 +234,10 @@ static void emit_step(RkLogger *logger, const Block *block, unsigned step)
 void rk_observe(RkEmitter *emitter, const RkInstruction *instructions,
                 const RkCountedBlock *counted, uint32_t counter)
 {
-    Block block = {instructions, &instructions[counted->count - 1], counted, counter};
+    Block block = {{instructions, counted->count},
+                   .last = &instructions[counted->count - 1],
+                   counted,
+                   counter};
     RkLandmarkKind hook = rk_hook_at(instructions->pc, counted->file);
     if (hook) {
         rk_helper_call(emitter, rk_help_enter_allocator, hook);
@@ -245,9 +247,11 @@ void rk_observe(RkEmitter *emitter, const RkInstruction *instructions,
         emit_repeat(emitter, &block);
         return;
     }
-    if (!counts_with_its_frame(&block))
+    if (counts_with_its_frame(&block))
+        block.probed.probed = counted->count;
+    else
         place_probe(&block);
-    RkLogger logger = {{emitter}, counter};
+    RkLoans loans = {emitter};
     for (unsigned step = 0; step < counted->count; step++)
-        emit_step(&logger, &block, step);
+        emit_step(&loans, &block, step);
 }

@@ -9,25 +9,41 @@ enum {
     RK_INDIRECT_ADDRESSES = 512,
 };
 
+/* A state is a counter of two bits, of which 2 and 3 expect the branch to be taken. */
+enum {
+    RK_MISPREDICTED = 4, /* Added to it, if the last branch there was. */
+};
+
+/* A branch is one byte: the low bits of its address, and this if it was taken. */
+enum {
+    RK_TAKEN = RK_BRANCH_ADDRESSES
+};
+
 typedef struct {
+    uint8_t states[RK_HISTORIES * RK_BRANCH_ADDRESSES];
+    uint64_t history; /* Times RK_BRANCH_ADDRESSES. */
     uint64_t inverted_targets[RK_INDIRECT_ADDRESSES];
-    uint32_t history;
-    /* Counters of two bits, of which 2 and 3 expect the branch to be taken. */
-    uint8_t states[RK_BRANCH_ADDRESSES][RK_HISTORIES];
 } RkPredictor;
 
-/** Returns whether the branch was mispredicted. The history is apart, so that a loop can keep it in
- * a register. */
-RK_HOT bool rk_mispredicts(RkPredictor *predictor, uint32_t *history, uint64_t pc, unsigned outcome)
+static inline uint8_t rk_branch_of(uint64_t pc, bool is_taken)
 {
-    enum {
-        WRONG = 4
-    };
-    static const uint8_t next_states[4][2] = {
-        {0, 1 | WRONG}, {0, 2 | WRONG}, {1 | WRONG, 3}, {2 | WRONG, 3}};
-    uint8_t *state = &predictor->states[pc % RK_BRANCH_ADDRESSES][*history];
-    unsigned next = next_states[*state][outcome];
-    *state = next % WRONG;
-    *history = (2 * *history + outcome) % RK_HISTORIES;
-    return next / WRONG;
+    return (uint8_t)(pc % RK_BRANCH_ADDRESSES + is_taken * RK_TAKEN);
+}
+
+/** Also moves on the history, which is apart so that a loop can keep it in a register. */
+RK_HOT uint8_t *rk_state_for(RkPredictor *predictor, uint64_t *history, uint64_t branch)
+{
+    uint8_t *state = &predictor->states[*history + branch % RK_BRANCH_ADDRESSES];
+    *history = (2 * *history + (branch & RK_TAKEN)) % sizeof predictor->states;
+    return state;
+}
+
+RK_HOT uint8_t rk_next_state(uint8_t state, uint64_t branch)
+{
+#define RK_TWICE(...) __VA_ARGS__, __VA_ARGS__
+    static const uint8_t next_states[] = {
+        RK_TWICE(0, 0, 1 | RK_MISPREDICTED, 2 | RK_MISPREDICTED), [RK_TAKEN] = RK_TWICE(
+                                                                      1 | RK_MISPREDICTED,
+                                                                      2 | RK_MISPREDICTED, 3, 3)};
+    return (next_states + (branch & RK_TAKEN))[state];
 }

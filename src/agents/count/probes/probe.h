@@ -14,9 +14,9 @@ enum {
 
 typedef struct {
     RkEmitter *emitter;
-    RkRegister scratch[RK_MOST_SCRATCH + 1];
+    RkRegister scratch[RK_MOST_SCRATCH];
     unsigned count;
-    RkRegister rax; /* Where its value is meanwhile. */
+    RkRegister rax; /* Where its value is meanwhile; RK_NO_REGISTER if it is spilled. */
 } RkProbe;
 
 /** Borrows `count` registers, none of the `taken`, and if it can none of the `busy`. No reserved
@@ -24,6 +24,9 @@ typedef struct {
 RkProbe rk_probe_begin(RkEmitter *emitter, unsigned count, bool keeps_flags, uint16_t taken,
                        uint16_t busy);
 void rk_probe_end(const RkProbe *probe);
+
+/** The register that has the program's value of `reg`, which may be loaded into `room`. */
+RkRegister rk_probe_read(const RkProbe *probe, RkEmitter *emitter, RkRegister reg, RkRegister room);
 
 /** Returns an emitter for code that runs if `condition` holds. */
 RkEmitter rk_detour_begin(RkEmitter *emitter, RkCondition condition);
@@ -42,7 +45,8 @@ typedef void RkHelper(RkThread *thread, RkHelperCall *call);
 /** Emits a gate for each helper. */
 void rk_helpers_init(RkEmitter *emitter);
 
-/* A call takes these steps in order. It changes no flag, and no register but those of the logs. */
+/* A call takes these steps in order. It changes no flag, and no register but the lasting ones of
+ * reserve.h. */
 void rk_helper_begin(RkEmitter *emitter);
 void rk_helper_pass(RkEmitter *emitter, RkRegister reg);
 void rk_helper_pass_constant(RkEmitter *emitter, uint32_t value);
@@ -61,6 +65,11 @@ static inline uint64_t rk_helper_sp(const RkThread *thread)
 static inline RkOperand rk_in_thread(int64_t offset)
 {
     return (RkOperand){RK_NO_REGISTER, RK_NO_REGISTER, 0, (int32_t)offset, .is_in_thread = true};
+}
+
+static inline RkOperand rk_in_table(int64_t offset, RkRegister base)
+{
+    return (RkOperand){base, RK_NO_REGISTER, 0, (int32_t)offset, .is_in_thread = true};
 }
 
 static inline RkOperand rk_in_words(int64_t offset, RkRegister index)

@@ -1,6 +1,7 @@
 #include "agents/count/probes/probe.h"
 
 #include "agents/count/probes/allocations.h"
+#include "agents/count/probes/branch_log.h"
 #include "agents/count/probes/calls.h"
 #include "agents/count/probes/collection.h"
 #include "agents/count/probes/memory_events.h"
@@ -16,7 +17,7 @@ enum {
 /* A register takes some eight cycles to go through memory, so neighbours borrow different ones. */
 static RkRegister next_to_borrow(uint16_t taken, uint16_t busy)
 {
-    static const uint8_t choices[] = {RK_R8,  RK_RSI, RK_R15, RK_RDI, RK_R14, RK_RCX,
+    static const uint8_t choices[] = {RK_RSI, RK_R15, RK_RDI, RK_R14, RK_RCX,
                                       RK_RBX, RK_R13, RK_RDX, RK_RBP, RK_R12};
     static unsigned turn;
     for (unsigned tries = 0;; tries++) {
@@ -26,31 +27,56 @@ static RkRegister next_to_borrow(uint16_t taken, uint16_t busy)
     }
 }
 
+static RkRegister unused_among_reserved(uint16_t taken)
+{
+    unsigned unused = rk_reserved_registers() & ~rk_lasting_registers() & ~taken;
+    return (RkRegister)__builtin_ctz(unused | 1U << RK_NO_REGISTER);
+}
+
 RkProbe rk_probe_begin(RkEmitter *emitter, unsigned count, bool keeps_flags, uint16_t taken,
                        uint16_t busy)
 {
-    RkProbe probe = {emitter, .rax = RK_RAX};
-    for (taken |= rk_log_registers(); probe.count < count + keeps_flags; probe.count++) {
-        unsigned unused = rk_reserved_registers() & ~taken;
-        RkRegister reg = unused ? (RkRegister)__builtin_ctz(unused) : next_to_borrow(taken, busy);
+    RkProbe probe = {emitter, .count = count, .rax = RK_RAX};
+    for (unsigned i = 0; i < count; i++) {
+        RkRegister reg = unused_among_reserved(taken);
+        reg = reg == RK_NO_REGISTER ? next_to_borrow(taken, busy) : reg;
         taken |= 1U << reg;
-        rk_emit_borrow(emitter, probe.scratch[probe.count] = reg);
+        rk_emit_borrow(emitter, probe.scratch[i] = reg);
     }
-    if (keeps_flags) {
-        rk_emit_between(emitter, RK_OP_LOAD, probe.rax = probe.scratch[count], RK_RAX);
-        RK_EMIT(emitter, RK_FLAGS_INTO_RAX);
-    }
+    if (!keeps_flags)
+        return probe;
+    probe.rax = unused_among_reserved(taken);
+    if (probe.rax == RK_NO_REGISTER)
+        rk_emit_spill(emitter, RK_RAX);
+    else
+        rk_emit_between(emitter, RK_OP_LOAD, probe.rax, RK_RAX);
+    RK_EMIT(emitter, RK_FLAGS_INTO_RAX);
     return probe;
 }
 
 void rk_probe_end(const RkProbe *probe)
 {
-    if (probe->rax != RK_RAX) {
+    if (probe->rax != RK_RAX)
         RK_EMIT(probe->emitter, RK_FLAGS_FROM_RAX);
+    if (probe->rax == RK_NO_REGISTER)
+        rk_emit_unspill(probe->emitter, RK_RAX);
+    else if (probe->rax != RK_RAX)
         rk_emit_between(probe->emitter, RK_OP_LOAD, RK_RAX, probe->rax);
-    }
     for (unsigned i = 0; i < probe->count; i++)
         rk_emit_give_back(probe->emitter, probe->scratch[i]);
+}
+
+RkRegister rk_probe_read(const RkProbe *probe, RkEmitter *emitter, RkRegister reg, RkRegister room)
+{
+    bool is_spilled =
+        rk_reserved_registers() >> reg & 1 || (reg == RK_RAX && probe->rax == RK_NO_REGISTER);
+    for (unsigned i = 0; i < probe->count; i++)
+        is_spilled |= probe->scratch[i] == reg;
+    if (!is_spilled)
+        return reg == RK_RAX ? probe->rax : reg;
+    rk_emit_with_thread(emitter, RK_OP_LOAD, room,
+                        offsetof(RkThread, spills) + reg * sizeof(uint64_t));
+    return room;
 }
 
 RkEmitter rk_detour_begin(RkEmitter *emitter, RkCondition condition)
@@ -66,10 +92,10 @@ void rk_detour_end(RkEmitter *detour, const RkEmitter *emitter)
     rk_cache_close_detour(detour);
 }
 
-static RkHelper *const helpers[] = {rk_help_count,           rk_help_access,    rk_help_lanes,
-                                    rk_help_repeat,          rk_help_replay,    rk_help_call,
-                                    rk_help_return,          rk_help_jump,      rk_help_tail_call,
-                                    rk_help_enter_allocator, rk_help_stack_size};
+static RkHelper *const helpers[] = {rk_help_count,     rk_help_access,          rk_help_lanes,
+                                    rk_help_repeat,    rk_help_claim_branch,    rk_help_fetch,
+                                    rk_help_call,      rk_help_return,          rk_help_jump,
+                                    rk_help_tail_call, rk_help_enter_allocator, rk_help_stack_size};
 static const uint8_t *gates[RK_LENGTH(helpers)];
 
 static void emit_on_stack(RkEmitter *emitter, unsigned opcode, RkRegister reg)

@@ -1,9 +1,10 @@
 #include "agents/count/probes/repeats.h"
 
+#include "agents/count/probes/branch_log.h"
 #include "agents/count/probes/collection.h"
 #include "agents/count/probes/simulation.h"
 #include "agents/count/probes/tallies.h"
-#include "agents/count/report.h"
+#include "agents/count/reserve.h"
 
 /* How many more elements lie wholly in the line of this one. */
 static uint64_t rounds_in_line(uint64_t address, int64_t stride)
@@ -16,8 +17,8 @@ static uint64_t rounds_in_line(uint64_t address, int64_t stride)
                : (stride < 0 ? offset : line_size - offset - size) >> __builtin_ctzll(size);
 }
 
-static void simulate_elements(RkThread *thread, const RkRepeat *repeat, uint64_t rounds,
-                              bool is_backward)
+static void simulate_elements(RkThread *thread, uint64_t *time, const RkRepeat *repeat,
+                              uint64_t rounds, bool is_backward)
 {
     uint64_t source = thread->probes.repeat.source;
     uint64_t destination = thread->probes.repeat.destination;
@@ -36,11 +37,11 @@ static void simulate_elements(RkThread *thread, const RkRepeat *repeat, uint64_t
         uint64_t offset = round * (uint64_t)stride;
         same = rounds;
         if (repeat->reads_source) {
-            rk_simulate_access(thread, source + offset, read, repeat->element_size);
+            rk_simulate_access(thread, time, source + offset, read, repeat->element_size);
             same = rounds_in_line(source + offset, stride);
         }
         if (uses_destination) {
-            rk_simulate_access(thread, destination + offset, other, repeat->element_size);
+            rk_simulate_access(thread, time, destination + offset, other, repeat->element_size);
             same = RK_MIN(same, rounds_in_line(destination + offset, stride));
         }
     }
@@ -49,7 +50,9 @@ static void simulate_elements(RkThread *thread, const RkRepeat *repeat, uint64_t
 static bool mispredicts(RkThread *thread, bool is_taken)
 {
     RkPredictor *predictor = rk_predictor(thread);
-    return rk_mispredicts(predictor, &predictor->history, thread->probes.repeat.pc, is_taken);
+    uint8_t branch = rk_branch_of(thread->probes.repeat.pc, is_taken);
+    uint8_t *state = rk_state_for(predictor, &predictor->history, branch);
+    return (*state = rk_next_state(*state, branch)) & RK_MISPREDICTED;
 }
 
 /* A round tests whether any is left and, if it compares, whether to go on. Only the last test
@@ -77,19 +80,21 @@ static RkRepeat repeat_in(const RkThread *thread)
     return repeat;
 }
 
-static void simulate_accesses(RkThread *thread, uint64_t rounds, uint64_t rsi, uint64_t rdi)
+static void simulate_accesses(RkThread *thread, uint64_t *time, uint64_t rounds, uint64_t rsi,
+                              uint64_t rdi)
 {
     const RkOpenRepeat *open = &thread->probes.repeat;
     RkRepeat repeat = repeat_in(thread);
     if (!rk_simulates_caches())
         return;
-    rk_simulate_access(thread, RK_FETCHED | open->pc, open->counter, repeat.length);
-    simulate_elements(thread, &repeat, rounds, rsi < open->source || rdi < open->destination);
+    rk_simulate_access(thread, time, open->pc, open->counter, repeat.length);
+    simulate_elements(thread, time, &repeat, rounds, rsi < open->source || rdi < open->destination);
 }
 
 void rk_simulate_unfinished_repeat(RkThread *thread, uint64_t rounds)
 {
-    simulate_accesses(thread, rounds, thread->registers[RK_RSI], thread->registers[RK_RDI]);
+    simulate_accesses(thread, &thread->parked[RK_CACHE_TIME], rounds, thread->registers[RK_RSI],
+                      thread->registers[RK_RDI]);
     if (rk_simulates_branches())
         simulate_tests(thread, rounds << (repeat_in(thread).condition != RK_ALWAYS), false);
     rk_settle_misses(thread);
@@ -100,7 +105,7 @@ void rk_help_repeat(RkThread *thread, RkHelperCall *call)
     enum {
         SAVED_ZERO_FLAG = 0x4000
     };
-    rk_logs_replay(thread, call, 0);
+
     RkRepeat repeat = repeat_in(thread);
     uint64_t rounds = thread->rounds_before - call->rcx;
     rounds = repeat.has_short_address ? (uint32_t)rounds : rounds;
@@ -108,7 +113,9 @@ void rk_help_repeat(RkThread *thread, RkHelperCall *call)
     bool ran_out = !compares || !rounds ||
                    (repeat.condition == RK_IF_EQUAL) == !!(call->flags & SAVED_ZERO_FLAG);
     rk_count(thread, thread->probes.repeat.counter, (int64_t)(rounds + ran_out));
-    simulate_accesses(thread, rounds, call->rsi, call->rdi);
-    if (rk_simulates_branches())
-        simulate_tests(thread, (rounds << compares) - !ran_out, true);
+    simulate_accesses(thread, &call->r10, rounds, call->rsi, call->rdi);
+    if (!rk_simulates_branches())
+        return;
+    rk_branch_log_replay(thread, call);
+    simulate_tests(thread, (rounds << compares) - !ran_out, true);
 }

@@ -6,7 +6,7 @@
 enum {
     RK_MOST_ACCESSES = 2,
     RK_VECTOR_SIZE = 64,
-    RK_MOST_WAITING_MISSES = 32,
+    RK_MOST_WAITING_MISSES = 64,
 };
 
 typedef struct {
@@ -56,18 +56,9 @@ typedef struct {
     uint64_t address;
     uint64_t first_tag;
     uint32_t key;
-    uint32_t size;
+    uint16_t size;
+    uint16_t weight;
 } RkMiss;
-
-typedef struct {
-    uint64_t full_sum;    /* Of the two logs' registers. */
-    uint64_t weight;      /* Of all that is in them. */
-    uint64_t time;        /* Of the first-level caches. */
-    uint32_t uncommitted; /* Accesses by the finished part of a block that has faulted. */
-    uint32_t miss_count;
-    /* They wait for the last level, whose sets are fetched meanwhile. */
-    RkMiss misses[RK_MOST_WAITING_MISSES];
-} RkLogState;
 
 /** A string instruction that is under way. */
 typedef struct {
@@ -82,11 +73,16 @@ typedef struct {
     uint64_t stack_top;
     uint64_t first_tag; /* Of the current node. */
     uint64_t fs_base;
-    uint32_t node; /* The current one, for the logs. */
+    uint64_t logged_weight; /* Of the branches in the log. */
+    uint32_t node;          /* The current one, for that log. */
 
     bool is_toggled_off;
     RkOpenRepeat repeat;
-    RkLogState logs;
+    /* They wait for the last level, whose sets are fetched meanwhile. */
+    RkMiss misses[RK_MOST_WAITING_MISSES];
+    uint32_t miss_count;
+    /* Registers that a block has used for an address, and changed since. */
+    uint64_t captured[RK_BLOCK_MOST_INSTRUCTIONS * RK_MOST_ACCESSES * 2];
     uint8_t lane_indexes[RK_VECTOR_SIZE];
     uint8_t lane_mask[RK_VECTOR_SIZE];
     RkTallies tallies;

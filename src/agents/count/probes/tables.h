@@ -2,7 +2,6 @@
 #pragma once
 
 #include "agents/count/probes/cache_model.h"
-#include "agents/count/probes/logs.h"
 #include "agents/count/probes/predictor.h"
 #include "agents/count/thread.h"
 
@@ -14,17 +13,13 @@ enum {
 typedef struct {
     int64_t recent_tallies; /* Pointers, by the low bits of a tag. */
     int64_t predictor;
-    int64_t logs;
-    int64_t hints;
-    int64_t starts;
-    int64_t times;
-    int64_t last_level;
+    int64_t branch_log;
+    int64_t entries[RK_LL];
+    int64_t sets[RK_CACHE_LEVELS];
     RkCacheShape shapes[RK_CACHE_LEVELS];
-    uint32_t hint_bits;
+    bool is_usual[RK_LL];
     uint32_t longest_access; /* The shortest line. */
-    /* By the top byte of a logged key: how far into a line the access can start, and end in it. */
-    uint64_t last_offsets[UINT8_MAX + 1];
-    uint64_t size; /* Of all, in whole pages. */
+    uint64_t size;           /* Of all, in whole pages. */
 } RkTables;
 
 extern RkTables rk_tables;
@@ -40,9 +35,4 @@ static inline void *rk_table_of(RkThread *thread, int64_t offset)
 static inline RkPredictor *rk_predictor(RkThread *thread)
 {
     return rk_table_of(thread, rk_tables.predictor);
-}
-
-static inline RkLogs *rk_logs(RkThread *thread)
-{
-    return rk_table_of(thread, rk_tables.logs);
 }
