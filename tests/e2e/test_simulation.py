@@ -137,6 +137,11 @@ class Simulation(CountCase):
         self.assertGreaterEqual(spin["Bcm"], 8 * 8)
         self.assertIn("caches of its own", profile.notes)
 
+    def test_a_thread_learns_nothing_from_one_that_has_ended(self):
+        profile = self.record(["--branch"], program("count_family.c"), "threads_in_locked_memory")
+        spin = next(row["self"] for row in profile.functions if row["function"] == "spin")
+        self.assertGreaterEqual(spin["Bcm"], 50 * 8)
+
     def test_the_summary_has_the_miss_rates(self):
         profile = self.record(["--cache", "--branch"], "true")
         totals = profile.totals

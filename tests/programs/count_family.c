@@ -36,6 +36,17 @@ static void brief_threads(void)
     }
 }
 
+/* The kernel does not discard locked pages. Without the right to lock, this is an easier case. */
+static void threads_in_locked_memory(void)
+{
+    mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT);
+    for (int i = 0; i < 50; i++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, work, (void *)1000) == 0);
+        pthread_join(thread, NULL);
+    }
+}
+
 static volatile int finished_workers;
 
 static void *work_and_tell(void *rounds)
@@ -189,6 +200,7 @@ int main(int argc, char **argv)
     (void)argc;
     return play(argv, (Scene[]){SCENE(eight_threads),
                                 SCENE(brief_threads),
+                                SCENE(threads_in_locked_memory),
                                 SCENE(spinning_on_a_flag),
                                 SCENE(executed),
                                 SCENE(processes),

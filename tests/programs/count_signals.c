@@ -350,6 +350,21 @@ static void fault_in_the_vdso(void)
     printf("%d\n", result == *now);
 }
 
+/* With this flag, any unaligned access raises SIGBUS, also one by a probe or its helper. */
+__asm__("with_alignment_checks: pushfq; orl $0x40000, (%rsp); popfq\n"
+        "vpxor %xmm1, %xmm1, %xmm1; vpcmpeqd %ymm2, %ymm2, %ymm2\n"
+        "vpgatherdd %ymm2, (%rdi, %ymm1, 4), %ymm0; vzeroupper\n"
+        "mov %rdi, %rsi; mov $4, %ecx; rep lodsq\n"
+        "mov $3000, %ecx; 1: loop 1b\n"
+        "pushfq; andl $~0x40000, (%rsp); popfq; ret");
+long with_alignment_checks(const long numbers[4]);
+
+static void alignment_checks(void)
+{
+    if (__builtin_cpu_supports("avx2"))
+        printf("%ld\n", with_alignment_checks((long[]){1, 2, 3, 4}));
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -365,5 +380,6 @@ int main(int argc, char **argv)
                                 SCENE(unwinding_through_a_handler),
                                 SCENE(coroutines),
                                 SCENE(fault_in_the_vdso),
+                                SCENE(alignment_checks),
                                 {0}});
 }

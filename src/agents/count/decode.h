@@ -53,11 +53,16 @@ typedef struct {
 
 /** The elements of a gather, a scatter or a masked move. */
 typedef struct {
-    uint8_t count; /* 0 for other instructions. */
-    uint8_t element_size;
-    uint8_t index_size; /* 0 if they lie in a row. */
-    uint8_t scale_bits : 2;
-    bool has_bit_mask : 1; /* Or else it is a vector, whose signs count. */
+    union {
+        struct {
+            uint8_t count; /* 0 for other instructions. */
+            uint8_t element_size;
+            uint8_t index_size; /* 0 if they lie in a row. */
+            uint8_t scale_bits : 2;
+            bool has_bit_mask : 1; /* Or else it is a vector, whose signs count. */
+        };
+        uint32_t shape; /* All that a helper needs. */
+    };
     uint8_t index_register;
     uint8_t mask_register;
 } RkLanes;

@@ -117,7 +117,6 @@ void rk_dispatch(RkThread *thread)
     thread->destination = rk_lookup_entry();
     for (;;) {
         Departure departure = run(thread);
-
         switch (departure.kind) {
         case RK_EXIT_BRANCH:
         case RK_EXIT_STALE:

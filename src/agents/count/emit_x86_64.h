@@ -13,7 +13,6 @@ typedef enum {
     RK_IF_NOT_BELOW = 3,
     RK_IF_EQUAL = 4,
     RK_IF_NOT_EQUAL = 5,
-
     RK_ALWAYS = 16,
 } RkCondition;
 
@@ -34,7 +33,6 @@ enum {
     RK_OP_COMPARE = 0x3b,
     RK_OP_WITH_CONSTANT = 0x81, /* Of 32 bits, with an RkArithmetic for the register. */
     RK_OP_TEST = 0x85,
-
     RK_OP_STORE = 0x89,
     RK_OP_LOAD = 0x8b,
     RK_OP_ADDRESS = 0x8d,
@@ -44,9 +42,7 @@ enum {
     RK_OP_JRCXZ = 0xe3,
     RK_OP_SHORT_JUMP = 0xeb,
     RK_OP_INCREMENT = 0xff,
-
     RK_OP_MULTIPLY = 0x0faf,
-
     RK_OP_LOAD_WORD = 0x0fb7,
 };
 
@@ -81,7 +77,7 @@ void rk_emit_with_constant(RkEmitter *emitter, RkArithmetic operation, RkRegiste
                            uint32_t value);
 void rk_emit_wide_with_constant(RkEmitter *emitter, RkArithmetic operation, RkRegister reg,
                                 uint32_t value);
-/** What gets into the highest `bits` is undefined. */
+/** It may rotate instead, so the highest `bits` must go unused. */
 void rk_emit_shift_right(RkEmitter *emitter, RkRegister to, RkRegister from, unsigned bits);
 
 /** Of 64 bits, with a register in place of memory. */

@@ -9,8 +9,8 @@
 
 #include "agents/count/cache.h"
 
-/* These are in use from the branch to the landing. The keeper has the value of the second, where it
- * is reserved. */
+/* These are in use from the branch to the landing. If r8 is reserved, it keeps the program's rcx
+ * meanwhile; otherwise that is spilled. */
 #define RK_TARGET_REGISTER RK_R11
 #define RK_LOOKUP_REGISTER RK_RCX
 #define RK_LOOKUP_KEEPER RK_R8

@@ -42,7 +42,6 @@ void rk_lookup_init(RkEmitter *emitter)
         table[i] = miss;
 
     entry = emitter->at;
-
     rk_lookup_emit_borrow(emitter);
     rk_emit_with_thread(emitter, RK_OP_LOAD, RK_TARGET_REGISTER, offsetof(RkThread, pc));
     rk_lookup_emit_jump(emitter);

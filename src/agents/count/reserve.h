@@ -11,7 +11,7 @@
 #include "agents/count/emit_x86_64.h"
 #include "agents/count/report.h"
 
-/* The other two are scratch. */
+/* These have a job in simulations; r8 and r11 are always scratch. */
 #define RK_BRANCH_LOG RK_R9
 #define RK_CACHE_TIME RK_R10
 

@@ -123,7 +123,6 @@ static void emit_load_target(RkEmitter *emitter, const RkInstruction *branch)
 static void emit_indirect(RkEmitter *emitter, const RkInstruction *branch, RkMark *mark)
 {
     mark->spill = RK_TARGET_REGISTER + 1;
-
     if (branch->kind != RK_RETURN) {
         emit_load_target(emitter, branch);
         if (branch->kind == RK_INDIRECT_CALL)

@@ -41,9 +41,10 @@ static void free_resources(RkThread *thread)
         rk_syscall(SYS_munmap, thread->record, RK_PAGE + thread->counter_bytes);
     rk_tallies_free(thread);
     rk_calls_free(thread);
-    if (rk_tables.size)
-        rk_syscall(SYS_madvise, (char *)thread - RK_STACKS_SIZE - rk_tables.size, rk_tables.size,
-                   MADV_DONTNEED);
+    /* The kernel refuses to discard what `mlockall` has locked. */
+    char *tables = (char *)thread - RK_STACKS_SIZE - rk_tables.size;
+    if (rk_tables.size && rk_syscall(SYS_madvise, tables, rk_tables.size, MADV_DONTNEED))
+        memset(tables, 0, rk_tables.size);
 }
 
 static RkThread *add_slot(void)
@@ -76,7 +77,6 @@ RkThread *rk_thread_new(void)
     RkThread *next = thread->next;
     *thread = (RkThread){
         .self = thread, .next = next, .probes.stack_top = (uint64_t)thread - sizeof(uint64_t)};
-
     return thread;
 }
 

@@ -71,8 +71,8 @@ static void split_at_branch_targets(RkDecodedTrace *trace)
     }
 }
 
-/* Only within a file's own code, which does not change without the rest; and not past an
- * instruction whose fault would show the flags. */
+/* Only within a file's own code, which does not change without the rest. It stops at an operand in
+ * memory, whose fault would show the flags; an overflow of the stack still does. */
 static bool leads_to_dead_flags(const RkDecodedTrace *trace, uint64_t pc)
 {
     enum {

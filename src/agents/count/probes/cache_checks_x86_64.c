@@ -128,9 +128,7 @@ static void simulate_access(const Checker *checker, RkEmitter *emitter, unsigned
 {
     const RkEffects *effects = checker->block->instructions[step].effects;
     const RkAccess *access = &effects->accesses[number];
-    uint32_t size = cut(access->size);
-    if (effects->lanes.count)
-        memcpy(&size, &effects->lanes, sizeof size);
+    uint32_t size = effects->lanes.count ? effects->lanes.shape : cut(access->size);
     rk_emit_wide(emitter, RK_OP_ADDRESS, checker->probe->scratch[0],
                  rk_address_of(checker->probe, emitter, checker->block, step, number));
     call_simulation(checker, emitter, effects->lanes.count ? rk_help_lanes : rk_help_access, size,

@@ -40,10 +40,12 @@ RK_HOT uint8_t *rk_state_for(RkPredictor *predictor, uint64_t *history, uint64_t
 
 RK_HOT uint8_t rk_next_state(uint8_t state, uint64_t branch)
 {
-#define RK_TWICE(...) __VA_ARGS__, __VA_ARGS__
-    static const uint8_t next_states[] = {
-        RK_TWICE(0, 0, 1 | RK_MISPREDICTED, 2 | RK_MISPREDICTED), [RK_TAKEN] = RK_TWICE(
-                                                                      1 | RK_MISPREDICTED,
-                                                                      2 | RK_MISPREDICTED, 3, 3)};
-    return (next_states + (branch & RK_TAKEN))[state];
+    enum {
+        WRONG = RK_MISPREDICTED
+    };
+    /* By outcome and state, with or without the mark. */
+    static const uint8_t next_states[2][RK_TAKEN] = {
+        {0, 0, 1 | WRONG, 2 | WRONG, 0, 0, 1 | WRONG, 2 | WRONG},
+        {1 | WRONG, 2 | WRONG, 3, 3, 1 | WRONG, 2 | WRONG, 3, 3}};
+    return next_states[branch / RK_TAKEN][state];
 }

@@ -2,8 +2,8 @@
  *
  * A probe borrows a few registers and does what is common in line. For the rest it takes a detour
  * out of line. A helper is a function in C, called through a gate on a stack just below the thread.
- * It must not take the lock, nor use string instructions, since the direction flag is the
- * program's. */
+ * It must not take the lock, nor use string instructions or unaligned data, since the flags for
+ * direction and for alignment checks are the program's. */
 #pragma once
 
 #include "agents/count/cache.h"

@@ -4,7 +4,7 @@
 #include "agents/count/probes/probe.h"
 
 typedef struct {
-    uint8_t length;
+    _Alignas(uint32_t) uint8_t length;
     uint8_t element_size;
     uint8_t condition; /* To go on. */
     bool reads_source : 1;

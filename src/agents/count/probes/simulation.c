@@ -120,8 +120,7 @@ void rk_help_lanes(RkThread *thread, RkHelperCall *call)
     uint64_t key = call->arguments[KEY];
 
     const RkProbeState *state = &thread->probes;
-    RkLanes lanes;
-    memcpy(&lanes, &call->arguments[SIZE], sizeof lanes);
+    RkLanes lanes = {.shape = (uint32_t)call->arguments[SIZE]};
     bool is_one_access = lanes.has_bit_mask && !lanes.index_size;
     uint64_t start = UINT64_MAX;
     uint64_t end = 0;

@@ -15,5 +15,5 @@ void rk_settle_misses(RkThread *thread);
 /* These take a key, a size and an address. */
 RkHelper rk_help_fetch;
 RkHelper rk_help_access;
-/** With the start of an RkLanes for the size. It also counts the accesses. */
+/** With the shape of an RkLanes for the size. It also counts the accesses. */
 RkHelper rk_help_lanes;

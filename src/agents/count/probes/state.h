@@ -75,7 +75,6 @@ typedef struct {
     uint64_t fs_base;
     uint64_t logged_weight; /* Of the branches in the log. */
     uint32_t node;          /* The current one, for that log. */
-
     bool is_toggled_off;
     RkOpenRepeat repeat;
     /* They wait for the last level, whose sets are fetched meanwhile. */
@@ -83,7 +82,7 @@ typedef struct {
     uint32_t miss_count;
     /* Registers that a block has used for an address, and changed since. */
     uint64_t captured[RK_BLOCK_MOST_INSTRUCTIONS * RK_MOST_ACCESSES * 2];
-    uint8_t lane_indexes[RK_VECTOR_SIZE];
+    _Alignas(RK_VECTOR_SIZE) uint8_t lane_indexes[RK_VECTOR_SIZE];
     uint8_t lane_mask[RK_VECTOR_SIZE];
     RkTallies tallies;
     RkCalls calls;
