@@ -9,7 +9,6 @@ import json
 import statistics
 import subprocess
 import tempfile
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
