@@ -43,7 +43,8 @@ void rk_table_init(RkTable *table, size_t record_size, size_t key_size)
 void rk_table_init_with_none(RkTable *table, size_t record_size, size_t key_size)
 {
     rk_table_init(table, record_size, key_size);
-    rk_table_intern(table, g_alloca0(record_size));
+    g_autofree void *none = g_malloc0(record_size);
+    rk_table_intern(table, none);
 }
 
 void rk_table_clear(RkTable *table)

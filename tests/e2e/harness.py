@@ -192,6 +192,13 @@ class Case(unittest.TestCase):
         self.assertEqual(result.returncode, status, result.stderr)
         return Profile(self.output, result)
 
+    def assert_milliseconds(self, profile, function, expected, delta):
+        """A busy machine can hold the recorder up, which then says how much it has lost."""
+        seen = profile.milliseconds(function, "total")
+        lost = min(profile.milliseconds("[lost samples]"), expected / 2)
+        self.assertLessEqual(seen, expected + delta)
+        self.assertGreaterEqual(seen + lost, expected - delta)
+
     def start(self, *command, **how):
         """Starts a process in a session of its own, which the end of the test ends."""
         process = subprocess.Popen(

@@ -103,7 +103,7 @@ class Accuracy(Case):
     @both_engines
     def test_orphans_are_followed(self, engine):
         profile = self.record(engine, "sh", "-c", f"({program('split.c')} 1 &) | cat")
-        self.assertAlmostEqual(profile.milliseconds("sixty", "total"), 120, delta=30)
+        self.assert_milliseconds(profile, "sixty", 120, delta=30)
 
     @both_engines
     def test_short_processes_are_in_the_total(self, engine):

@@ -1,7 +1,7 @@
 """`reckon merge`, and what `reckon convert` leaves out when asked."""
 
 from cachegrind_files import cachegrind
-from harness import RECKON, Profile, must, program, run, within_memory
+from harness import RECKON, Profile, must, needs_address_limit, program, run, within_memory
 from versions import ENLARGE, INDEXER, VersionCase, edited
 
 
@@ -45,6 +45,7 @@ class Merge(VersionCase):
         second = self.measure("app", edited(INDEXER, ENLARGE))
         self.assertIn("indexer.cpp, differed", self.merge(first, second).notes)
 
+    @needs_address_limit
     def test_memory_follows_the_result(self):
         text = "".join(f"main;f{i % 100};g{i} 1\n" for i in range(2000))
         path = self.write("one", text)

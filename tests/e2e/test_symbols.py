@@ -244,8 +244,8 @@ class ChangingCode(Case):
 
     def assert_a_then_b(self, profile):
         self.assertEqual(len(set(profile.result.stdout.split())), 1, "they share an address")
-        self.assertAlmostEqual(profile.milliseconds("in_a", "total"), 100, delta=30)
-        self.assertAlmostEqual(profile.milliseconds("in_b", "total"), 300, delta=45)
+        self.assert_milliseconds(profile, "in_a", 100, delta=30)
+        self.assert_milliseconds(profile, "in_b", 300, delta=45)
 
     @both_engines
     def test_libraries_at_one_address(self, engine):

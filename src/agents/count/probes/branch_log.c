@@ -41,7 +41,7 @@ static void count_mispredictions(RkThread *thread, const RkLoggedBranch *branche
         for (unsigned row = 0; row < ROW; row++)
             bits |= (words[row] / RK_MISPREDICTED & each_byte) << row;
         for (; bits; bits &= bits - 1) {
-            unsigned bit = (unsigned)__builtin_ctzll(bits);
+            size_t bit = (size_t)__builtin_ctzll(bits);
             size_t at = group + bit % ROW * ROW + bit / ROW;
             if (at < count)
                 count_misprediction(thread, &branches[at]);

@@ -27,7 +27,7 @@ typedef struct {
 
 static inline uint8_t rk_branch_of(uint64_t pc, bool is_taken)
 {
-    return (uint8_t)(pc % RK_BRANCH_ADDRESSES + is_taken * RK_TAKEN);
+    return (uint8_t)(pc % RK_BRANCH_ADDRESSES + (is_taken ? RK_TAKEN : 0));
 }
 
 /** Also moves on the history, which is apart so that a loop can keep it in a register. */

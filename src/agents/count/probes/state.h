@@ -70,6 +70,8 @@ typedef struct {
 } RkOpenRepeat;
 
 typedef struct {
+    _Alignas(RK_VECTOR_SIZE) uint8_t lane_indexes[RK_VECTOR_SIZE];
+    uint8_t lane_mask[RK_VECTOR_SIZE];
     uint64_t stack_top;
     uint64_t first_tag; /* Of the current node. */
     uint64_t fs_base;
@@ -82,8 +84,6 @@ typedef struct {
     uint32_t miss_count;
     /* Registers that a block has used for an address, and changed since. */
     uint64_t captured[RK_BLOCK_MOST_INSTRUCTIONS * RK_MOST_ACCESSES * 2];
-    _Alignas(RK_VECTOR_SIZE) uint8_t lane_indexes[RK_VECTOR_SIZE];
-    uint8_t lane_mask[RK_VECTOR_SIZE];
     RkTallies tallies;
     RkCalls calls;
     RkMemoryWatch memory;
