@@ -64,7 +64,7 @@ class Stacks(Case):
     def test_real_programs(self, engine):
         for name, prepare in CPU_WORKLOADS.items():
             with self.subTest(name):
-                profile = self.record(engine, *prepare(self.folder, 1.5), **UNPRIVILEGED)
+                profile = self.record(engine, *prepare(self.folder, 1), **UNPRIVILEGED)
                 roots = profile.view("tree", "--depth", 1, "--metric", "samples")["rows"]
                 # The program's entry point comes first; the loader and gcc have their own.
                 self.assertIn(roots[0]["module"].split(".")[0], name)
