@@ -27,24 +27,25 @@ static void eight_threads(void)
         pthread_join(threads[i], NULL);
 }
 
-static void brief_threads(void)
+static void threads_in_turn(int count, long rounds)
 {
-    for (int i = 0; i < 2000; i++) {
+    for (int i = 0; i < count; i++) {
         pthread_t thread;
-        CHECK(pthread_create(&thread, NULL, work, (void *)10) == 0);
+        CHECK(pthread_create(&thread, NULL, work, (void *)rounds) == 0);
         pthread_join(thread, NULL);
     }
+}
+
+static void brief_threads(void)
+{
+    threads_in_turn(2000, 10);
 }
 
 /* The kernel does not discard locked pages. Without the right to lock, this is an easier case. */
 static void threads_in_locked_memory(void)
 {
     mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT);
-    for (int i = 0; i < 50; i++) {
-        pthread_t thread;
-        CHECK(pthread_create(&thread, NULL, work, (void *)1000) == 0);
-        pthread_join(thread, NULL);
-    }
+    threads_in_turn(50, 1000);
 }
 
 static volatile int finished_workers;

@@ -1,5 +1,6 @@
 #include "agents/count/probes/branch_checks.h"
 
+#include "agents/count/instrument.h"
 #include "agents/count/lookup.h"
 #include "agents/count/probes/branch_log.h"
 #include "agents/count/probes/checks.h"
@@ -54,12 +55,9 @@ void rk_check_indirect_branch(RkEmitter *emitter, uint64_t pc, uint32_t counter)
     rk_emit_between(emitter, RK_OP_LOAD, RK_LOOKUP_REGISTER, RK_TARGET_REGISTER);
     RK_EMIT(emitter, RK_REX_W, 0xf7, 0xd0 | RK_LOOKUP_REGISTER); /* not */
     rk_emit_wide(emitter, RK_OP_STORE, RK_LOOKUP_REGISTER, known);
-    if (rk_counts_plainly()) {
-        rk_emit_wide(emitter, RK_OP_LOAD, RK_LOOKUP_REGISTER, rk_counter_at(counter));
-        rk_emit_wide(emitter, RK_OP_ADDRESS, RK_LOOKUP_REGISTER, rk_at(RK_LOOKUP_REGISTER, 1));
-        rk_emit_wide(emitter, RK_OP_STORE, RK_LOOKUP_REGISTER, rk_counter_at(counter));
-    } else {
+    if (rk_counts_plainly())
+        rk_emit_count_in(emitter, RK_LOOKUP_REGISTER, counter);
+    else
         rk_helper_call(emitter, rk_help_count, counter);
-    }
     rk_land_short_jump(emitter, predicted);
 }

@@ -49,8 +49,10 @@ static void count_mispredictions(RkThread *thread, const RkLoggedBranch *branche
     }
 }
 
-static void predict_without_branching(RkThread *thread, const RkLoggedBranch *branches,
-                                      size_t count)
+/* Compiled twice. Storing every state takes no branch, but in a tight loop of the program's it
+ * waits for each store of the same state. */
+RK_HOT void predict(RkThread *thread, const RkLoggedBranch *branches, size_t count,
+                    bool stores_every_state)
 {
     uint8_t *states = (uint8_t *)log_of(thread)->states;
     RkPredictor *predictor = rk_predictor(thread);
@@ -59,26 +61,26 @@ static void predict_without_branching(RkThread *thread, const RkLoggedBranch *br
     for (size_t i = count; i--;) {
         uint64_t branch = branches[i].branch;
         uint8_t *state = rk_state_for(predictor, &history, branch);
-        states[i] = *state = rk_next_state(*state, branch);
-    }
-    predictor->history = history;
-    count_mispredictions(thread, branches, count);
-}
-
-/* In a tight loop of the program's, the other way waits for each store of the same state. */
-static void predict_skipping_stores(RkThread *thread, const RkLoggedBranch *branches, size_t count)
-{
-    RkPredictor *predictor = rk_predictor(thread);
-    uint64_t history = predictor->history;
-#pragma GCC unroll 4
-    for (size_t i = count; i--;) {
-        uint64_t branch = branches[i].branch;
-        uint8_t *state = rk_state_for(predictor, &history, branch);
         uint8_t next = rk_next_state(*state, branch);
-        if (RK_UNLIKELY(next != *state) && (*state = next) & RK_MISPREDICTED)
+        if (stores_every_state)
+            states[i] = *state = next;
+        else if (RK_UNLIKELY(next != *state) && (*state = next) & RK_MISPREDICTED)
             count_misprediction(thread, &branches[i]);
     }
     predictor->history = history;
+    if (stores_every_state)
+        count_mispredictions(thread, branches, count);
+}
+
+static void predict_without_branching(RkThread *thread, const RkLoggedBranch *branches,
+                                      size_t count)
+{
+    predict(thread, branches, count, true);
+}
+
+static void predict_skipping_stores(RkThread *thread, const RkLoggedBranch *branches, size_t count)
+{
+    predict(thread, branches, count, false);
 }
 
 /* Returns the register for an empty log. */

@@ -210,8 +210,7 @@ static unsigned find_run(const RkProbedBlock *block, unsigned start, Span *span)
             continue;
         if (!rk_distance_between(block, start, step, &distance))
             break;
-        Span wider = {RK_MIN(span->first, distance),
-                      RK_MAX(span->last, distance + cut(effects->accesses->size) - 1)};
+        Span wider = joined(*span, (Span){distance, distance + cut(effects->accesses->size) - 1});
         if ((wider.last - wider.first) >> shape->line_bits)
             break;
         *span = wider;

@@ -3,9 +3,8 @@
 
 #include "agents/count/probes/probe.h"
 
-/** Whether to count is only to add 1 at rk_counter_at(). */
+/** Whether to count is only to add 1 to the thread's counter. */
 bool rk_counts_plainly(void);
-RkOperand rk_counter_at(uint32_t counter);
 
 /** How many registers a probe needs for the next two. */
 unsigned rk_count_registers(void);

@@ -11,7 +11,7 @@ bool rk_counts_plainly(void)
            !rk_uses_weights();
 }
 
-RkOperand rk_counter_at(uint32_t counter)
+static RkOperand counter_at(uint32_t counter)
 {
     return rk_in_thread(RK_AT_COUNTERS + (int64_t)(counter * sizeof(uint64_t)));
 }
@@ -56,7 +56,7 @@ void rk_check_count(const RkProbe *probe, uint32_t counter, unsigned instruction
     } else if (rk_plan.counts_by_stack) {
         count_by_stack(probe, counter);
     } else {
-        add_weight(probe, rk_counter_at(counter));
+        add_weight(probe, counter_at(counter));
     }
 }
 
