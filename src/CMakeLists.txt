@@ -62,7 +62,8 @@ else()
                          record/end_processes.c record/unavailable/*.c
             USES rk_profile)
 endif()
-add_layer(bench FILES bench/*.c USES rk_formats rk_analysis rk_record PkgConfig::JANSSON)
+add_layer(bench FILES bench/*.c bench/*/*.c
+          USES rk_formats rk_analysis rk_record PkgConfig::JANSSON)
 add_layer(compat FILES compat/*.c USES rk_formats rk_analysis rk_record)
 
 add_subdirectory(api)

@@ -1,4 +1,4 @@
-#include "bench/comparison.h"
+#include "bench/results/comparison.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
 #include "cli/judging.h"

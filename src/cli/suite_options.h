@@ -1,7 +1,7 @@
 /* What the commands that run a suite share: choosing it, and showing its progress. */
 #pragma once
 
-#include "bench/suite_run.h"
+#include "bench/run/suite_run.h"
 #include "cli/options.h"
 #include "views/progress.h"
 

@@ -1,8 +1,8 @@
 /* The readers behind a verdict: tables, reckon.ini and result.json. */
 #include "analysis/gate/results.h"
 #include "analysis/gate/tables.h"
-#include "bench/result_file.h"
-#include "bench/suite.h"
+#include "bench/results/result_file.h"
+#include "bench/suite/suite.h"
 #include "formats/tcwg.h"
 #include "targets.h"
 #include "views/verdict.h"

@@ -1,7 +1,7 @@
 /* Measuring one benchmark: as many runs as a verdict needs, at one site or at two in turns. */
 #pragma once
 
-#include "bench/site.h"
+#include "bench/workspace/workspace.h"
 
 typedef struct {
     void (*show)(void *data, const char *activity);

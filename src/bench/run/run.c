@@ -1,9 +1,9 @@
-#include "bench/run.h"
+#include "bench/run/run.h"
 
 #include "base/output.h"
 #include "base/units.h"
-#include "bench/files.h"
-#include "bench/result_file.h"
+#include "bench/results/result_file.h"
+#include "bench/workspace/files.h"
 #include "formats/formats.h"
 #include "formats/reckon.h"
 #include "record/code_size.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/job.h"
-#include "bench/suite.h"
+#include "bench/suite/suite.h"
 
 typedef struct {
     const char *label;     /* For the progress display. May be NULL. */

@@ -1,5 +1,5 @@
 /* The syntax of reckon.ini. GKeyFile would not say on which line a mistake is. */
-#include "bench/suite.h"
+#include "bench/suite/suite.h"
 
 #include "base/lines.h"
 #include "formats/text_head.h"

@@ -1,9 +1,9 @@
-#include "bench/supply.h"
+#include "bench/run/shared_inputs.h"
 
 #include "analysis/align.h"
 #include "base/fd.h"
 #include "base/units.h"
-#include "bench/files.h"
+#include "bench/workspace/files.h"
 
 #include <stdio.h>
 

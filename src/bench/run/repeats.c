@@ -1,11 +1,11 @@
-#include "bench/repeats.h"
+#include "bench/run/repeats.h"
 
 #include "analysis/gate/measure.h"
 #include "base/units.h"
-#include "bench/files.h"
-#include "bench/result_file.h"
-#include "bench/run.h"
-#include "bench/supply.h"
+#include "bench/results/result_file.h"
+#include "bench/run/run.h"
+#include "bench/run/shared_inputs.h"
+#include "bench/workspace/files.h"
 #include "profile/conditions.h"
 #include "profile/timeline.h"
 

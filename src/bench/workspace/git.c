@@ -1,4 +1,4 @@
-#include "bench/git.h"
+#include "bench/workspace/git.h"
 
 #include "bench/interrupts.h"
 

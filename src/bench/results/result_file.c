@@ -1,8 +1,8 @@
-#include "bench/result_file.h"
+#include "bench/results/result_file.h"
 
 #include "base/escape.h"
 #include "base/output.h"
-#include "bench/suite.h"
+#include "bench/suite/suite.h"
 #include "formats/formats.h"
 
 #include <jansson.h>

@@ -1,7 +1,7 @@
-#include "bench/site.h"
+#include "bench/workspace/workspace.h"
 
-#include "bench/files.h"
-#include "bench/git.h"
+#include "bench/workspace/files.h"
+#include "bench/workspace/git.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* One run of a benchmark at one site, under a recorder or plain. */
 #pragma once
 
-#include "bench/site.h"
+#include "bench/workspace/workspace.h"
 
 /* No program or library from the checkout ran. */
 #define RK_FACT_NO_OWN_CODE "no_own_code"

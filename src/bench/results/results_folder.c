@@ -1,7 +1,7 @@
-#include "bench/results_folder.h"
+#include "bench/results/results_folder.h"
 
-#include "bench/files.h"
-#include "bench/result_file.h"
+#include "bench/results/result_file.h"
+#include "bench/workspace/files.h"
 
 #include <errno.h>
 #include <stdio.h>

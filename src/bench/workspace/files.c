@@ -1,4 +1,4 @@
-#include "bench/files.h"
+#include "bench/workspace/files.h"
 
 #include "base/fd.h"
 #include "bench/interrupts.h"

@@ -1,8 +1,8 @@
-#include "bench/checkout.h"
+#include "bench/workspace/checkout.h"
 
 #include "base/fd.h"
-#include "bench/files.h"
-#include "bench/git.h"
+#include "bench/workspace/files.h"
+#include "bench/workspace/git.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,9 +1,9 @@
-#include "bench/comparison.h"
+#include "bench/results/comparison.h"
 
 #include "analysis/gate/results.h"
 #include "analysis/gate/tables.h"
-#include "bench/result_file.h"
-#include "bench/results_folder.h"
+#include "bench/results/result_file.h"
+#include "bench/results/results_folder.h"
 #include "formats/formats.h"
 #include "formats/tcwg.h"
 #include "formats/text_head.h"

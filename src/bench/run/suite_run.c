@@ -1,14 +1,14 @@
-#include "bench/suite_run.h"
+#include "bench/run/suite_run.h"
 
 #include "base/fd.h"
 #include "base/units.h"
-#include "bench/checkout.h"
-#include "bench/comparison.h"
-#include "bench/files.h"
-#include "bench/git.h"
-#include "bench/repeats.h"
-#include "bench/result_file.h"
-#include "bench/results_folder.h"
+#include "bench/results/comparison.h"
+#include "bench/results/result_file.h"
+#include "bench/results/results_folder.h"
+#include "bench/run/repeats.h"
+#include "bench/workspace/checkout.h"
+#include "bench/workspace/files.h"
+#include "bench/workspace/git.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "bench/suite.h"
+#include "bench/suite/suite.h"
 
 #include "analysis/gate/thresholds.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/gate/gate.h"
-#include "bench/suite.h"
+#include "bench/suite/suite.h"
 
 typedef struct {
     /* `done` of `total` benchmarks are finished. */
