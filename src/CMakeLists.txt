@@ -45,7 +45,7 @@ if(RECKON_RECORDERS)
   add_layer(symbols FILES symbols/*.c
             USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${DEFLATE} ${CMAKE_DL_LIBS})
   add_layer(record
-            FILES record/*.c record/cpu/*.c record/heap/*.c record/count/*.c
+            FILES record/*.c record/cpu/*.c record/heap/*.c record/count/*.c record/trace/*.c
                   agents/heap/ledger.c agents/heap/reach.c agents/heap/environment.c
                   agents/count/cpu_x86_64.c agents/count/program.c
             USES rk_symbols rk_unwind Threads::Threads ${ZYDIS})
@@ -59,7 +59,7 @@ if(RECKON_RECORDERS)
                               COMPILE_DEFINITIONS RK_TRANSLATOR="${translator}")
 else()
   add_layer(record FILES record/proc.c record/find_process.c record/count/geometry.c
-                         record/end_processes.c record/unavailable/*.c
+                         record/end_processes.c record/trace/*.c record/unavailable/*.c
             USES rk_profile)
 endif()
 add_layer(bench FILES bench/*.c bench/*/*.c

@@ -83,7 +83,7 @@ pid_t rk_child_pid(const RkChild *child)
     return child->pid;
 }
 
-static bool explain_exec_failure(const char *program, int code, GError **error)
+bool rk_explain_failed_exec(const char *program, int code, GError **error)
 {
     if (code != ENOENT)
         return rk_fail(error, RK_ERROR_NOT_RUNNABLE, "cannot run %s: %s", program,
@@ -108,7 +108,7 @@ bool rk_child_release(RkChild *child, GError **error)
     int code;
     send(gate, "", 1, MSG_NOSIGNAL);
     child->has_program = TEMP_FAILURE_RETRY(read(gate, &code, sizeof code)) != sizeof code;
-    return child->has_program || explain_exec_failure(child->program, code, error);
+    return child->has_program || rk_explain_failed_exec(child->program, code, error);
 }
 
 int rk_child_wait(RkChild *child)

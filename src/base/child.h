@@ -26,6 +26,9 @@ pid_t rk_child_pid(const RkChild *child);
 /** Lets the child execute its program. Fails with RK_ERROR_NOT_FOUND or RK_ERROR_NOT_RUNNABLE. */
 bool rk_child_release(RkChild *child, GError **error);
 
+/** Sets that error for an exec that has failed with the errno `code`, and returns false. */
+bool rk_explain_failed_exec(const char *program, int code, GError **error);
+
 /** Waits for the end and returns the wait status. */
 int rk_child_wait(RkChild *child);
 

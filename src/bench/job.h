@@ -2,9 +2,8 @@
  * afterwards. Interrupts must be held. */
 #pragma once
 
-#include "base/error.h"
-
-#include <stdint.h>
+#include "bench/digest.h"
+#include "record/trace/tracer.h"
 
 typedef struct {
     char **argv;
@@ -14,7 +13,9 @@ typedef struct {
     const char *input; /* NULL for none. */
     bool drops_output; /* Standard output, whose reading would disturb a timed run. */
     double time_limit_s;
-    int exit_status; /* The one that is expected. */
+    int exit_status;          /* The one that is expected. */
+    RkDigester *digester;     /* It gets all the output. May be NULL. */
+    RkTraceObserver observer; /* With one, the job is traced. */
 } RkJob;
 
 typedef struct {
@@ -30,5 +31,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkOutcome, rk_outcome_clear)
 /** Fails only for an interrupt or a lack of resources; the job's own failure is in `outcome`. */
 bool rk_job_run(const RkJob *job, RkOutcome *outcome, GError **error);
 
-/** The words of a command line; or, where it needs a shell, the words that have one run it. */
-GStrv rk_command_words(const char *command);
+/** Such as "ended with status 3". The caller frees it. */
+char *rk_describe_ending(int wait_status);

@@ -1,12 +1,11 @@
 #include "base/child.h"
 #include "base/escape.h"
 #include "bench/interrupts.h"
+#include "bench/results/results_folder.h"
 #include "cli/commands.h"
 #include "cli/suite_options.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static const RkSyntax syntax = {
     .usage = "bench [OPTIONS] [NAME...]\n"
@@ -19,7 +18,7 @@ static const RkSyntax syntax = {
                 "reckon gate baseline results",
 };
 
-static bool parse_shard(const char *text, RkPlanOfRuns *plan, GError **error)
+static bool parse_shard(const char *text, RkRunPlan *plan, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(text ? text : "1/1", "/", -1);
     guint64 shard, count;
@@ -31,17 +30,6 @@ static bool parse_shard(const char *text, RkPlanOfRuns *plan, GError **error)
     plan->shard = (unsigned)shard;
     plan->shard_count = (unsigned)count;
     return true;
-}
-
-/* Earlier results are never overwritten by default. */
-static char *make_new_folder(void)
-{
-    for (unsigned number = 1;; number++) {
-        g_autofree char *name =
-            number > 1 ? g_strdup_printf("reckon-results.%u", number) : g_strdup("reckon-results");
-        if (mkdir(name, 0777) == 0 || errno != EEXIST)
-            return g_steal_pointer(&name);
-    }
 }
 
 int rk_command_bench(char **argv, GError **error)
@@ -61,7 +49,7 @@ int rk_command_bench(char **argv, GError **error)
         return RK_EXIT_BAD_INPUT;
 
     rk_interrupts_hold();
-    g_autofree char *folder = chosen.output ? g_strdup(chosen.output) : make_new_folder();
+    g_autofree char *folder = chosen.output ? g_strdup(chosen.output) : rk_results_new_folder();
     bool is_done = rk_bench(&chosen.plan, folder, error);
     rk_progress_bar_hide(&chosen.bar);
     rk_interrupts_release();

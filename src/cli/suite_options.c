@@ -18,13 +18,18 @@ RkSuiteOptions rk_suite_options(char **argv)
         argv++;
     char **command = *argv ? argv + 1 : argv;
     *argv = NULL;
-    return (RkSuiteOptions){.command = command};
+    RkSuiteOptions chosen = {.command = command};
+    for (RkPatternKey key = 0; key < RK_PATTERN_KEYS; key++)
+        chosen.patterns[key] = g_ptr_array_new();
+    return chosen;
 }
 
 void rk_suite_options_clear(RkSuiteOptions *chosen)
 {
     g_clear_pointer(&chosen->plan.names, g_ptr_array_unref);
     g_clear_pointer(&chosen->suite, rk_suite_free);
+    for (RkPatternKey key = 0; key < RK_PATTERN_KEYS; key++)
+        g_ptr_array_unref(chosen->patterns[key]);
     g_free(chosen->path);
     g_free(chosen->last_output);
 }
@@ -84,7 +89,7 @@ static bool take_command(RkSuiteOptions *chosen, GError **error)
         g_free(chosen->suite->folder);
         chosen->suite->folder = g_strdup(folder);
     }
-    g_ptr_array_set_size(chosen->suite->benchmarks, 0);
+    rk_suite_drop_benchmarks(chosen->suite);
     RkBenchmark *benchmark =
         rk_suite_add(chosen->suite, rk_is_benchmark_name(program) ? program : "command", error);
     g_clear_pointer(&chosen->path, g_free);
@@ -126,6 +131,11 @@ static bool override(const RkSuiteOptions *chosen, GError **error)
             }
         }
     }
+    g_autofree char *here = realpath(".", NULL);
+    for (RkPatternKey key = 0; key < RK_PATTERN_KEYS; key++)
+        for (guint i = 0; here && i < chosen->patterns[key]->len; i++)
+            rk_suite_add_pattern(chosen->suite, key, here, chosen->patterns[key]->pdata[i]);
+    chosen->suite->is_traced &= !chosen->no_trace;
     return !chosen->build || rk_suite_set(chosen->suite, "build", chosen->build, error);
 }
 
@@ -152,12 +162,12 @@ bool rk_suite_options_open(RkSuiteOptions *chosen, char **names, GError **error)
     chosen->bar = rk_progress_bar(stderr);
     if (!load_suite(chosen, error) || !override(chosen, error))
         return false;
-    chosen->plan = (RkPlanOfRuns){
+    chosen->plan = (RkRunPlan){
         .suite = chosen->suite,
         .suite_path = chosen->path,
         .has_own_build = chosen->build != NULL,
         .names = g_ptr_array_new(),
-        .is_whole_suite = !*names,
+        .is_whole_suite = !*names && chosen->path,
         .shard = 1,
         .shard_count = 1,
         .progress = {show, finish, chosen},

@@ -1,18 +1,19 @@
 /* What the commands that run a suite share: choosing it, and showing its progress. */
 #pragma once
 
-#include "bench/run/suite_run.h"
+#include "bench/run/commands.h"
 #include "cli/options.h"
 #include "views/progress.h"
 
 typedef struct {
-    const char *output, *config, *build, *measure, *runs, *time_limit, *quiet;
+    const char *output, *config, *build, *measure, *runs, *time_limit, *no_trace, *quiet;
+    GPtrArray *patterns[RK_PATTERN_KEYS];
     char **command;    /* What follows --. */
     bool shows_output; /* Of failures, as they happen. */
     /* Set by rk_suite_options_open(). */
     char *path;
     RkSuite *suite;
-    RkPlanOfRuns plan;
+    RkRunPlan plan;
     RkProgressBar bar;
     unsigned failure_count;
     char *last_output;
@@ -25,6 +26,10 @@ typedef struct {
     {"measure", 0, "LIST", "some of count,heap,time,cpu,size [count,heap]", &(chosen).measure},   \
     {"runs", 0, "N", "the runs of each measure [as many as are needed]", &(chosen).runs},         \
     {"time-limit", 0, "TIME", "for one run, such as 30s [10min]", &(chosen).time_limit},          \
+    {"caches", 0, "PATTERN", "files that a run may leave for later runs",                         \
+     .values = (chosen).patterns[RK_CACHES]},                                                     \
+    {"no-trace", 0, NULL, "do without ptrace, and without the checks that need it",               \
+     &(chosen).no_trace},                                                                         \
     {"quiet", 'q', NULL, "show no progress", &(chosen).quiet}
 /* clang-format on */
 

@@ -2,7 +2,20 @@
 
 #include <string.h>
 
-const char *const rk_measure_names[] = {"count", "heap", "time", "cpu", "size", NULL};
+const RkMeasureKind rk_measures[RK_MEASURES] = {
+    [RK_MEASURE_COUNT] = {"count", .is_default = true, .runs_command = true, .has_profiles = true,
+                          .options_key = "count_options", .detail_recorder = RK_MEASURE_COUNT,
+                          .detail_options = (const char *const[]){"--stacks", NULL}},
+    [RK_MEASURE_HEAP] = {"heap", .is_default = true, .runs_command = true, .has_profiles = true,
+                         .options_key = "heap_options"},
+    /* A benchmark may last only milliseconds, and its time is not judged by the sampled run. */
+    [RK_MEASURE_TIME] = {"time", .runs_command = true, .is_noisy = true,
+                         .detail_recorder = RK_MEASURE_CPU,
+                         .detail_options = (const char *const[]){"--wall", "--rate", "4999", NULL}},
+    [RK_MEASURE_CPU] = {"cpu", .runs_command = true, .has_profiles = true, .is_noisy = true,
+                        .options_key = "cpu_options"},
+    [RK_MEASURE_SIZE] = {"size", .has_profiles = true},
+};
 
 static void run_clear(void *data)
 {
@@ -38,6 +51,7 @@ static void result_clear(void *data)
     }
     g_free(result->name);
     g_free(result->command);
+    g_free(result->owner);
     g_free(result->pairing);
     g_free(result->cause);
     g_free(result->output);

@@ -13,10 +13,25 @@ typedef enum {
     RK_MEASURES,
 } RkMeasure;
 
-/** Indexed by RkMeasure, and ending in NULL. */
-extern const char *const rk_measure_names[];
+/** How a measure is taken. */
+typedef struct {
+    const char *name;
+    bool is_default;
+    bool runs_command;
+    bool has_profiles;       /* Those of a command come from the recorder of its name. */
+    bool is_noisy;           /* It varies with the machine, whatever the program. */
+    const char *options_key; /* The suite's key for that recorder's options, or NULL. */
+    /* The further run that explains a change: its recorder, and NULL or the options for that. */
+    RkMeasure detail_recorder;
+    const char *const *detail_options;
+} RkMeasureKind;
+
+/** Indexed by RkMeasure. */
+extern const RkMeasureKind rk_measures[RK_MEASURES];
 
 #define RK_METRIC_SIZE "size_bytes"
+#define RK_OWNER_CHECK "reckon check"
+#define RK_OWNER_COMMAND "the command line"
 
 typedef struct {
     RkProfile *profile; /* NULL for a plain, timed run. */
@@ -43,6 +58,7 @@ typedef enum {
 typedef struct {
     char *name;
     char *command;
+    char *owner;   /* What wrote it: RK_OWNER_CHECK, RK_OWNER_COMMAND or a suite's file; or NULL. */
     char *pairing; /* Two results that were measured in turns have the same. May be NULL. */
     RkResultStatus status;
     char *cause;  /* Of a failure. */

@@ -5,13 +5,13 @@
 #include <glib.h>
 #include <signal.h>
 
-void rk_end_processes(bool (*signal_all)(pid_t id, int number), pid_t id)
+void rk_end_processes(bool (*signal_all)(void *data, int number), void *data)
 {
     /* Enough for make to remove a half-written target. */
     static const int64_t patience_ns = 2 * RK_NS_PER_S;
     int64_t start_ns = rk_now_ns();
     for (int number = SIGTERM;
-         signal_all(id, number) && rk_now_ns() - start_ns < 2 * patience_ns;) {
+         signal_all(data, number) && rk_now_ns() - start_ns < 2 * patience_ns;) {
         g_usleep(5000);
         number = rk_now_ns() - start_ns < patience_ns ? 0 : SIGKILL;
     }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
-#include <sys/types.h>
 
-/** Sends SIGTERM, and after a while SIGKILL, through `signal_all`, until that finds no process of
- * `id` or they have had their time. */
-void rk_end_processes(bool (*signal_all)(pid_t id, int number), pid_t id);
+/** Sends SIGTERM, and after a while SIGKILL, through `signal_all`, until that finds no process
+ * or they have had their time. */
+void rk_end_processes(bool (*signal_all)(void *data, int number), void *data);

@@ -25,6 +25,7 @@ SCRATCH = Path(tempfile.mkdtemp(prefix="reckon-test-")).resolve()
 SCRATCH.chmod(0o755)
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 RECKON = shutil.copy(os.environ["RECKON"], SCRATCH)
+os.environ["XDG_CACHE_HOME"] = str(SCRATCH / "cache")
 IS_SANITIZED = os.environ.get("RECKON_SANITIZED") == "ON"
 
 # For long tests of the translator, which is built without the sanitizers in any case.

@@ -81,9 +81,7 @@ class Copies(SafetyCase):
         self.assertEqual(self.snapshot(), before)
         outside = new_folder()
         (outside / "hidden").symlink_to(self.folder / "gated")
-        self.assertIn("working tree's own", str(self.script(2, BUILD, f"{outside}/hidden")))
-        report = self.script(2, f"{BUILD} && mv gated {outside}", f"{outside}/gated")
-        self.assertIn("both sides share it", str(report))
+        self.script(1, BUILD, f"{outside}/hidden")
 
     def test_changed_data_is_the_same_for_both_and_a_stale_script_is_not_data(self):
         reader = 'int main(int n, char **v) { FILE *f = fopen(v[1], "r"); while (getc(f) > 0); }'

@@ -79,7 +79,7 @@ RkEvidence *rk_evidence_new(RkResult *const results[2], RkMeasure measure, const
     }
     RkDiffOptions options = {
         .query.metric = metric,
-        .by = measure == RK_MEASURE_SIZE ? RK_BY_FUNCTION : RK_BY_LINE,
+        .by = rk_measures[measure].runs_command ? RK_BY_LINE : RK_BY_FUNCTION,
         .libraries = {evidence->libraries[RK_OLD], evidence->libraries[RK_NEW]}};
     evidence->diff = rk_diff(profiles[RK_OLD], profiles[RK_NEW], &options, NULL);
     return evidence->diff ? g_steal_pointer(&evidence) : NULL;

@@ -35,7 +35,7 @@ void rk_note_doubts(RkGate *gate, const RkFinding *whole, const RkTally *tally, 
                     "%s: in some new runs, %s was over %.1f times the highest of the old ones",
                     whole->benchmark, whole->metric, RK_STRAGGLER_FACTOR);
     if (whole->is_open && MIN(whole->runs[RK_OLD], whole->runs[RK_NEW]) == 1 &&
-        measure != RK_MEASURE_SIZE && rk_is_past_threshold(whole))
+        rk_measures[measure].runs_command && rk_is_past_threshold(whole))
         rk_add_note(notes, "one run on a side does not show that a program repeats its figures; "
                            "`reckon check` and `reckon bench` make several");
     if (tally->is_timed && whole->is_open && !are_paired)

@@ -29,7 +29,7 @@ static void add_measures(RkGate *gate, const char *name, RkResult *const results
         bool has_new = results[RK_NEW]->series[measure].runs->len;
         g_autofree char *cause =
             g_strdup_printf("only the %s side has the measure %s", has_old ? "old" : "new",
-                            rk_measure_names[measure]);
+                            rk_measures[measure].name);
         is_compared[measure] = has_old && has_new;
         if (is_compared[measure])
             rk_gate_add_measure(gate, results, measure);

@@ -12,18 +12,18 @@
 
 /* One of the three things that it may be. */
 typedef struct {
-    GPtrArray *names; /* Of a folder's results. */
+    GHashTable *names; /* Of a folder's results. */
     GArray *table;
     RkResult *single;
-    GPtrArray *expected; /* Names that a folder's results say belong with them. */
+    GHashTable *expected; /* Names that a folder's results say belong with them. */
 } Side;
 
 static void side_clear(Side *side)
 {
-    g_clear_pointer(&side->names, g_ptr_array_unref);
+    g_clear_pointer(&side->names, g_hash_table_unref);
     g_clear_pointer(&side->table, g_array_unref);
     g_clear_pointer(&side->single, rk_result_unref);
-    g_clear_pointer(&side->expected, g_ptr_array_unref);
+    g_clear_pointer(&side->expected, g_hash_table_unref);
 }
 
 static const char *kind_of(const Side *side)
@@ -82,29 +82,38 @@ static bool read_file(Side *side, const char *path, GError **error)
     return profile != NULL;
 }
 
-static bool read_side(Side *side, const char *path, GError **error)
+static GHashTable *name_set_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static bool read_side(Side *side, const char *path, const GPtrArray *wanted, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         return read_file(side, path, error);
-    if (!(side->names = rk_results_list(path, error)))
+    g_autoptr(GPtrArray) listed = wanted ? NULL : rk_results_list(path, error);
+    const GPtrArray *names = wanted ? wanted : listed;
+    if (!names)
         return false;
-    side->expected = rk_results_expected(path, side->names);
-    return (side->names->len ||
+    side->names = name_set_new();
+    side->expected = name_set_new();
+    for (guint i = 0; i < names->len; i++) {
+        g_auto(RkResultHeader) header = rk_result_header(path, names->pdata[i]);
+        g_hash_table_add(side->names, g_strdup(names->pdata[i]));
+        for (guint j = 0; j < header.suite->len; j++)
+            g_hash_table_add(side->expected, g_strdup(header.suite->pdata[j]));
+    }
+    return (names->len ||
             rk_fail(error, RK_ERROR_FORMAT,
                     "the folder has no results; `reckon bench -o FOLDER` makes them, and the "
                     "contents of shards' folders must be copied into one"));
-}
-
-static bool has_name(GPtrArray *names, const char *name)
-{
-    return g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL);
 }
 
 /* A damaged result is that benchmark's failure, and the others still get their verdicts. */
 static RkResult *load_result(const Side *sides, const RkGateInput *input, RkSideId id,
                              const char *name)
 {
-    if (!has_name(sides[id].names, name))
+    if (!g_hash_table_contains(sides[id].names, name))
         return NULL;
     g_autoptr(GError) error = NULL;
     RkResult *result = rk_result_load(input->paths[id], name, &error);
@@ -122,24 +131,24 @@ static void add_benchmark(RkGate *gate, const Side *sides, const RkGateInput *in
     rk_gate_add_results(gate, name, (RkResult *[]){old, new});
 }
 
-static void add_names(GHashTable *set, const GPtrArray *names)
+static void add_name(void *name, G_GNUC_UNUSED void *value, void *set)
 {
-    for (guint i = 0; i < names->len; i++)
-        g_hash_table_add(set, g_strdup(names->pdata[i]));
+    g_hash_table_add(set, g_strdup(name));
 }
 
 static void add_folders(RkGate *gate, const Side *sides, const RkGateInput *input)
 {
-    g_autoptr(GHashTable) all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) all = name_set_new();
     for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
-        add_names(all, sides[id].names);
-        add_names(all, sides[id].expected);
+        g_hash_table_foreach(sides[id].names, add_name, all);
+        g_hash_table_foreach(sides[id].expected, add_name, all);
     }
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(all), (GCompareFunc)strcmp);
     for (const GList *item = names; item; item = item->next) {
         const char *name = item->data;
-        RkSideId id = has_name(sides[RK_NEW].names, name) ? RK_OLD : RK_NEW;
-        if (has_name(sides[id].names, name) || !has_name(sides[id].expected, name)) {
+        RkSideId id = g_hash_table_contains(sides[RK_NEW].names, name) ? RK_OLD : RK_NEW;
+        if (g_hash_table_contains(sides[id].names, name) ||
+            !g_hash_table_contains(sides[id].expected, name)) {
             add_benchmark(gate, sides, input, name);
             continue;
         }
@@ -183,7 +192,7 @@ static bool compare(RkGate *gate, Side *sides, const RkGateInput *input, GError 
     if (g_str_equal(input->paths[RK_OLD], "-") && g_str_equal(input->paths[RK_NEW], "-"))
         return rk_fail(error, RK_ERROR_USAGE, "only one side can come from standard input");
     for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
-        if (!read_side(&sides[id], input->paths[id], error)) {
+        if (!read_side(&sides[id], input->paths[id], input->names, error)) {
             g_prefix_error(error, "%s%s: ",
                            id == RK_OLD && !g_file_test(input->paths[id], G_FILE_TEST_IS_REGULAR)
                                ? "no baseline: "

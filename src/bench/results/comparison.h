@@ -6,6 +6,7 @@
 typedef struct {
     const char *paths[2];
     const char *source_folders[2]; /* May be NULL. */
+    const GPtrArray *names;        /* The results to take from two folders; NULL for all. */
 } RkGateInput;
 
 /** Adds their findings to the gate. */

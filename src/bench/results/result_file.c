@@ -1,14 +1,11 @@
 #include "bench/results/result_file.h"
 
 #include "base/escape.h"
-#include "base/output.h"
 #include "bench/suite/suite.h"
 #include "formats/formats.h"
 
 #include <jansson.h>
 #include <string.h>
-
-#define RESULT_FILE "result.json"
 
 enum {
     FORMAT_VERSION = 1
@@ -21,12 +18,10 @@ static const char *const statuses[] = {[RK_RESULT_MEASURED] = "measured",
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-char *rk_result_profile_path(const char *folder, const char *name, RkMeasure measure, unsigned run)
+char *rk_result_profile_name(RkMeasure measure, unsigned run)
 {
-    g_autofree char *file = run != RK_DETAIL_RUN
-                                ? g_strdup_printf("%s.%u.reckon", rk_measure_names[measure], run)
-                                : g_strdup_printf("%s.stacks.reckon", rk_measure_names[measure]);
-    return g_build_filename(folder, name, file, NULL);
+    return run != RK_DETAIL_RUN ? g_strdup_printf("%s.%u.reckon", rk_measures[measure].name, run)
+                                : g_strdup_printf("%s.stacks.reckon", rk_measures[measure].name);
 }
 
 static json_t *json_text(const char *text)
@@ -57,30 +52,29 @@ static json_t *json_series(const RkSeries *series)
                      "has_stacks", series->detail.profile != NULL);
 }
 
-bool rk_result_save(const RkResult *result, const char *folder, const GPtrArray *suite,
+bool rk_result_save(const RkResult *result, const RkFolder *folder, const GPtrArray *suite,
                     GError **error)
 {
     json_t *measures = json_object();
     for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
         if (result->series[measure].runs->len || result->series[measure].has_failed_run)
-            json_object_set_new(measures, rk_measure_names[measure],
+            json_object_set_new(measures, rk_measures[measure].name,
                                 json_series(&result->series[measure]));
     json_t *thresholds = json_object();
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, result->thresholds);
     for (void *name, *percent; g_hash_table_iter_next(&iterator, &name, &percent);)
         json_object_set_new(thresholds, name, json_real(*(const double *)percent));
-    g_autoptr(json_t) root =
-        json_pack("{si ss so* so* so* so* so so so so}", "reckon_result", FORMAT_VERSION, "status",
-                  statuses[result->status], "cause", json_text(result->cause), "output",
-                  json_text(result->output), "command", json_text(result->command), "pairing",
-                  json_text(result->pairing), "measures", measures, "thresholds", thresholds,
-                  "notes", json_texts(result->notes), "suite", json_texts(suite));
+    g_autoptr(json_t) root = json_pack(
+        "{si ss so* so* so* so* so* so so so so}", "reckon_result", FORMAT_VERSION, "status",
+        statuses[result->status], "cause", json_text(result->cause), "output",
+        json_text(result->output), "command", json_text(result->command), "owner",
+        json_text(result->owner), "pairing", json_text(result->pairing), "measures", measures,
+        "thresholds", thresholds, "notes", json_texts(result->notes), "suite", json_texts(suite));
     g_autofree char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     g_autofree char *line = g_strconcat(text, "\n", NULL);
-    g_autoptr(GBytes) content = g_bytes_new_static(line, strlen(line));
-    g_autofree char *path = g_build_filename(folder, result->name, RESULT_FILE, NULL);
-    return rk_output_replace(path, content, error);
+    g_autofree char *name = g_build_filename(result->name, RK_RESULT_FILE, NULL);
+    return rk_folder_write_text(folder, name, line, error);
 }
 
 static char *text_of(const json_t *value)
@@ -98,7 +92,8 @@ static void add_texts(GPtrArray *texts, const json_t *array)
 static bool load_profile(RkRun *run, const char *folder, const char *name, RkMeasure measure,
                          unsigned number, GError **error)
 {
-    run->path = rk_result_profile_path(folder, name, measure, number);
+    g_autofree char *file = rk_result_profile_name(measure, number);
+    run->path = g_build_filename(folder, name, file, NULL);
     return (run->profile = rk_profile_load(run->path, error)) != NULL;
 }
 
@@ -112,16 +107,16 @@ static bool load_series(RkResult *result, const char *folder, RkMeasure measure,
     json_error_t fault;
     if (json_unpack_ex(object, &fault, 0, "{so si sb}", "wall_ns", &times, "looks", &looks,
                        "has_stacks", &has_stacks) != 0)
-        return rk_fail(error, RK_ERROR_MALFORMED, "in %s: %s", rk_measure_names[measure],
+        return rk_fail(error, RK_ERROR_MALFORMED, "in %s: %s", rk_measures[measure].name,
                        fault.text);
     series->looks = (unsigned)MAX(looks, 1);
     for (guint i = 0; i < json_array_size(times); i++) {
         RkRun run = {.wall_ns = json_integer_value(json_array_get(times, i))};
         if (run.wall_ns < 0 || !json_is_integer(json_array_get(times, i)))
             return rk_fail(error, RK_ERROR_MALFORMED, "in %s: run %u has no whole wall_ns",
-                           rk_measure_names[measure], i + 1);
+                           rk_measures[measure].name, i + 1);
         g_array_append_val(series->runs, run);
-        if (measure != RK_MEASURE_TIME &&
+        if (rk_measures[measure].has_profiles &&
             !load_profile(&g_array_index(series->runs, RkRun, i), folder, result->name, measure,
                           i + 1, error))
             return false;
@@ -146,6 +141,7 @@ static bool load_facts(RkResult *result, json_t *root, GError **error)
                        "the status must be measured, absent, or failed with a cause");
     result->output = text_of(json_object_get(root, "output"));
     result->command = text_of(json_object_get(root, "command"));
+    result->owner = text_of(json_object_get(root, "owner"));
     result->pairing = text_of(json_object_get(root, "pairing"));
     const char *name;
     json_t *value;
@@ -165,7 +161,7 @@ static bool load(RkResult *result, const char *folder, const char *path, GError 
         return false;
     for (RkMeasure measure = 0; measure < RK_MEASURES; measure++) {
         json_t *series =
-            json_object_get(json_object_get(root, "measures"), rk_measure_names[measure]);
+            json_object_get(json_object_get(root, "measures"), rk_measures[measure].name);
         if (series && !load_series(result, folder, measure, series, error))
             return false;
     }
@@ -175,7 +171,7 @@ static bool load(RkResult *result, const char *folder, const char *path, GError 
 RkResult *rk_result_load(const char *folder, const char *name, GError **error)
 {
     g_autoptr(RkResult) result = rk_result_new(name);
-    g_autofree char *path = g_build_filename(folder, name, RESULT_FILE, NULL);
+    g_autofree char *path = g_build_filename(folder, name, RK_RESULT_FILE, NULL);
     if (load(result, folder, path, error))
         return g_steal_pointer(&result);
     g_prefix_error(error, "%s: ", path);
@@ -184,33 +180,44 @@ RkResult *rk_result_load(const char *folder, const char *name, GError **error)
 
 bool rk_result_exists(const char *folder, const char *name)
 {
-    g_autofree char *path = g_build_filename(folder, name, RESULT_FILE, NULL);
+    g_autofree char *path = g_build_filename(folder, name, RK_RESULT_FILE, NULL);
     return rk_is_benchmark_name(name) && g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
-static json_t *peek_at(const char *folder, const char *name)
+static void list_files(GPtrArray *files, const json_t *measures)
 {
-    g_autofree char *path = g_build_filename(folder, name, RESULT_FILE, NULL);
-    return rk_result_exists(folder, name) ? json_load_file(path, 0, NULL) : NULL;
+    for (RkMeasure measure = 0; measure < RK_MEASURES; measure++) {
+        const json_t *series = json_object_get(measures, rk_measures[measure].name);
+        size_t runs = json_array_size(json_object_get(series, "runs"));
+        for (unsigned run = 1; rk_measures[measure].has_profiles && run <= runs; run++)
+            g_ptr_array_add(files, rk_result_profile_name(measure, run));
+        if (json_is_true(json_object_get(series, "has_stacks")))
+            g_ptr_array_add(files, rk_result_profile_name(measure, RK_DETAIL_RUN));
+    }
+    g_ptr_array_add(files, g_strdup(RK_RESULT_FILE));
 }
 
-bool rk_result_is_own(const char *folder, const char *name)
+RkResultHeader rk_result_header(const char *folder, const char *name)
 {
-    g_autoptr(json_t) root = peek_at(folder, name);
-    return json_object_get(root, "reckon_result") != NULL;
+    g_autofree char *path = g_build_filename(folder, name, RK_RESULT_FILE, NULL);
+    g_autoptr(json_t) root = rk_result_exists(folder, name) ? json_load_file(path, 0, NULL) : NULL;
+    RkResultHeader header = {
+        .is_own = json_object_get(root, "reckon_result") != NULL,
+        .has_failed = g_strcmp0(json_string_value(json_object_get(root, "status")),
+                                statuses[RK_RESULT_FAILED]) == 0,
+        .owner = json_object_get(root, "pairing") ? g_strdup(RK_OWNER_CHECK)
+                                                  : text_of(json_object_get(root, "owner")),
+        .suite = g_ptr_array_new_with_free_func(g_free),
+        .files = g_ptr_array_new_with_free_func(g_free)};
+    add_texts(header.suite, json_object_get(root, "suite"));
+    if (header.is_own)
+        list_files(header.files, json_object_get(root, "measures"));
+    return header;
 }
 
-bool rk_result_has_failed(const char *folder, const char *name)
+void rk_result_header_clear(RkResultHeader *header)
 {
-    g_autoptr(json_t) root = peek_at(folder, name);
-    return g_strcmp0(json_string_value(json_object_get(root, "status")),
-                     statuses[RK_RESULT_FAILED]) == 0;
-}
-
-GPtrArray *rk_result_suite(const char *folder, const char *name)
-{
-    g_autoptr(json_t) root = peek_at(folder, name);
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    add_texts(names, json_object_get(root, "suite"));
-    return names;
+    g_free(header->owner);
+    g_ptr_array_unref(header->suite);
+    g_ptr_array_unref(header->files);
 }

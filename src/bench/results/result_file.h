@@ -2,29 +2,36 @@
  * docs/file-format.md has the layout. */
 #pragma once
 
+#include "bench/folder.h"
 #include "profile/result.h"
+
+#define RK_RESULT_FILE "result.json"
 
 /* Runs count from 1. This stands for the further one with call stacks. */
 enum {
     RK_DETAIL_RUN = 0
 };
 
-char *rk_result_profile_path(const char *folder, const char *name, RkMeasure measure, unsigned run);
+char *rk_result_profile_name(RkMeasure measure, unsigned run);
 
-/** Writes result.json. `suite` names all benchmarks that belong with it, in any shard. */
-bool rk_result_save(const RkResult *result, const char *folder, const GPtrArray *suite,
+/** Writes result.json. `suite` names benchmarks that must be in the same folder. */
+bool rk_result_save(const RkResult *result, const RkFolder *folder, const GPtrArray *suite,
                     GError **error);
 
 RkResult *rk_result_load(const char *folder, const char *name, GError **error);
 
-/* The rest load no profile, and take a damaged result.json for an empty one. */
-
 bool rk_result_exists(const char *folder, const char *name);
 
-/** Other programs write files of that name too, and theirs must never be replaced. */
-bool rk_result_is_own(const char *folder, const char *name);
+/** What result.json says, without loading a profile. */
+typedef struct {
+    bool is_own; /* Other programs write files of that name too. */
+    bool has_failed;
+    char *owner;
+    GPtrArray *suite;
+    GPtrArray *files; /* All that belong to it, with result.json last. */
+} RkResultHeader;
 
-bool rk_result_has_failed(const char *folder, const char *name);
-
-/** The `suite` that it was saved with. */
-GPtrArray *rk_result_suite(const char *folder, const char *name);
+/** A missing or damaged file gives an empty one. */
+RkResultHeader rk_result_header(const char *folder, const char *name);
+void rk_result_header_clear(RkResultHeader *header);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkResultHeader, rk_result_header_clear)

@@ -1,121 +1,198 @@
 #include "bench/results/results_folder.h"
 
+#include "base/paths.h"
 #include "bench/results/result_file.h"
-#include "bench/workspace/files.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-GPtrArray *rk_results_expected(const char *folder, const GPtrArray *names)
-{
-    GPtrArray *expected = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < names->len; i++) {
-        g_autoptr(GPtrArray) suite = rk_result_suite(folder, names->pdata[i]);
-        for (guint j = 0; j < suite->len; j++) {
-            if (!g_hash_table_contains(known, suite->pdata[j])) {
-                char *name = g_strdup(suite->pdata[j]);
-                g_hash_table_add(known, name);
-                g_ptr_array_add(expected, name);
-            }
-        }
-    }
-    return expected;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
+#define UNFINISHED ".unfinished-"
+#define LAST_GOOD "last-good"
 
 GPtrArray *rk_results_list(const char *folder, GError **error)
 {
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, error);
-    if (!entries)
+    if (access(folder, R_OK | X_OK) != 0) {
+        g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot read the folder: %s",
+                    g_strerror(errno));
         return NULL;
+    }
+    g_autoptr(GPtrArray) entries = rk_list_folder(folder);
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; (name = g_dir_read_name(entries));)
-        if (rk_result_exists(folder, name))
-            g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, compare_names);
+    for (guint i = 0; i < entries->len; i++)
+        if (rk_result_exists(folder, entries->pdata[i]))
+            g_ptr_array_add(names, g_strdup(entries->pdata[i]));
     return names;
 }
 
-char *rk_results_stage(const char *folder, const GPtrArray *names, GError **error)
+char *rk_results_new_folder(void)
 {
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
-        bool is_taken = rk_result_exists(folder, names->pdata[i])
-                            ? !rk_result_is_own(folder, names->pdata[i])
-                            : rk_path_exists(path) && !g_file_test(path, G_FILE_TEST_IS_DIR);
-        if (is_taken) {
-            g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
-                        "%s exists and is not a result; choose another folder with -o", path);
-            return NULL;
-        }
+    for (unsigned number = 1;; number++) {
+        g_autofree char *name =
+            number > 1 ? g_strdup_printf("reckon-results.%u", number) : g_strdup("reckon-results");
+        if (mkdir(name, 0777) == 0 || errno != EEXIST)
+            return g_steal_pointer(&name);
     }
-    g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
-    g_autofree char *staging = g_build_filename(absolute, ".unfinished-XXXXXX", NULL);
-    if (g_mkdir_with_parents(folder, 0777) == 0 && g_mkdtemp(staging))
-        return g_steal_pointer(&staging);
-    g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM,
-                "cannot write to %s: %s; choose another folder with -o", folder, g_strerror(errno));
+}
+
+/* Whether results can be put at `path` without a loss, given that it holds none of reckon's. */
+static bool is_free(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return true;
+    g_autoptr(GPtrArray) entries = rk_list_folder(path);
+    for (guint i = 0; i < entries->len; i++)
+        if (g_regex_match_simple("^(result\\.json|[a-z]+\\.(\\d+|stacks)\\.reckon)$",
+                                 entries->pdata[i], G_REGEX_RAW, 0))
+            return false;
+    return S_ISDIR(status.st_mode);
+}
+
+static bool is_own(const char *folder, const char *name, const RkResultHeader *header)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return header->is_own && !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+}
+
+/* Version 0.1.0 wrote no owner, but the whole suite. */
+static bool is_of_a_suite(const RkResultHeader *header)
+{
+    return header->owner ? !g_str_equal(header->owner, RK_OWNER_COMMAND) &&
+                               !g_str_equal(header->owner, RK_OWNER_CHECK)
+                         : header->suite->len > 1;
+}
+
+static bool check_name(const char *folder, const char *owner, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_auto(RkResultHeader) header = rk_result_header(folder, name);
+    if (!is_own(folder, name, &header))
+        return is_free(path) ||
+               rk_fail(error, RK_ERROR_USAGE,
+                       "%s exists and is not a result; choose another folder with -o", path);
+    bool is_suite = !g_str_equal(owner, RK_OWNER_COMMAND) && !g_str_equal(owner, RK_OWNER_CHECK);
+    return is_suite || !is_of_a_suite(&header) ||
+           rk_fail(error, RK_ERROR_USAGE,
+                   "%s is a result of a suite, which this run must not replace; choose another "
+                   "folder with -o",
+                   path);
+}
+
+static void remove_abandoned(const RkFolder *results)
+{
+    g_autoptr(GPtrArray) entries = rk_list_folder(results->path);
+    for (guint i = 0; i < entries->len; i++) {
+        g_autoptr(RkFolder) idle = g_str_has_prefix(entries->pdata[i], UNFINISHED)
+                                       ? rk_folder_claim(results, entries->pdata[i], NULL)
+                                       : NULL;
+        if (idle)
+            rk_folder_remove(results, entries->pdata[i]);
+    }
+}
+
+RkStaging *rk_staging_new(const char *folder, const char *owner, const GPtrArray *names,
+                          GError **error)
+{
+    for (guint i = 0; i < names->len; i++)
+        if (!check_name(folder, owner, names->pdata[i], error))
+            return NULL;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(RkFolder) results = rk_folder_open(folder, false, &cause);
+    RkFolder *hidden = NULL;
+    if (results)
+        remove_abandoned(results);
+    while (!hidden && !cause) {
+        g_autofree char *name = g_strdup_printf(UNFINISHED "%08x", g_random_int());
+        hidden = rk_folder_claim(results, name, &cause);
+    }
+    if (hidden)
+        return g_memdup2(&(RkStaging){g_steal_pointer(&results), hidden, owner}, sizeof(RkStaging));
+    g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "%s; choose another folder with -o",
+                cause->message);
     return NULL;
 }
 
-/* Only our own files. With no `to`, they are removed. */
-static bool move_result(const char *from, const char *to, GError **error)
+void rk_staging_free(RkStaging *staging)
 {
-    g_autoptr(GDir) entries = g_dir_open(from, 0, NULL);
-    if (entries && to && !rk_make_folders(to, error))
-        return false;
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *source = g_build_filename(from, name, NULL);
-        g_autofree char *target = to ? g_build_filename(to, name, NULL) : NULL;
-        if (g_regex_match_simple(
-                "^(result\\.json|(count|heap|time|cpu|size)\\.(\\d+|stacks)\\.reckon)$", name,
-                G_REGEX_RAW, 0) &&
-            (to ? rename(source, target) : unlink(source)) != 0 && errno != ENOENT)
-            return rk_fail(error, RK_ERROR_SYSTEM, "cannot replace %s: %s", to ? target : source,
-                           g_strerror(errno));
+    /* On NFS, an open lock file would keep its folder from being removed. */
+    g_autofree char *name = g_path_get_basename(staging->hidden->path);
+    rk_folder_free(staging->hidden);
+    rk_folder_remove(staging->results, name);
+    /* An empty shard leaves a folder all the same, for a script to copy. */
+    g_autofree char *above = g_path_get_dirname(staging->results->path);
+    g_autoptr(RkFolder) parent = staging->is_committed ? NULL : rk_folder_open(above, false, NULL);
+    if (parent)
+        rk_folder_remove_if_empty(parent, basename(staging->results->path));
+    rk_folder_free(staging->results);
+    g_free(staging);
+}
+
+/* Only the files that the result lists. With no `to_name`, they are removed. */
+static bool move_result(const RkFolder *from, const char *name, const RkFolder *to,
+                        const char *to_name, GError **error)
+{
+    g_autofree char *path = rk_folder_path(from, name);
+    g_autofree char *above = g_path_get_dirname(path);
+    g_auto(RkResultHeader) header = rk_result_header(above, basename(path));
+    for (guint i = 0; i < header.files->len; i++) {
+        g_autofree char *source = g_build_filename(name, header.files->pdata[i], NULL);
+        g_autofree char *whole = rk_folder_path(from, source);
+        g_autofree char *target =
+            to_name ? g_build_filename(to_name, header.files->pdata[i], NULL) : NULL;
+        if (!to_name)
+            rk_folder_remove(from, source);
+        else if (rk_path_exists(whole) && !rk_folder_move(from, source, to, target, error))
+            return false;
     }
-    rmdir(from);
+    if (header.is_own)
+        rk_folder_remove_if_empty(from, name);
     return true;
 }
 
-static bool clear_place(const char *folder, const char *name, bool is_for_failure, GError **error)
+static bool clear_place(const RkFolder *results, const char *name, bool is_for_failure,
+                        GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *last_good = g_build_filename(path, "last-good", NULL);
-    if (!rk_result_is_own(folder, name))
+    g_auto(RkResultHeader) header = rk_result_header(results->path, name);
+    g_autofree char *last_good = g_build_filename(name, LAST_GOOD, NULL);
+    if (!header.is_own)
         return true;
-    if (is_for_failure && rk_result_has_failed(folder, name))
-        return move_result(path, NULL, error);
-    return move_result(last_good, NULL, error) &&
-           move_result(path, is_for_failure ? last_good : NULL, error);
+    if (is_for_failure && header.has_failed)
+        return move_result(results, name, NULL, NULL, error);
+    return move_result(results, last_good, NULL, NULL, error) &&
+           move_result(results, name, results, is_for_failure ? last_good : NULL, error);
 }
 
-bool rk_results_commit(const char *staging, const char *folder, const GPtrArray *suite,
-                       GError **error)
+static bool remove_dropped(const RkStaging *staging, const GPtrArray *suite, GError **error)
 {
-    g_autoptr(GPtrArray) names = rk_results_list(staging, error);
-    g_autoptr(GPtrArray) earlier = names ? rk_results_list(folder, error) : NULL;
-    if (!earlier)
-        return false;
-    for (guint i = 0; suite && i < earlier->len; i++)
-        if (!g_ptr_array_find_with_equal_func((GPtrArray *)suite, earlier->pdata[i], g_str_equal,
-                                              NULL) &&
-            !clear_place(folder, earlier->pdata[i], false, error))
-            return false;
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *from = g_build_filename(staging, names->pdata[i], NULL);
-        g_autofree char *to = g_build_filename(folder, names->pdata[i], NULL);
-        if (!clear_place(folder, names->pdata[i], rk_result_has_failed(staging, names->pdata[i]),
-                         error) ||
-            !move_result(from, to, error))
+    g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < suite->len; i++)
+        g_hash_table_add(wanted, suite->pdata[i]);
+    g_autoptr(GPtrArray) earlier = rk_results_list(staging->results->path, error);
+    for (guint i = 0; earlier && i < earlier->len; i++) {
+        if (g_hash_table_contains(wanted, earlier->pdata[i]))
+            continue;
+        g_auto(RkResultHeader) header = rk_result_header(staging->results->path, earlier->pdata[i]);
+        bool is_owners = header.owner ? g_str_equal(header.owner, staging->owner)
+                                      : !g_str_equal(staging->owner, RK_OWNER_CHECK);
+        if (is_owners && !clear_place(staging->results, earlier->pdata[i], false, error))
             return false;
     }
+    return earlier != NULL;
+}
+
+bool rk_staging_commit(RkStaging *staging, const GPtrArray *suite, GError **error)
+{
+    g_autoptr(GPtrArray) names = rk_results_list(staging->hidden->path, error);
+    if (!names || (suite && !remove_dropped(staging, suite, error)))
+        return false;
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_auto(RkResultHeader) header = rk_result_header(staging->hidden->path, name);
+        if (!clear_place(staging->results, name, header.has_failed, error) ||
+            !move_result(staging->hidden, name, staging->results, name, error))
+            return false;
+    }
+    staging->is_committed = true;
     return true;
 }

@@ -2,19 +2,29 @@
  * be copied together. */
 #pragma once
 
-#include "base/error.h"
+#include "bench/folder.h"
 
 /** The names of the results in a folder, sorted. */
 GPtrArray *rk_results_list(const char *folder, GError **error);
 
-/** The names that those results say belong with them. */
-GPtrArray *rk_results_expected(const char *folder, const GPtrArray *names);
+/** Makes a folder here under a name that was free, and returns the name. */
+char *rk_results_new_folder(void);
 
-/** Makes `folder` if need be, and in it a hidden one in which results can be prepared. Fails if
- * something other than a result has one of the `names`. */
-char *rk_results_stage(const char *folder, const GPtrArray *names, GError **error);
+/** A hidden folder in a results folder, in which results are prepared. */
+typedef struct {
+    RkFolder *results;
+    RkFolder *hidden;
+    const char *owner;
+    bool is_committed;
+} RkStaging;
 
-/** Moves the prepared results in, in place of their namesakes. With `suite`, results that it does
- * not name go too. A good result that a failure replaces is kept inside it, as last-good. */
-bool rk_results_commit(const char *staging, const char *folder, const GPtrArray *suite,
-                       GError **error);
+/** Makes `folder` if need be, and removes what killed runs have left in it. Fails if one of the
+ * `names` is taken by something that results of `owner` must not replace. */
+RkStaging *rk_staging_new(const char *folder, const char *owner, const GPtrArray *names,
+                          GError **error);
+void rk_staging_free(RkStaging *staging);
+
+/** Moves the prepared results in, in place of their namesakes. With `suite`, the owner's results
+ * that it does not name go too. A good result that a failure replaces is kept inside it, as
+ * last-good. */
+bool rk_staging_commit(RkStaging *staging, const GPtrArray *suite, GError **error);

@@ -1,101 +1,57 @@
 #include "bench/run/shared_inputs.h"
 
-#include "analysis/align.h"
-#include "base/fd.h"
-#include "base/units.h"
-#include "bench/workspace/files.h"
+#include "bench/run/run.h"
+#include "bench/workspace/file_kinds.h"
 
-#include <stdio.h>
-
-typedef struct {
-    const RkSite *sites;
-    const RkSuite *suite;
-    const RkBenchmark *benchmark;
-    bool runs_built_program; /* Otherwise a file may be the script that is under test. */
-    GPtrArray *notes;
-} Supplier;
-
-typedef enum {
-    ABSENT,
-    SOURCE,
-    BUILT,
-} Origin;
-
-static Origin origin_of(const RkSite *site, const char *path)
+static void supply(RkSuiteRun *run, const char *word, bool runs_built_program)
 {
-    struct stat status;
-    if (lstat(path, &status) != 0)
-        return ABSENT;
-    return rk_timespec_ns(status.st_mtim) >= site->build_start_ns ? BUILT : SOURCE;
+    const RkWorkspace *old = run->sides[RK_OLD].workspace;
+    const RkWorkspace *new = run->sides[RK_NEW].workspace;
+    g_autofree char *old_path = rk_workspace_path(old, run->benchmark, word);
+    g_autofree char *new_path = rk_workspace_path(new, run->benchmark, word);
+    const char *name = rk_workspace_name(new, new_path);
+    if (!name || *run->error || rk_is_compiled(new_path))
+        return;
+    GPtrArray *notes = run->sides[RK_NEW].result->notes;
+    g_autofree char *original = rk_mirror_original(&new->mirror, name);
+    bool is_ignored = !rk_path_exists(new_path) && !rk_path_exists(old_path) &&
+                      rk_path_exists(original) && !rk_is_compiled(original);
+    bool is_new = !rk_path_exists(old_path) && rk_checkout_has(new->checkout, name);
+    bool has_changed =
+        runs_built_program && rk_checkout_digest(new->checkout, name) &&
+        rk_checkout_digest(old->checkout, name) != rk_checkout_digest(new->checkout, name);
+    if (is_ignored && !rk_folder_copy(original, new->checkout->files, name, run->error))
+        return;
+    if (is_ignored || is_new)
+        rk_add_note(notes, "both sides were given the working tree's %s", word);
+    else if (has_changed)
+        rk_add_note(notes, "%s has changed; both sides were given the new one", word);
+    if (is_ignored || is_new || has_changed)
+        rk_folder_copy(new_path, old->checkout->files, name, run->error);
 }
 
-static bool differ(const char *first_path, const char *second_path)
+static bool allow(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const RkTraceEvent *event)
 {
-    if (!g_file_test(first_path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_test(second_path, G_FILE_TEST_IS_REGULAR))
-        return false;
-    g_autoptr(GMappedFile) first = g_mapped_file_new(first_path, FALSE, NULL);
-    g_autoptr(GMappedFile) second = g_mapped_file_new(second_path, FALSE, NULL);
-    g_autoptr(GBytes) first_bytes = first ? g_mapped_file_get_bytes(first) : NULL;
-    g_autoptr(GBytes) second_bytes = second ? g_mapped_file_get_bytes(second) : NULL;
-    return first && second && !g_bytes_equal(first_bytes, second_bytes);
-}
-
-static bool share(const Supplier *supplier, const char *word, const char *old, const char *new,
-                  GError **error)
-{
-    if (!supplier->runs_built_program || rk_is_build_product(new)) {
-        rk_add_note(supplier->notes, "%s differs between the two sides", word);
-        return true;
-    }
-    rk_add_note(supplier->notes, "%s has changed; both sides were given the new one", word);
-    remove(old);
-    bool is_copied = rk_copy_file(new, old, error);
-    /* Newer than the build, in case it is also a source file, whose lines have now moved. */
-    utimensat(AT_FDCWD, old, NULL, AT_SYMLINK_NOFOLLOW);
-    return is_copied;
-}
-
-static bool supply(const Supplier *supplier, const char *word, GError **error)
-{
-    g_autofree char *original =
-        rk_site_path(&(RkSite){0}, supplier->suite, supplier->benchmark, word);
-    g_autofree char *old = rk_site_text(&supplier->sites[RK_OLD], original);
-    g_autofree char *new = rk_site_text(&supplier->sites[RK_NEW], original);
-    Origin of_old = origin_of(&supplier->sites[RK_OLD], old);
-    Origin of_new = origin_of(&supplier->sites[RK_NEW], new);
-    if (of_old == SOURCE && of_new == SOURCE && differ(old, new))
-        return share(supplier, word, old, new, error);
-    /* What only one build makes must not come from a build of the user's. */
-    if (of_old != ABSENT || (of_new == BUILT && !g_file_test(new, G_FILE_TEST_IS_DIR)))
-        return true;
-    if (!rk_copy_sources(of_new == ABSENT ? original : new, old, error) ||
-        (of_new == ABSENT && !rk_copy_sources(original, new, error)))
-        return false;
-    if (rk_path_exists(old))
-        rk_add_note(supplier->notes, "both sides were given the working tree's %s",
-                    g_str_equal(word, ".") ? "folder" : word);
     return true;
 }
 
-bool rk_supply_files(const RkSite sites[2], const RkSuite *suite, const RkBenchmark *benchmark,
-                     GPtrArray *notes, GError **error)
+void rk_share_inputs(RkSuiteRun *run)
 {
-    const char *command = benchmark->command ? benchmark->command : "";
-    Supplier supplier = {sites, suite, benchmark, .notes = notes};
-    g_auto(GStrv) words = NULL;
-    if (g_shell_parse_argv(command, NULL, &words, NULL)) {
-        g_autofree char *program = rk_site_path(&sites[RK_NEW], suite, benchmark, words[0]);
-        supplier.runs_built_program =
-            g_str_has_prefix(program, sites[RK_NEW].checkout) && rk_is_build_product(program);
+    const RkBenchmark *benchmark = run->benchmark;
+    if (!benchmark->command)
+        return;
+    g_auto(GStrv) words = g_strsplit_set(benchmark->command, " \t'\"=<>|;&()", -1);
+    g_autofree char *program = rk_workspace_path(run->sides[RK_NEW].workspace, benchmark, words[0]);
+    supply(run, ".", false);
+    if (benchmark->input)
+        supply(run, benchmark->input, false);
+    for (char **word = words; *word; word++)
+        supply(run, *word, rk_is_compiled(program));
+    for (RkSideId id = RK_OLD; id <= RK_NEW && run->plan->suite->is_traced && rk_can_go_on(run);
+         id++) {
+        g_auto(RkOutcome) outcome = {0};
+        RkJob job = {.time_limit_s = 1, .observer = {allow}};
+        if (rk_run_command(run, &run->sides[id], job, &outcome) && outcome.failure)
+            rk_side_fail(run, &run->sides[id], "run 1", &outcome);
     }
-    /* For --input=FILE, <FILE and what stands inside `sh -c '...'`. */
-    g_auto(GStrv) pieces = g_strsplit_set(command, " \t'\"=<>|;&()", -1);
-    const char *const *lists[] = {(const char *[]){".", benchmark->input, NULL},
-                                  (const char **)words, (const char **)pieces};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (const char *const *word = lists[i]; word && *word; word++)
-            if (!supply(&supplier, *word, error))
-                return false;
-    return true;
 }

@@ -1,10 +1,8 @@
-/* Giving both sides of a check the same work: the files that a benchmark's command names. */
+/* Giving both sides of a check the same work. */
 #pragma once
 
-#include "bench/workspace/workspace.h"
+#include "bench/run/suite_run.h"
 
-/** After both builds, copies from the working tree what neither build made and a side lacks: what
- * git ignores, and what is newer than the revision. A built program's data is the working tree's on
- * both sides. `notes` say what was done. */
-bool rk_supply_files(const RkSite sites[2], const RkSuite *suite, const RkBenchmark *benchmark,
-                     GPtrArray *notes, GError **error);
+/** After both builds, copies from the working tree the files that the command names and a side
+ * lacks, and then makes a traced run of each side. Notes say what was done. */
+void rk_share_inputs(RkSuiteRun *run);

@@ -1,32 +1,65 @@
-/* Building and measuring a whole suite: in place, or beside a revision. Interrupts must be held. */
+/* All that one run of a suite works with: its one or two sides, and the benchmark in hand. */
 #pragma once
 
-#include "analysis/gate/gate.h"
-#include "bench/suite/suite.h"
+#include "bench/results/results_folder.h"
+#include "bench/run/commands.h"
+#include "bench/workspace/workspace.h"
 
 typedef struct {
-    /* `done` of `total` benchmarks are finished. */
-    void (*show)(void *data, const char *activity, unsigned done, unsigned total);
-    /* With two sites, the new side's result unless the old one's failed. */
-    void (*finish)(void *data, const RkResult *result);
-    void *data;
-} RkProgress;
+    const char *label; /* For the progress display. May be NULL. */
+    RkWorkspace *workspace;
+    RkStaging *staging;
+    RkSuite *suite;  /* As this side's own files have it. May be NULL. */
+    char *complaint; /* Why that could not be read, or NULL. */
+    RkOutcome build;
+    RkResult *result; /* Of the benchmark in hand. */
+} RkSide;
 
 typedef struct {
-    const RkSuite *suite;
-    const char *suite_path; /* NULL if the command line gave the benchmark. */
-    bool has_own_build;     /* The command line gave it, for both sides. */
-    GPtrArray *names;       /* Those that are wanted, in all shards together. */
-    bool is_whole_suite;
-    unsigned shard; /* From 1. */
-    unsigned shard_count;
-    RkProgress progress;
-} RkPlanOfRuns;
+    const RkRunPlan *plan;
+    RkSide sides[2]; /* With two, the old one comes first. */
+    unsigned side_count;
+    char *owner;
+    char *pairing;
+    GPtrArray *names; /* In this shard. */
+    unsigned done;
+    unsigned noisy_totals; /* In the whole suite. */
+    GError **error;        /* For an interrupt, or results that cannot be written. */
 
-/** Earlier results in `folder` stay as they are until all the new ones are there. */
-bool rk_bench(const RkPlanOfRuns *plan, const char *folder, GError **error);
+    const RkBenchmark *benchmark;
+    char *input; /* Absolute, or NULL. Both sides read the same. */
 
-/** Leaves the results in `old` and `new` under `*folder`, which it sets if that is NULL, and adds
- * their findings to the gate. */
-bool rk_check(const RkPlanOfRuns *plan, const char *revision, char **folder, RkGate *gate,
-              GError **error);
+    RkMeasure measure;
+    const char *option; /* A further one for the recorder. May be NULL. */
+    int64_t longest_old_ns;
+} RkSuiteRun;
+
+RkSuiteRun rk_suite_run(const RkRunPlan *plan, unsigned side_count, GError **error);
+void rk_suite_run_clear(RkSuiteRun *run);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkSuiteRun, rk_suite_run_clear)
+
+/** Shows what is being done, to `side` unless that is NULL. */
+void rk_suite_run_show(const RkSuiteRun *run, const RkSide *side, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/** The side whose benchmarks are run: the working tree. */
+static inline RkSide *rk_newest_side(RkSuiteRun *run)
+{
+    return &run->sides[run->side_count - 1];
+}
+
+static inline bool rk_is_measured(const RkSide *side)
+{
+    return side->result->status == RK_RESULT_MEASURED;
+}
+
+/** Whether nothing has failed for the benchmark in hand. */
+bool rk_can_go_on(const RkSuiteRun *run);
+
+/** Whether it is still being measured on two sides. */
+bool rk_has_two_sides(const RkSuiteRun *run);
+
+/** Fails the side's result, saying that `what` had this outcome. A revision whose own suite lacks
+ * the benchmark need not be able to build or run it, and its result is absent instead. */
+void rk_side_fail(const RkSuiteRun *run, const RkSide *side, const char *what,
+                  const RkOutcome *outcome);

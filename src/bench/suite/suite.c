@@ -2,14 +2,15 @@
 
 #include "analysis/gate/thresholds.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define THRESHOLD_PREFIX "threshold."
-#define KEYS                                                                               \
-    "command, folder, input, environment, time_limit, measures, threshold.METRIC, runs, "  \
-    "exit_status, program, count_options, heap_options, cpu_options; and above the first " \
-    "benchmark build, build_time_limit"
+#define KEYS                                                                              \
+    "command, folder, input, environment, time_limit, measures, threshold.METRIC, runs, " \
+    "exit_status, program, count_options, heap_options, cpu_options, harness, code, "     \
+    "caches; and above the first benchmark build, build_time_limit, trace"
 
 enum {
     LONGEST_NAME = 100,
@@ -22,8 +23,9 @@ static RkBenchmark *benchmark_new(const char *name)
     RkBenchmark *benchmark = g_new(RkBenchmark, 1);
     *benchmark =
         (RkBenchmark){g_strdup(name), .environment = g_ptr_array_new_with_free_func(g_free),
-                      .measures = {[RK_MEASURE_COUNT] = true, [RK_MEASURE_HEAP] = true},
                       .thresholds = rk_thresholds_new()};
+    for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
+        benchmark->measures[measure] = rk_measures[measure].is_default;
     return benchmark;
 }
 
@@ -46,9 +48,15 @@ RkSuite *rk_suite_new(const char *folder)
 {
     RkSuite *suite = g_new(RkSuite, 1);
     char *real = realpath(folder, NULL);
-    *suite = (RkSuite){real ? real : g_canonicalize_filename(folder, NULL), NULL,
-                       DEFAULT_BUILD_LIMIT_S, g_ptr_array_new_with_free_func(benchmark_free),
-                       g_ptr_array_new_with_free_func(g_free)};
+    *suite = (RkSuite){.folder = real ? real : g_canonicalize_filename(folder, NULL),
+                       .build_time_limit_s = DEFAULT_BUILD_LIMIT_S,
+                       .is_traced = true,
+                       .benchmarks = g_ptr_array_new_with_free_func(benchmark_free),
+                       .by_name = g_hash_table_new(g_str_hash, g_str_equal),
+                       .common = g_ptr_array_new_with_free_func(g_free)};
+    for (RkPatternKey key = 0; key < RK_PATTERN_KEYS; key++)
+        suite->patterns[key] = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(suite->patterns[RK_CACHES], g_strdup("/*/__pycache__"));
     return suite;
 }
 
@@ -57,7 +65,10 @@ void rk_suite_free(RkSuite *suite)
     g_free(suite->folder);
     g_free(suite->build);
     g_ptr_array_unref(suite->benchmarks);
+    g_hash_table_unref(suite->by_name);
     g_ptr_array_unref(suite->common);
+    for (RkPatternKey key = 0; key < RK_PATTERN_KEYS; key++)
+        g_ptr_array_unref(suite->patterns[key]);
     g_free(suite);
 }
 
@@ -70,10 +81,21 @@ bool rk_is_benchmark_name(const char *name)
 
 RkBenchmark *rk_suite_benchmark(const RkSuite *suite, const char *name)
 {
-    for (guint i = 0; i < suite->benchmarks->len; i++)
-        if (g_str_equal(((RkBenchmark *)suite->benchmarks->pdata[i])->name, name))
-            return suite->benchmarks->pdata[i];
-    return NULL;
+    return g_hash_table_lookup(suite->by_name, name);
+}
+
+void rk_suite_drop_benchmarks(RkSuite *suite)
+{
+    g_hash_table_remove_all(suite->by_name);
+    g_ptr_array_set_size(suite->benchmarks, 0);
+}
+
+bool rk_suite_matches(const RkSuite *suite, RkPatternKey key, const char *path)
+{
+    for (guint i = 0; i < suite->patterns[key]->len; i++)
+        if (fnmatch(suite->patterns[key]->pdata[i], path, FNM_LEADING_DIR) == 0)
+            return true;
+    return false;
 }
 
 RkBenchmark *rk_suite_add(RkSuite *suite, const char *name, GError **error)
@@ -88,6 +110,7 @@ RkBenchmark *rk_suite_add(RkSuite *suite, const char *name, GError **error)
     }
     RkBenchmark *benchmark = benchmark_new(name);
     g_ptr_array_add(suite->benchmarks, benchmark);
+    g_hash_table_insert(suite->by_name, benchmark->name, benchmark);
     for (guint i = 0; i < suite->common->len; i += 2)
         rk_benchmark_set(benchmark, suite->common->pdata[i], suite->common->pdata[i + 1], NULL);
     return benchmark;
@@ -151,7 +174,7 @@ static bool set_measures(RkBenchmark *benchmark, const char *value, GError **err
     memset(benchmark->measures, 0, sizeof benchmark->measures);
     for (char **name = names; *name; name++) {
         RkMeasure measure = 0;
-        while (measure < RK_MEASURES && g_ascii_strcasecmp(*name, rk_measure_names[measure]) != 0)
+        while (measure < RK_MEASURES && g_ascii_strcasecmp(*name, rk_measures[measure].name) != 0)
             measure++;
         if (measure < RK_MEASURES)
             has_any = benchmark->measures[measure] = true;
@@ -182,11 +205,8 @@ static bool add_environment(RkBenchmark *benchmark, const char *value, GError **
 
 bool rk_benchmark_set(RkBenchmark *benchmark, const char *key, const char *value, GError **error)
 {
-    static const char *const option_keys[RK_MEASURES] = {[RK_MEASURE_COUNT] = "count_options",
-                                                         [RK_MEASURE_HEAP] = "heap_options",
-                                                         [RK_MEASURE_CPU] = "cpu_options"};
     for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
-        if (g_strcmp0(key, option_keys[measure]) == 0)
+        if (g_strcmp0(key, rk_measures[measure].options_key) == 0)
             return set_words(&benchmark->options[measure], key, value, error);
     if (g_str_equal(key, "command"))
         return set_text(&benchmark->command, value);
@@ -209,14 +229,61 @@ bool rk_benchmark_set(RkBenchmark *benchmark, const char *key, const char *value
     if (g_str_has_prefix(key, THRESHOLD_PREFIX))
         return rk_thresholds_parse(benchmark->thresholds, key + strlen(THRESHOLD_PREFIX), value,
                                    error);
-    if (g_str_equal(key, "build") || g_str_equal(key, "build_time_limit"))
+    if (g_strv_contains((const char *[]){"build", "build_time_limit", "trace", NULL}, key))
         return rk_fail(error, RK_ERROR_USAGE,
                        "%s is for the whole suite; put it above the first [NAME]", key);
     return rk_fail(error, RK_ERROR_USAGE, "there is no key '%s'; choose from: " KEYS, key);
 }
 
+RkPatternKey rk_pattern_key(const char *key)
+{
+    static const char *const keys[] = {
+        [RK_HARNESS] = "harness", [RK_CODE] = "code", [RK_CACHES] = "caches"};
+    RkPatternKey found = 0;
+    while (found < RK_PATTERN_KEYS && !g_str_equal(key, keys[found]))
+        found++;
+    return found;
+}
+
+void rk_suite_add_pattern(RkSuite *suite, RkPatternKey key, const char *folder, const char *pattern)
+{
+    bool is_at_home = g_str_has_prefix(pattern, "~/");
+    g_autoptr(GString) start = g_string_new(NULL);
+    for (const char *at = is_at_home ? g_get_home_dir() : folder; *at; at++)
+        g_string_append_printf(start, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    g_ptr_array_add(suite->patterns[key],
+                    g_canonicalize_filename(pattern + (is_at_home ? 2 : 0), start->str));
+}
+
+static bool add_patterns(RkSuite *suite, const char *key, const char *value, GError **error)
+{
+    g_auto(GStrv) words = NULL;
+    if (!set_words(&words, key, value, error))
+        return false;
+    for (char **word = words; word && *word; word++) {
+        /* As in the list of measures. */
+        if (g_str_has_suffix(*word, ",") || g_str_has_suffix(*word, ";"))
+            strchr(*word, '\0')[-1] = '\0';
+        if (**word)
+            rk_suite_add_pattern(suite, rk_pattern_key(key), suite->folder, *word);
+    }
+    return true;
+}
+
+static bool set_switch(bool *is_on, const char *key, const char *value, GError **error)
+{
+    *is_on = g_regex_match_simple("^(on|yes|true|1)$", value, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    return *is_on ||
+           g_regex_match_simple("^(off|no|false|0)$", value, G_REGEX_RAW | G_REGEX_CASELESS, 0) ||
+           rk_fail(error, RK_ERROR_USAGE, "%s must be on or off, not '%s'", key, value);
+}
+
 bool rk_suite_set(RkSuite *suite, const char *key, const char *value, GError **error)
 {
+    if (rk_pattern_key(key) < RK_PATTERN_KEYS)
+        return add_patterns(suite, key, value, error);
+    if (g_str_equal(key, "trace"))
+        return set_switch(&suite->is_traced, key, value, error);
     if (g_str_equal(key, "build"))
         return set_text(&suite->build, value);
     if (g_str_equal(key, "build_time_limit"))

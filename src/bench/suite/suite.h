@@ -20,11 +20,22 @@ typedef struct {
     GHashTable *thresholds;
 } RkBenchmark;
 
+/** The keys that name files by patterns. They hold for the whole suite, wherever they stand. */
+typedef enum {
+    RK_HARNESS, /* Both sides take these from the working tree. */
+    RK_CODE,    /* Each side keeps its own, even if a built program reads them. */
+    RK_CACHES,  /* A run may leave these for later runs. */
+    RK_PATTERN_KEYS,
+} RkPatternKey;
+
 typedef struct {
     char *folder; /* Absolute. */
     char *build;  /* May be NULL. */
     double build_time_limit_s;
+    bool is_traced;
+    GPtrArray *patterns[RK_PATTERN_KEYS]; /* Absolute. */
     GPtrArray *benchmarks;
+    GHashTable *by_name;
     GPtrArray *common; /* Keys and values in turn, which each new benchmark starts with. */
 } RkSuite;
 
@@ -40,6 +51,17 @@ RkSuite *rk_suite_load(const char *path, GError **error);
 
 RkBenchmark *rk_suite_add(RkSuite *suite, const char *name, GError **error);
 RkBenchmark *rk_suite_benchmark(const RkSuite *suite, const char *name);
+void rk_suite_drop_benchmarks(RkSuite *suite);
+
+/** RK_PATTERN_KEYS for any other key. */
+RkPatternKey rk_pattern_key(const char *key);
+
+/** A relative pattern starts at `folder`. */
+void rk_suite_add_pattern(RkSuite *suite, RkPatternKey key, const char *folder,
+                          const char *pattern);
+
+/** Whether a pattern matches this absolute path of the user's, or a folder above it. */
+bool rk_suite_matches(const RkSuite *suite, RkPatternKey key, const char *path);
 
 /** Sets a key of the whole suite, for the benchmarks that are added later. */
 bool rk_suite_set(RkSuite *suite, const char *key, const char *value, GError **error);

@@ -45,7 +45,7 @@ static bool end_section(const Reader *reader, GError **error)
         return true;
     bool runs = !benchmark->program;
     for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
-        runs |= benchmark->measures[measure] && measure != RK_MEASURE_SIZE;
+        runs |= benchmark->measures[measure] && rk_measures[measure].runs_command;
     return !runs || rk_fail_at_line(error, reader->benchmark_line,
                                     "the benchmark %s has no command", benchmark->name);
 }
@@ -74,13 +74,15 @@ static bool set_key(Reader *reader, char *line, uint64_t number, GError **error)
     char *key = g_strdelimit(g_strstrip(g_ascii_strdown(line, (gssize)length)), "- ", '_');
     size_t earlier = GPOINTER_TO_SIZE(g_hash_table_lookup(reader->keys, key));
     g_hash_table_replace(reader->keys, key, GSIZE_TO_POINTER(number));
-    if (earlier && !g_str_equal(key, "environment"))
+    bool has_patterns = rk_pattern_key(key) < RK_PATTERN_KEYS;
+    if (earlier && !has_patterns && !g_str_equal(key, "environment"))
         return rk_fail(error, RK_ERROR_MALFORMED, "%s was set already on line %zu", key, earlier);
     /* The shell knows its own remarks. */
     if (!g_str_equal(key, "command") && !g_str_equal(key, "build"))
         drop_remark(value);
-    return reader->benchmark ? rk_benchmark_set(reader->benchmark, key, value, error)
-                             : rk_suite_set(reader->suite, key, value, error);
+    return reader->benchmark && !has_patterns
+               ? rk_benchmark_set(reader->benchmark, key, value, error)
+               : rk_suite_set(reader->suite, key, value, error);
 }
 
 static bool read_statement(Reader *reader, char *line, GError **error)

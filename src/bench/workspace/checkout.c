@@ -1,185 +1,386 @@
 #include "bench/workspace/checkout.h"
 
-#include "base/fd.h"
-#include "bench/workspace/files.h"
+#include "base/paths.h"
+#include "base/units.h"
+#include "bench/digest.h"
+#include "bench/workspace/file_kinds.h"
 #include "bench/workspace/git.h"
+#include "bench/workspace/git_copy.h"
+#include "bench/workspace/stored.h"
 
-#include <errno.h>
 #include <string.h>
 
-static bool run_git(const char *folder, const char *index, const char *const *words, GError **error)
+#define MANIFEST "manifest.1"
+#define MANIFEST_TYPE "(a(ayttt)a(ayttt))"
+#define INCOMING "incoming"
+
+/* A file that was written so recently may be written again without getting another stamp. */
+static const time_t settling_s = 3;
+
+static GHashTable *copies_new(void)
 {
-    g_autofree char *output = rk_git(folder, index, words, error);
-    return output != NULL;
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-/* git puts a name with odd bytes into C's quotes. */
-static char *unquote(const char *name)
+static RkCopiedFile *copy_named(GHashTable *copies, const char *name)
 {
-    g_autofree char *inner = *name == '"' ? g_strndup(name + 1, strlen(name) - 2) : NULL;
-    return inner ? g_strcompress(inner) : g_strdup(name);
-}
-
-static bool write_line(const char *folder, const char *name, const char *text, GError **error)
-{
-    g_autofree char *path = g_build_filename(folder, ".git", name, NULL);
-    g_autofree char *line = g_strconcat(text, "\n", NULL);
-    return !*text ||
-           g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
-}
-
-/* Builds ask git for a version. So the copy is a repository too, which borrows the objects. A
- * worktree would leave its traces in the original, and a clone cannot borrow from a shallow one. */
-static bool make_repository(const char *root, const char *commit, const char *folder,
-                            GError **error)
-{
-    g_autofree char *answers = rk_git(
-        root, NULL, RK_WORDS("rev-parse", "--show-object-format", "--git-common-dir"), error);
-    g_auto(GStrv) parts = answers ? g_strsplit(answers, "\n", 2) : NULL;
-    if (!parts)
-        return false;
-    g_autofree char *common = g_canonicalize_filename(parts[1], root);
-    g_autofree char *objects = g_build_filename(common, "objects", NULL);
-    g_autofree char *shallow = g_build_filename(common, "shallow", NULL);
-    g_autofree char *own_shallow = g_build_filename(folder, ".git", "shallow", NULL);
-    g_autofree char *tags =
-        rk_git(root, NULL,
-               RK_WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"), error);
-    return tags && rk_make_folders(folder, error) &&
-           run_git(folder, NULL,
-                   RK_WORDS("init", "--quiet", "--template=", "--object-format", parts[0]),
-                   error) &&
-           write_line(folder, "objects/info/alternates", objects, error) &&
-           write_line(folder, "packed-refs", tags, error) &&
-           rk_copy_file(shallow, own_shallow, error) &&
-           run_git(folder, NULL, RK_WORDS("update-ref", "--no-deref", "HEAD", commit), error);
-}
-
-static bool is_repository(const char *folder)
-{
-    g_autofree char *mark = g_build_filename(folder, ".git", NULL);
-    return !g_file_test(folder, G_FILE_TEST_IS_SYMLINK) && rk_path_exists(mark);
-}
-
-/* Make goes by times. Sources get equal ones, since automake and its like run again where a
- * generated file is older than its source by even a moment. */
-typedef enum {
-    AGE_OF_EDITS,
-    AGE_OF_COMMITS, /* What has changed since the baseline. */
-    AGE_OF_SOURCES,
-    AGE_OF_PRODUCTS, /* What a build may have made, and then must make again. */
-} Age;
-
-/* Also turns a link into the original to the copy, or a build would write through it. */
-static void settle(const char *root, const char *folder, const char *path, Age age)
-{
-    static time_t start;
-    start = start ? start : time(NULL) - 1;
-    g_autofree char *target = g_file_read_link(path, NULL);
-    g_autofree char *own = target ? rk_replace_folder(target, root, folder) : NULL;
-    if (own && !g_str_has_prefix(target, folder) && !g_str_equal(own, target) &&
-        unlink(path) == 0) {
-        G_GNUC_UNUSED int status = symlink(own, path);
+    RkCopiedFile *copy = g_hash_table_lookup(copies, name);
+    if (!copy) {
+        copy = g_new0(RkCopiedFile, 1);
+        g_hash_table_insert(copies, g_strdup(name), copy);
     }
-    struct timespec moment = {start - (rk_is_build_product(path) ? AGE_OF_PRODUCTS : age)};
-    utimensat(AT_FDCWD, path, (struct timespec[]){moment, moment}, AT_SYMLINK_NOFOLLOW);
+    return copy;
 }
 
-/* `entry` is "MODE ID STAGE\tPATH". */
-static bool finish_entry(const char *root, const char *entry, const char *folder, GError **error)
+static void load_copies(GHashTable *copies, GVariant *manifest, size_t index)
 {
-    g_autofree char *name = unquote(strchr(entry, '\t') + 1);
-    g_autofree char *original = g_build_filename(root, name, NULL);
-    g_autofree char *copy = g_build_filename(folder, name, NULL);
-    settle(root, folder, copy, AGE_OF_SOURCES);
-    if (!g_str_has_prefix(entry, "160000 ") || !is_repository(original))
-        return true;
-    const char *id = strchr(entry, ' ') + 1;
-    g_autofree char *commit = g_strndup(id, strcspn(id, " "));
-    if (rk_check_out_commit(original, commit, copy, error))
-        return true;
-    g_prefix_error(error, "the submodule %s, which may need `git fetch`: ", name);
-    return false;
+    g_autoptr(GVariant) list = g_variant_get_child_value(manifest, index);
+    GVariantIter iterator;
+    g_variant_iter_init(&iterator, list);
+    RkCopiedFile copy;
+    for (const char *name; g_variant_iter_next(&iterator, "(^&ayttt)", &name, &copy.origin,
+                                               &copy.digest, &copy.stamp);)
+        *copy_named(copies, name) = copy;
 }
 
-bool rk_check_out_commit(const char *root, const char *commit, const char *folder, GError **error)
+static GVariant *store_copies(GHashTable *copies)
 {
-    g_autofree char *index = g_build_filename(folder, ".git", "index", NULL);
-    g_autofree char *tree = g_strconcat("--work-tree=", folder, NULL);
-    /* Through the original, which knows its filters and where to get objects that it lacks. */
-    if (!make_repository(root, commit, folder, error) ||
-        !run_git(root, index, RK_WORDS("read-tree", commit), error) ||
-        !run_git(root, index, RK_WORDS(tree, "checkout-index", "--all"), error))
+    GVariantBuilder list;
+    g_variant_builder_init(&list, G_VARIANT_TYPE("a(ayttt)"));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, copies);
+    const RkCopiedFile *copy;
+    for (void *name; g_hash_table_iter_next(&iterator, &name, (void **)&copy);)
+        g_variant_builder_add(&list, "(^ayttt)", name, copy->origin, copy->digest, copy->stamp);
+    return g_variant_builder_end(&list);
+}
+
+static bool save(const RkCheckout *checkout, GError **error)
+{
+    return rk_stored_write(checkout->home, MANIFEST,
+                           g_variant_new("(@a(ayttt)@a(ayttt))", store_copies(checkout->copied),
+                                         store_copies(checkout->repositories)),
+                           error);
+}
+
+static char *name_of(const RkCheckout *checkout, const char *path)
+{
+    return g_build_filename(checkout->mirror.prefix, path, NULL);
+}
+
+static void index_folders(RkCheckout *checkout, const char *name)
+{
+    g_autofree char *folder = g_strdup(name);
+    for (GPtrArray *entries = NULL; !entries && *folder;) {
+        char *entry = g_strdup(basename(folder));
+        rk_path_go_up(folder);
+        entries = g_hash_table_lookup(checkout->folders, folder);
+        if (!entries)
+            g_hash_table_insert(checkout->folders, g_strdup(folder),
+                                g_ptr_array_new_with_free_func(g_free));
+        g_ptr_array_add(g_hash_table_lookup(checkout->folders, folder), entry);
+    }
+}
+
+RkCheckout *rk_checkout_open(const RkFolder *place, const char *side, const char *root,
+                             const RkSources *sources, GError **error)
+{
+    g_autoptr(RkFolder) home = rk_folder_open_child(place, side, error);
+    RkFolder *files = home ? rk_folder_open_child(home, "files", error) : NULL;
+    if (!files)
+        return NULL;
+    g_autoptr(GVariant) manifest = rk_stored_read(home, MANIFEST, MANIFEST_TYPE);
+    RkCheckout *checkout = g_new(RkCheckout, 1);
+    *checkout = (RkCheckout){.home = g_steal_pointer(&home),
+                             .files = files,
+                             .mirror = rk_mirror(root, files->path),
+                             .sources = sources,
+                             .copied = copies_new(),
+                             .repositories = copies_new(),
+                             .folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                              (GDestroyNotify)g_ptr_array_unref)};
+    if (manifest) {
+        load_copies(checkout->copied, manifest, 0);
+        load_copies(checkout->repositories, manifest, 1);
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, sources->files);
+    for (void *path; g_hash_table_iter_next(&iterator, &path, NULL);) {
+        g_autofree char *name = name_of(checkout, path);
+        index_folders(checkout, name);
+    }
+    return checkout;
+}
+
+void rk_checkout_free(RkCheckout *checkout)
+{
+    rk_folder_free(checkout->home);
+    rk_folder_free(checkout->files);
+    rk_mirror_clear(&checkout->mirror);
+    g_hash_table_unref(checkout->copied);
+    g_hash_table_unref(checkout->repositories);
+    g_hash_table_unref(checkout->folders);
+    g_free(checkout);
+}
+
+static uint64_t stamp_of(const RkCheckout *checkout, const char *name)
+{
+    g_autofree char *path = rk_folder_path(checkout->files, name);
+    return rk_file_stamp(path);
+}
+
+static uint64_t digest_of(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0
+               ? rk_digest_join(rk_file_digest(path), status.st_mode & (S_IFMT | S_IXUSR))
+               : 0;
+}
+
+static void date(const RkCheckout *checkout, const char *name, struct timespec time)
+{
+    rk_folder_date(checkout->files, name, time);
+    copy_named(checkout->copied, name)->stamp = stamp_of(checkout, name);
+}
+
+/* Puts the file at `from` in the place of `name`, unless that has the same content. `incoming` is
+ * its name in the side's home if it may be moved from there. */
+static bool install(const RkCheckout *checkout, const char *from, const char *incoming,
+                    const char *name, GError **error)
+{
+    RkCopiedFile *copy = copy_named(checkout->copied, name);
+    g_autofree char *path = rk_folder_path(checkout->files, name);
+    g_autofree char *link = g_file_read_link(from, NULL);
+    g_autofree char *target = link ? rk_mirror_link_target(&checkout->mirror, name, link) : NULL;
+    g_autofree char *present_target = link ? g_file_read_link(path, NULL) : NULL;
+    uint64_t digest = copy->stamp || link ? digest_of(from) : 0;
+    if (copy->stamp && copy->digest == digest && g_strcmp0(target, present_target) == 0)
+        return true;
+    bool is_written = link ? rk_folder_link(checkout->files, name, target, error)
+                      : incoming
+                          ? rk_folder_move(checkout->home, incoming, checkout->files, name, error)
+                          : rk_folder_copy(from, checkout->files, name, error);
+    date(checkout, name, rk_ns_timespec(rk_clock_ns(CLOCK_REALTIME_COARSE)));
+    /* Of the copy, since the user may be editing the original. */
+    copy->digest = link ? digest : digest_of(path);
+    return is_written;
+}
+
+/* git writes them into an empty folder, through the original repository, which knows its filters
+ * and where to get objects that it lacks. */
+static bool fetch_blobs(const RkCheckout *checkout, const RkSourceRepository *repository,
+                        const GString *paths, GError **error)
+{
+    rk_folder_remove(checkout->home, INCOMING);
+    if (!rk_folder_make(checkout->home, INCOMING "/tree", error))
         return false;
-    g_auto(GStrv) entries = rk_git_lines(root, index, RK_WORDS("ls-files", "--stage"), error);
-    for (char **entry = entries; entry && *entry; entry++)
-        if (!finish_entry(root, *entry, folder, error))
-            return false;
-    return entries != NULL;
+    g_autofree char *tree = rk_folder_path(checkout->home, INCOMING "/tree");
+    g_autofree char *index = rk_folder_path(checkout->home, INCOMING "/index");
+    const RkGit git = {tree, repository->git_folder, index, paths};
+    g_autofree char *read = rk_git(&git, RK_WORDS("read-tree", repository->commit), error);
+    g_autofree char *written =
+        read ? rk_git(&git, RK_WORDS("checkout-index", "-z", "--stdin"), error) : NULL;
+    bool is_done = written != NULL;
+    if (!is_done)
+        g_prefix_error(error, "cannot get the baseline's files, which a partial clone or LFS may "
+                              "have to fetch: ");
+    for (const char *path = paths->str; is_done && *path; path += strlen(path) + 1) {
+        g_autofree char *incoming = g_build_filename(INCOMING "/tree", path, NULL);
+        g_autofree char *from = rk_folder_path(checkout->home, incoming);
+        g_autofree char *whole = g_build_filename(repository->path, path, NULL);
+        g_autofree char *name = name_of(checkout, whole);
+        is_done = install(checkout, from, incoming, name, error);
+    }
+    rk_folder_remove(checkout->home, INCOMING);
+    return is_done;
 }
 
-static bool is_inside_build_product(const char *root, const char *name)
+/* Links are looked at each time, since where they lead depends on other files. */
+static uint64_t origin_of(const RkSourceFile *source, const char *original)
 {
-    g_autofree char *path = g_build_filename(root, name, NULL);
-    for (char *slash; strlen(path) > strlen(root) && (slash = strrchr(path, '/')); *slash = '\0')
-        if (rk_is_build_product(path))
-            return true;
-    return false;
+    if (source->blob)
+        return g_str_has_prefix(source->blob, "120000") ? 0 : rk_text_digest(source->blob);
+    struct stat status;
+    bool is_settled = lstat(original, &status) == 0 && S_ISREG(status.st_mode) &&
+                      status.st_ctime < time(NULL) - settling_s;
+    return is_settled ? rk_file_stamp(original) : 0;
 }
 
-static bool copy_listed(const char *root, const char *folder, const char *const *words, Age age,
-                        GError **error)
+/* Those of `repository`, or with NULL those of the working tree. */
+static bool update_files(RkCheckout *checkout, const RkSourceRepository *repository, GError **error)
 {
-    g_auto(GStrv) lines = rk_git_lines(root, NULL, words, error);
-    for (char **line = lines; line && *line; line++) {
-        g_autofree char *name = unquote(*line);
-        g_autofree char *original = g_canonicalize_filename(name, root);
-        g_autofree char *copy = g_build_filename(folder, name, NULL);
-        if (age == AGE_OF_PRODUCTS &&
-            (is_inside_build_product(root, name) || g_str_equal(original, folder) ||
-             (access(original, R_OK) != 0 && errno == EACCES)))
+    g_autoptr(GString) blobs = g_string_new(NULL);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, checkout->sources->files);
+    const RkSourceFile *source;
+    for (void *path; g_hash_table_iter_next(&iterator, &path, (void **)&source);) {
+        if (source->repository != repository)
             continue;
-        if (!rk_path_exists(copy) &&
-            !(is_repository(original) ? rk_check_out_working_tree(original, NULL, copy, error)
-                                      : rk_copy_file(original, copy, error)))
-            return false;
-        settle(root, folder, copy, age);
-    }
-    return lines != NULL;
-}
-
-/* For builds that ask git which files there are. */
-static bool copy_index(const char *root, const char *folder, GError **error)
-{
-    g_auto(GStrv) paths = rk_git_lines(
-        root, NULL, RK_WORDS("rev-parse", "--git-path", "index", "--shared-index-path"), error);
-    for (char **path = paths; path && *path; path++) {
-        g_autofree char *original = g_canonicalize_filename(*path, root);
-        g_autofree char *copy = g_build_filename(folder, ".git", strrchr(original, '/'), NULL);
-        if (!rk_copy_file(original, copy, error))
+        g_autofree char *name = name_of(checkout, path);
+        g_autofree char *original = g_build_filename(checkout->mirror.root, path, NULL);
+        RkCopiedFile *copy = copy_named(checkout->copied, name);
+        uint64_t origin = origin_of(source, original);
+        if (copy->stamp && origin && copy->origin == origin)
+            continue;
+        copy->origin = origin;
+        const char *inner = repository ? rk_path_below(repository->path, path) : NULL;
+        if (inner)
+            g_string_append_len(blobs, inner, (gssize)strlen(inner) + 1);
+        else if (!install(checkout, original, NULL, name, error))
             return false;
     }
-    return paths != NULL;
+    return !blobs->len || fetch_blobs(checkout, repository, blobs, error);
 }
 
-static bool mark_changes(const char *root, const char *since, const char *folder, Age age,
-                         GError **error)
+/* Afterwards a stamp of 0 marks a copy that must be written again. */
+static gboolean audit_copy(void *name, void *value, void *data)
 {
-    return !since ||
-           copy_listed(root, folder,
-                       RK_WORDS("diff-index", "--name-only", "--diff-filter=M", since, "--"), age,
-                       error);
+    RkCheckout *checkout = data;
+    RkCopiedFile *copy = value;
+    const char *path = rk_path_below(checkout->mirror.prefix, name);
+    if (copy->stamp != stamp_of(checkout, name)) {
+        g_autofree char *whole = rk_folder_path(checkout->files, name);
+        bool is_intact = copy->stamp && digest_of(whole) == copy->digest;
+        checkout->was_altered |= !is_intact;
+        copy->stamp = is_intact ? rk_file_stamp(whole) : 0;
+    }
+    bool is_gone = !path || !g_hash_table_contains(checkout->sources->files, path);
+    if (is_gone)
+        rk_folder_remove(checkout->files, name);
+    return is_gone;
 }
 
-bool rk_check_out_working_tree(const char *root, const char *baseline, const char *folder,
-                               GError **error)
+static bool update_repositories(RkCheckout *checkout, GError **error)
 {
-    g_autofree char *head = rk_git_commit_id(root, "HEAD");
-    return (!head ||
-            (make_repository(root, head, folder, error) && copy_index(root, folder, error))) &&
-           copy_listed(root, folder, RK_WORDS("ls-files", "--cached"), AGE_OF_SOURCES, error) &&
-           copy_listed(root, folder, RK_WORDS("ls-files", "--others", "--exclude-standard"),
-                       AGE_OF_PRODUCTS, error) &&
-           mark_changes(root, baseline, folder, AGE_OF_COMMITS, error) &&
-           mark_changes(root, head, folder, AGE_OF_EDITS, error);
+    g_autoptr(GHashTable) before = checkout->repositories;
+    checkout->repositories = copies_new();
+    for (guint i = 0; i < checkout->sources->repositories->len; i++) {
+        const RkSourceRepository *repository = checkout->sources->repositories->pdata[i];
+        g_autofree char *name =
+            g_build_filename(checkout->mirror.prefix, repository->path, ".git", NULL);
+        RkCopiedFile *copy = copy_named(checkout->repositories, name);
+        *copy = *copy_named(before, name);
+        if (!rk_git_copy_update(repository, checkout->files, name, &copy->digest, error))
+            return false;
+    }
+    return true;
+}
+
+bool rk_checkout_update(RkCheckout *checkout, GError **error)
+{
+    checkout->was_altered = false;
+    /* An update that is cut short must not pass for the last whole one. */
+    rk_folder_remove(checkout->home, MANIFEST);
+    g_hash_table_foreach_remove(checkout->copied, audit_copy, checkout);
+    bool is_done = update_files(checkout, NULL, error);
+    for (guint i = 0; is_done && i < checkout->sources->repositories->len; i++)
+        is_done = update_files(checkout, checkout->sources->repositories->pdata[i], error);
+    return is_done && update_repositories(checkout, error) && save(checkout, error);
+}
+
+static void visit_folder(const RkCheckout *checkout, const char *folder,
+                         void (*visit)(void *data, const char *name), void *data)
+{
+    g_autofree char *path = rk_folder_path(checkout->files, folder);
+    g_autoptr(GPtrArray) entries = rk_list_folder(path);
+    if (!entries->len && *folder)
+        visit(data, folder);
+    for (guint i = 0; i < entries->len; i++) {
+        g_autofree char *name = g_build_filename(folder, entries->pdata[i], NULL);
+        if (g_hash_table_contains(checkout->copied, name) ||
+            g_hash_table_contains(checkout->repositories, name))
+            continue;
+        g_autofree char *inner = rk_folder_path(checkout->files, name);
+        struct stat status;
+        if (lstat(inner, &status) == 0 && S_ISDIR(status.st_mode))
+            visit_folder(checkout, name, visit, data);
+        else
+            visit(data, name);
+    }
+}
+
+void rk_checkout_visit_others(const RkCheckout *checkout,
+                              void (*visit)(void *data, const char *name), void *data)
+{
+    visit_folder(checkout, "", visit, data);
+}
+
+typedef struct {
+    const RkFolder *files;
+    GHashTable *kept;
+} Sweeper;
+
+static void sweep(void *data, const char *name)
+{
+    const Sweeper *sweeper = data;
+    if (sweeper->kept && g_hash_table_contains(sweeper->kept, name))
+        return;
+    rk_folder_remove(sweeper->files, name);
+    g_autofree char *folder = g_strdup(name);
+    while (rk_path_go_up(folder) && *folder &&
+           !(sweeper->kept && g_hash_table_contains(sweeper->kept, folder)))
+        rk_folder_remove_if_empty(sweeper->files, folder);
+}
+
+void rk_checkout_sweep(const RkCheckout *checkout, GHashTable *kept)
+{
+    rk_checkout_visit_others(checkout, sweep, &(Sweeper){checkout->files, kept});
+}
+
+bool rk_checkout_reset(RkCheckout *checkout, GError **error)
+{
+    if (!rk_checkout_update(checkout, error))
+        return false;
+    rk_checkout_sweep(checkout, NULL);
+    time_t start = time(NULL) - 1;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, checkout->sources->files);
+    const RkSourceFile *source;
+    for (void *path; g_hash_table_iter_next(&iterator, &path, (void **)&source);) {
+        g_autofree char *name = name_of(checkout, path);
+        g_autofree char *whole = rk_folder_path(checkout->files, name);
+        RkAge age = rk_is_compiled(whole) ? RK_AGE_OF_PRODUCTS : source->age;
+        date(checkout, name, (struct timespec){start - age});
+    }
+    return save(checkout, error);
+}
+
+static const RkCopiedFile *repository_of(const RkCheckout *checkout, const char *name)
+{
+    const char *mark = strstr(name, "/.git/");
+    g_autofree char *folder =
+        mark ? g_strndup(name, (size_t)(mark - name) + strlen("/.git")) : g_strdup(name);
+    return g_hash_table_lookup(checkout->repositories, folder);
+}
+
+uint64_t rk_checkout_digest(const RkCheckout *checkout, const char *name)
+{
+    const RkCopiedFile *copy = g_hash_table_lookup(checkout->copied, name);
+    copy = copy ? copy : repository_of(checkout, name);
+    return copy ? copy->digest : 0;
+}
+
+bool rk_checkout_has(const RkCheckout *checkout, const char *name)
+{
+    return g_hash_table_contains(checkout->copied, name) ||
+           g_hash_table_contains(checkout->folders, name);
+}
+
+bool rk_checkout_is_git_file(const RkCheckout *checkout, const char *name)
+{
+    return repository_of(checkout, name) != NULL;
+}
+
+GHashTable *rk_checkout_changes(const RkCheckout *old, const RkCheckout *new)
+{
+    GHashTable *changes = g_hash_table_new(g_str_hash, g_str_equal);
+    const RkCheckout *both[] = {old, new};
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
+        GHashTableIter iterator;
+        g_hash_table_iter_init(&iterator, both[i]->copied);
+        for (void *name; g_hash_table_iter_next(&iterator, &name, NULL);)
+            if (rk_checkout_digest(old, name) != rk_checkout_digest(new, name))
+                g_hash_table_add(changes, name);
+    }
+    return changes;
 }

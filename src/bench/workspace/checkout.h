@@ -1,12 +1,58 @@
-/* Copies of a git repository's files, made without writing to it. Interrupts must be held. */
+/* One side's copy of its sources. It is kept from one check to the next, and only the files that
+ * differ are written. The user's repository is only read. Interrupts must be held. */
 #pragma once
 
-#include "base/error.h"
+#include "bench/folder.h"
+#include "bench/workspace/mirror.h"
+#include "bench/workspace/sources.h"
 
-/** Makes `folder` a checkout of the commit, with those submodules that the working tree has. */
-bool rk_check_out_commit(const char *root, const char *commit, const char *folder, GError **error);
+#include <stdint.h>
 
-/** Makes `folder` a copy of the working tree, less what git ignores and what a build has made.
- * Files that differ from the commit `baseline`, which may be NULL, are newer than the rest. */
-bool rk_check_out_working_tree(const char *root, const char *baseline, const char *folder,
-                               GError **error);
+typedef struct {
+    uint64_t origin; /* Of the blob or the user's file that it came from; 0 to look again. */
+    uint64_t digest; /* Of its bytes and whether it is executable. */
+    uint64_t stamp;  /* Of the copy. */
+} RkCopiedFile;
+
+typedef struct {
+    RkFolder *home;  /* All that belongs to the side. */
+    RkFolder *files; /* The mirror's top. */
+    RkMirror mirror;
+    const RkSources *sources;
+    GHashTable *copied;       /* From a name to its RkCopiedFile. */
+    GHashTable *repositories; /* From the name of a .git folder to its RkCopiedFile. */
+    /* From the name of each folder that holds sources to an array of its entries. */
+    GHashTable *folders;
+    bool was_altered; /* The last update found a copy that a build or a benchmark had changed. */
+} RkCheckout;
+
+/** The folder `side` in `place`, as the last check left it. `sources` must outlive the result. */
+RkCheckout *rk_checkout_open(const RkFolder *place, const char *side, const char *root,
+                             const RkSources *sources, GError **error);
+void rk_checkout_free(RkCheckout *checkout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkCheckout, rk_checkout_free)
+
+/** Brings every source up to date, and gives the present time to those that change. */
+bool rk_checkout_update(RkCheckout *checkout, GError **error);
+
+/** Removes all else, except the names in `kept`, which may be NULL. */
+void rk_checkout_sweep(const RkCheckout *checkout, GHashTable *kept);
+
+/** Leaves nothing but the sources, dated as in a new copy. */
+bool rk_checkout_reset(RkCheckout *checkout, GError **error);
+
+/** Calls `visit` for each file, link and empty folder that is not a source. */
+void rk_checkout_visit_others(const RkCheckout *checkout,
+                              void (*visit)(void *data, const char *name), void *data);
+
+/** The digest of a source, or of the repository that a name in .git belongs to; or 0. */
+uint64_t rk_checkout_digest(const RkCheckout *checkout, const char *name);
+
+/** Whether a source, or a folder that holds one, has this name. */
+bool rk_checkout_has(const RkCheckout *checkout, const char *name);
+
+/** Whether the name is that of a .git folder of the copy's, or lies in one. */
+bool rk_checkout_is_git_file(const RkCheckout *checkout, const char *name);
+
+/** The names of the sources that differ, or that only one has. They belong to the checkouts. */
+GHashTable *rk_checkout_changes(const RkCheckout *old, const RkCheckout *new);

@@ -1,119 +1,143 @@
 #include "bench/workspace/workspace.h"
 
-#include "bench/workspace/files.h"
-#include "bench/workspace/git.h"
+#include "bench/workspace/environment.h"
 
 #include <string.h>
 
-char *rk_site_text(const RkSite *site, const char *text)
+static RkWorkspace *workspace_new(const RkSuite *suite, const char *root, const char *top)
 {
-    char *result = g_strdup(text);
-    const char *paths[] = {site->origin, site->alias};
-    for (size_t i = 0; site->checkout && i < G_N_ELEMENTS(paths) && paths[i]; i++) {
-        /* As it stands between single quotes. */
-        g_autoptr(GString) quoted = g_string_new(paths[i]);
-        bool has_quote = g_string_replace(quoted, "'", "'\\''", 0);
-        g_autofree char *before = result;
-        result = rk_replace_folder(
-            before, has_quote && strstr(before, quoted->str) ? quoted->str : paths[i],
-            site->checkout);
-    }
-    return result;
+    RkWorkspace *workspace = g_new(RkWorkspace, 1);
+    *workspace = (RkWorkspace){suite, rk_mirror(root, top)};
+    return workspace;
 }
 
-char *rk_site_text_for_user(const RkSite *site, const char *text)
+RkWorkspace *rk_workspace_in_place(const RkSuite *suite, const char *root)
 {
-    return site->checkout && text ? rk_replace_folder(text, site->checkout, site->origin)
-                                  : g_strdup(text);
+    return workspace_new(suite, root, "/");
 }
 
-static char *users_folder(const RkSuite *suite, const RkBenchmark *benchmark)
+RkWorkspace *rk_workspace_new(const RkSuite *suite, const RkRepository *repository,
+                              RkCheckout *checkout)
 {
-    return g_canonicalize_filename(benchmark && benchmark->folder ? benchmark->folder : ".",
-                                   suite->folder);
+    RkWorkspace *workspace = workspace_new(suite, repository->root, checkout->files->path);
+    workspace->checkout = checkout;
+    workspace->repository = repository;
+    workspace->tool_variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return workspace;
 }
 
-char *rk_site_path(const RkSite *site, const RkSuite *suite, const RkBenchmark *benchmark,
-                   const char *path)
+void rk_workspace_free(RkWorkspace *workspace)
 {
-    g_autofree char *folder = users_folder(suite, benchmark);
+    rk_mirror_clear(&workspace->mirror);
+    g_clear_pointer(&workspace->checkout, rk_checkout_free);
+    g_clear_pointer(&workspace->tool_variables, g_hash_table_unref);
+    g_free(workspace);
+}
+
+char *rk_workspace_path(const RkWorkspace *workspace, const RkBenchmark *benchmark,
+                        const char *path)
+{
+    g_autofree char *folder = g_canonicalize_filename(
+        benchmark && benchmark->folder ? benchmark->folder : ".", workspace->suite->folder);
     g_autofree char *absolute = g_canonicalize_filename(path, folder);
-    return rk_site_text(site, absolute);
+    return rk_mirror_redirect(&workspace->mirror, absolute);
 }
 
-char *rk_site_folder(const RkSite *site, const RkSuite *suite, const RkBenchmark *benchmark)
+bool rk_workspace_matches(const RkWorkspace *workspace, RkPatternKey key, const char *path)
 {
-    return rk_site_path(site, suite, benchmark, ".");
+    const char *name = rk_workspace_name(workspace, path);
+    g_autofree char *original = name ? rk_mirror_original(&workspace->mirror, name) : NULL;
+    return rk_suite_matches(workspace->suite, key, original ? original : path);
 }
 
-static gboolean put_variable(const GMatchInfo *match, GString *result, void *environment)
-{
-    g_autofree char *name = g_match_info_fetch(match, 1);
-    const char *value = *name == '$' ? name : g_environ_getenv(environment, name);
-    g_string_append(result, value ? value : "");
-    return FALSE;
-}
+typedef struct {
+    const RkWorkspace *workspace;
+    RkTraceObserver inner;
+    char *refusal;
+} Guard;
 
-/* A path into the working tree may lead to what it has built, which both sides would then run; or
- * to its tools and caches, which the checkout lacks. In a search path there is room for both. */
-static char *own_value(const RkSite *site, const char *name, const char *value)
+/* A tool that the user keeps in an ignored folder, as in a virtual environment of Python's, fills
+ * its caches there as it would without reckon. */
+static bool is_cache_of_tool(const RkWorkspace *workspace, const char *path)
 {
-    g_auto(GStrv) paths = g_strsplit(value, ":", -1);
-    for (char **path = paths; *path; path++) {
-        g_autofree char *original = *path;
-        g_autofree char *own = rk_site_text(site, original);
-        if (!g_str_equal(own, original) && g_str_has_suffix(name, "PATH") &&
-            g_file_test(original, G_FILE_TEST_IS_DIR))
-            *path = g_strconcat(own, ":", original, NULL);
-        else
-            *path = g_strdup(rk_path_exists(original) && !rk_path_exists(own) ? original : own);
-    }
-    return g_strjoinv(":", paths);
-}
-
-static GStrv environment_of_checkout(const RkSite *site)
-{
-    GStrv environment = rk_environment_without_repository();
-    for (char **setting = environment; *setting; setting++) {
-        g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
-        if (!parts[0] || !parts[1] ||
-            g_strv_contains((const char *[]){"HOME", "TMPDIR", NULL}, parts[0]))
-            continue;
-        g_autofree char *value = g_str_equal(parts[0], "CARGO_TARGET_DIR")
-                                     ? g_build_filename(site->checkout, "target", NULL)
-                                     : own_value(site, parts[0], parts[1]);
-        g_free(*setting);
-        *setting = g_strconcat(parts[0], "=", value, NULL);
-    }
-    return environment;
-}
-
-GStrv rk_site_environment(const RkSite *site, const RkSuite *suite, const RkBenchmark *benchmark)
-{
-    GStrv environment = site->checkout ? environment_of_checkout(site) : g_get_environ();
-    g_autofree char *folder = rk_site_folder(site, suite, benchmark);
-    environment = g_environ_setenv(environment, "PWD", folder, TRUE);
-    g_autoptr(GRegex) variable =
-        g_regex_new("\\$(?|(\\w+|\\$)|\\{(\\w+)\\})", G_REGEX_RAW, 0, NULL);
-    for (guint i = 0; benchmark && i < benchmark->environment->len; i++) {
-        g_autofree char *setting = rk_site_text(site, benchmark->environment->pdata[i]);
-        g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
-        g_autofree char *value =
-            g_regex_replace_eval(variable, parts[1], -1, 0, 0, put_variable, environment, NULL);
-        environment = g_environ_setenv(environment, parts[0], value, TRUE);
-    }
-    return environment;
-}
-
-bool rk_site_build(RkSite *site, const RkSuite *suite, const char *command, GError **error)
-{
-    g_autofree char *own = rk_site_text(site, command);
-    g_autofree char *folder = rk_site_folder(site, suite, NULL);
-    /* The suite's folder may be newer than the revision. */
-    if (!rk_path_exists(folder) && !rk_copy_sources(suite->folder, folder, error))
+    g_autofree char *folder = g_strdup(path);
+    if (!rk_suite_matches(workspace->suite, RK_CACHES, folder))
         return false;
-    g_auto(GStrv) environment = rk_site_environment(site, suite, NULL);
-    RkJob job = {(char *[]){(char *)"/bin/sh", (char *)"-c", own, NULL}, .environment = environment,
-                 .folder = folder, .time_limit_s = suite->build_time_limit_s};
-    return rk_job_run(&job, &site->build, error);
+    while (rk_suite_matches(workspace->suite, RK_CACHES, folder) && rk_path_go_up(folder))
+        continue;
+    g_autofree char *name = rk_mirror_name(&workspace->mirror, folder);
+    return name && !rk_checkout_has(workspace->checkout, name);
+}
+
+/* Whose a path is, if it is not this side's to change. */
+static const char *protector_of(const RkWorkspace *workspace, const char *path)
+{
+    const RkRepository *repository = workspace->repository;
+    const char *home = workspace->checkout->home->path;
+    if (!path || rk_path_below(home, path))
+        return NULL;
+    if (rk_path_below(repository->root, path))
+        return is_cache_of_tool(workspace, path) ? NULL : "your working tree";
+    if (rk_path_below(repository->git_folder, path) ||
+        rk_path_below(repository->common_folder, path))
+        return "your repository";
+    g_autofree char *place = g_path_get_dirname(home);
+    return rk_path_below(place, path) ? "the other side's copy" : NULL;
+}
+
+/* git dates an object anew when it is asked to store one that it can borrow. */
+static bool only_dates_object(const RkWorkspace *workspace, const RkTraceEvent *event)
+{
+    const char *inner = rk_path_below(workspace->repository->common_folder, event->path);
+    return event->kind == RK_TRACE_UPDATE && inner && strstr(inner, "objects/") &&
+           g_str_equal(basename(event->process->program), "git");
+}
+
+static bool guard_event(void *data, const RkTraceEvent *event)
+{
+    Guard *guard = data;
+    const char *paths[] = {event->path, event->source};
+    for (size_t i = 0; rk_trace_is_write(event->kind) && i < G_N_ELEMENTS(paths); i++) {
+        const char *protector = protector_of(guard->workspace, paths[i]);
+        if (protector && !only_dates_object(guard->workspace, event)) {
+            guard->refusal = g_strdup_printf(
+                "was stopped before %s could change %s, which is in %s; each side works in a copy, "
+                "so name the file by a relative path",
+                basename(event->process->program), paths[i], protector);
+            return false;
+        }
+    }
+    return guard->inner.on_event(guard->inner.data, event);
+}
+
+static void rename_for_user(const RkWorkspace *workspace, char **text)
+{
+    g_autofree char *own = *text;
+    *text = rk_mirror_text_for_user(&workspace->mirror, own);
+}
+
+bool rk_workspace_run(const RkWorkspace *workspace, const RkBenchmark *benchmark, RkJob job,
+                      RkOutcome *outcome, GError **error)
+{
+    g_auto(GStrv) environment = rk_workspace_environment(workspace, benchmark);
+    g_autofree char *folder = rk_workspace_path(workspace, benchmark, ".");
+    Guard guard = {workspace, job.observer};
+    if (job.observer.on_event) {
+        /* LeakSanitizer needs ptrace itself, and fails the program without it. */
+        const char *options = g_environ_getenv(environment, "LSAN_OPTIONS");
+        g_autofree char *value = g_strconcat(options ? options : "", ":detect_leaks=0", NULL);
+        environment = g_environ_setenv(environment, "LSAN_OPTIONS", value, TRUE);
+        if (workspace->checkout)
+            job.observer = (RkTraceObserver){guard_event, &guard};
+    }
+    job.environment = environment;
+    job.folder = folder;
+    bool is_done = rk_job_run(&job, outcome, error);
+    if (guard.refusal) {
+        g_free(outcome->failure);
+        outcome->failure = guard.refusal;
+    }
+    rename_for_user(workspace, &outcome->failure);
+    rename_for_user(workspace, &outcome->output);
+    return is_done;
 }

@@ -1,36 +1,43 @@
-/* A place where a suite is built and run: the user's own folder, or a checkout in its stead. */
+/* The place where one side is built and run: the user's own folder, or a checkout in its stead. */
 #pragma once
 
+#include "base/paths.h"
 #include "bench/job.h"
 #include "bench/suite/suite.h"
+#include "bench/workspace/checkout.h"
 
 typedef struct {
-    const char *label;     /* For the progress display. May be NULL. */
-    const char *checkout;  /* NULL for the user's own folder. */
-    const char *origin;    /* The working tree that the checkout stands for. */
-    const char *alias;     /* Another path of that, or NULL. */
-    const char *results;   /* An absolute folder. */
-    const RkSuite *suite;  /* As this side's own files have it. May be NULL. */
-    const char *complaint; /* Why that could not be read, or NULL. */
-    RkOutcome build;
-    int64_t build_start_ns, build_end_ns; /* Of the first build and the last, as files are dated. */
-} RkSite;
+    const RkSuite *suite;
+    RkMirror mirror;
+    /* These are NULL for the user's own folder. */
+    RkCheckout *checkout;
+    const RkRepository *repository;
+    GHashTable *tool_variables; /* Names of those that still lead to the working tree. */
+} RkWorkspace;
 
-/** Text of the user's, with paths into the working tree turned to the checkout. */
-char *rk_site_text(const RkSite *site, const char *text);
+/** `root` is the repository's, or any folder that holds the project. */
+RkWorkspace *rk_workspace_in_place(const RkSuite *suite, const char *root);
 
-/** The other way round. */
-char *rk_site_text_for_user(const RkSite *site, const char *text);
+/** Takes `checkout` over. */
+RkWorkspace *rk_workspace_new(const RkSuite *suite, const RkRepository *repository,
+                              RkCheckout *checkout);
+void rk_workspace_free(RkWorkspace *workspace);
 
-/** The absolute path of the benchmark's folder, or with NULL the suite's. */
-char *rk_site_folder(const RkSite *site, const RkSuite *suite, const RkBenchmark *benchmark);
+/** The absolute path of a file that the benchmark names, or with NULL the suite. */
+char *rk_workspace_path(const RkWorkspace *workspace, const RkBenchmark *benchmark,
+                        const char *path);
 
-/** The absolute path of a file that the benchmark names. */
-char *rk_site_path(const RkSite *site, const RkSuite *suite, const RkBenchmark *benchmark,
-                   const char *path);
+/** The name of a path within this side, or NULL. For the user's own folder, every path has one. */
+static inline const char *rk_workspace_name(const RkWorkspace *workspace, const char *path)
+{
+    return rk_path_below(workspace->mirror.top, path);
+}
 
-/** `benchmark` is NULL for the build. */
-GStrv rk_site_environment(const RkSite *site, const RkSuite *suite, const RkBenchmark *benchmark);
+/** Whether one of the suite's patterns matches a path of this side's, or one outside it. */
+bool rk_workspace_matches(const RkWorkspace *workspace, RkPatternKey key, const char *path);
 
-/** Sets the site's `build`. */
-bool rk_site_build(RkSite *site, const RkSuite *suite, const char *command, GError **error);
+/** Runs a job in the benchmark's folder and environment, or with NULL in those of the build. A
+ * traced job fails before it can write to the user's repository or to the other side. The outcome
+ * names the working tree's paths, not the copy's. */
+bool rk_workspace_run(const RkWorkspace *workspace, const RkBenchmark *benchmark, RkJob job,
+                      RkOutcome *outcome, GError **error);

@@ -1,0 +1,112 @@
+#include "bench/workspace/environment.h"
+
+#include "bench/workspace/git.h"
+
+#include <string.h>
+
+static gboolean put_variable(const GMatchInfo *match, GString *result, void *environment)
+{
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    const char *value = *name == '$' ? name : g_environ_getenv(environment, name);
+    g_string_append(result, value ? value : "");
+    return FALSE;
+}
+
+/* The name that `path` is turned to, if it is something of the user's that git ignores. */
+static char *name_of_ignored(const RkWorkspace *workspace, const char *path)
+{
+    g_autofree char *own = rk_mirror_redirect(&workspace->mirror, path);
+    g_autofree char *plain = g_canonicalize_filename(own, "/");
+    const char *name = *path == '/' ? rk_workspace_name(workspace, plain) : NULL;
+    return name && rk_path_exists(path) && !rk_checkout_has(workspace->checkout, name)
+               ? g_strdup(name)
+               : NULL;
+}
+
+/* An ignored folder may hold what the user has built, which both sides would then run, or tools,
+ * which the copy lacks. In a search path there is room for both. */
+static char *redirect_search_path(const RkWorkspace *workspace, const char *value)
+{
+    g_auto(GStrv) paths = g_strsplit(value, ":", -1);
+    for (char **path = paths; *path; path++) {
+        g_autofree char *original = *path;
+        g_autofree char *own = rk_mirror_redirect(&workspace->mirror, original);
+        g_autofree char *ignored = name_of_ignored(workspace, original);
+        *path = ignored && g_file_test(original, G_FILE_TEST_IS_DIR)
+                    ? g_strconcat(own, ":", original, NULL)
+                    : g_strdup(own);
+    }
+    return g_strjoinv(":", paths);
+}
+
+/* As against one such as OUTPUT_PATH. */
+static bool is_search_path(const char *name, const char *value)
+{
+    return strchr(value, ':') ||
+           g_regex_match_simple("(^[A-Z]*|(LIBRARY|INCLUDE|PREFIX|PKG_CONFIG|^NODE|^GEM)_)PATH$",
+                                name, G_REGEX_RAW, 0);
+}
+
+static char *redirect_variable(const RkWorkspace *workspace, const char *name, const char *value)
+{
+    if (g_hash_table_contains(workspace->tool_variables, name))
+        return g_strdup(value);
+    if (g_str_has_suffix(name, "PATH") && is_search_path(name, value))
+        return redirect_search_path(workspace, value);
+    g_autofree char *own = rk_mirror_redirect(&workspace->mirror, value);
+    /* Cargo would take the one side's products for the other's. */
+    if (g_str_equal(name, "CARGO_TARGET_DIR") && *value == '/' && g_str_equal(own, value))
+        return g_build_filename(workspace->mirror.tree, "target", NULL);
+    /* Programs count on these to exist. */
+    g_autofree char *ignored = name_of_ignored(workspace, value);
+    if (ignored && (g_str_equal(name, "HOME") || g_str_equal(name, "TMPDIR")))
+        rk_folder_make(workspace->checkout->files, ignored, NULL);
+    return g_steal_pointer(&own);
+}
+
+static GStrv environment_of_checkout(const RkWorkspace *workspace, bool is_for_build)
+{
+    GStrv environment = rk_environment_without_repository();
+    for (char **setting = environment; *setting; setting++) {
+        g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
+        if (!parts[0] || !parts[1] || !strchr(parts[1], '/'))
+            continue;
+        g_autofree char *value = redirect_variable(workspace, parts[0], parts[1]);
+        g_free(*setting);
+        *setting = g_strconcat(parts[0], "=", value, NULL);
+    }
+    /* So that a build that is killed leaves nothing elsewhere, and can run what it puts there. */
+    g_autofree char *temporary = rk_folder_path(workspace->checkout->home, RK_BUILD_TMPDIR);
+    return is_for_build ? g_environ_setenv(environment, "TMPDIR", temporary, TRUE) : environment;
+}
+
+GStrv rk_workspace_environment(const RkWorkspace *workspace, const RkBenchmark *benchmark)
+{
+    GStrv environment =
+        workspace->checkout ? environment_of_checkout(workspace, !benchmark) : g_get_environ();
+    g_autofree char *folder = rk_workspace_path(workspace, benchmark, ".");
+    environment = g_environ_setenv(environment, "PWD", folder, TRUE);
+    for (guint i = 0; benchmark && i < benchmark->environment->len; i++) {
+        g_autoptr(GRegex) variable =
+            g_regex_new("\\$(?|(\\w+|\\$)|\\{(\\w+)\\})", G_REGEX_RAW, 0, NULL);
+        g_auto(GStrv) parts = g_strsplit(benchmark->environment->pdata[i], "=", 2);
+        g_autofree char *setting = rk_mirror_redirect(&workspace->mirror, parts[1]);
+        g_autofree char *value =
+            g_regex_replace_eval(variable, setting, -1, 0, 0, put_variable, environment, NULL);
+        environment = g_environ_setenv(environment, parts[0], value, TRUE);
+    }
+    return environment;
+}
+
+bool rk_workspace_keep_tools(const RkWorkspace *workspace, const GPtrArray *missed)
+{
+    g_auto(GStrv) variables = g_listenv();
+    bool has_any = false;
+    for (char **variable = variables; *variable; variable++) {
+        g_autofree char *name = name_of_ignored(workspace, g_getenv(*variable));
+        for (guint i = 0; name && i < missed->len; i++)
+            if (rk_path_below(name, missed->pdata[i]))
+                has_any |= g_hash_table_add(workspace->tool_variables, g_strdup(*variable));
+    }
+    return has_any;
+}

@@ -1,0 +1,28 @@
+/* What kind of file something is, by its first bytes or its name. */
+#pragma once
+
+#include <stdbool.h>
+
+/** A program, a library, an object file or an archive of them. */
+bool rk_is_compiled(const char *path);
+
+/** Whether a build system has configured this folder, or left this file to mark one. */
+bool rk_is_build_folder(const char *path);
+
+/** What the distribution installs, and what the kernel shows as files. */
+bool rk_is_system_file(const char *path);
+
+/** Only the latter: /proc, /sys, /dev and /run, which are not the same from one look to the next.
+ */
+bool rk_is_kernel_file(const char *path);
+
+/** Source code that has to be compiled, headers included. */
+bool rk_is_compiled_language(const char *path);
+
+/** That, or a script. */
+bool rk_is_source_code(const char *path);
+
+bool rk_is_shell(const char *program);
+
+/** A program that runs the files that it reads. Shells are among them. */
+bool rk_is_interpreter(const char *program);

@@ -1,0 +1,11 @@
+/* Values that one check leaves for the next, as serialised GVariants. They are only a cache: a file
+ * that is damaged or of another type counts as missing. */
+#pragma once
+
+#include "bench/folder.h"
+
+/** NULL if there is none. */
+GVariant *rk_stored_read(const RkFolder *folder, const char *name, const char *type);
+
+/** Takes a floating `value` over. */
+bool rk_stored_write(const RkFolder *folder, const char *name, GVariant *value, GError **error);

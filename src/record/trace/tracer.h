@@ -1,0 +1,82 @@
+/* Following a tree of processes and the files that they use.
+ *
+ * A seccomp filter stops a process at the system calls that take a path, and ptrace shows the call
+ * before the kernel acts on it. Other calls run at full speed. */
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/stat.h>
+
+/** It lasts as the tracer does. An exec changes its program and nothing else. */
+typedef struct RkTracedProcess {
+    unsigned number; /* From 0, in order of start. */
+    pid_t pid;
+    struct RkTracedProcess *parent; /* NULL for the first. */
+    const char *program;            /* Until its first exec, the parent's. */
+    bool has_executed;
+} RkTracedProcess;
+
+typedef enum {
+    RK_TRACE_START,
+    RK_TRACE_EXEC,   /* It now runs the program at `path`. */
+    RK_TRACE_LOAD,   /* It maps code from the file. */
+    RK_TRACE_LOOK,   /* It asks whether the file exists, or for its size, time or mode. */
+    RK_TRACE_READ,   /* Also for an attempt to execute it. */
+    RK_TRACE_LIST,   /* It reads a folder. */
+    RK_TRACE_CREATE, /* It makes the file, or replaces all that it holds. */
+    RK_TRACE_UPDATE, /* It may change a part of the file, or its time or mode. */
+    RK_TRACE_REMOVE,
+    RK_TRACE_MOVE,    /* From `source` to `path`. */
+    RK_TRACE_LINK,    /* Likewise, but `source` stays. */
+    RK_TRACE_EXITING, /* Its descriptors are still open. */
+    RK_TRACE_END,
+} RkTraceKind;
+
+typedef struct {
+    RkTraceKind kind;
+    const RkTracedProcess *process;
+    const char *path;  /* Absolute and without links. NULL where the event has no file. */
+    const char *named; /* Absolute, with the links through which the process named it. */
+    const char *source;
+    mode_t mode; /* Of the file before the call; 0 if there is none. */
+    int wait_status;
+} RkTraceEvent;
+
+typedef struct {
+    /* Returns false to forbid the call, which kills every traced process. */
+    bool (*on_event)(void *data, const RkTraceEvent *event);
+    void *data;
+} RkTraceObserver;
+
+typedef struct RkTracer RkTracer;
+
+/** `child` must wait until this has returned, and then call rk_trace_self() and execute a program.
+ */
+RkTracer *rk_tracer_new(pid_t child, RkTraceObserver observer, GError **error);
+
+/** Safe between fork and exec. Sets errno on a failure. */
+bool rk_trace_self(void);
+
+/** Ends the processes that are left, which could open no file without a tracer, and reaps all but
+ * the child. */
+void rk_tracer_free(RkTracer *tracer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkTracer, rk_tracer_free)
+
+/** Handles one stop or ending, which SIGCHLD announces. Returns false if none is waiting. */
+bool rk_tracer_step(RkTracer *tracer);
+
+/** The child is then left for the caller to reap. */
+bool rk_tracer_has_child_ended(const RkTracer *tracer);
+
+/** Whether a process has tried to trace another, which cannot work here. */
+bool rk_tracer_has_rival(const RkTracer *tracer);
+
+/** What a descriptor of a stopped process is: a path, or a name such as "pipe:[12]"; or NULL. The
+ * caller frees it. */
+char *rk_traced_descriptor(const RkTracedProcess *process, int fd);
+
+static inline bool rk_trace_is_write(RkTraceKind kind)
+{
+    return kind >= RK_TRACE_CREATE && kind <= RK_TRACE_LINK;
+}
