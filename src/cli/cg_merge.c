@@ -1,6 +1,7 @@
 #include "base/output.h"
 #include "cli/cg_common.h"
 #include "cli/commands.h"
+#include "cli/replacing.h"
 #include "cli/viewing.h"
 
 #include <stdlib.h>
@@ -24,11 +25,14 @@ int rk_command_cg_merge(char **argv, GError **error)
     };
     RkCgLoadOptions how = {.unnamed_function = RK_CACHEGRIND_UNKNOWN};
     char **operands = rk_parse_options(argv, &syntax, options, error);
-    g_autoptr(RkCgSum) sum = operands ? rk_cg_open(argv[0], &request, operands, how, error) : NULL;
+    bool is_to_file = output && !g_str_equal(output, "-");
+    if (!operands || (is_to_file && !rk_check_replacing(output, operands, error)))
+        return RK_EXIT_BAD_INPUT;
+    g_autoptr(RkCgSum) sum = rk_cg_open(argv[0], &request, operands, how, error);
     if (!sum)
         return RK_EXIT_BAD_INPUT;
     g_autoptr(GBytes) text = rk_cachegrind_text(sum->document, RK_CACHEGRIND_AS_ADDED);
-    if (!output || g_str_equal(output, "-")) {
+    if (!is_to_file) {
         rk_cg_print(sum, text);
         return EXIT_SUCCESS;
     }

@@ -59,10 +59,13 @@ int rk_command_convert(char **argv, GError **error)
     const RkFormat *format = operands ? rk_format_for_writing(text.to, error) : NULL;
     if (!format ||
         !rk_parse_number("--threshold", text.threshold, 0, 100, &how.threshold_percent, error) ||
-        !check(format, &query, text.threshold, error) ||
-        !rk_check_output(text.output, format, error))
+        !check(format, &query, text.threshold, error))
         return RK_EXIT_BAD_INPUT;
-    g_autoptr(RkProfile) profile = rk_load_operand(operands, error);
+    g_autofree char *newest = *operands ? NULL : rk_profile_find_newest(NULL);
+    char **inputs = newest ? (char *[]){newest, NULL} : operands;
+    if (!rk_check_output(text.output, format, inputs, error))
+        return RK_EXIT_BAD_INPUT;
+    g_autoptr(RkProfile) profile = rk_load_operand(inputs, error);
     if (!profile)
         return RK_EXIT_BAD_INPUT;
 

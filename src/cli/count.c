@@ -69,7 +69,7 @@ int rk_command_count(char **argv, GError **error)
     }
     g_autoptr(RkCountRecorder) recorder = rk_count_recorder_new(&request, error);
     g_auto(RkDestination) destination = {0};
-    if (!recorder || !rk_destination_init(&destination, text.output, command[0], "count",
+    if (!recorder || !rk_destination_init(&destination, text.output, command, "count",
                                           rk_count_recorder_pid(recorder), error))
         return RK_EXIT_RECORDER_FAILED;
     int wait_status = 0;

@@ -95,7 +95,7 @@ int rk_command_cpu(char **argv, GError **error)
     g_autoptr(RkChild) child = request.child;
     g_autofree char *pattern = words ? output_pattern(&arguments, words[0]) : NULL;
     g_auto(RkDestination) destination = {0};
-    if (!words || !rk_destination_init(&destination, pattern, words[0], "cpu", request.pid, error))
+    if (!words || !rk_destination_init(&destination, pattern, words, "cpu", request.pid, error))
         return RK_EXIT_RECORDER_FAILED;
 
     if (!child && !target->duration && !arguments.quiet)

@@ -56,7 +56,7 @@ int rk_command_heap(char **argv, GError **error)
                              .plan.measures_stack_size = text.stack_size != NULL};
     g_autoptr(RkHeapRecorder) recorder = rk_heap_recorder_new(&request, error);
     g_auto(RkDestination) destination = {0};
-    if (!recorder || !rk_destination_init(&destination, text.output, command[0], "heap",
+    if (!recorder || !rk_destination_init(&destination, text.output, command, "heap",
                                           rk_heap_recorder_pid(recorder), error))
         return RK_EXIT_RECORDER_FAILED;
     int wait_status = 0;

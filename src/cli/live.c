@@ -133,11 +133,12 @@ static int open_profiler(Live *live)
 static bool choose_destination(Live *live, GError **error)
 {
     g_auto(GStrv) words = NULL;
-    g_shell_parse_argv(reckon_profiler_command(live->profiler), NULL, &words, NULL);
+    if (!g_shell_parse_argv(reckon_profiler_command(live->profiler), NULL, &words, NULL))
+        words = g_strdupv((char *[]){(char *)"", NULL});
     if (live->output)
-        return rk_destination_init(&live->destination, live->output, words ? words[0] : "", "live",
+        return rk_destination_init(&live->destination, live->output, words, "live",
                                    reckon_profiler_pid(live->profiler), error);
-    live->destination.stem = rk_default_stem(words ? words[0] : "", "live");
+    live->destination.stem = rk_default_stem(words[0], "live");
     return true;
 }
 

@@ -54,7 +54,7 @@ int rk_command_merge(char **argv, GError **error)
     if (operands && !*operands)
         g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
                     "give the profiles to merge, as in `reckon merge A B -o SUM`");
-    if (!operands || !*operands || !rk_check_output(output, format, error))
+    if (!operands || !*operands || !rk_check_output(output, format, operands, error))
         return RK_EXIT_BAD_INPUT;
     g_autoptr(RkProfile) sum = merge(operands, metric, error);
     return sum && rk_write_profile(output, format, sum, &(RkWriteOptions){0}, error)

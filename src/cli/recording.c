@@ -2,12 +2,12 @@
 
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/replacing.h"
 #include "formats/reckon.h"
 #include "views/summary.h"
 
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,33 +29,25 @@ char *rk_default_stem(const char *program, const char *recorder)
     return g_strdup_printf("%.*s.%s", LONGEST_STEM, *visible ? visible : "program", recorder);
 }
 
-static bool is_standard_output(const char *path)
-{
-    struct stat named;
-    struct stat output;
-    return g_str_equal(path, "-") ||
-           (stat(path, &named) == 0 && !S_ISCHR(named.st_mode) &&
-            fstat(STDOUT_FILENO, &output) == 0 && named.st_dev == output.st_dev &&
-            named.st_ino == output.st_ino);
-}
-
 void rk_survive_failed_writes(void)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }
 
-bool rk_destination_init(RkDestination *destination, const char *pattern, const char *program,
+bool rk_destination_init(RkDestination *destination, const char *pattern, char *const *command,
                          const char *recorder, pid_t pid, GError **error)
 {
     rk_survive_failed_writes();
-    destination->stem = rk_default_stem(program, recorder);
-    if (pattern && is_standard_output(pattern))
+    destination->stem = rk_default_stem(command[0], recorder);
+    if (pattern && (g_str_equal(pattern, "-") || rk_is_file_of(pattern, STDOUT_FILENO)))
         return rk_fail(
             error, RK_ERROR_USAGE,
             "-o %s is not possible: standard output belongs to the program; name another file",
             pattern);
     if (pattern && !(destination->path = rk_output_expand(pattern, pid, error)))
+        return false;
+    if (pattern && !rk_check_replacing_profile(destination->path, command, pid, error))
         return false;
     g_autofree char *folder = g_get_current_dir();
     /* Under a name that is free, since the real one will be. */

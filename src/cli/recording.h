@@ -22,9 +22,9 @@ bool rk_check_command(char *const *command, const char *recorder, GError **error
 /** Makes a closed pipe or a file size limit an error. Call it once the program's process exists. */
 void rk_survive_failed_writes(void);
 
-/** Settles the name and makes sure that it can be written, before anything is measured. `pattern`
- * is the value of -o, or NULL. */
-bool rk_destination_init(RkDestination *destination, const char *pattern, const char *program,
+/** Settles the name and makes sure that it can and may be written, before anything is measured.
+ * `pattern` is the value of -o, or NULL. */
+bool rk_destination_init(RkDestination *destination, const char *pattern, char *const *command,
                          const char *recorder, pid_t pid, GError **error);
 void rk_destination_clear(RkDestination *destination);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkDestination, rk_destination_clear)

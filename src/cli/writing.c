@@ -3,17 +3,17 @@
 #include "base/escape.h"
 #include "base/output.h"
 #include "base/units.h"
+#include "cli/replacing.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-bool rk_check_output(const char *path, const RkFormat *format, GError **error)
+bool rk_check_output(const char *path, const RkFormat *format, char *const *inputs, GError **error)
 {
     if (!path)
         return rk_fail(error, RK_ERROR_USAGE, "-o FILE is needed; - is standard output");
     if (!g_str_equal(path, "-"))
-        return rk_output_check(path, error);
+        return rk_check_replacing(path, inputs, error) && rk_output_check(path, error);
     return !format->is_binary || !isatty(STDOUT_FILENO) ||
            rk_fail(error, RK_ERROR_USAGE,
                    "the %s format is not for a terminal; name a file after -o", format->name);
@@ -39,13 +39,8 @@ bool rk_check_page(const char *path, char *const *inputs, GError **error)
 {
     if (path && g_str_has_suffix(path, ".reckon"))
         return rk_fail(error, RK_ERROR_USAGE, "%s is a name for a profile, not for a page", path);
-    struct stat page, input;
-    for (; path && *inputs; inputs++)
-        if (stat(path, &page) == 0 && stat(*inputs, &input) == 0 && S_ISREG(page.st_mode) &&
-            page.st_dev == input.st_dev && page.st_ino == input.st_ino)
-            return rk_fail(error, RK_ERROR_USAGE,
-                           "the page would replace %s, which it is made from", *inputs);
-    return rk_check_output(path, &(RkFormat){.name = "html", .is_binary = true}, error);
+    return rk_check_output(path, &(RkFormat){.name = "html", .is_binary = true}, inputs, error) &&
+           (g_strcmp0(path, "-") == 0 || rk_check_replacing_page(path, error));
 }
 
 bool rk_write_page(const char *path, const RkHtml *html, GError **error)

@@ -5,13 +5,14 @@
 #include "formats/formats.h"
 #include "views/html/html.h"
 
-/** Finds out before the work whether its result could be written. `path` may be NULL. */
-bool rk_check_output(const char *path, const RkFormat *format, GError **error);
+/** Finds out before the work whether its result could be written, and would replace none of
+ * `inputs`. `path` may be NULL. */
+bool rk_check_output(const char *path, const RkFormat *format, char *const *inputs, GError **error);
 
 bool rk_write_profile(const char *path, const RkFormat *format, const RkProfile *profile,
                       const RkWriteOptions *options, GError **error);
 
-/** `inputs` are paths that the page must not replace. */
+/** The same as rk_check_output(), for a page. */
 bool rk_check_page(const char *path, char *const *inputs, GError **error);
 
 /** Says on standard error whether the page holds source text. */

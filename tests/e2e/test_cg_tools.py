@@ -63,10 +63,11 @@ class Commands(ImportCase):
             (self.folder / tool).symlink_to(RECKON)
             self.assertIn(expected, must(self.folder / tool, path, "-", input=SAMPLE))
 
-    def test_merging_into_one_of_the_inputs(self):
+    def test_merging_into_a_file(self):
         path = self.write(SAMPLE)
-        self.assertEqual(must(RECKON, "cg_merge", "-o", path, path, path, path), "")
-        self.assertTrue(path.read_text().endswith("summary: 3000 300\n"))
+        merged = self.folder / "merged"
+        self.assertEqual(must(RECKON, "cg_merge", "-o", merged, path, path, path), "")
+        self.assertTrue(merged.read_text().endswith("summary: 3000 300\n"))
 
     def test_other_formats_are_taken(self):
         path = self.write(MASSIF_SAMPLE)

@@ -53,8 +53,9 @@ class Names(Case):
             must(RECKON, "convert", self.output, "--to", form, "-o", exported)
             names = {row["function"] for row in Profile(exported).functions}
             self.assertLessEqual({"f\\xFE", "f\\xFF"}, names)
-        must(RECKON, "html", self.output, "-o", exported)
-        exported.read_bytes().decode()
+        page = self.folder / "page.html"
+        must(RECKON, "html", self.output, "-o", page)
+        page.read_bytes().decode()
 
     def test_a_long_name_is_shortened_before_it_is_escaped(self):
         name = "f<" + "std::pair<A&, B|C>, " * 50 + "int>(T&)"

@@ -79,12 +79,13 @@ class Writing(HardCase):
 
     def test_a_size_limit_leaves_the_old_file_and_no_other(self):
         self.output = self.folder / "out"
-        self.output.write_text("old")
+        old = "old\n<title>reckon</title>\n"  # Enough for a page to replace it.
+        self.output.write_text(old)
         for writer in WRITERS:
             with self.subTest(writer):
                 words = [*writer.split(), self.source, "-o", self.output]
                 self.assert_fails(run(*limited("-f 1"), RECKON, *words), 2, "File too large")
-                self.assertEqual((self.names(), self.output.read_text()), (["out"], "old"))
+                self.assertEqual((self.names(), self.output.read_text()), (["out"], old))
 
     def test_a_full_device(self):
         for writer in WRITERS:

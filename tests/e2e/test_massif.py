@@ -172,7 +172,9 @@ class MsPrint(ImportCase):
             RECKON, "convert", from_massif("--peak-inaccuracy=0"), "--to=reckon", "-o", self.output
         )
         ours = must(RECKON, "ms_print", self.output)
-        must(RECKON, "convert", self.output, "--to=massif", "-o", self.output)
+        # Under the same name, which the report shows.
+        source = self.output.rename(self.folder / "source.reckon")
+        must(RECKON, "convert", source, "--to=massif", "-o", self.output)
         self.assertEqual(ours, must("ms_print", self.output))
 
     def test_a_link_acts_as_the_tool(self):
