@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/units.h"
 #include "bench/interrupts.h"
+#include "profile/observation.h"
 #include "record/end_processes.h"
 #include "record/proc.h"
 
@@ -21,7 +22,6 @@
 enum {
     KEPT_BYTES = 8192,
     KEPT_LINES = 40,
-    SIGNAL_BASE = 128,
     CANNOT_START = 127,
     /* After so many stops of a traced job, its output and its deadline get a turn. */
     STEPS_AT_ONCE = 256,
@@ -136,20 +136,6 @@ static bool await_end(const Running *running, int64_t deadline_ns, struct pollfd
             fds[POLL_OUTPUT].fd = -1;
     }
     return has_ended(running);
-}
-
-char *rk_describe_ending(int wait_status)
-{
-    if (WIFSIGNALED(wait_status))
-        return g_strdup_printf("was killed by signal %d (%s)", WTERMSIG(wait_status),
-                               strsignal(WTERMSIG(wait_status)));
-    /* Recorders and shells pass a signal on in this way. */
-    int status = WEXITSTATUS(wait_status);
-    int number = status - SIGNAL_BASE;
-    if (number > 0 && number < SIGRTMIN)
-        return g_strdup_printf("ended with status %d, as after signal %d (%s)", status, number,
-                               strsignal(number));
-    return g_strdup_printf("ended with status %d", status);
 }
 
 static _Noreturn void give_up(const char *what, const char *name)

@@ -30,6 +30,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkOutcome, rk_outcome_clear)
 
 /** Fails only for an interrupt or a lack of resources; the job's own failure is in `outcome`. */
 bool rk_job_run(const RkJob *job, RkOutcome *outcome, GError **error);
-
-/** Such as "ended with status 3". The caller frees it. */
-char *rk_describe_ending(int wait_status);

@@ -6,7 +6,7 @@
 static const RkSyntax syntax = {
     .usage = "check REVISION [OPTIONS] [NAME...]\n"
              "check REVISION [OPTIONS] --build COMMAND -- COMMAND [ARGUMENTS...]",
-    .description = "Builds the working tree and a git revision in temporary folders, measures the\n"
+    .description = "Builds the working tree and a git revision in its own folders, measures the\n"
                    "benchmarks of reckon.ini in both, and names the lines that made any slower or\n"
                    "bigger. The exit status is 0 for a pass, 1 for a regression, and 2 where\n"
                    "something could not be measured.",
@@ -19,10 +19,15 @@ int rk_command_check(char **argv, GError **error)
 {
     g_auto(RkSuiteOptions) chosen = rk_suite_options(argv);
     g_auto(RkJudging) judging = rk_judging();
+    const char *old_build = NULL;
+    const char *fresh = NULL;
     const RkOption options[] = {
         {"output", 'o', "DIR", "keep the results in DIR/old and DIR/new [.git/reckon]",
          &chosen.output},
         RK_SUITE_OPTIONS(chosen),
+        {"old-build", 0, "COMMAND", "how to build the revision, to compare compilers or flags",
+         &old_build},
+        {"fresh", 0, NULL, "build from nothing, not from the kept builds", &fresh},
         RK_JUDGING_OPTIONS(judging),
         {0},
     };
@@ -38,6 +43,8 @@ int rk_command_check(char **argv, GError **error)
         rk_thresholds_add_all(((RkBenchmark *)chosen.suite->benchmarks->pdata[i])->thresholds,
                               judging.thresholds);
 
+    chosen.plan.old_build = old_build;
+    chosen.plan.is_fresh = fresh != NULL;
     g_autofree char *folder = g_strdup(chosen.output);
     rk_interrupts_hold();
     bool is_done = rk_check(&chosen.plan, operands[0], &folder, judging.gate, error);

@@ -4,6 +4,7 @@
 #include "cli/viewing.h"
 #include "cli/writing.h"
 #include "views/verdict.h"
+#include "views/verdict_labels.h"
 
 #include <stdlib.h>
 
@@ -57,8 +58,9 @@ int rk_judging_finish(RkJudging *judging, GError **error)
                                    [RK_GATE_REGRESSED] = RK_EXIT_REGRESSED,
                                    [RK_GATE_UNMEASURED] = RK_EXIT_BAD_INPUT};
     rk_gate_conclude(judging->gate);
+    g_autoptr(GPtrArray) notes = rk_list_all_notes(judging->gate);
     if (judging->page.format == RK_FORMAT_CSV)
-        rk_print_notes_aside(judging->gate->notes);
+        rk_print_notes_aside(notes);
     rk_print_verdict(&judging->page, judging->gate);
     fflush(stdout);
     g_auto(RkHtml) html = rk_html(!judging->no_source);

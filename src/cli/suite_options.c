@@ -41,6 +41,14 @@ static void show(void *data, const char *activity, unsigned done, unsigned total
         rk_progress_bar_show(&chosen->bar, activity, done, total);
 }
 
+static void tell_built(void *data, const char *how)
+{
+    RkSuiteOptions *chosen = data;
+    rk_progress_bar_hide(&chosen->bar);
+    if (!chosen->quiet)
+        rk_page_paragraph(&chosen->bar.page, RK_INK_FAINT, "built     ", how);
+}
+
 static void finish(void *data, const RkResult *result)
 {
     RkSuiteOptions *chosen = data;
@@ -166,11 +174,12 @@ bool rk_suite_options_open(RkSuiteOptions *chosen, char **names, GError **error)
         .suite = chosen->suite,
         .suite_path = chosen->path,
         .has_own_build = chosen->build != NULL,
+        .has_own_measures = chosen->measure != NULL,
         .names = g_ptr_array_new(),
         .is_whole_suite = !*names && chosen->path,
         .shard = 1,
         .shard_count = 1,
-        .progress = {show, finish, chosen},
+        .progress = {show, tell_built, finish, chosen},
     };
     return choose_names(chosen, names, error);
 }

@@ -26,6 +26,10 @@ typedef struct {
     {"measure", 0, "LIST", "some of count,heap,time,cpu,size [count,heap]", &(chosen).measure},   \
     {"runs", 0, "N", "the runs of each measure [as many as are needed]", &(chosen).runs},         \
     {"time-limit", 0, "TIME", "for one run, such as 30s [10min]", &(chosen).time_limit},          \
+    {"code", 0, "PATTERN", "files that are a part of the change, and not data",                   \
+     .values = (chosen).patterns[RK_CODE]},                                                       \
+    {"harness", 0, "PATTERN", "files that are not: both sides get the working tree's",            \
+     .values = (chosen).patterns[RK_HARNESS]},                                                    \
     {"caches", 0, "PATTERN", "files that a run may leave for later runs",                         \
      .values = (chosen).patterns[RK_CACHES]},                                                     \
     {"no-trace", 0, NULL, "do without ptrace, and without the checks that need it",               \

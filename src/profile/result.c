@@ -29,6 +29,7 @@ RkResult *rk_result_new(const char *name)
     RkResult *result = g_rc_box_new0(RkResult);
     result->name = g_strdup(name);
     result->thresholds = rk_thresholds_new();
+    result->observation = rk_observation();
     result->notes = g_ptr_array_new_with_free_func(g_free);
     for (RkMeasure measure = 0; measure < RK_MEASURES; measure++) {
         result->series[measure] = (RkSeries){g_array_new(FALSE, FALSE, sizeof(RkRun)), .looks = 1};
@@ -58,6 +59,8 @@ static void result_clear(void *data)
     g_free(result->source_folder);
     g_hash_table_unref(result->thresholds);
     g_ptr_array_unref(result->notes);
+    rk_origin_clear(&result->origin);
+    rk_observation_clear(&result->observation);
 }
 
 void rk_result_unref(RkResult *result)

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "profile/observation.h"
 #include "profile/profile.h"
 
 typedef enum {
@@ -66,6 +67,8 @@ typedef struct {
     RkSeries series[RK_MEASURES];
     GHashTable *thresholds; /* Those that are not the default. */
     GPtrArray *notes;
+    RkOrigin origin;
+    RkObservation observation;
     char *source_folder; /* Where this side's sources are for now, or NULL. */
 } RkResult;
 

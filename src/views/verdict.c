@@ -180,6 +180,12 @@ static void print_for_people(const RkPage *page, const RkGate *gate)
     g_autofree char *summary = rk_describe_gate(gate);
     if (page->format == RK_FORMAT_MARKDOWN)
         fprintf(page->out, "## %s: %s\n", rk_gate_heading(gate->verdict), summary);
+    for (guint i = 0; i < gate->warnings->len; i++)
+        rk_page_paragraph(page, RK_INK_WARNING,
+                          page->format == RK_FORMAT_MARKDOWN ? "> Warning: " : "warning: ",
+                          gate->warnings->pdata[i]);
+    if (gate->warnings->len)
+        rk_page_gap(page);
     const char *last_output = NULL;
     guint i = 0;
     for (; i < array->len && groups[i].verdict != RK_SAME; i++) {

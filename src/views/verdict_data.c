@@ -42,7 +42,8 @@ static json_t *json_finding(const RkFinding *finding)
 void rk_print_verdict_json(FILE *out, const RkGate *gate)
 {
     rk_json_write(out, "{\"verdict\": ", json_string(rk_gate_verdict_name(gate->verdict)));
-    rk_json_write(out, ",\n \"notes\": ", rk_json_texts(gate->notes));
+    g_autoptr(GPtrArray) notes = rk_list_all_notes(gate);
+    rk_json_write(out, ",\n \"notes\": ", rk_json_texts(notes));
     fputs(",\n \"rows\": [", out);
     for (guint i = 0; i < gate->findings->len; i++)
         rk_json_write_item(out, i == 0, json_finding(rk_gate_finding(gate, i)));

@@ -82,7 +82,8 @@ void rk_print_verdict_junit(FILE *out, const RkGate *gate)
               "compared\"/></testcase>\n",
               out);
     fputs("    <system-out>", out);
-    for (guint i = 0; i < gate->notes->len; i++)
-        put_xml(out, "note: ", gate->notes->pdata[i], "\n");
+    g_autoptr(GPtrArray) notes = rk_list_all_notes(gate);
+    for (guint i = 0; i < notes->len; i++)
+        put_xml(out, "note: ", notes->pdata[i], "\n");
     fputs("</system-out>\n  </testsuite>\n</testsuites>\n", out);
 }

@@ -138,6 +138,9 @@ char *rk_describe_finding(const RkFinding *finding)
         g_string_append_printf(text, " in %s", symbol);
     if (finding->is_unjudged)
         g_string_append(text, ", but no verdict");
+    else if (finding->has_other_output && finding->verdict == RK_UNSURE &&
+             finding->estimate.change < 0)
+        g_string_append(text, ", but its output differs");
     else if (finding->has_stragglers && finding->verdict == RK_UNSURE)
         g_string_append(text, " in most runs, but some were far higher");
     else if (finding->verdict == RK_UNSURE && isfinite(finding->margin_percent))
@@ -235,6 +238,14 @@ GArray *rk_list_blame(const RkVerdictGroup *group)
             if (g_hash_table_add(seen, finding->lines->pdata[j]))
                 g_array_append_vals(all, (&(RkBlame){finding, finding->lines->pdata[j]}), 1);
     }
+    return all;
+}
+
+GPtrArray *rk_list_all_notes(const RkGate *gate)
+{
+    GPtrArray *all = g_ptr_array_new();
+    g_ptr_array_extend(all, gate->warnings, NULL, NULL);
+    g_ptr_array_extend(all, gate->notes, NULL, NULL);
     return all;
 }
 

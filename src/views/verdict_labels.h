@@ -35,6 +35,9 @@ char *rk_describe_group(const RkVerdictGroup *group);
 /** "1 regressed, 2 unchanged", or "no change in 3 benchmarks". */
 char *rk_describe_gate(const RkGate *gate);
 
+/** The warnings and then the notes, which belong to the gate. */
+GPtrArray *rk_list_all_notes(const RkGate *gate);
+
 /** "Passed", and so on. */
 const char *rk_gate_heading(RkGateVerdict verdict);
 

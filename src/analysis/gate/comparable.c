@@ -15,7 +15,7 @@ static bool differ_in(const RkProfile *old, const RkProfile *new, const char *fa
     return g_strcmp0(rk_profile_fact(old, fact), rk_profile_fact(new, fact)) != 0;
 }
 
-static char *explain(const RkProfile *old, const RkProfile *new, bool are_paired, GPtrArray *notes)
+static char *explain(const RkProfile *old, const RkProfile *new, bool are_paired, RkGate *gate)
 {
     if (!old || !new)
         return NULL;
@@ -28,14 +28,14 @@ static char *explain(const RkProfile *old, const RkProfile *new, bool are_paired
     /* On one machine, another C library is the change's own doing. */
     if (are_paired && !differ_in(old, new, RK_FACT_SCOPE)) {
         for (guint i = 0; i < differences->len; i++)
-            rk_add_note(notes, "%s", (const char *)differences->pdata[i]);
+            rk_gate_note(gate, "%s", (const char *)differences->pdata[i]);
         return NULL;
     }
     g_ptr_array_add(differences, NULL);
     return differences->len > 1 ? g_strjoinv("; ", (char **)differences->pdata) : NULL;
 }
 
-char *rk_explain_mismatch(RkResult *const results[2], RkMeasure measure, GPtrArray *notes)
+char *rk_explain_mismatch(RkResult *const results[2], RkMeasure measure, RkGate *gate)
 {
     const RkSeries *old = &results[RK_OLD]->series[measure];
     const RkSeries *new = &results[RK_NEW]->series[measure];
@@ -43,6 +43,6 @@ char *rk_explain_mismatch(RkResult *const results[2], RkMeasure measure, GPtrArr
     for (guint i = 0; !cause && i < MAX(old->runs->len, new->runs->len); i++)
         cause =
             explain(rk_series_run(old, i % old->runs->len)->profile,
-                    rk_series_run(new, i % new->runs->len)->profile, rk_are_paired(results), notes);
+                    rk_series_run(new, i % new->runs->len)->profile, rk_are_paired(results), gate);
     return cause;
 }

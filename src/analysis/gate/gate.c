@@ -19,15 +19,21 @@ static void finding_free(void *data)
 RkGate *rk_gate_new(const RkGateOptions *options)
 {
     RkGate *gate = g_new(RkGate, 1);
-    *gate = (RkGate){*options, g_ptr_array_new_with_free_func(finding_free),
-                     g_ptr_array_new_with_free_func(g_free), .texts = g_string_chunk_new(4096)};
+    *gate = (RkGate){.options = *options,
+                     .findings = g_ptr_array_new_with_free_func(finding_free),
+                     .warnings = g_ptr_array_new_with_free_func(g_free),
+                     .notes = g_ptr_array_new_with_free_func(g_free),
+                     .noted = g_hash_table_new(g_str_hash, g_str_equal),
+                     .texts = g_string_chunk_new(4096)};
     return gate;
 }
 
 void rk_gate_free(RkGate *gate)
 {
     g_ptr_array_unref(gate->findings);
+    g_ptr_array_unref(gate->warnings);
     g_ptr_array_unref(gate->notes);
+    g_hash_table_unref(gate->noted);
     g_string_chunk_free(gate->texts);
     g_free(gate);
 }
@@ -47,6 +53,18 @@ RkFinding *rk_gate_add(RkGate *gate, RkFinding finding)
     RkFinding *copy = g_memdup2(&finding, sizeof finding);
     g_ptr_array_add(gate->findings, copy);
     return copy;
+}
+
+void rk_gate_note(RkGate *gate, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (g_hash_table_contains(gate->noted, text))
+        return;
+    g_hash_table_add(gate->noted, text);
+    g_ptr_array_add(gate->notes, g_steal_pointer(&text));
 }
 
 GHashTable *rk_gate_thresholds(const RkGate *gate, GHashTable *own)
@@ -75,7 +93,9 @@ bool rk_is_unmeasured(const RkGate *gate, const RkFinding *finding)
 {
     return finding->scope != RK_OF_SYMBOL &&
            (finding->verdict == RK_FAILED || finding->verdict == RK_MISSING ||
-            finding->is_unjudged || (finding->verdict == RK_UNSURE && gate->options.is_strict));
+            finding->is_unjudged ||
+            (finding->verdict == RK_UNSURE && gate->options.is_strict &&
+             !(finding->has_other_output && finding->estimate.change < 0)));
 }
 
 static bool could_raise_false_alarm(const RkFinding *finding)
@@ -178,7 +198,7 @@ static void arrange(RkGate *gate)
 
 static RkGateVerdict overall_verdict(RkGate *gate)
 {
-    bool has_compared = false;
+    bool has_compared = gate->has_new_benchmarks;
     bool has_gap = false;
     for (guint i = 0; i < gate->findings->len; i++) {
         const RkFinding *finding = rk_gate_finding(gate, i);
@@ -188,8 +208,8 @@ static RkGateVerdict overall_verdict(RkGate *gate)
         has_gap |= rk_is_unmeasured(gate, finding);
     }
     if (!has_compared && !has_gap)
-        rk_add_note(gate->notes,
-                    "there is no baseline: nothing that is judged was measured on both sides");
+        rk_gate_note(gate,
+                     "there is no baseline: nothing that is judged was measured on both sides");
     return has_compared && !has_gap ? RK_GATE_PASS : RK_GATE_UNMEASURED;
 }
 
@@ -207,6 +227,11 @@ void rk_gate_conclude(RkGate *gate)
             judge(finding, tests[finding->scope == RK_OF_SYMBOL]);
         if (finding->is_open && finding->scope == RK_OF_SYMBOL)
             weigh_symbol(finding);
+    }
+    for (guint i = 0; i < gate->findings->len; i++) {
+        RkFinding *finding = gate->findings->pdata[i];
+        if (finding->has_other_output && finding->verdict == RK_IMPROVED)
+            finding->verdict = RK_UNSURE;
     }
     arrange(gate);
     gate->verdict = overall_verdict(gate);

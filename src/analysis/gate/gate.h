@@ -47,7 +47,8 @@ typedef struct RkFinding {
     double margin_percent; /* The smallest growth that these runs could have shown. */
     const char *cause;     /* Of a failure, or of `is_unjudged`. */
     const char *output;
-    bool is_unjudged; /* The two values cannot be compared. */
+    bool is_unjudged;      /* The two values cannot be compared. */
+    bool has_other_output; /* So a fall may be work that was left out. */
     RkEvidence *evidence;
     GPtrArray *lines; /* Rows of the evidence's diff; NULL without one. */
 
@@ -74,7 +75,10 @@ typedef struct {
 typedef struct {
     RkGateOptions options;
     GPtrArray *findings; /* Once concluded, a benchmark's stand together, the worst first. */
+    GPtrArray *warnings; /* To be read before the findings. */
     GPtrArray *notes;
+    GHashTable *noted;       /* The same texts, as a set. */
+    bool has_new_benchmarks; /* Which the baseline was known not to have. */
     RkGateVerdict verdict;
     GStringChunk *texts;
 } RkGate;
@@ -86,6 +90,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkGate, rk_gate_free)
 
 /** Copies the finding and its texts, and takes its evidence over. */
 RkFinding *rk_gate_add(RkGate *gate, RkFinding finding);
+
+/** Adds a note, unless the gate has that one already. */
+void rk_gate_note(RkGate *gate, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /** The user's thresholds: `own`, which may be NULL, overridden by the options. */
 GHashTable *rk_gate_thresholds(const RkGate *gate, GHashTable *own);

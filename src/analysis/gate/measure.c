@@ -157,8 +157,7 @@ static RkFinding *add_whole(Judge *judge, double threshold_percent)
         finding.verdict = RK_UNSURE;
         finding.is_unjudged = true;
         finding.is_open = false;
-        rk_add_note(judge->gate->notes, "%s: no verdict, because %s", finding.benchmark,
-                    finding.cause);
+        rk_gate_note(judge->gate, "%s: no verdict, because %s", finding.benchmark, finding.cause);
     }
     if (!judge->mismatch && (rk_is_past_threshold(&finding) || finding.is_unjudged))
         attach_lines(judge, &finding);
@@ -279,8 +278,7 @@ static void add_profile_metrics(Judge *judge, const RkProfile *old, const RkProf
     judge->depends_on_scheduling = rk_profile_fact(old, RK_FACT_DEPENDS_ON_SCHEDULING) ||
                                    rk_profile_fact(new, RK_FACT_DEPENDS_ON_SCHEDULING);
     if (judge->depends_on_scheduling)
-        rk_add_note(judge->gate->notes, "%s: it has threads, so its count depends on scheduling",
-                    name);
+        rk_gate_note(judge->gate, "%s: it has threads, so its count depends on scheduling", name);
     guint first = judge->gate->findings->len;
     for (uint32_t id = 0; id < new->metrics->len; id++) {
         const char *metric = rk_profile_metric_name(new, id);
@@ -298,7 +296,7 @@ static void add_profile_metrics(Judge *judge, const RkProfile *old, const RkProf
 void rk_gate_add_measure(RkGate *gate, RkResult *const results[2], RkMeasure measure)
 {
     g_autoptr(GHashTable) thresholds = rk_gate_thresholds(gate, results[RK_NEW]->thresholds);
-    g_autofree char *mismatch = rk_explain_mismatch(results, measure, gate->notes);
+    g_autofree char *mismatch = rk_explain_mismatch(results, measure, gate);
     Judge judge = {gate, results, measure, thresholds, mismatch};
     const RkProfile *new = rk_series_run(&results[RK_NEW]->series[measure], 0)->profile;
     if (new)

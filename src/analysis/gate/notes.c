@@ -9,40 +9,39 @@ static const double unjudged_percent_to_mention = 3;
 void rk_note_doubts(RkGate *gate, const RkFinding *whole, const RkTally *tally, RkMeasure measure,
                     bool are_paired)
 {
-    GPtrArray *notes = gate->notes;
     if (100 * fabs(tally->start_up) >
         RK_REPEATING_SHARE * whole->threshold_percent * (double)whole->values[RK_OLD]) {
         g_autofree char *amount = rk_format_count(llround(fabs(tally->start_up)));
-        rk_add_note(notes,
-                    "%s: a difference of %s in %s is put down to start-up, since the runs' "
-                    "environments or paths differ in size",
-                    whole->benchmark, amount, whole->metric);
+        rk_gate_note(gate,
+                     "%s: a difference of %s in %s is put down to start-up, since the runs' "
+                     "environments or paths differ in size",
+                     whole->benchmark, amount, whole->metric);
     }
     double spread = MAX(rk_spread(tally->whole.values[RK_OLD], tally->runs[RK_OLD]),
                         rk_spread(tally->whole.values[RK_NEW], tally->runs[RK_NEW]));
     if (!tally->is_timed && 100 * spread > RK_REPEATING_SHARE * whole->threshold_percent)
-        rk_add_note(
-            notes,
+        rk_gate_note(
+            gate,
             "%s: %s is unstable, with a spread of %.1f%% from run to run, so it is judged as noisy",
             whole->benchmark, whole->metric, 100 * spread);
     if (whole->is_open && tally->start_up_doubt != 0 && rk_is_past_threshold(whole))
-        rk_add_note(notes,
-                    "%s: the runs' environments or paths differ in size, which changes the "
-                    "start-up of a shell or an interpreter",
-                    whole->benchmark);
+        rk_gate_note(gate,
+                     "%s: the runs' environments or paths differ in size, which changes the "
+                     "start-up of a shell or an interpreter",
+                     whole->benchmark);
     if (whole->has_stragglers)
-        rk_add_note(notes,
-                    "%s: in some new runs, %s was over %.1f times the highest of the old ones",
-                    whole->benchmark, whole->metric, RK_STRAGGLER_FACTOR);
+        rk_gate_note(gate,
+                     "%s: in some new runs, %s was over %.1f times the highest of the old ones",
+                     whole->benchmark, whole->metric, RK_STRAGGLER_FACTOR);
     if (whole->is_open && MIN(whole->runs[RK_OLD], whole->runs[RK_NEW]) == 1 &&
         rk_measures[measure].runs_command && rk_is_past_threshold(whole))
-        rk_add_note(notes, "one run on a side does not show that a program repeats its figures; "
+        rk_gate_note(gate, "one run on a side does not show that a program repeats its figures; "
                            "`reckon check` and `reckon bench` make several");
     if (tally->is_timed && whole->is_open && !are_paired)
-        rk_add_note(notes,
-                    "times that were not measured in turns get %.0f%% more for the machine's "
-                    "drift, which may be too little; `reckon check` measures in turns",
-                    100 * RK_DRIFT_BETWEEN_OCCASIONS);
+        rk_gate_note(gate,
+                     "times that were not measured in turns get %.0f%% more for the machine's "
+                     "drift, which may be too little; `reckon check` measures in turns",
+                     100 * RK_DRIFT_BETWEEN_OCCASIONS);
 }
 
 void rk_note_unjudged_growth(RkGate *gate, const char *benchmark, const RkProfile *old,
@@ -55,9 +54,8 @@ void rk_note_unjudged_growth(RkGate *gate, const char *benchmark, const RkProfil
         return;
     g_autofree char *before = rk_format_count(llround(totals[RK_OLD]));
     g_autofree char *after = rk_format_count(llround(totals[RK_NEW]));
-    rk_add_note(gate->notes,
-                "%s: %s grew from %s to %s; it is judged only if it is given a threshold",
-                benchmark, metric, before, after);
+    rk_gate_note(gate, "%s: %s grew from %s to %s; it is judged only if it is given a threshold",
+                 benchmark, metric, before, after);
 }
 
 void rk_note_idle_thresholds(RkGate *gate, const RkResult *new, guint first_finding)
@@ -71,6 +69,6 @@ void rk_note_idle_thresholds(RkGate *gate, const RkResult *new, guint first_find
     g_hash_table_iter_init(&iterator, idle);
     for (void *metric, *percent; g_hash_table_iter_next(&iterator, &metric, &percent);)
         if (*(const double *)percent >= 0 && rk_threshold(none, metric).percent < 0)
-            rk_add_note(gate->notes, "%s: %s has a threshold, but was not recorded", new->name,
-                        (const char *)metric);
+            rk_gate_note(gate, "%s: %s has a threshold, but was not recorded", new->name,
+                         (const char *)metric);
 }

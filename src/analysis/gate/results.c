@@ -2,6 +2,7 @@
 
 #include "analysis/gate/measure.h"
 #include "analysis/gate/notes.h"
+#include "analysis/gate/same_work.h"
 
 static bool add_failures(RkGate *gate, RkResult *const results[2])
 {
@@ -37,11 +38,18 @@ static void add_measures(RkGate *gate, const char *name, RkResult *const results
             rk_gate_add(gate, (RkFinding){name, .verdict = has_old ? RK_MISSING : RK_ADDED,
                                           .cause = cause});
     }
+    if (rk_outputs_differ(results)) {
+        g_ptr_array_add(gate->warnings,
+                        g_strdup_printf("%s: its output differs between the two sides, so they may "
+                                        "not do the same work",
+                                        name));
+        for (guint i = first_finding; i < gate->findings->len; i++)
+            ((RkFinding *)gate->findings->pdata[i])->has_other_output = true;
+    }
     rk_note_idle_thresholds(gate, results[RK_NEW], first_finding);
     if (is_compared[RK_MEASURE_COUNT] && !is_compared[RK_MEASURE_TIME])
-        rk_add_note(gate->notes,
-                    "time in the kernel and waiting are outside the count of instructions; "
-                    "the measure time covers them");
+        rk_gate_note(gate, "time in the kernel and waiting are outside the count of instructions; "
+                           "the measure time covers them");
 }
 
 void rk_gate_add_results(RkGate *gate, const char *name, RkResult *const results[2])
@@ -55,16 +63,23 @@ void rk_gate_add_results(RkGate *gate, const char *name, RkResult *const results
     }
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
         for (guint i = 0; results[side] && i < results[side]->notes->len; i++)
-            rk_add_note(gate->notes, "%s: %s", name, (const char *)results[side]->notes->pdata[i]);
+            rk_gate_note(gate, "%s: %s", name, (const char *)results[side]->notes->pdata[i]);
     if (add_failures(gate, results))
         return;
     if (!old || old->status == RK_RESULT_ABSENT) {
+        gate->has_new_benchmarks |= old != NULL;
         rk_gate_add(
             gate, (RkFinding){name, .verdict = RK_ADDED, .cause = "the baseline does not have it"});
         return;
     }
+    rk_note_origins(gate, results);
+    g_autofree char *cause = rk_explain_other_work(results);
+    if (cause) {
+        rk_gate_add(gate, (RkFinding){name, .verdict = RK_FAILED, .cause = cause});
+        return;
+    }
     if (g_strcmp0(old->command, new->command) != 0)
-        rk_add_note(gate->notes, "%s: the command has changed, from `%s` to `%s`", name,
-                    old->command, new->command);
+        rk_gate_note(gate, "%s: the command has changed, from `%s` to `%s`", name, old->command,
+                     new->command);
     add_measures(gate, name, results);
 }

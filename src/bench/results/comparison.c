@@ -16,6 +16,7 @@ typedef struct {
     GArray *table;
     RkResult *single;
     GHashTable *expected; /* Names that a folder's results say belong with them. */
+    RkOrigin latest;      /* Of the result that was made last. */
 } Side;
 
 static void side_clear(Side *side)
@@ -24,6 +25,7 @@ static void side_clear(Side *side)
     g_clear_pointer(&side->table, g_array_unref);
     g_clear_pointer(&side->single, rk_result_unref);
     g_clear_pointer(&side->expected, g_hash_table_unref);
+    rk_origin_clear(&side->latest);
 }
 
 static const char *kind_of(const Side *side)
@@ -100,6 +102,10 @@ static bool read_side(Side *side, const char *path, const GPtrArray *wanted, GEr
     for (guint i = 0; i < names->len; i++) {
         g_auto(RkResultHeader) header = rk_result_header(path, names->pdata[i]);
         g_hash_table_add(side->names, g_strdup(names->pdata[i]));
+        if (g_strcmp0(header.origin.date, side->latest.date) > 0) {
+            rk_origin_clear(&side->latest);
+            side->latest = rk_origin_copy(&header.origin);
+        }
         for (guint j = 0; j < header.suite->len; j++)
             g_hash_table_add(side->expected, g_strdup(header.suite->pdata[j]));
     }
@@ -107,6 +113,20 @@ static bool read_side(Side *side, const char *path, const GPtrArray *wanted, GEr
             rk_fail(error, RK_ERROR_FORMAT,
                     "the folder has no results; `reckon bench -o FOLDER` makes them, and the "
                     "contents of shards' folders must be copied into one"));
+}
+
+/* A baseline may be renewed a benchmark at a time, but not a shard at a time. */
+static void refuse_if_stale(RkResult *result, const RkOrigin *latest, RkSideId id)
+{
+    const RkOrigin *own = &result->origin;
+    if (latest->sources && g_strcmp0(own->sources, latest->sources) != 0 &&
+        (id == RK_NEW || (own->is_shard && latest->is_shard)))
+        rk_result_fail(
+            result, NULL,
+            "its result is stale: it was made from other sources (commit %.12s, on %.19s) "
+            "than the latest in its folder (commit %.12s, on %.19s); did a shard not run?",
+            own->commit ? own->commit : "unknown", own->date ? own->date : "an unknown date",
+            latest->commit ? latest->commit : "unknown", latest->date);
 }
 
 /* A damaged result is that benchmark's failure, and the others still get their verdicts. */
@@ -119,6 +139,7 @@ static RkResult *load_result(const Side *sides, const RkGateInput *input, RkSide
     RkResult *result = rk_result_load(input->paths[id], name, &error);
     if (!result)
         rk_result_fail(result = rk_result_new(name), NULL, "%s", error->message);
+    refuse_if_stale(result, &sides[id].latest, id);
     result->source_folder = g_strdup(input->source_folders[id]);
     return result;
 }

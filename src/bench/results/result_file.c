@@ -1,6 +1,6 @@
 #include "bench/results/result_file.h"
 
-#include "base/escape.h"
+#include "bench/results/observation_json.h"
 #include "bench/suite/suite.h"
 #include "formats/formats.h"
 
@@ -24,17 +24,11 @@ char *rk_result_profile_name(RkMeasure measure, unsigned run)
                                 : g_strdup_printf("%s.stacks.reckon", rk_measures[measure].name);
 }
 
-static json_t *json_text(const char *text)
-{
-    g_autofree char *valid = text ? rk_escape_utf8(text) : NULL;
-    return valid ? json_string(valid) : NULL;
-}
-
 static json_t *json_texts(const GPtrArray *texts)
 {
     json_t *array = json_array();
     for (guint i = 0; i < texts->len; i++)
-        json_array_append_new(array, json_text(texts->pdata[i]));
+        json_array_append_new(array, rk_result_json_text(texts->pdata[i]));
     return array;
 }
 
@@ -65,28 +59,26 @@ bool rk_result_save(const RkResult *result, const RkFolder *folder, const GPtrAr
     g_hash_table_iter_init(&iterator, result->thresholds);
     for (void *name, *percent; g_hash_table_iter_next(&iterator, &name, &percent);)
         json_object_set_new(thresholds, name, json_real(*(const double *)percent));
-    g_autoptr(json_t) root = json_pack(
-        "{si ss so* so* so* so* so* so so so so}", "reckon_result", FORMAT_VERSION, "status",
-        statuses[result->status], "cause", json_text(result->cause), "output",
-        json_text(result->output), "command", json_text(result->command), "owner",
-        json_text(result->owner), "pairing", json_text(result->pairing), "measures", measures,
-        "thresholds", thresholds, "notes", json_texts(result->notes), "suite", json_texts(suite));
+    g_autoptr(json_t) root =
+        json_pack("{si ss so* so* so* so* so* so so so so so so*}", "reckon_result", FORMAT_VERSION,
+                  "status", statuses[result->status], "cause", rk_result_json_text(result->cause),
+                  "output", rk_result_json_text(result->output), "command",
+                  rk_result_json_text(result->command), "owner", rk_result_json_text(result->owner),
+                  "pairing", rk_result_json_text(result->pairing), "measures", measures,
+                  "thresholds", thresholds, "notes", json_texts(result->notes), "suite",
+                  json_texts(suite), "origin", rk_origin_to_json(&result->origin), "observed",
+                  rk_observation_to_json(&result->observation));
     g_autofree char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     g_autofree char *line = g_strconcat(text, "\n", NULL);
     g_autofree char *name = g_build_filename(result->name, RK_RESULT_FILE, NULL);
     return rk_folder_write_text(folder, name, line, error);
 }
 
-static char *text_of(const json_t *value)
-{
-    return json_is_string(value) ? rk_unescape(json_string_value(value), rk_escape_utf8) : NULL;
-}
-
 static void add_texts(GPtrArray *texts, const json_t *array)
 {
     for (size_t i = 0; i < json_array_size(array); i++)
         if (json_is_string(json_array_get(array, i)))
-            g_ptr_array_add(texts, text_of(json_array_get(array, i)));
+            g_ptr_array_add(texts, rk_result_text_of(json_array_get(array, i)));
 }
 
 static bool load_profile(RkRun *run, const char *folder, const char *name, RkMeasure measure,
@@ -135,18 +127,20 @@ static bool load_facts(RkResult *result, json_t *root, GError **error)
     const char *status = json_string_value(json_object_get(root, "status"));
     while (statuses[result->status] && g_strcmp0(status, statuses[result->status]) != 0)
         result->status++;
-    result->cause = text_of(json_object_get(root, "cause"));
+    result->cause = rk_result_text_of(json_object_get(root, "cause"));
     if (!statuses[result->status] || (result->status == RK_RESULT_FAILED && !result->cause))
         return rk_fail(error, RK_ERROR_MALFORMED,
                        "the status must be measured, absent, or failed with a cause");
-    result->output = text_of(json_object_get(root, "output"));
-    result->command = text_of(json_object_get(root, "command"));
-    result->owner = text_of(json_object_get(root, "owner"));
-    result->pairing = text_of(json_object_get(root, "pairing"));
+    result->output = rk_result_text_of(json_object_get(root, "output"));
+    result->command = rk_result_text_of(json_object_get(root, "command"));
+    result->owner = rk_result_text_of(json_object_get(root, "owner"));
+    result->pairing = rk_result_text_of(json_object_get(root, "pairing"));
     const char *name;
     json_t *value;
     json_object_foreach(json_object_get(root, "thresholds"), name, value)
         rk_thresholds_set(result->thresholds, name, json_number_value(value));
+    result->origin = rk_origin_from_json(json_object_get(root, "origin"));
+    rk_observation_from_json(&result->observation, json_object_get(root, "observed"));
     add_texts(result->notes, json_object_get(root, "notes"));
     return true;
 }
@@ -201,14 +195,16 @@ RkResultHeader rk_result_header(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, RK_RESULT_FILE, NULL);
     g_autoptr(json_t) root = rk_result_exists(folder, name) ? json_load_file(path, 0, NULL) : NULL;
-    RkResultHeader header = {
-        .is_own = json_object_get(root, "reckon_result") != NULL,
-        .has_failed = g_strcmp0(json_string_value(json_object_get(root, "status")),
-                                statuses[RK_RESULT_FAILED]) == 0,
-        .owner = json_object_get(root, "pairing") ? g_strdup(RK_OWNER_CHECK)
-                                                  : text_of(json_object_get(root, "owner")),
-        .suite = g_ptr_array_new_with_free_func(g_free),
-        .files = g_ptr_array_new_with_free_func(g_free)};
+    RkResultHeader header = {.is_own = json_object_get(root, "reckon_result") != NULL,
+                             .has_failed =
+                                 g_strcmp0(json_string_value(json_object_get(root, "status")),
+                                           statuses[RK_RESULT_FAILED]) == 0,
+                             .owner = json_object_get(root, "pairing")
+                                          ? g_strdup(RK_OWNER_CHECK)
+                                          : rk_result_text_of(json_object_get(root, "owner")),
+                             .origin = rk_origin_from_json(json_object_get(root, "origin")),
+                             .suite = g_ptr_array_new_with_free_func(g_free),
+                             .files = g_ptr_array_new_with_free_func(g_free)};
     add_texts(header.suite, json_object_get(root, "suite"));
     if (header.is_own)
         list_files(header.files, json_object_get(root, "measures"));
@@ -218,6 +214,7 @@ RkResultHeader rk_result_header(const char *folder, const char *name)
 void rk_result_header_clear(RkResultHeader *header)
 {
     g_free(header->owner);
+    rk_origin_clear(&header->origin);
     g_ptr_array_unref(header->suite);
     g_ptr_array_unref(header->files);
 }

@@ -27,6 +27,7 @@ typedef struct {
     bool is_own; /* Other programs write files of that name too. */
     bool has_failed;
     char *owner;
+    RkOrigin origin;
     GPtrArray *suite;
     GPtrArray *files; /* All that belong to it, with result.json last. */
 } RkResultHeader;

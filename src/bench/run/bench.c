@@ -1,6 +1,8 @@
 /* `reckon bench`: one side, in the user's own folder. */
+#include "base/units.h"
 #include "bench/run/benchmarks.h"
 #include "bench/workspace/build.h"
+#include "bench/workspace/git.h"
 
 static char *owner_of(const RkRunPlan *plan, const char *root)
 {
@@ -9,6 +11,17 @@ static char *owner_of(const RkRunPlan *plan, const char *root)
     g_autofree char *file = g_path_get_basename(plan->suite_path);
     g_autofree char *path = g_build_filename(plan->suite->folder, file, NULL);
     return g_strdup(rk_path_below(root, path));
+}
+
+static void describe_origin(RkOrigin *origin, const RkRepository *repository,
+                            const RkFolder *results)
+{
+    origin->commit = rk_git_commit_id(&(RkGit){repository->root}, "HEAD");
+    if (origin->commit)
+        origin->sources =
+            g_strdup_printf("%016" G_GINT64_MODIFIER "x",
+                            rk_digest_join(rk_text_digest(origin->commit),
+                                           rk_repository_edits(repository, results->path)));
 }
 
 bool rk_bench(const RkRunPlan *plan, const char *folder, GError **error)
@@ -24,9 +37,13 @@ bool rk_bench(const RkRunPlan *plan, const char *folder, GError **error)
     side->staging = rk_staging_new(folder, run.owner, run.names, error);
     if (!side->staging)
         return false;
+    if (root == repository.root)
+        describe_origin(&side->origin, &repository, side->staging->results);
+    side->origin.build = g_strdup(plan->suite->build);
+    run.build_start_ns = rk_clock_ns(CLOCK_REALTIME_COARSE);
     if (plan->suite->build && run.names->len) {
         rk_suite_run_show(&run, NULL, "building");
-        if (!rk_build_in_place(side->workspace, plan->suite->build, &side->build, error))
+        if (!rk_build_in_place(side->workspace, plan->suite->build, &side->build.outcome, error))
             return false;
     }
     return rk_run_benchmarks(&run) &&

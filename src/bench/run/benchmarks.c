@@ -1,8 +1,8 @@
 #include "bench/run/benchmarks.h"
 
 #include "bench/results/result_file.h"
+#include "bench/run/observe.h"
 #include "bench/run/repeats.h"
-#include "bench/run/shared_inputs.h"
 
 static void note_changed_suite(const RkSuiteRun *run, const RkSide *side)
 {
@@ -10,6 +10,13 @@ static void note_changed_suite(const RkSuiteRun *run, const RkSide *side)
     const RkBenchmark *own = side->suite ? rk_suite_benchmark(side->suite, result->name) : NULL;
     if (own && g_strcmp0(own->command, run->benchmark->command) != 0)
         rk_add_note(result->notes, "its command has changed; both sides ran the new one");
+    for (RkMeasure measure = 0; own && !run->plan->has_own_measures && measure < RK_MEASURES;
+         measure++)
+        if (own->measures[measure] && !run->benchmark->measures[measure])
+            rk_add_note(result->notes,
+                        "the change drops the measure %s from the suite, so that was not judged; "
+                        "--measure would bring it back",
+                        rk_measures[measure].name);
     if (side->complaint)
         rk_add_note(result->notes,
                     "a benchmark that was dropped would go unnoticed, since the baseline's suite "
@@ -21,12 +28,13 @@ static void begin_result(const RkSuiteRun *run, RkSide *side)
 {
     RkResult *result = side->result = rk_result_new(run->benchmark->name);
     result->command = g_strdup(run->benchmark->command);
+    result->origin = rk_origin_copy(&side->origin);
     result->owner = g_strdup(run->owner);
     result->pairing = g_strdup(run->pairing);
     rk_thresholds_add_all(result->thresholds, run->benchmark->thresholds);
     note_changed_suite(run, side);
-    if (side->build.failure)
-        rk_side_fail(run, side, "the build", &side->build);
+    if (side->build.outcome.failure)
+        rk_side_fail(run, side, "the build", &side->build.outcome);
 }
 
 /* The results of any one shard name the whole suite between them, so that a missing shard is
@@ -53,11 +61,18 @@ static void measure(RkSuiteRun *run)
     for (RkSide *side = run->sides; side < run->sides + run->side_count; side++)
         if (!*run->error)
             rk_folder_make(side->staging->hidden, run->benchmark->name, run->error);
-    if (rk_has_two_sides(run))
-        rk_share_inputs(run);
+    run->settled = g_hash_table_new(g_str_hash, g_str_equal);
+    run->shared = g_ptr_array_new_with_free_func(g_free);
+    run->given = g_ptr_array_new_with_free_func(g_free);
+    if (rk_can_go_on(run))
+        rk_observe(run);
     for (RkMeasure kind = 0; kind < RK_MEASURES; kind++)
         if (run->benchmark->measures[kind] && rk_can_go_on(run))
             rk_take_measure(run, kind);
+    rk_end_observation(run);
+    g_hash_table_unref(run->settled);
+    g_ptr_array_unref(run->shared);
+    g_ptr_array_unref(run->given);
 }
 
 static void run_benchmark(RkSuiteRun *run)

@@ -1,9 +1,13 @@
 /* `reckon check`: two sides, each in a checkout. */
 #include "base/fd.h"
+#include "base/units.h"
 #include "bench/results/comparison.h"
 #include "bench/run/benchmarks.h"
 #include "bench/workspace/build.h"
 #include "bench/workspace/cache.h"
+#include "bench/workspace/checkpoint.h"
+#include "bench/workspace/git.h"
+#include "bench/workspace/harness.h"
 
 #include <string.h>
 #include <sys/file.h>
@@ -14,8 +18,11 @@ static const char *const side_names[] = {[RK_OLD] = "old", [RK_NEW] = "new"};
 static bool find_repository(RkRepository *repository, const RkSuite *suite, GError **error)
 {
     if (!rk_repository_find(repository, NULL, error)) {
-        g_prefix_error(error, "`reckon check` works in a git repository; elsewhere, use `reckon "
-                              "bench` and `reckon gate`. ");
+        /* git says what to do about that. */
+        if (!strstr((*error)->message, "safe.directory"))
+            g_prefix_error(error,
+                           "`reckon check` works in a git repository; elsewhere, use `reckon "
+                           "bench` and `reckon gate`. ");
         return false;
     }
     return rk_path_below(repository->root, suite->folder) ||
@@ -44,10 +51,18 @@ static bool check_out(RkSuiteRun *run, const RkRepository *repository, const RkC
                                                 sources[id], run->error);
         if (!checkout)
             return false;
-        run->sides[id].workspace = rk_workspace_new(run->plan->suite, repository, checkout);
+        run->sides[id].workspace =
+            rk_workspace_new(run->plan->suite, repository, sources[RK_NEW], checkout);
+        rk_checkpoints_remove(checkout);
         if (!rk_checkout_update(checkout, run->error))
             return false;
+        const RkSourceRepository *top = sources[id]->repositories->pdata[0];
+        run->sides[id].origin.commit = g_strdup(top->commit);
+        run->sides[id].origin.sources =
+            g_strdup_printf("%016" G_GINT64_MODIFIER "x", rk_checkout_whole_digest(checkout));
     }
+    run->changes = rk_checkout_changes(run->sides[RK_OLD].workspace->checkout,
+                                       run->sides[RK_NEW].workspace->checkout);
     return true;
 }
 
@@ -59,6 +74,9 @@ static void load_old_suite(RkSuiteRun *run)
     g_autoptr(GError) error = NULL;
     if (rk_path_exists(path))
         old->suite = rk_suite_load(path, &error);
+    /* The change adds the suite, and so all its benchmarks. */
+    else if (g_hash_table_contains(run->changes, rk_workspace_name(old->workspace, path)))
+        old->suite = rk_suite_new(run->plan->suite->folder);
     if (error)
         old->complaint = g_strdup(error->message + strlen(path) - strlen(name));
 }
@@ -66,7 +84,22 @@ static void load_old_suite(RkSuiteRun *run)
 static bool build(RkSuiteRun *run, RkSide *side, const char *command)
 {
     rk_suite_run_show(run, side, "building");
-    return rk_build_checkout(side->workspace, command, &side->build, run->error);
+    side->is_built = true;
+    side->origin.build = g_strdup(command);
+    int64_t start_ns = rk_now_ns();
+    const RkBuildReport *report = &side->build;
+    if (!rk_build_checkout(side->workspace, command, run->plan->is_fresh, &side->build, run->error))
+        return false;
+    g_autofree char *duration = rk_format_duration(rk_now_ns() - start_ns);
+    g_autofree char *text =
+        report->obstacle
+            ? g_strdup_printf("%s in %s, from nothing: %s", side->label, duration, report->obstacle)
+        : report->was_current ? g_strdup_printf("%s earlier, and nothing has changed", side->label)
+                              : g_strdup_printf("%s in %s, with %u files kept", side->label,
+                                                duration, report->kept_files);
+    if (command && !report->outcome.failure)
+        run->plan->progress.built(run->plan->progress.data, text);
+    return true;
 }
 
 /* Each side is built as its own files say, since that may be the change. */
@@ -77,9 +110,12 @@ static bool build_both(RkSuiteRun *run)
     RkSide *new = &run->sides[RK_NEW];
     if (plan->suite_path)
         load_old_suite(run);
-    const char *command =
-        old->suite && !plan->has_own_build ? old->suite->build : plan->suite->build;
-    return build(run, new, plan->suite->build) && (new->build.failure || build(run, old, command));
+    bool has_own = old->suite && old->suite->benchmarks->len && !plan->has_own_build;
+    const char *command = plan->old_build ? plan->old_build
+                          : has_own       ? old->suite->build
+                                          : plan->suite->build;
+    return build(run, new, plan->suite->build) &&
+           (new->build.outcome.failure || build(run, old, command));
 }
 
 static bool judge(RkSuiteRun *run, const char *folder, RkGate *gate)
@@ -98,37 +134,55 @@ static bool judge(RkSuiteRun *run, const char *folder, RkGate *gate)
     return rk_gate_read(gate, &input, run->error);
 }
 
+static char *default_folder(const RkRepository *repository)
+{
+    g_autofree char *here = rk_path_resolve(".", true);
+    const char *near = rk_path_below(here, repository->git_folder);
+    return g_build_filename(near && *near ? near : repository->git_folder, "reckon", NULL);
+}
+
+static bool run_in_cache(RkSuiteRun *run, const RkRepository *repository,
+                         RkSources *const sources[2], const char *folder, RkGate *gate)
+{
+    g_autoptr(RkCache) cache =
+        rk_cache_open(repository->root, run->plan->suite->folder, run->error);
+    rk_suite_run_show(run, NULL, "copying the sources");
+    if (!cache || !stage(run, folder) || !check_out(run, repository, cache, sources))
+        return false;
+    bool is_done = build_both(run) && rk_run_benchmarks(run) && judge(run, folder, gate);
+    for (RkSideId id = RK_OLD; id <= RK_NEW; id++)
+        if (run->sides[id].is_built)
+            rk_build_tidy(run->sides[id].workspace);
+    return is_done;
+}
+
 bool rk_check(const RkRunPlan *plan, const char *revision, char **folder, RkGate *gate,
               GError **error)
 {
     g_auto(RkRepository) repository = {0};
-    g_autofree char *commit = find_repository(&repository, plan->suite, error)
-                                  ? rk_repository_baseline(&repository, revision, error)
-                                  : NULL;
-    if (!commit)
+    g_auto(RkBaseline) baseline = {0};
+    if (!find_repository(&repository, plan->suite, error) ||
+        !rk_repository_baseline(&repository, revision, &baseline, error))
         return false;
-    if (!*folder) {
-        g_autofree char *here = rk_path_resolve(".", true);
-        const char *near = rk_path_below(here, repository.git_folder);
-        *folder = g_build_filename(near && *near ? near : repository.git_folder, "reckon", NULL);
-    }
-    g_autofree char *results = g_canonicalize_filename(*folder, NULL);
-    g_autofree char *excluded = rk_path_resolve(results, true);
-    g_autoptr(RkSources) new = rk_sources_of_working_tree(
-        &repository, commit, g_str_equal(excluded, repository.root) ? "/dev/null" : excluded,
-        error);
-    g_autoptr(RkSources) old = new ? rk_sources_of_commit(&repository, commit, new, error) : NULL;
-    g_autoptr(RkCache) cache =
-        old ? rk_cache_open(repository.root, plan->suite->folder, error) : NULL;
-    if (!cache)
+    if (!*folder)
+        *folder = default_folder(&repository);
+    g_autofree char *absolute = g_canonicalize_filename(*folder, NULL);
+    g_autofree char *results = rk_path_resolve(absolute, true);
+    const char *excluded =
+        rk_path_below(results, plan->suite->folder) ? repository.git_folder : results;
+    g_autoptr(RkSources) new =
+        rk_sources_of_working_tree(&repository, baseline.commit, excluded, error);
+    g_autoptr(RkSources) old =
+        new ? rk_sources_of_commit(&repository, baseline.commit, new, error) : NULL;
+    if (!old || !rk_share_harness(plan->suite, repository.root, old, new, error))
         return false;
 
     g_auto(RkSuiteRun) run = rk_suite_run(plan, 2, error);
     run.owner = g_strdup(RK_OWNER_CHECK);
     run.pairing = g_uuid_string_random();
+    run.results_folder = excluded;
     run.sides[RK_OLD].label = revision;
+    run.sides[RK_OLD].origin.reason = g_strdup(baseline.reason);
     run.sides[RK_NEW].label = "the working tree";
-    rk_suite_run_show(&run, NULL, "copying the sources");
-    return stage(&run, *folder) && check_out(&run, &repository, cache, (RkSources *[]){old, new}) &&
-           build_both(&run) && rk_run_benchmarks(&run) && judge(&run, *folder, gate);
+    return run_in_cache(&run, &repository, (RkSources *[]){old, new}, *folder, gate);
 }

@@ -185,7 +185,7 @@ void rk_take_measure(RkSuiteRun *run, RkMeasure measure)
     run->longest_old_ns = 0;
     if (measure == RK_MEASURE_HEAP)
         find_allocator(run);
-    if (!kind->has_profiles) {
+    if (!kind->has_profiles && !run->sides->uses) {
         /* The first run of a new file pays for reading it. */
         run_up_to(run, 1);
         forget_runs(run);

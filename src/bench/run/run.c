@@ -28,6 +28,24 @@ static double time_limit_of(const RkSuiteRun *run, const RkSide *side)
                                             : DEFAULT_LIMIT_S;
 }
 
+/* The files that the traced run made are output too. */
+static void compare_output(RkSide *side, RkDigester *digester, const RkOutcome *outcome)
+{
+    side->has_output = *outcome->output;
+    for (guint i = 0; i < side->uses->files->len; i++) {
+        const RkFileUse *use = side->uses->files->pdata[i];
+        if ((use->flags & RK_USE_CREATED) &&
+            !rk_workspace_matches(side->workspace, RK_CACHES, use->path))
+            side->has_output |= rk_digester_add_file(digester, use->path);
+    }
+    RkObservation *observation = &side->result->observation;
+    uint64_t digest = rk_digester_finish(digester);
+    if (side->outputs_seen++)
+        observation->output_repeats = digest == observation->output;
+    else
+        observation->output = digest;
+}
+
 bool rk_run_command(RkSuiteRun *run, RkSide *side, RkJob job, RkOutcome *outcome)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -43,7 +61,20 @@ bool rk_run_command(RkSuiteRun *run, RkSide *side, RkJob job, RkOutcome *outcome
     job.input = run->input;
     job.time_limit_s *= time_limit_of(run, side);
     job.exit_status = run->benchmark->exit_status;
-    return rk_workspace_run(side->workspace, run->benchmark, job, outcome, run->error);
+    bool compares = side->uses && side->outputs_seen < 2 && !job.drops_output;
+    g_autoptr(RkDigester) digester =
+        compares ? rk_digester_new(side->workspace->mirror.tree) : NULL;
+    job.digester = digester;
+    for (RkSide *each = run->sides; each < run->sides + run->side_count; each++)
+        /* The input is the new side's file. */
+        if (each->checkpoint && (each == side || run->input) &&
+            !rk_checkpoint_restore(each->checkpoint, false, run->error))
+            return false;
+    if (!rk_workspace_run(side->workspace, run->benchmark, job, outcome, run->error))
+        return false;
+    if (compares && !outcome->failure)
+        compare_output(side, digester, outcome);
+    return true;
 }
 
 static GStrv recorder_words(const RkSuiteRun *run, bool is_detail, const char *path)

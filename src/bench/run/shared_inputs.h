@@ -1,8 +1,14 @@
-/* Giving both sides of a check the same work. */
+/* Giving both sides of a check the same data, by what their traced runs looked for and read. */
 #pragma once
 
 #include "bench/run/suite_run.h"
 
-/** After both builds, copies from the working tree the files that the command names and a side
- * lacks, and then makes a traced run of each side. Notes say what was done. */
-void rk_share_inputs(RkSuiteRun *run);
+/** Before the first run: gives both sides the benchmark's folder and its `input`. */
+void rk_share_places(RkSuiteRun *run);
+
+/** Gives the sides the ignored files that they missed, and the old one the new one's data. Sets
+ * `is_due` for a side whose files have changed, and which must be traced again. */
+void rk_share_inputs(RkSuiteRun *run, unsigned round, const bool has_failed[2], bool is_due[2]);
+
+/** Says which changed files were taken for code, and how to choose otherwise. */
+void rk_note_changed_inputs(RkSuiteRun *run);

@@ -5,6 +5,13 @@
 RkSuiteRun rk_suite_run(const RkRunPlan *plan, unsigned side_count, GError **error)
 {
     RkSuiteRun run = {plan, .side_count = side_count, .names = g_ptr_array_new(), .error = error};
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    for (RkSide *side = run.sides; side < run.sides + side_count; side++) {
+        side->origin = (RkOrigin){.date = g_date_time_format(now, "%FT%T.%fZ"),
+                                  .is_shard = plan->shard_count > 1};
+        side->lineages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                               (GDestroyNotify)g_ptr_array_unref);
+    }
     for (guint i = plan->shard - 1; i < plan->names->len; i += plan->shard_count)
         g_ptr_array_add(run.names, plan->names->pdata[i]);
     for (guint i = 0; i < plan->names->len; i++) {
@@ -22,9 +29,13 @@ void rk_suite_run_clear(RkSuiteRun *run)
         g_clear_pointer(&side->workspace, rk_workspace_free);
         g_clear_pointer(&side->suite, rk_suite_free);
         g_free(side->complaint);
-        rk_outcome_clear(&side->build);
+        rk_build_report_clear(&side->build);
+        rk_origin_clear(&side->origin);
+        g_clear_pointer(&side->namesakes, g_hash_table_unref);
+        g_hash_table_unref(side->lineages);
     }
     g_ptr_array_unref(run->names);
+    g_clear_pointer(&run->changes, g_hash_table_unref);
     g_free(run->owner);
     g_free(run->pairing);
 }

@@ -3,7 +3,8 @@
 
 #include "bench/results/results_folder.h"
 #include "bench/run/commands.h"
-#include "bench/workspace/workspace.h"
+#include "bench/run/file_uses.h"
+#include "bench/workspace/build.h"
 
 typedef struct {
     const char *label; /* For the progress display. May be NULL. */
@@ -11,8 +12,20 @@ typedef struct {
     RkStaging *staging;
     RkSuite *suite;  /* As this side's own files have it. May be NULL. */
     char *complaint; /* Why that could not be read, or NULL. */
-    RkOutcome build;
-    RkResult *result; /* Of the benchmark in hand. */
+    bool is_built;   /* Or the build was tried. */
+    RkBuildReport build;
+    RkOrigin origin;
+    GHashTable *namesakes; /* See stand_ins.h. NULL until it is needed. */
+    GHashTable *lineages;  /* From a product to some of its inputs; see own_code.c. */
+
+    /* Of the benchmark in hand. */
+    RkResult *result;
+    RkFileUses *uses; /* Of its last traced run, or NULL. */
+    RkCheckpoint
+        *checkpoint;      /* Of the files that each run starts from. NULL outside a traced check. */
+    RkCheckpoint *shared; /* Of the files before they were made the same as the other side's. */
+    unsigned outputs_seen;
+    bool has_output;
 } RkSide;
 
 typedef struct {
@@ -23,11 +36,18 @@ typedef struct {
     char *pairing;
     GPtrArray *names; /* In this shard. */
     unsigned done;
-    unsigned noisy_totals; /* In the whole suite. */
-    GError **error;        /* For an interrupt, or results that cannot be written. */
+    unsigned noisy_totals;  /* In the whole suite. */
+    int64_t build_start_ns; /* As files are dated. */
+    /* Of a check. */
+    const char *results_folder; /* Without links. */
+    GHashTable *changes;        /* The names of the sources that differ between the sides. */
+    GError **error;             /* For an interrupt, or results that cannot be written. */
 
     const RkBenchmark *benchmark;
-    char *input; /* Absolute, or NULL. Both sides read the same. */
+    char *input;         /* Absolute, or NULL. Both sides read the same. */
+    GHashTable *settled; /* The changes that have been made the same on both sides. */
+    GPtrArray *shared;   /* Labels of those that are data, */
+    GPtrArray *given;    /* and of the files that a side lacked. */
 
     RkMeasure measure;
     const char *option; /* A further one for the recorder. May be NULL. */

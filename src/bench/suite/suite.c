@@ -18,6 +18,12 @@ enum {
     DEFAULT_BUILD_LIMIT_S = 3600,
 };
 
+/* What toolchains and runtimes keep for themselves, on every run. */
+static const char *const runtime_caches[] = {
+    "/*/__pycache__",  "/*/.pytest_cache", "/*/.cargo/.*",  "/*/go-build",
+    "/*/go/telemetry", "/*/hsperfdata_*",  "/*/fontconfig", "/*/mesa_shader_cache*",
+};
+
 static RkBenchmark *benchmark_new(const char *name)
 {
     RkBenchmark *benchmark = g_new(RkBenchmark, 1);
@@ -56,7 +62,8 @@ RkSuite *rk_suite_new(const char *folder)
                        .common = g_ptr_array_new_with_free_func(g_free)};
     for (RkPatternKey key = 0; key < RK_PATTERN_KEYS; key++)
         suite->patterns[key] = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(suite->patterns[RK_CACHES], g_strdup("/*/__pycache__"));
+    for (size_t i = 0; i < G_N_ELEMENTS(runtime_caches); i++)
+        g_ptr_array_add(suite->patterns[RK_CACHES], g_strdup(runtime_caches[i]));
     return suite;
 }
 

@@ -1,6 +1,11 @@
 #include "bench/workspace/build.h"
 
+#include "bench/workspace/build_trace.h"
+#include "bench/workspace/checkpoint.h"
 #include "bench/workspace/environment.h"
+#include "record/machine.h"
+
+#include <string.h>
 
 static bool run_build(const RkWorkspace *workspace, const char *command, RkTraceObserver observer,
                       RkOutcome *outcome, GError **error)
@@ -17,20 +22,188 @@ bool rk_build_in_place(const RkWorkspace *workspace, const char *command, RkOutc
     return run_build(workspace, command, (RkTraceObserver){0}, outcome, error);
 }
 
-static bool allow(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const RkTraceEvent *event)
+/* No trace shows which variables a build reads. So all count, but those that differ from one
+ * terminal or CI job to the next. The processor counts for -march=native. */
+static uint64_t recipe_of(const RkWorkspace *workspace, const char *command)
 {
+    g_autoptr(GRegex) of_session = g_regex_new(
+        "^(_|OLDPWD|SHLVL|COLUMNS|LINES|(COLOR)?TERM\\w*|TMUX\\w*|STY|WINDOW(ID)?|SSH_\\w+|GPG_TTY|"
+        "(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_SESSION_\\w+|DBUS_\\w+|INVOCATION_ID|JOURNAL_STREAM|"
+        "(GNOME_TERMINAL|KITTY|KONSOLE|ALACRITTY|WEZTERM|VSCODE|WT|RUNNER|ACTIONS)_\\w+|"
+        "GITHUB_(RUN_\\w+|ACTION\\w*|ENV|OUTPUT|PATH|STATE|STEP_SUMMARY|JOB)|CI_JOB_\\w+)=",
+        G_REGEX_RAW, 0, NULL);
+    g_autofree char *processor = rk_processor_name();
+    g_autofree char *start = g_strjoin("\n", command ? command : "", workspace->mirror.tree,
+                                       workspace->suite->folder, processor, NULL);
+    uint64_t digest = rk_text_digest(start);
+    g_auto(GStrv) environment = rk_workspace_environment(workspace, NULL);
+    for (char **setting = environment; *setting; setting++)
+        if (!g_regex_match(of_session, *setting, 0, NULL))
+            digest ^= rk_text_digest(*setting);
+    return digest;
+}
+
+static bool prepare(const RkWorkspace *workspace, GError **error)
+{
+    const RkCheckout *checkout = workspace->checkout;
+    g_autofree char *folder = rk_mirror_name(&workspace->mirror, workspace->suite->folder);
+    rk_folder_remove(checkout->home, RK_BUILD_TMPDIR);
+    return rk_folder_make(checkout->files, folder, error) &&
+           rk_folder_make(checkout->home, RK_BUILD_TMPDIR, error);
+}
+
+/* Of the files that the build lacked and the user has, one that its last words name. */
+static void explain_lack(const RkWorkspace *workspace, const GPtrArray *missed, RkOutcome *outcome)
+{
+    for (guint i = 0; outcome->output && i < missed->len; i++) {
+        g_autofree char *original = rk_mirror_original(&workspace->mirror, missed->pdata[i]);
+        const char *inner = rk_path_below(workspace->mirror.root, original);
+        g_autofree char *word = g_regex_escape_string(basename(original), -1);
+        g_autofree char *pattern = g_strdup_printf("(?m)^(?!.*\\*\\*\\* \\[)(?=.*(No such|not "
+                                                   "found|No rule|not exist|[Cc]annot|[Ff]ailed))"
+                                                   ".*(?<![\\w.-])%s(?![\\w.-])(?!:\\d)",
+                                                   word);
+        if (!rk_path_exists(original) ||
+            !g_regex_match_simple(pattern, outcome->output, G_REGEX_RAW, 0) ||
+            (inner && g_hash_table_contains(workspace->current->files, inner)))
+            continue;
+        g_autofree char *failure = outcome->failure;
+        outcome->failure =
+            inner ? g_strdup_printf("%s; the copy lacks %s, which git ignores or does not track: "
+                                    "let the build make it, commit it, or give it to both sides "
+                                    "with --harness or the key `harness`",
+                                    failure, inner)
+                  : g_strdup_printf("%s; the copy lacks %s, which is outside the repository: name "
+                                    "it by its absolute path, or through a link",
+                                    failure, original);
+        return;
+    }
+}
+
+/* Sets `*needs_tools` if another try could go better. */
+static bool run_traced(RkWorkspace *workspace, const char *command, bool *needs_tools,
+                       RkOutcome *outcome, GError **error)
+{
+    g_autoptr(RkBuildTrace) trace = rk_build_trace_new(workspace->graph);
+    rk_outcome_clear(outcome);
+    if (!prepare(workspace, error) ||
+        (command && !run_build(workspace, command, rk_build_trace_observer(trace), outcome, error)))
+        return false;
+    rk_build_trace_finish(trace);
+    g_autoptr(GPtrArray) missed = outcome->failure ? rk_build_trace_missed(trace) : NULL;
+    *needs_tools = missed && rk_workspace_keep_tools(workspace, missed);
+    if (missed)
+        explain_lack(workspace, missed, outcome);
     return true;
 }
 
-bool rk_build_checkout(RkWorkspace *workspace, const char *command, RkOutcome *outcome,
-                       GError **error)
+/* A build system that goes by a stamp file does not notice that a product was removed. */
+static const char *first_not_made_again(const RkWorkspace *workspace, const GPtrArray *dropped)
+{
+    for (guint i = 0; i < dropped->len; i++) {
+        const char *path = dropped->pdata[i];
+        /* rustc gives its cache new names each time. */
+        if (rk_workspace_name(workspace, path) && !rk_path_exists(path) &&
+            !rk_is_dependency_list(path) && !strstr(path, "/incremental/"))
+            return path;
+    }
+    return NULL;
+}
+
+static void sweep(const RkWorkspace *workspace)
+{
+    g_autoptr(GHashTable) kept = workspace->graph ? rk_build_graph_names(workspace->graph) : NULL;
+    rk_checkout_sweep(workspace->checkout, kept);
+}
+
+static char *say_of_file(const RkWorkspace *workspace, const char *path, const char *what)
+{
+    g_autofree char *label = rk_mirror_label(&workspace->mirror, path);
+    return g_strconcat(label, " ", what, NULL);
+}
+
+/* Returns NULL if the kept build is now current, and otherwise why it cannot serve. A failure may
+ * be the fault of what was kept, so it is not reported. */
+static char *update_kept(RkWorkspace *workspace, const char *command, RkBuildReport *report,
+                         GError **error)
+{
+    g_autoptr(GPtrArray) dropped = g_ptr_array_new_with_free_func(g_free);
+    bool is_current = rk_build_graph_drop_stale(workspace->graph, dropped);
+    for (guint i = 0; i < dropped->len; i++) {
+        const char *name = rk_workspace_name(workspace, dropped->pdata[i]);
+        /* It would pass for fresh. */
+        if (name && g_hash_table_contains(workspace->checkout->copied, name))
+            return say_of_file(workspace, dropped->pdata[i], "is both a source and a product");
+    }
+    sweep(workspace);
+    g_autoptr(GHashTable) kept = rk_build_graph_names(workspace->graph);
+    report->kept_files = g_hash_table_size(kept);
+    if (is_current) {
+        report->was_current = true;
+        prepare(workspace, error);
+        return NULL;
+    }
+    g_auto(RkOutcome) outcome = {0};
+    bool needs_tools;
+    if (!run_traced(workspace, command, &needs_tools, &outcome, error))
+        return NULL;
+    if (outcome.failure)
+        return g_strdup("it failed on top of the kept build");
+    const char *missing = first_not_made_again(workspace, dropped);
+    if (missing)
+        return say_of_file(workspace, missing, "was out of date, and not made again");
+    return workspace->graph->is_whole ? NULL : g_strdup("an untraced process wrote some of it");
+}
+
+static char *obstacle_to_reuse(const RkWorkspace *workspace, const char *command, bool is_fresh)
+{
+    if (is_fresh || !workspace->suite->is_traced)
+        return g_strdup(is_fresh ? "--fresh was given" : "it is not traced");
+    if (!workspace->graph)
+        return g_strdup("no build was kept");
+    if (workspace->checkout->altered)
+        return say_of_file(workspace, workspace->checkout->altered, "is a source that it changes");
+    if (workspace->graph->recipe != recipe_of(workspace, command))
+        return g_strdup("its command or its environment has changed");
+    return NULL;
+}
+
+bool rk_build_checkout(RkWorkspace *workspace, const char *command, bool is_fresh,
+                       RkBuildReport *report, GError **error)
 {
     RkCheckout *checkout = workspace->checkout;
-    g_autofree char *folder = rk_mirror_name(&workspace->mirror, workspace->suite->folder);
-    rk_folder_remove(checkout->home, RK_BUILD_TMPDIR);
-    return rk_checkout_reset(checkout, error) && rk_folder_make(checkout->files, folder, error) &&
-           rk_folder_make(checkout->home, RK_BUILD_TMPDIR, error) &&
-           (!command || run_build(workspace, command,
-                                  (RkTraceObserver){workspace->suite->is_traced ? allow : NULL},
-                                  outcome, error));
+    RkOutcome *outcome = &report->outcome;
+    workspace->graph = rk_build_graph_take(checkout);
+    report->obstacle = obstacle_to_reuse(workspace, command, is_fresh);
+    if (!report->obstacle)
+        report->obstacle = update_kept(workspace, command, report, error);
+    if (*error)
+        return false;
+    if (!workspace->suite->is_traced) {
+        g_clear_pointer(&workspace->graph, rk_build_graph_free);
+        return rk_checkout_reset(checkout, error) && prepare(workspace, error) &&
+               (!command || rk_build_in_place(workspace, command, outcome, error));
+    }
+    for (bool is_due = report->obstacle != NULL; is_due;) {
+        g_clear_pointer(&workspace->graph, rk_build_graph_free);
+        workspace->graph = rk_build_graph_new(checkout, recipe_of(workspace, command));
+        if (!rk_checkout_reset(checkout, error) ||
+            !run_traced(workspace, command, &is_due, outcome, error))
+            return false;
+    }
+    return outcome->failure || !workspace->graph->is_whole ||
+           rk_build_graph_save(workspace->graph, error);
+}
+
+void rk_build_report_clear(RkBuildReport *report)
+{
+    rk_outcome_clear(&report->outcome);
+    g_free(report->obstacle);
+}
+
+void rk_build_tidy(const RkWorkspace *workspace)
+{
+    sweep(workspace);
+    rk_folder_remove(workspace->checkout->home, RK_BUILD_TMPDIR);
+    rk_checkpoints_remove(workspace->checkout);
 }

@@ -1,4 +1,4 @@
-/* Building a side. Each fails only as rk_job_run() does; the build's own failure is in `outcome`.
+/* Building a side. Each fails only as rk_job_run() does; the build's own failure is in its outcome.
  */
 #pragma once
 
@@ -7,6 +7,19 @@
 bool rk_build_in_place(const RkWorkspace *workspace, const char *command, RkOutcome *outcome,
                        GError **error);
 
-/** `command` may be NULL. */
-bool rk_build_checkout(RkWorkspace *workspace, const char *command, RkOutcome *outcome,
-                       GError **error);
+typedef struct {
+    RkOutcome outcome;
+    char *obstacle;   /* Why it was built from nothing, or NULL. */
+    bool was_current; /* Nothing had changed, so the command was not run. */
+    unsigned kept_files;
+} RkBuildReport;
+
+void rk_build_report_clear(RkBuildReport *report);
+
+/** Brings the kept build up to date, or builds from nothing if `is_fresh` or if it cannot be shown
+ * to be current. Sets the workspace's graph if the suite is traced. `command` may be NULL. */
+bool rk_build_checkout(RkWorkspace *workspace, const char *command, bool is_fresh,
+                       RkBuildReport *report, GError **error);
+
+/** Removes all that the benchmarks have left, and keeps the build. */
+void rk_build_tidy(const RkWorkspace *workspace);

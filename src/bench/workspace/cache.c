@@ -101,7 +101,7 @@ static int compare_recency(const void *a, const void *b)
 static Usage usage_of(const RkFolder *places, const char *name)
 {
     g_autofree char *file = g_build_filename(name, USAGE, NULL);
-    g_autoptr(GVariant) stored = rk_stored_read(places, file, USAGE_TYPE);
+    g_autoptr(GVariant) stored = rk_stored_read(places->path, file, USAGE_TYPE);
     Usage usage = {name};
     const char *root = "";
     if (stored)

@@ -89,7 +89,7 @@ RkCheckout *rk_checkout_open(const RkFolder *place, const char *side, const char
     RkFolder *files = home ? rk_folder_open_child(home, "files", error) : NULL;
     if (!files)
         return NULL;
-    g_autoptr(GVariant) manifest = rk_stored_read(home, MANIFEST, MANIFEST_TYPE);
+    g_autoptr(GVariant) manifest = rk_stored_read(home->path, MANIFEST, MANIFEST_TYPE);
     RkCheckout *checkout = g_new(RkCheckout, 1);
     *checkout = (RkCheckout){.home = g_steal_pointer(&home),
                              .files = files,
@@ -120,6 +120,7 @@ void rk_checkout_free(RkCheckout *checkout)
     g_hash_table_unref(checkout->copied);
     g_hash_table_unref(checkout->repositories);
     g_hash_table_unref(checkout->folders);
+    g_free(checkout->altered);
     g_free(checkout);
 }
 
@@ -241,7 +242,8 @@ static gboolean audit_copy(void *name, void *value, void *data)
     if (copy->stamp != stamp_of(checkout, name)) {
         g_autofree char *whole = rk_folder_path(checkout->files, name);
         bool is_intact = copy->stamp && digest_of(whole) == copy->digest;
-        checkout->was_altered |= !is_intact;
+        if (!is_intact && !checkout->altered)
+            checkout->altered = g_strdup(whole);
         copy->stamp = is_intact ? rk_file_stamp(whole) : 0;
     }
     bool is_gone = !path || !g_hash_table_contains(checkout->sources->files, path);
@@ -268,7 +270,7 @@ static bool update_repositories(RkCheckout *checkout, GError **error)
 
 bool rk_checkout_update(RkCheckout *checkout, GError **error)
 {
-    checkout->was_altered = false;
+    g_clear_pointer(&checkout->altered, g_free);
     /* An update that is cut short must not pass for the last whole one. */
     rk_folder_remove(checkout->home, MANIFEST);
     g_hash_table_foreach_remove(checkout->copied, audit_copy, checkout);
@@ -358,6 +360,17 @@ uint64_t rk_checkout_digest(const RkCheckout *checkout, const char *name)
     const RkCopiedFile *copy = g_hash_table_lookup(checkout->copied, name);
     copy = copy ? copy : repository_of(checkout, name);
     return copy ? copy->digest : 0;
+}
+
+uint64_t rk_checkout_whole_digest(const RkCheckout *checkout)
+{
+    uint64_t digest = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, checkout->copied);
+    const RkCopiedFile *copy;
+    for (void *name; g_hash_table_iter_next(&iterator, &name, (void **)&copy);)
+        digest ^= rk_digest_join(rk_text_digest(name), copy->digest);
+    return digest;
 }
 
 bool rk_checkout_has(const RkCheckout *checkout, const char *name)

@@ -23,7 +23,7 @@ typedef struct {
     GHashTable *repositories; /* From the name of a .git folder to its RkCopiedFile. */
     /* From the name of each folder that holds sources to an array of its entries. */
     GHashTable *folders;
-    bool was_altered; /* The last update found a copy that a build or a benchmark had changed. */
+    char *altered; /* The path of a copy that the last update found changed by a build, or NULL. */
 } RkCheckout;
 
 /** The folder `side` in `place`, as the last check left it. `sources` must outlive the result. */
@@ -47,6 +47,9 @@ void rk_checkout_visit_others(const RkCheckout *checkout,
 
 /** The digest of a source, or of the repository that a name in .git belongs to; or 0. */
 uint64_t rk_checkout_digest(const RkCheckout *checkout, const char *name);
+
+/** Of all the sources, with their names. */
+uint64_t rk_checkout_whole_digest(const RkCheckout *checkout);
 
 /** Whether a source, or a folder that holds one, has this name. */
 bool rk_checkout_has(const RkCheckout *checkout, const char *name);

@@ -13,6 +13,8 @@ static const char compiled_languages[] =
     "go zig f f90 f95 f03 F F90 adb ads pas swift hs ml mli nim java kt scala cs pyx pxd y l ";
 static const char script_languages[] =
     " py pyc sh bash zsh pl pm rb js mjs cjs ts tsx jsx lua php tcl awk R jl jar class wasm in ";
+static const char documents[] =
+    " md markdown rst adoc org tex pdf png jpg svg gif log orig rej patch diff reckon ";
 static const char shells[] = " sh bash dash zsh ksh mksh ash fish tcsh csh busybox ";
 static const char other_interpreters[] =
     " python pypy pypy3-c perl ruby node nodejs deno bun qjs java dotnet mono php lua luajit tclsh "
@@ -63,6 +65,15 @@ bool rk_is_build_folder(const char *path)
     return false;
 }
 
+bool rk_is_in_build_folder(const char *root, const char *path)
+{
+    g_autofree char *folder = g_strdup(path);
+    while (rk_path_go_up(folder) && strlen(folder) > strlen(root))
+        if (rk_is_build_folder(folder))
+            return true;
+    return false;
+}
+
 static bool is_below_any(const char *path, const char *const *folders)
 {
     while (*folders && !rk_path_below(*folders, path))
@@ -92,6 +103,16 @@ bool rk_is_compiled_language(const char *path)
 bool rk_is_source_code(const char *path)
 {
     return rk_is_compiled_language(path) || has_extension(path, script_languages);
+}
+
+bool rk_is_document(const char *path)
+{
+    const char *name = basename(path);
+    size_t capitals = strspn(name, G_CSET_A_2_Z "_-");
+    bool is_readme = capitals > 3 && (!name[capitals] || g_str_equal(name + capitals, ".txt")) &&
+                     !g_str_has_prefix(name, "BUILD") && !g_str_has_prefix(name, "VERSION");
+    return is_readme || *name == '.' || g_str_has_suffix(name, "~") ||
+           g_str_equal(name, "reckon.ini") || has_extension(path, documents);
 }
 
 bool rk_is_shell(const char *program)

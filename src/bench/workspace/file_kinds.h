@@ -9,6 +9,9 @@ bool rk_is_compiled(const char *path);
 /** Whether a build system has configured this folder, or left this file to mark one. */
 bool rk_is_build_folder(const char *path);
 
+/** Whether `path` lies in such a folder, below `root`. */
+bool rk_is_in_build_folder(const char *root, const char *path);
+
 /** What the distribution installs, and what the kernel shows as files. */
 bool rk_is_system_file(const char *path);
 
@@ -21,6 +24,9 @@ bool rk_is_compiled_language(const char *path);
 
 /** That, or a script. */
 bool rk_is_source_code(const char *path);
+
+/** Text for people, a picture, or a setting of a tool that neither builds nor runs the program. */
+bool rk_is_document(const char *path);
 
 bool rk_is_shell(const char *program);
 

@@ -1,8 +1,10 @@
 #include "bench/workspace/repository.h"
 
 #include "base/paths.h"
+#include "bench/digest.h"
 #include "bench/workspace/git.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static char *ask_path(const char *folder, const char *option, GError **error)
@@ -32,13 +34,95 @@ void rk_repository_clear(RkRepository *repository)
     g_free(repository->common_folder);
 }
 
-char *rk_repository_baseline(const RkRepository *repository, const char *revision, GError **error)
+static bool fail_for_depth(const RkRepository *repository, const char *problem, const char *remedy,
+                           GError **error)
 {
-    char *commit = rk_git_commit_id(&(RkGit){repository->root}, revision);
-    if (!commit)
-        g_set_error(error, RK_ERROR, RK_ERROR_USAGE,
-                    "there is no baseline: '%s' names no commit in %s; a shallow clone may need "
-                    "`git fetch` first",
-                    revision, repository->root);
-    return commit;
+    g_autofree char *mark = g_build_filename(repository->common_folder, "shallow", NULL);
+    bool is_shallow = rk_path_exists(mark);
+    return rk_fail(error, RK_ERROR_USAGE, "there is no baseline: %s%s%s", problem,
+                   is_shallow ? "; this clone is shallow, so " : "", is_shallow ? remedy : "");
+}
+
+static bool fail_for_name(const RkRepository *repository, const char *revision, GError **error)
+{
+    const RkGit git = {repository->root};
+    g_autofree char *remote = g_strconcat("origin/", revision, NULL);
+    g_autofree char *found = rk_git_commit_id(&git, remote);
+    if (found)
+        return rk_fail(error, RK_ERROR_USAGE,
+                       "there is no baseline: '%s' names no commit in %s; did you mean %s?",
+                       revision, repository->root, remote);
+    g_autofree char *problem =
+        g_strdup_printf("'%s' names no commit in %s", revision, repository->root);
+    const char *tilde = strrchr(revision, '~');
+    g_autofree char *remedy =
+        strpbrk(revision, "~^")
+            ? g_strdup_printf("run `git fetch --deepen=%ld`",
+                              tilde ? MAX(strtol(tilde + 1, NULL, 10), 1) : 1)
+            : g_strdup("fetch it with `git fetch origin NAME:NAME`, or its history with `git fetch "
+                       "--deepen=1` and more");
+    return fail_for_depth(repository, problem, remedy, error);
+}
+
+static bool is_branch(const RkGit *git, const char *revision)
+{
+    g_autofree char *name = rk_git(
+        git,
+        RK_WORDS("rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", revision),
+        NULL);
+    return name &&
+           (g_str_has_prefix(name, "refs/heads/") || g_str_has_prefix(name, "refs/remotes/"));
+}
+
+bool rk_repository_baseline(const RkRepository *repository, const char *revision,
+                            RkBaseline *baseline, GError **error)
+{
+    const RkGit git = {repository->root};
+    const char *dots = strstr(revision, "...");
+    bool wants_base = dots && (!dots[3] || g_str_equal(dots + 3, "HEAD"));
+    g_autofree char *name =
+        wants_base ? g_strndup(revision, (size_t)(dots - revision)) : g_strdup(revision);
+    g_autofree char *tip = rk_git_commit_id(&git, name);
+    if (!tip)
+        return fail_for_name(repository, name, error);
+    g_autofree char *head = rk_git_commit_id(&git, "HEAD");
+    if (!head || !(wants_base || is_branch(&git, name))) {
+        baseline->commit = g_steal_pointer(&tip);
+        return true;
+    }
+    /* During a merge, the working tree has the other parent's work too. */
+    g_autofree char *merging = rk_git_commit_id(&git, "MERGE_HEAD");
+    baseline->commit = rk_git(&git, RK_WORDS("merge-base", tip, head, merging), NULL);
+    if (!baseline->commit) {
+        g_autofree char *problem = g_strdup_printf(
+            "%s and HEAD have no commit in common (%.12s would compare with its tip)", name, tip);
+        return fail_for_depth(repository, problem,
+                              "run `git fetch --deepen=1`, with a larger number if need be, or "
+                              "`git fetch --unshallow`",
+                              error);
+    }
+    if (!g_str_equal(baseline->commit, tip))
+        baseline->reason = g_strdup_printf(
+            "%s has moved on, so the baseline is the merge base, %.12s; name %.12s to compare with "
+            "its tip",
+            name, baseline->commit, tip);
+    return true;
+}
+
+void rk_baseline_clear(RkBaseline *baseline)
+{
+    g_free(baseline->commit);
+    g_free(baseline->reason);
+}
+
+uint64_t rk_repository_edits(const RkRepository *repository, const char *excluded)
+{
+    const char *inner = rk_path_below(repository->root, excluded);
+    g_autofree char *exclusion =
+        inner && *inner ? g_strconcat(":(exclude,literal)", inner, NULL) : NULL;
+    g_autofree char *patch = rk_git(&(RkGit){repository->root},
+                                    RK_WORDS("diff-index", "--patch", "--full-index",
+                                             "--submodule=diff", "HEAD", "--", ".", exclusion),
+                                    NULL);
+    return patch && *patch ? rk_text_digest(patch) : 0;
 }

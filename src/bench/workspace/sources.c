@@ -92,32 +92,16 @@ typedef struct {
     RkSources *sources;
     const char *root;
     const char *excluded;
-    GHashTable *verdicts; /* From a folder to 1 + whether a build has made it. */
 } Lister;
 
 static bool list_working_tree(const Lister *lister, const char *path, const char *baseline,
                               GError **error);
 
-static bool is_in_build_folder(const Lister *lister, const char *path)
-{
-    g_autofree char *folder = g_strdup(path);
-    while (rk_path_go_up(folder) && *folder) {
-        if (!g_hash_table_contains(lister->verdicts, folder)) {
-            g_autofree char *original = g_build_filename(lister->root, folder, NULL);
-            g_hash_table_insert(lister->verdicts, g_strdup(folder),
-                                GINT_TO_POINTER(1 + rk_is_build_folder(original)));
-        }
-        if (GPOINTER_TO_INT(g_hash_table_lookup(lister->verdicts, folder)) > 1)
-            return true;
-    }
-    return false;
-}
-
 /* A product would pass for fresh in the copy, and point back at the original. */
-static bool is_withheld(const Lister *lister, const char *path, const char *original,
-                        const struct stat *status)
+static bool is_withheld(const Lister *lister, const char *original, const struct stat *status)
 {
-    return rk_path_below(lister->excluded, original) || is_in_build_folder(lister, path) ||
+    return rk_path_below(lister->excluded, original) ||
+           rk_is_in_build_folder(lister->root, original) ||
            (S_ISREG(status->st_mode) &&
             (status->st_size > large_file_bytes || access(original, R_OK) != 0 ||
              rk_is_compiled(original) || rk_is_build_folder(original)));
@@ -129,7 +113,7 @@ static bool add_from_disk(const Lister *lister, const char *path, RkAge age, GEr
     g_autofree char *mark = g_build_filename(original, ".git", NULL);
     struct stat status;
     if (lstat(original, &status) != 0 ||
-        (age == RK_AGE_OF_PRODUCTS && is_withheld(lister, path, original, &status)))
+        (age == RK_AGE_OF_PRODUCTS && is_withheld(lister, original, &status)))
         return true;
     if (S_ISDIR(status.st_mode))
         return !rk_path_exists(mark) || list_working_tree(lister, path, NULL, error);
@@ -210,9 +194,7 @@ RkSources *rk_sources_of_working_tree(const RkRepository *repository, const char
                                       const char *excluded, GError **error)
 {
     g_autoptr(RkSources) sources = sources_new();
-    g_autoptr(GHashTable) verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (!list_working_tree(&(Lister){sources, repository->root, excluded, verdicts}, "", baseline,
-                           error))
+    if (!list_working_tree(&(Lister){sources, repository->root, excluded}, "", baseline, error))
         return NULL;
     rk_sources_settle(sources);
     GHashTableIter iterator;

@@ -10,9 +10,9 @@ static uint64_t checksum_of(GVariant *value)
     return XXH3_64bits(g_variant_get_data(value), g_variant_get_size(value));
 }
 
-GVariant *rk_stored_read(const RkFolder *folder, const char *name, const char *type)
+GVariant *rk_stored_read(const char *folder, const char *name, const char *type)
 {
-    g_autofree char *path = rk_folder_path(folder, name);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
     char *bytes;
     gsize size;
     if (!g_file_get_contents(path, &bytes, &size, NULL))

@@ -5,7 +5,7 @@
 #include "bench/folder.h"
 
 /** NULL if there is none. */
-GVariant *rk_stored_read(const RkFolder *folder, const char *name, const char *type);
+GVariant *rk_stored_read(const char *folder, const char *name, const char *type);
 
 /** Takes a floating `value` over. */
 bool rk_stored_write(const RkFolder *folder, const char *name, GVariant *value, GError **error);

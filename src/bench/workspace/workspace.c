@@ -17,11 +17,12 @@ RkWorkspace *rk_workspace_in_place(const RkSuite *suite, const char *root)
 }
 
 RkWorkspace *rk_workspace_new(const RkSuite *suite, const RkRepository *repository,
-                              RkCheckout *checkout)
+                              const RkSources *current, RkCheckout *checkout)
 {
     RkWorkspace *workspace = workspace_new(suite, repository->root, checkout->files->path);
     workspace->checkout = checkout;
     workspace->repository = repository;
+    workspace->current = current;
     workspace->tool_variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return workspace;
 }
@@ -29,6 +30,7 @@ RkWorkspace *rk_workspace_new(const RkSuite *suite, const RkRepository *reposito
 void rk_workspace_free(RkWorkspace *workspace)
 {
     rk_mirror_clear(&workspace->mirror);
+    g_clear_pointer(&workspace->graph, rk_build_graph_free);
     g_clear_pointer(&workspace->checkout, rk_checkout_free);
     g_clear_pointer(&workspace->tool_variables, g_hash_table_unref);
     g_free(workspace);

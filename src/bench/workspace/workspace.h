@@ -4,7 +4,7 @@
 #include "base/paths.h"
 #include "bench/job.h"
 #include "bench/suite/suite.h"
-#include "bench/workspace/checkout.h"
+#include "bench/workspace/build_graph.h"
 
 typedef struct {
     const RkSuite *suite;
@@ -12,6 +12,8 @@ typedef struct {
     /* These are NULL for the user's own folder. */
     RkCheckout *checkout;
     const RkRepository *repository;
+    const RkSources *current;   /* Of the working tree. */
+    RkBuildGraph *graph;        /* From a traced build on. */
     GHashTable *tool_variables; /* Names of those that still lead to the working tree. */
 } RkWorkspace;
 
@@ -20,7 +22,7 @@ RkWorkspace *rk_workspace_in_place(const RkSuite *suite, const char *root);
 
 /** Takes `checkout` over. */
 RkWorkspace *rk_workspace_new(const RkSuite *suite, const RkRepository *repository,
-                              RkCheckout *checkout);
+                              const RkSources *current, RkCheckout *checkout);
 void rk_workspace_free(RkWorkspace *workspace);
 
 /** The absolute path of a file that the benchmark names, or with NULL the suite. */

@@ -208,7 +208,7 @@ static RkTraceKind kind_of(Action action, uint64_t flags, mode_t mode)
     case OPEN_HOW:
         return kind_of_open(flags, mode);
     case EXECUTE:
-        return RK_TRACE_READ;
+        return RK_TRACE_RUN;
     case LIST:
         return RK_TRACE_LIST;
     case LOAD:
@@ -252,7 +252,8 @@ bool rk_report_file_call(const RkStoppedCall *call, RkTraceObserver observer)
         return true;
     RkTraceEvent event = {
         kind_of(row->action, flags, mode), call->process, path, named, source, mode};
-    if (is_open && event.kind == RK_TRACE_UPDATE && (flags & O_ACCMODE) == O_RDWR) {
+    if (is_open && rk_trace_is_write(event.kind) &&
+        (flags & (O_ACCMODE | O_TRUNC | O_EXCL)) == O_RDWR) {
         RkTraceEvent reading = event;
         reading.kind = RK_TRACE_READ;
         if (!observer.on_event(observer.data, &reading))

@@ -19,10 +19,11 @@ typedef struct RkTracedProcess {
 
 typedef enum {
     RK_TRACE_START,
-    RK_TRACE_EXEC,   /* It now runs the program at `path`. */
-    RK_TRACE_LOAD,   /* It maps code from the file. */
-    RK_TRACE_LOOK,   /* It asks whether the file exists, or for its size, time or mode. */
-    RK_TRACE_READ,   /* Also for an attempt to execute it. */
+    RK_TRACE_EXEC, /* It now runs the program at `path`. */
+    RK_TRACE_LOAD, /* It maps code from the file. */
+    RK_TRACE_LOOK, /* It asks whether the file exists, or for its size, time or mode. */
+    RK_TRACE_READ,
+    RK_TRACE_RUN,    /* It tries to execute the file, which may be a script. */
     RK_TRACE_LIST,   /* It reads a folder. */
     RK_TRACE_CREATE, /* It makes the file, or replaces all that it holds. */
     RK_TRACE_UPDATE, /* It may change a part of the file, or its time or mode. */

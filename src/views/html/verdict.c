@@ -151,7 +151,8 @@ bool rk_html_add_verdict(RkHtml *html, const RkGate *gate, GError **error)
     rk_blob_set(&blob, "verdict", json_string(rk_gate_verdict_name(gate->verdict)));
     rk_blob_set(&blob, "heading", json_string(rk_gate_heading(gate->verdict)));
     rk_blob_set(&blob, "summary", rk_blob_take_text(rk_describe_gate(gate)));
-    rk_blob_set(&blob, "notes", rk_blob_texts(gate->notes));
+    g_autoptr(GPtrArray) notes = rk_list_all_notes(gate);
+    rk_blob_set(&blob, "notes", rk_blob_texts(notes));
     rk_blob_set(&blob, "benchmarks", benchmarks);
     rk_blob_append_to(&blob, "verdict", html->text);
     return is_whole;

@@ -1,0 +1,106 @@
+#include "bench/results/observation_json.h"
+
+#include "base/escape.h"
+
+#include <inttypes.h>
+#include <sys/wait.h>
+
+static const char *const roles[RK_ROLES] = {
+    [RK_ROLE_PROGRAM] = "programs", [RK_ROLE_INSTALLED] = "installed", [RK_ROLE_CODE] = "code",
+    [RK_ROLE_DATA] = "data",        [RK_ROLE_FOLDER] = "listed",       [RK_ROLE_OUTPUT] = "written",
+};
+
+json_t *rk_result_json_text(const char *text)
+{
+    g_autofree char *valid = text ? rk_escape_utf8(text) : NULL;
+    return valid ? json_string(valid) : NULL;
+}
+
+char *rk_result_text_of(const json_t *value)
+{
+    return json_is_string(value) ? rk_unescape(json_string_value(value), rk_escape_utf8) : NULL;
+}
+
+static json_t *json_digest(uint64_t digest)
+{
+    return digest ? json_sprintf("%016" PRIx64, digest) : json_null();
+}
+
+static uint64_t digest_of(const json_t *value)
+{
+    return json_is_string(value) ? g_ascii_strtoull(json_string_value(value), NULL, 16) : 0;
+}
+
+json_t *rk_observation_to_json(const RkObservation *observation)
+{
+    if (!observation->output)
+        return NULL;
+    json_t *endings = json_array();
+    for (guint i = 0; i < observation->endings->len; i++) {
+        const RkEnding *ending = &g_array_index(observation->endings, RkEnding, i);
+        bool is_signal = WIFSIGNALED(ending->wait_status);
+        json_array_append_new(
+            endings,
+            json_pack("{so si si}", "program", rk_result_json_text(ending->program),
+                      is_signal ? "signal" : "status",
+                      is_signal ? WTERMSIG(ending->wait_status) : WEXITSTATUS(ending->wait_status),
+                      "count", ending->count));
+    }
+    json_t *object = json_pack("{so sb so}", "output", json_digest(observation->output),
+                               "output_repeats", observation->output_repeats, "endings", endings);
+    for (RkFileRole role = 0; role < RK_ROLES; role++)
+        json_object_set_new(object, roles[role], json_object());
+    for (guint i = 0; i < observation->files->len; i++) {
+        const RkObservedFile *file = &g_array_index(observation->files, RkObservedFile, i);
+        g_autofree char *path = rk_escape_utf8(file->path);
+        json_object_set_new(json_object_get(object, roles[file->role]), path,
+                            json_digest(file->digest));
+    }
+    return object;
+}
+
+void rk_observation_from_json(RkObservation *observation, const json_t *object)
+{
+    observation->output = digest_of(json_object_get(object, "output"));
+    observation->output_repeats = json_is_true(json_object_get(object, "output_repeats"));
+    const json_t *endings = json_object_get(object, "endings");
+    for (size_t i = 0; i < json_array_size(endings); i++) {
+        const json_t *entry = json_array_get(endings, i);
+        RkEnding ending = {
+            rk_result_text_of(json_object_get(entry, "program")),
+            W_EXITCODE((int)(json_integer_value(json_object_get(entry, "status")) & 0xff),
+                       (int)(json_integer_value(json_object_get(entry, "signal")) & 0x7f)),
+            (unsigned)json_integer_value(json_object_get(entry, "count"))};
+        if (ending.program)
+            g_array_append_val(observation->endings, ending);
+    }
+    for (RkFileRole role = 0; role < RK_ROLES; role++) {
+        const char *path;
+        json_t *digest;
+        json_object_foreach(json_object_get(object, roles[role]), path, digest)
+        {
+            RkObservedFile file = {rk_unescape(path, rk_escape_utf8), role, digest_of(digest)};
+            g_array_append_val(observation->files, file);
+        }
+    }
+}
+
+json_t *rk_origin_to_json(const RkOrigin *origin)
+{
+    return json_pack("{so* so* so* so* so* so* sb}", "commit", rk_result_json_text(origin->commit),
+                     "sources", rk_result_json_text(origin->sources), "reason",
+                     rk_result_json_text(origin->reason), "date", rk_result_json_text(origin->date),
+                     "build", rk_result_json_text(origin->build), "compiler",
+                     rk_result_json_text(origin->compiler), "shard", origin->is_shard);
+}
+
+RkOrigin rk_origin_from_json(const json_t *object)
+{
+    return (RkOrigin){.commit = rk_result_text_of(json_object_get(object, "commit")),
+                      .sources = rk_result_text_of(json_object_get(object, "sources")),
+                      .reason = rk_result_text_of(json_object_get(object, "reason")),
+                      .date = rk_result_text_of(json_object_get(object, "date")),
+                      .build = rk_result_text_of(json_object_get(object, "build")),
+                      .compiler = rk_result_text_of(json_object_get(object, "compiler")),
+                      .is_shard = json_is_true(json_object_get(object, "shard"))};
+}

@@ -1,0 +1,261 @@
+#include "bench/run/file_uses.h"
+
+#include "bench/workspace/file_kinds.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    CANNOT_EXECUTE = 126,
+    NOT_FOUND = 127,
+};
+
+static void use_free(void *data)
+{
+    g_free(((RkFileUse *)data)->path);
+    g_free(data);
+}
+
+RkFileUses *rk_file_uses_new(const RkWorkspace *workspace, RkCheckpoint *checkpoint)
+{
+    RkFileUses *uses = g_new(RkFileUses, 1);
+    *uses = (RkFileUses){.workspace = workspace,
+                         .checkpoint = checkpoint,
+                         .files = g_ptr_array_new_with_free_func(use_free),
+                         .by_path = g_hash_table_new(g_str_hash, g_str_equal),
+                         .observation = rk_observation()};
+    return uses;
+}
+
+void rk_file_uses_free(RkFileUses *uses)
+{
+    g_hash_table_unref(uses->by_path);
+    g_ptr_array_unref(uses->files);
+    rk_observation_clear(&uses->observation);
+    g_free(uses->crash);
+    g_clear_error(&uses->error);
+    g_free(uses);
+}
+
+static RkFileUse *use_of(RkFileUses *uses, const char *path)
+{
+    RkFileUse *use = g_hash_table_lookup(uses->by_path, path);
+    if (!use) {
+        use = g_memdup2(&(RkFileUse){g_strdup(path)}, sizeof *use);
+        g_ptr_array_add(uses->files, use);
+        g_hash_table_insert(uses->by_path, use->path, use);
+    }
+    return use;
+}
+
+RkUseFlags rk_file_uses_flags(const RkFileUses *uses, const char *path)
+{
+    const RkFileUse *use = g_hash_table_lookup(uses->by_path, path);
+    return use ? use->flags : 0;
+}
+
+bool rk_is_own_code(const RkFileUses *uses, const char *path)
+{
+    const RkWorkspace *workspace = uses->workspace;
+    if (rk_file_uses_flags(uses, path) & RK_USE_CREATED)
+        return true;
+    if (!workspace->checkout) {
+        /* Hidden folders hold tools, such as .venv. */
+        const char *inner = rk_path_below(workspace->mirror.root, path);
+        return inner && !(rk_is_interpreter(path) && strstr(inner - 1, "/."));
+    }
+    const char *name = rk_workspace_name(workspace, path);
+    return name &&
+           (g_hash_table_contains(workspace->graph->products, path) ||
+            (rk_checkout_has(workspace->checkout, name) &&
+             !(rk_is_interpreter(path) && rk_workspace_matches(workspace, RK_HARNESS, path))));
+}
+
+static RkUseFlags user_of(const RkFileUses *uses, const RkTracedProcess *process)
+{
+    if (rk_is_own_code(uses, process->program))
+        return RK_USE_BY_BUILT;
+    if (rk_is_shell(process->program))
+        return RK_USE_BY_SHELL;
+    return rk_is_interpreter(process->program) ? RK_USE_BY_INTERPRETER : RK_USE_BY_TOOL;
+}
+
+bool rk_is_input(const RkFileUse *use)
+{
+    return use->flags & (RK_USE_READ | RK_USE_LOADED);
+}
+
+static bool looks_like_script(const char *path)
+{
+    return rk_is_source_code(path) || access(path, X_OK) == 0;
+}
+
+bool rk_is_data(const RkFileUses *uses, const RkFileUse *use)
+{
+    if ((use->flags & (RK_USE_LOADED | RK_USE_EXECUTED)) ||
+        rk_workspace_matches(uses->workspace, RK_CODE, use->path))
+        return false;
+    if (use->flags & RK_USE_BY_BUILT)
+        return true;
+    if (uses->has_compiled || looks_like_script(use->path))
+        return false;
+    /* Beside a built program, an interpreter is its driver. */
+    if (use->flags & RK_USE_BY_INTERPRETER)
+        return uses->ran_built_program;
+    return uses->ran_built_code || uses->ran_script;
+}
+
+bool rk_is_lasting(const RkFileUses *uses, const char *path)
+{
+    return !(uses->checkpoint && rk_workspace_name(uses->workspace, path)) &&
+           !rk_workspace_matches(uses->workspace, RK_CACHES, path);
+}
+
+uint64_t rk_state_digest(const char *path)
+{
+    uint64_t digest = rk_file_digest(path);
+    return digest ? digest : rk_path_exists(path);
+}
+
+/* A link that the change has turned elsewhere is used as the file behind it is. */
+static void add_links(RkFileUses *uses, const RkTraceEvent *event, RkUseFlags flags)
+{
+    if (!uses->checkpoint || g_str_equal(event->named, event->path))
+        return;
+    g_autofree char *path = g_canonicalize_filename(event->named, "/");
+    if (g_str_equal(path, event->path))
+        return;
+    for (; rk_workspace_name(uses->workspace, path); rk_path_go_up(path))
+        if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            use_of(uses, path)->flags |= flags;
+}
+
+static void follow_read(RkFileUses *uses, const RkTraceEvent *event)
+{
+    RkFileUse *use = use_of(uses, event->path);
+    if (use->flags & RK_USE_CREATED)
+        return;
+    RkUseFlags user = user_of(uses, event->process);
+    RkUseFlags flags = event->mode ? RK_USE_FOUND : RK_USE_MISSED;
+    /* Python only looks at a source that it has compiled before. */
+    bool is_cached_script = user == RK_USE_BY_INTERPRETER && rk_is_source_code(event->path);
+    if (event->kind == RK_TRACE_LIST)
+        flags |= RK_USE_LISTED;
+    else if (S_ISREG(event->mode) && (event->kind != RK_TRACE_LOOK || is_cached_script))
+        flags |= RK_USE_READ;
+    if (event->kind == RK_TRACE_RUN)
+        flags |= RK_USE_EXECUTED;
+    if (event->kind != RK_TRACE_LOOK || !event->mode || is_cached_script || user == RK_USE_BY_BUILT)
+        flags |= user;
+    use->flags |= flags;
+    add_links(uses, event, flags);
+    uses->ran_script |= (flags & RK_USE_READ) && is_cached_script &&
+                        rk_path_below(uses->workspace->mirror.tree, event->path);
+}
+
+static void follow_load(RkFileUses *uses, const RkTraceEvent *event)
+{
+    RkFileUse *use = use_of(uses, event->path);
+    bool is_own = rk_is_own_code(uses, event->path);
+    bool is_program = event->kind == RK_TRACE_EXEC;
+    use->flags |= RK_USE_LOADED | (is_program ? RK_USE_EXECUTED : user_of(uses, event->process));
+    uses->ran_built_code |= is_own;
+    uses->ran_built_program |= is_own && is_program;
+    uses->has_compiled |= (use->flags & RK_USE_CREATED) != 0;
+    /* A shell, or reckon, has opened it for the program. */
+    g_autofree char *input = is_program ? rk_traced_descriptor(event->process, STDIN_FILENO) : NULL;
+    if (input && g_file_test(input, G_FILE_TEST_IS_REGULAR) && !rk_is_kernel_file(input))
+        follow_read(uses,
+                    &(RkTraceEvent){RK_TRACE_READ, event->process, input, input, .mode = S_IFREG});
+}
+
+static bool follow_write(RkFileUses *uses, const char *path, bool is_replaced)
+{
+    RkFileUse *use = use_of(uses, path);
+    bool is_first = !(use->flags & RK_USE_WRITTEN);
+    use->flags |= RK_USE_WRITTEN | (is_replaced ? RK_USE_CREATED : 0);
+    if (!is_first)
+        return true;
+    if ((use->flags & (RK_USE_MISSED | RK_USE_FOUND)) && rk_is_lasting(uses, path))
+        use->digest_before = rk_state_digest(path);
+    const char *name = uses->checkpoint ? rk_workspace_name(uses->workspace, path) : NULL;
+    return !name || rk_workspace_matches(uses->workspace, RK_CACHES, path) ||
+           rk_checkpoint_protect(uses->checkpoint, name, &uses->error);
+}
+
+static bool is_crash(int wait_status)
+{
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL,  SIGFPE, SIGABRT,
+                                  SIGTRAP, SIGSYS, SIGXCPU, SIGXFSZ};
+    for (size_t i = 0; WIFSIGNALED(wait_status) && i < G_N_ELEMENTS(signals); i++)
+        if (WTERMSIG(wait_status) == signals[i])
+            return true;
+    return false;
+}
+
+/* grep and subshells answer by their status, and a pipeline ends by SIGPIPE. */
+static bool is_failure(const RkFileUses *uses, const RkTracedProcess *process, int status)
+{
+    if (is_crash(status))
+        return true;
+    if (!status || status == SIGPIPE || status == W_EXITCODE(128 + SIGPIPE, 0))
+        return false;
+    RkUseFlags user = user_of(uses, process);
+    if (!process->has_executed)
+        return user == RK_USE_BY_SHELL &&
+               (WEXITSTATUS(status) == NOT_FOUND || WEXITSTATUS(status) == CANNOT_EXECUTE);
+    return user != RK_USE_BY_TOOL;
+}
+
+static void follow_end(RkFileUses *uses, const RkTracedProcess *process, int status)
+{
+    if (!process->parent || !is_failure(uses, process, status))
+        return;
+    const RkMirror *mirror = &uses->workspace->mirror;
+    g_autofree char *program = rk_path_below(mirror->tree, process->program)
+                                   ? rk_mirror_label(mirror, process->program)
+                                   : g_path_get_basename(process->program);
+    /* A test may see to it that its own child crashes. */
+    if (!uses->crash && is_crash(status) && process->has_executed &&
+        user_of(uses, process->parent) != RK_USE_BY_BUILT) {
+        g_autofree char *how = rk_describe_ending(status);
+        uses->crash = g_strconcat(program, " ", how, NULL);
+    }
+    GArray *endings = uses->observation.endings;
+    for (guint i = 0; i < endings->len; i++) {
+        RkEnding *ending = &g_array_index(endings, RkEnding, i);
+        if (ending->wait_status == status && g_str_equal(ending->program, program)) {
+            /* How many workers are left to be killed is a matter of chance. */
+            ending->count += !WIFSIGNALED(status) || is_crash(status);
+            return;
+        }
+    }
+    g_array_append_vals(endings, (&(RkEnding){g_steal_pointer(&program), status, 1}), 1);
+}
+
+static bool on_event(void *data, const RkTraceEvent *event)
+{
+    RkFileUses *uses = data;
+    if (event->kind == RK_TRACE_END)
+        follow_end(uses, event->process, event->wait_status);
+    if (!event->path || rk_is_kernel_file(event->path) ||
+        (event->kind == RK_TRACE_UPDATE && S_ISDIR(event->mode)))
+        return true;
+    if (event->kind == RK_TRACE_EXEC || event->kind == RK_TRACE_LOAD)
+        follow_load(uses, event);
+    else if (!rk_trace_is_write(event->kind))
+        follow_read(uses, event);
+    else
+        /* A file can be written through its new hard link. */
+        return (!event->source ||
+                follow_write(uses, event->source, event->kind == RK_TRACE_MOVE)) &&
+               follow_write(uses, event->path, event->kind != RK_TRACE_UPDATE);
+    return true;
+}
+
+RkTraceObserver rk_file_uses_observer(RkFileUses *uses)
+{
+    return (RkTraceObserver){on_event, uses};
+}

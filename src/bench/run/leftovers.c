@@ -1,0 +1,103 @@
+#include "bench/run/leftovers.h"
+
+#include "bench/workspace/stored.h"
+
+/* Paths, each with the digest of what was left there. */
+#define MEMORY "leftovers.1"
+#define MEMORY_TYPE "a(ayt)"
+
+GPtrArray *rk_leftovers_of(const RkFileUses *uses)
+{
+    GPtrArray *left = g_ptr_array_new();
+    for (guint i = 0; i < uses->files->len; i++) {
+        RkFileUse *use = uses->files->pdata[i];
+        if ((use->flags & RK_USE_WRITTEN) && (use->flags & (RK_USE_MISSED | RK_USE_FOUND)) &&
+            rk_is_lasting(uses, use->path) && rk_state_digest(use->path) != use->digest_before)
+            g_ptr_array_add(left, use);
+    }
+    return left;
+}
+
+static char *memory_folder(void)
+{
+    return g_build_filename(g_get_user_cache_dir(), "reckon", NULL);
+}
+
+/* The remembered files that are still as they were left. */
+static GPtrArray *recall(void)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *folder = memory_folder();
+    g_autoptr(GVariant) memory = rk_stored_read(folder, MEMORY, MEMORY_TYPE);
+    for (gsize i = 0; memory && i < g_variant_n_children(memory); i++) {
+        const char *path;
+        guint64 digest;
+        g_variant_get_child(memory, i, "(^&ayt)", &path, &digest);
+        if (digest && rk_state_digest(path) == digest)
+            g_ptr_array_add(paths, g_strdup(path));
+    }
+    return paths;
+}
+
+static void remember(const char *path)
+{
+    g_autoptr(GPtrArray) paths = recall();
+    g_ptr_array_add(paths, g_strdup(path));
+    g_autofree char *place = memory_folder();
+    g_autoptr(RkFolder) folder = rk_folder_open(place, true, NULL);
+    if (!folder)
+        return;
+    GVariantBuilder memory;
+    g_variant_builder_init(&memory, G_VARIANT_TYPE(MEMORY_TYPE));
+    for (guint i = 0; i < paths->len; i++)
+        g_variant_builder_add(&memory, "(^ayt)", paths->pdata[i], rk_state_digest(paths->pdata[i]));
+    rk_stored_write(folder, MEMORY, g_variant_builder_end(&memory), NULL);
+}
+
+static char *explain(const RkFileUses *uses, const char *what, const char *path, const char *remedy)
+{
+    g_autofree char *label = rk_mirror_label(&uses->workspace->mirror, path);
+    return g_strdup_printf(
+        "its runs do not start from the same files: %s %s. %s; or, if every run should find it so, "
+        "name it with --caches or the key `caches`",
+        what, label,
+        remedy ? remedy
+        : uses->checkpoint
+            ? "Put the file inside the repository, where reckon restores it, or let the command "
+              "remove it first"
+            : "`reckon check` restores such files in its own copies; here, let the command remove "
+              "or copy it first");
+}
+
+/* An empty file that is opened for writing again is a lock. */
+static bool depends_on(const RkFileUses *second, const char *path)
+{
+    RkUseFlags flags = rk_file_uses_flags(second, path);
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return false;
+    return flags && (!(flags & RK_USE_WRITTEN) ||
+                     ((flags & RK_USE_READ) && rk_file_digest(path) != rk_text_digest("")));
+}
+
+char *rk_leftovers_explain(const RkFileUses *first, const GPtrArray *left, const RkFileUses *second)
+{
+    for (guint i = 0; i < left->len; i++) {
+        const RkFileUse *use = left->pdata[i];
+        if (second ? !depends_on(second, use->path) : !(use->flags & RK_USE_READ))
+            continue;
+        remember(use->path);
+        return explain(first,
+                       second ? "the second finds what the first has left in"
+                              : "each reads and then changes",
+                       use->path, NULL);
+    }
+    g_autoptr(GPtrArray) earlier = second ? NULL : recall();
+    for (guint i = 0; earlier && i < earlier->len; i++)
+        if (rk_is_lasting(first, earlier->pdata[i]) && depends_on(first, earlier->pdata[i]) &&
+            (rk_file_uses_flags(first, earlier->pdata[i]) &
+             (RK_USE_READ | RK_USE_BY_BUILT | RK_USE_FOUND)))
+            return explain(first, "they find what an earlier benchmark has left in",
+                           earlier->pdata[i], "Remove or restore the file");
+    return NULL;
+}

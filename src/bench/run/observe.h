@@ -1,0 +1,11 @@
+/* The traced runs with which each benchmark starts. They give both sides the same inputs, fail a
+ * side that cannot be judged, and fill in the results' observations. */
+#pragma once
+
+#include "bench/run/suite_run.h"
+
+void rk_observe(RkSuiteRun *run);
+
+/** Call it after the benchmark's last run. It finds out whether the output repeats, if no run has
+ * shown that, and puts the sides' files back. */
+void rk_end_observation(RkSuiteRun *run);

@@ -1,0 +1,166 @@
+#include "bench/run/stand_ins.h"
+
+#include "base/units.h"
+#include "bench/workspace/file_kinds.h"
+
+#include <fts.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_ENTRIES = 200000
+};
+
+/* libz for libz.so.1.2 and for libz.a, lua for lua5.4, and _json for _json.cpython-311.so. */
+static char *plain_name(const char *path)
+{
+    char *name = g_path_get_basename(path);
+    if (strstr(name, ".so") || g_str_has_suffix(name, ".a"))
+        name[strcspn(name, ".")] = '\0';
+    for (char *end = strchr(name, '\0'); end > name + 1 && strchr("0123456789.-", end[-1]);)
+        *--end = '\0';
+    return name;
+}
+
+static void add_namesake(GHashTable *table, const char *path)
+{
+    char *name = plain_name(path);
+    GPtrArray *paths = g_hash_table_lookup(table, name);
+    if (paths)
+        g_free(name);
+    else
+        g_hash_table_insert(table, name, paths = g_ptr_array_new_with_free_func(g_free));
+    g_ptr_array_add(paths, g_strdup(path));
+}
+
+static void add_from_disk(GHashTable *table, const char *root)
+{
+    FTS *walk = fts_open((char *[]){(char *)root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    FTSENT *entry;
+    for (unsigned count = 0; walk && count < MOST_ENTRIES && (entry = fts_read(walk)); count++) {
+        if (entry->fts_info == FTS_D && entry->fts_level && entry->fts_name[0] == '.')
+            fts_set(walk, entry, FTS_SKIP);
+        if (entry->fts_info == FTS_F && (entry->fts_statp->st_mode & S_IXUSR))
+            add_namesake(table, entry->fts_path);
+    }
+    if (walk)
+        fts_close(walk);
+}
+
+GHashTable *rk_namesake_table(RkSide *side)
+{
+    const RkWorkspace *workspace = side->workspace;
+    if (side->namesakes)
+        return side->namesakes;
+    side->namesakes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    if (!workspace->graph) {
+        add_from_disk(side->namesakes, workspace->mirror.root);
+        return side->namesakes;
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, workspace->graph->products);
+    for (void *path; g_hash_table_iter_next(&iterator, &path, NULL);)
+        if (rk_workspace_name(workspace, path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            (rk_is_source_code(path) || access(path, X_OK) == 0 || rk_is_compiled(path)))
+            add_namesake(side->namesakes, path);
+    return side->namesakes;
+}
+
+const GPtrArray *rk_namesakes(RkSide *side, const char *path)
+{
+    g_autofree char *name = plain_name(path);
+    return g_hash_table_lookup(rk_namesake_table(side), name);
+}
+
+static bool ends_in(const char *path, const char *end)
+{
+    size_t length = strlen(path);
+    return strchr(end, '/') && length > strlen(end) && g_str_has_suffix(path, end) &&
+           path[length - strlen(end) - 1] == '/';
+}
+
+bool rk_may_stand_in(const RkFileUse *use, const char *path, const char *label)
+{
+    if ((use->flags & (RK_USE_LOADED | RK_USE_EXECUTED)) || g_str_has_suffix(path, ".jar"))
+        return true;
+    if (!(use->flags & (RK_USE_BY_INTERPRETER | RK_USE_BY_SHELL)))
+        return false;
+    /* Many scripts are called __init__.py or index.js, so more must agree. A package is installed
+     * without the folder that it is kept in. */
+    const char *inner = label;
+    for (const char *const *top = (const char *[]){"build/", "src/", "lib/", "python/", NULL}; *top;
+         top++)
+        inner = g_str_has_prefix(inner, *top) ? inner + strlen(*top) : inner;
+    g_autofree char *installed = g_strconcat("-packages/", inner, NULL);
+    uint64_t digest = rk_file_digest(path);
+    return ends_in(use->path, inner) || g_str_has_suffix(use->path, installed) ||
+           (digest != rk_text_digest("") && digest == rk_file_digest(use->path));
+}
+
+bool rk_names_source(const char *compiled, const char *source)
+{
+    const char *name = basename(source);
+    const char *dot = strrchr(name, '.');
+    /* Headers and the roots of Rust's crates have the same names everywhere. */
+    if (!dot || dot[1] == 'h' || g_strv_contains((const char *[]){"lib.rs", "mod.rs", NULL}, name))
+        return false;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(compiled, FALSE, NULL);
+    const char *start = file ? g_mapped_file_get_contents(file) : NULL;
+    const char *end = start ? start + g_mapped_file_get_length(file) : NULL;
+    for (const char *at = start;
+         at && (at = memmem(at, (size_t)(end - at), name, strlen(name) + 1)); at++)
+        if (at > start && (at[-1] == '\0' || at[-1] == '/'))
+            return true;
+    return false;
+}
+
+char *rk_explain_installed_copy(const RkFileUse *use, const char *label, const char *own)
+{
+    if (use->flags & RK_USE_EXECUTED)
+        return g_strdup_printf("it ran %s, not this side's own %s; did you mean ./%s?", label, own,
+                               own);
+    return g_strdup_printf(
+        "it loaded %s, not this side's own %s; put the project's folder first in %s, in the key "
+        "`environment` if need be",
+        label, own,
+        use->flags & RK_USE_LOADED && !(use->flags & RK_USE_BY_INTERPRETER)
+            ? "LD_LIBRARY_PATH"
+            : "the interpreter's search path, such as PYTHONPATH");
+}
+
+static bool is_older(const char *first, const char *second)
+{
+    struct stat one, other;
+    return stat(first, &one) == 0 && stat(second, &other) == 0 &&
+           rk_timespec_ns(one.st_mtim) < rk_timespec_ns(other.st_mtim);
+}
+
+char *rk_explain_outdated_copy(RkSide *side)
+{
+    const RkFileUses *uses = side->uses;
+    for (guint i = 0; i < uses->files->len; i++) {
+        const RkFileUse *use = uses->files->pdata[i];
+        /* A wrapper may well use the system's version of a tool that the project also builds. */
+        bool is_suspect = (use->flags & RK_USE_LOADED) && !rk_is_own_code(uses, use->path) &&
+                          (!uses->ran_built_code || (use->flags & RK_USE_BY_BUILT) ||
+                           !rk_is_system_file(use->path));
+        const GPtrArray *namesakes = is_suspect ? rk_namesakes(side, use->path) : NULL;
+        const char *unused = NULL;
+        for (guint j = 0; namesakes && j < namesakes->len; j++) {
+            const char *path = namesakes->pdata[j];
+            if ((rk_file_uses_flags(uses, path) & RK_USE_LOADED) ||
+                rk_file_digest(path) == rk_file_digest(use->path)) {
+                unused = NULL;
+                break;
+            }
+            if (rk_is_compiled(path) && is_older(use->path, path))
+                unused = path;
+        }
+        if (unused && !rk_workspace_matches(side->workspace, RK_HARNESS, use->path)) {
+            g_autofree char *own = rk_mirror_label(&side->workspace->mirror, unused);
+            return rk_explain_installed_copy(use, use->path, own);
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,290 @@
+#include "bench/workspace/build_trace.h"
+
+#include "base/paths.h"
+#include "bench/workspace/file_kinds.h"
+
+#include <string.h>
+#include <unistd.h>
+
+typedef struct Process {
+    struct Process *parent;
+    uint32_t present; /* The step for what it has read since it last started a child. */
+    uint32_t whole;   /* The step for all its life. */
+    uint32_t taker;   /* The parent's present step when it ended. */
+    char *streams[3];
+    GPtrArray *looked_at; /* Sources, as long as it has no child. */
+    bool has_children;
+    bool is_captured; /* As in $(command). */
+    bool wrote_code;
+    bool left_code; /* Itself or through its descendants. */
+} Process;
+
+struct RkBuildTrace {
+    RkBuildGraph *graph;
+    GPtrArray *processes;
+    /* From a path, or a pipe's name, to its node; for each kind. */
+    GHashTable *nodes[RK_NODE_TARGET + 1];
+};
+
+static void process_free(void *data)
+{
+    Process *process = data;
+    for (size_t fd = 0; fd < G_N_ELEMENTS(process->streams); fd++)
+        g_free(process->streams[fd]);
+    g_ptr_array_unref(process->looked_at);
+    g_free(process);
+}
+
+RkBuildTrace *rk_build_trace_new(RkBuildGraph *graph)
+{
+    RkBuildTrace *trace = g_new(RkBuildTrace, 1);
+    *trace = (RkBuildTrace){graph, g_ptr_array_new_with_free_func(process_free)};
+    for (size_t kind = 0; kind < G_N_ELEMENTS(trace->nodes); kind++)
+        trace->nodes[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return trace;
+}
+
+void rk_build_trace_free(RkBuildTrace *trace)
+{
+    for (size_t kind = 0; kind < G_N_ELEMENTS(trace->nodes); kind++)
+        g_hash_table_unref(trace->nodes[kind]);
+    g_ptr_array_unref(trace->processes);
+    g_free(trace);
+}
+
+bool rk_is_dependency_list(const char *path)
+{
+    const char *dot = strrchr(basename(path), '.');
+    return dot && g_strv_contains((const char *[]){".d", ".dep", ".Po", ".Plo", ".Tpo", NULL}, dot);
+}
+
+static uint32_t node_for(const RkBuildTrace *trace, RkNodeKind kind, const char *path)
+{
+    uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(trace->nodes[kind], path));
+    if (!node) {
+        node = kind == RK_NODE_STEP ? rk_build_graph_add_step(trace->graph)
+                                    : rk_build_graph_add_input(trace->graph, kind, path);
+        g_hash_table_insert(trace->nodes[kind], g_strdup(path), GUINT_TO_POINTER(node));
+    }
+    return node;
+}
+
+static uint32_t step_after(const RkBuildTrace *trace, uint32_t earlier)
+{
+    uint32_t step = rk_build_graph_add_step(trace->graph);
+    rk_build_graph_add_edge(trace->graph, step, earlier);
+    return step;
+}
+
+static void start_process(RkBuildTrace *trace, const RkTracedProcess *traced)
+{
+    Process *parent = traced->parent ? trace->processes->pdata[traced->parent->number] : NULL;
+    Process *process = g_new(Process, 1);
+    *process = (Process){.parent = parent,
+                         .present = step_after(trace, parent ? parent->present : 0),
+                         .whole = rk_build_graph_add_step(trace->graph),
+                         .looked_at = g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(trace->processes, process);
+    if (!parent)
+        return;
+    parent->present = step_after(trace, parent->present);
+    parent->has_children = true;
+    g_ptr_array_set_size(parent->looked_at, 0);
+    for (size_t fd = 0; fd < G_N_ELEMENTS(process->streams); fd++)
+        process->streams[fd] = g_strdup(parent->streams[fd]);
+}
+
+/* Objects never change, and the copy's digest of a repository stands for all the rest of it. */
+static bool is_irrelevant(const RkBuildTrace *trace, const char *path)
+{
+    return rk_is_kernel_file(path) || (strstr(path, "/objects") && strstr(path, ".git/") &&
+                                       !rk_path_below(trace->graph->checkout->mirror.top, path));
+}
+
+static bool is_git_file(const RkBuildTrace *trace, const char *path)
+{
+    const RkCheckout *checkout = trace->graph->checkout;
+    const char *name = rk_path_below(checkout->mirror.top, path);
+    return name && rk_checkout_is_git_file(checkout, name);
+}
+
+static void depend(const RkBuildTrace *trace, uint32_t step, RkNodeKind kind, const char *path)
+{
+    const RkProduct *product = g_hash_table_lookup(trace->graph->products, path);
+    if (!product || kind == RK_NODE_LISTING || kind == RK_NODE_TARGET)
+        rk_build_graph_add_edge(trace->graph, step, node_for(trace, kind, path));
+    else if (kind == RK_NODE_CONTENT && !rk_is_dependency_list(path))
+        rk_build_graph_add_edge(trace->graph, step, product->node);
+}
+
+static void follow_read(const RkBuildTrace *trace, Process *process, const RkTraceEvent *event)
+{
+    const char *top = trace->graph->checkout->mirror.top;
+    bool is_read = event->kind != RK_TRACE_LOOK && S_ISREG(event->mode);
+    depend(trace, process->present,
+           event->kind == RK_TRACE_LIST ? RK_NODE_LISTING
+           : is_read                    ? RK_NODE_CONTENT
+                                        : RK_NODE_PRESENCE,
+           event->path);
+    if (event->mode && !S_ISLNK(event->mode) && !g_str_equal(event->named, event->path) &&
+        !rk_is_kernel_file(event->named)) {
+        g_autofree char *plain = g_canonicalize_filename(event->named, "/");
+        if (!g_str_equal(plain, event->path))
+            depend(trace, process->present, RK_NODE_TARGET, event->named);
+    }
+    if (!is_read && S_ISREG(event->mode) && !process->has_children &&
+        rk_path_below(top, event->path))
+        g_ptr_array_add(process->looked_at, g_strdup(event->path));
+}
+
+/* `earlier` is the node of what the file still holds, or 0. */
+static void add_product(const RkBuildTrace *trace, const RkTraceEvent *event, const char *path,
+                        uint32_t earlier)
+{
+    const Process *process = trace->processes->pdata[event->process->number];
+    RkProduct product = {step_after(trace, earlier), .writer = event->process->number + 1};
+    rk_build_graph_add_edge(trace->graph, product.node, process->whole);
+    g_hash_table_insert(trace->graph->products, g_strdup(path),
+                        g_memdup2(&product, sizeof product));
+}
+
+static uint32_t content_of(const RkBuildTrace *trace, const char *path)
+{
+    const RkProduct *product = g_hash_table_lookup(trace->graph->products, path);
+    return product ? product->node : node_for(trace, RK_NODE_CONTENT, path);
+}
+
+/* A file that is moved, linked or touched is still its first writer's work. */
+static void carry_over(const RkBuildTrace *trace, const RkTraceEvent *event, const char *from,
+                       const char *to)
+{
+    const RkProduct *before = g_hash_table_lookup(trace->graph->products, from);
+    unsigned writer = before ? before->writer : 0;
+    add_product(trace, event, to, content_of(trace, from));
+    if (writer && rk_is_compiled(from))
+        ((Process *)trace->processes->pdata[writer - 1])->wrote_code = true;
+}
+
+static void follow_move(const RkBuildTrace *trace, const RkTraceEvent *event)
+{
+    GHashTable *products = trace->graph->products;
+    g_autoptr(GPtrArray) moved = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(moved, g_strdup(event->source));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, products);
+    bool is_folder = g_file_test(event->source, G_FILE_TEST_IS_DIR);
+    for (void *path; is_folder && g_hash_table_iter_next(&iterator, &path, NULL);)
+        if (rk_path_below(event->source, path) && !g_str_equal(event->source, path))
+            g_ptr_array_add(moved, g_strdup(path));
+    for (guint i = 0; i < moved->len; i++) {
+        const char *from = moved->pdata[i];
+        g_autofree char *to = g_strconcat(event->path, from + strlen(event->source), NULL);
+        carry_over(trace, event, from, to);
+    }
+}
+
+static void follow_write(const RkBuildTrace *trace, const RkTraceEvent *event)
+{
+    if (is_git_file(trace, event->path) || event->kind == RK_TRACE_REMOVE)
+        return;
+    if (event->kind == RK_TRACE_CREATE || (event->kind != RK_TRACE_UPDATE && !event->source))
+        add_product(trace, event, event->path, 0);
+    else if (event->kind == RK_TRACE_MOVE)
+        follow_move(trace, event);
+    else if (!S_ISDIR(event->mode))
+        carry_over(trace, event, event->source ? event->source : event->path, event->path);
+}
+
+/* A shell opens the files and pipes that its commands use. */
+static void follow_streams(const RkBuildTrace *trace, Process *process,
+                           const RkTracedProcess *traced)
+{
+    bool is_own[G_N_ELEMENTS(process->streams)];
+    for (size_t fd = 0; fd < G_N_ELEMENTS(process->streams); fd++) {
+        g_autofree char *before = process->streams[fd];
+        process->streams[fd] = rk_traced_descriptor(traced, (int)fd);
+        is_own[fd] = process->streams[fd] && g_strcmp0(before, process->streams[fd]) != 0 &&
+                     !rk_is_kernel_file(process->streams[fd]);
+    }
+    const char *input = process->streams[STDIN_FILENO];
+    const char *output = process->streams[STDOUT_FILENO];
+    if (is_own[STDIN_FILENO])
+        rk_build_graph_add_edge(trace->graph, process->present,
+                                *input == '/' ? content_of(trace, input)
+                                              : node_for(trace, RK_NODE_STEP, input));
+    if (!is_own[STDOUT_FILENO])
+        return;
+    const RkProduct *file = g_hash_table_lookup(trace->graph->products, output);
+    rk_build_graph_add_edge(trace->graph, file ? file->node : node_for(trace, RK_NODE_STEP, output),
+                            process->whole);
+    /* Ninja and Cargo take both streams, only to show them. */
+    process->is_captured |= *output != '/' && !is_own[STDERR_FILENO];
+}
+
+static bool on_event(void *data, const RkTraceEvent *event)
+{
+    RkBuildTrace *trace = data;
+    if (event->kind == RK_TRACE_START) {
+        start_process(trace, event->process);
+        return true;
+    }
+    Process *process = trace->processes->pdata[event->process->number];
+    if (event->kind == RK_TRACE_EXEC ||
+        (event->kind == RK_TRACE_EXITING && !event->process->has_executed))
+        follow_streams(trace, process, event->process);
+    if (event->kind == RK_TRACE_END && process->parent)
+        process->taker = process->parent->present;
+    if (!event->path || is_irrelevant(trace, event->path))
+        return true;
+    if (rk_trace_is_write(event->kind))
+        follow_write(trace, event);
+    else
+        follow_read(trace, process, event);
+    return true;
+}
+
+RkTraceObserver rk_build_trace_observer(RkBuildTrace *trace)
+{
+    return (RkTraceObserver){on_event, trace};
+}
+
+void rk_build_trace_finish(RkBuildTrace *trace)
+{
+    RkBuildGraph *graph = trace->graph;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, graph->products);
+    const RkProduct *product;
+    for (void *path; g_hash_table_iter_next(&iterator, &path, (void **)&product);)
+        if (product->writer && rk_is_compiled(path))
+            ((Process *)trace->processes->pdata[product->writer - 1])->wrote_code = true;
+    for (guint number = trace->processes->len; number--;) {
+        Process *process = trace->processes->pdata[number];
+        rk_build_graph_add_edge(graph, process->whole, process->present);
+        /* ccache knows a header by its times once it has read it. */
+        for (guint i = 0; process->wrote_code && i < process->looked_at->len; i++)
+            depend(trace, process->whole, RK_NODE_CONTENT, process->looked_at->pdata[i]);
+        process->left_code |= process->wrote_code;
+        if (!process->parent) {
+            graph->root = process->whole;
+            continue;
+        }
+        process->parent->left_code |= process->left_code;
+        if (!process->left_code || process->is_captured)
+            rk_build_graph_add_edge(graph, process->taker ? process->taker : process->parent->whole,
+                                    process->whole);
+    }
+    rk_build_graph_finish(graph);
+}
+
+GPtrArray *rk_build_trace_missed(const RkBuildTrace *trace)
+{
+    GPtrArray *names = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, trace->nodes[RK_NODE_PRESENCE]);
+    for (void *path; g_hash_table_iter_next(&iterator, &path, NULL);) {
+        const char *name = rk_path_below(trace->graph->checkout->mirror.top, path);
+        if (name && !rk_path_exists(path))
+            g_ptr_array_add(names, (char *)name);
+    }
+    return names;
+}

@@ -1,0 +1,79 @@
+#include "profile/observation.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+enum {
+    SIGNAL_BASE = 128
+};
+
+static void file_clear(void *data)
+{
+    g_free(((RkObservedFile *)data)->path);
+}
+
+static void ending_clear(void *data)
+{
+    g_free(((RkEnding *)data)->program);
+}
+
+RkObservation rk_observation(void)
+{
+    RkObservation observation = {g_array_new(FALSE, FALSE, sizeof(RkObservedFile)),
+                                 g_array_new(FALSE, FALSE, sizeof(RkEnding))};
+    g_array_set_clear_func(observation.files, file_clear);
+    g_array_set_clear_func(observation.endings, ending_clear);
+    return observation;
+}
+
+void rk_observation_clear(RkObservation *observation)
+{
+    g_array_unref(observation->files);
+    g_array_unref(observation->endings);
+}
+
+unsigned rk_observation_endings(const RkObservation *observation, const RkEnding *like)
+{
+    for (guint i = 0; i < observation->endings->len; i++) {
+        const RkEnding *ending = &g_array_index(observation->endings, RkEnding, i);
+        if (ending->wait_status == like->wait_status && g_str_equal(ending->program, like->program))
+            return ending->count;
+    }
+    return 0;
+}
+
+char *rk_describe_ending(int wait_status)
+{
+    if (WIFSIGNALED(wait_status))
+        return g_strdup_printf("was killed by signal %d (%s)", WTERMSIG(wait_status),
+                               strsignal(WTERMSIG(wait_status)));
+    /* Recorders and shells pass a signal on in this way. */
+    int status = WEXITSTATUS(wait_status);
+    int number = status - SIGNAL_BASE;
+    if (number > 0 && number < SIGRTMIN)
+        return g_strdup_printf("ended with status %d, as after signal %d (%s)", status, number,
+                               strsignal(number));
+    return g_strdup_printf("ended with status %d", status);
+}
+
+RkOrigin rk_origin_copy(const RkOrigin *origin)
+{
+    return (RkOrigin){.commit = g_strdup(origin->commit),
+                      .sources = g_strdup(origin->sources),
+                      .reason = g_strdup(origin->reason),
+                      .date = g_strdup(origin->date),
+                      .build = g_strdup(origin->build),
+                      .compiler = g_strdup(origin->compiler),
+                      .is_shard = origin->is_shard};
+}
+
+void rk_origin_clear(RkOrigin *origin)
+{
+    g_free(origin->commit);
+    g_free(origin->sources);
+    g_free(origin->reason);
+    g_free(origin->date);
+    g_free(origin->build);
+    g_free(origin->compiler);
+}

@@ -1,0 +1,60 @@
+/* What one traced run of a benchmark did, and where its side came from. It holds paths and digests,
+ * never contents. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    RK_ROLE_PROGRAM,   /* A program or library of the project's. */
+    RK_ROLE_INSTALLED, /* Any other. */
+    RK_ROLE_CODE,      /* Another file that each side may have its own version of. */
+    RK_ROLE_DATA,
+    RK_ROLE_FOLDER, /* It was listed. */
+    RK_ROLE_OUTPUT,
+    RK_ROLES,
+} RkFileRole;
+
+typedef struct {
+    char *path; /* Relative to the repository's root, if it is in there. */
+    RkFileRole role;
+    uint64_t digest; /* 0 if it was not taken. */
+} RkObservedFile;
+
+/** How some processes other than the first ended, if not with status 0. */
+typedef struct {
+    char *program;
+    int wait_status;
+    unsigned count;
+} RkEnding;
+
+typedef struct {
+    GArray *files;       /* RkObservedFile */
+    GArray *endings;     /* RkEnding */
+    uint64_t output;     /* Of what it printed and the files that it made; 0 if it was not seen. */
+    bool output_repeats; /* Another run had the same. */
+} RkObservation;
+
+RkObservation rk_observation(void);
+void rk_observation_clear(RkObservation *observation);
+
+/** How many processes of this program ended so. */
+unsigned rk_observation_endings(const RkObservation *observation, const RkEnding *like);
+
+/** Such as "ended with status 3". The caller frees it. */
+char *rk_describe_ending(int wait_status);
+
+/** Any of the texts may be NULL. */
+typedef struct {
+    char *commit;
+    char *sources; /* The same for the same commit with the same uncommitted edits. */
+    char *reason;  /* Why the commit is not the one that the user named. */
+    char *date;    /* Of the measurement, in ISO 8601 and UTC. */
+    char *build;
+    char *compiler;
+    bool is_shard;
+} RkOrigin;
+
+RkOrigin rk_origin_copy(const RkOrigin *origin);
+void rk_origin_clear(RkOrigin *origin);
