@@ -75,3 +75,44 @@ class RepositoryCase(VersionCase):
     def check(self, status, *options, arguments=(), revision="HEAD", build=BUILD):
         command = ["--build", build, "--", "./gated", *arguments]
         return self.verdict(status, "check", revision, *options, *command)
+
+
+def looping(rounds):
+    """p.c: so many rounds for each byte of the files that it is given, or of 1,000 without any.
+
+    Each round is two instructions, so a count tells which code ran on which data.
+    """
+    return f"""#include <stdio.h>
+int main(int count, char **words)
+{{
+    long bytes = count > 1 ? 0 : 1000;
+    for (int i = 1; i < count; i++) {{
+        FILE *file = fopen(words[i], "r");
+        if (!file)
+            return 3;
+        while (getc(file) != EOF)
+            bytes++;
+    }}
+    long n = bytes * {rounds} + 1; __asm__ volatile("1: dec %0\\njnz 1b" : "+r"(n));
+    return 0;
+}}
+"""
+
+
+class LoopCase(RepositoryCase):
+    """For p.c, counted once on each side."""
+
+    build = "cc -g -O1 p.c -o p"
+
+    def compare(self, status, *command, options=(), revision="HEAD", build=None, **how):
+        words = ["--measure", "count", "--runs", "1", "--build", build or self.build, *options]
+        return self.verdict(status, "check", revision, *words, "--", *command, **how)
+
+    def assert_added_rounds(self, report, rounds):
+        row = total(report, "Ir")
+        self.assertAlmostEqual(row["new"] - row["old"], 2 * rounds, delta=2000)
+
+    def assert_refused(self, report, *phrases):
+        (row,) = rows_with(report, "failed")
+        for phrase in phrases:
+            self.assertIn(str(phrase), row["cause"])

@@ -100,6 +100,24 @@ class Suite(RepositoryCase):
             self.reckon("bench")
         self.assertEqual(len(list(self.folder.glob("reckon-results*/mine"))), 2)
 
+    def test_a_single_command_or_another_suite_removes_no_result_of_a_suite(self):
+        self.bench(ONCE + "[true]\ncommand = true\n")
+        self.put({"results/true/cpu.1.reckon": "mine", "other.ini": ONCE + "[b]\ncommand = true\n"})
+        self.assertEqual(self.reckon("bench", "-o", "results", "--", "echo").returncode, 0)
+        self.assert_fails(self.reckon("bench", "-o", "results", "--", "true"), 2, "of a suite")
+        self.reckon("bench", "-o", "results", "--config", "other.ini")
+        self.bench(ONCE + "[true]\ncommand = true\n")
+        self.assertEqual(sorted(os.listdir(self.folder / "results")), ["b", "echo", "true"])
+        self.assertEqual((self.folder / "results/true/cpu.1.reckon").read_text(), "mine")
+
+    def test_a_result_is_no_larger_in_a_larger_suite(self):
+        sizes = []
+        for count in 10, 100:
+            sections = "".join(f"[b{number}]\nprogram = /bin/true\n" for number in range(count))
+            self.bench("measures = size\n" + sections)
+            sizes.append((self.folder / "results/b0/result.json").stat().st_size)
+        self.assertEqual(sizes[0], sizes[1])
+
     def test_a_measure_that_is_gone_is_missing(self):
         self.bench("runs = 1\n[a]\ncommand = true\n")
         (self.folder / "results").rename(self.folder / "baseline")

@@ -125,17 +125,24 @@ static const char *first_unused(const Lineage *lineage, bool (*is_wanted)(const 
     return NULL;
 }
 
-static bool holds_change(const Lineage *lineage, const char *product)
+static bool has_changed_input(const Lineage *lineage, const char *product, bool wants_code)
 {
-    const RkOrigin *old = &lineage->run->sides[RK_OLD].origin;
-    const RkOrigin *new = &lineage->run->sides[RK_NEW].origin;
     const GPtrArray *inputs = notable_inputs(lineage, product);
     for (guint i = 0; i < inputs->len; i++) {
         const char *name = rk_workspace_name(lineage->workspace, inputs->pdata[i]);
-        if (name && g_hash_table_contains(lineage->run->changes, name))
+        if (name && g_hash_table_contains(lineage->run->changes, name) && !rk_is_document(name) &&
+            (wants_code || !rk_is_source_code(name)))
             return true;
     }
-    return g_strcmp0(old->build, new->build) != 0;
+    return false;
+}
+
+/* A change to how things are built may reach any product. */
+static bool holds_change(const Lineage *lineage, const char *product)
+{
+    const RkSide *sides = lineage->run->sides;
+    return has_changed_input(lineage, product, true) || has_changed_input(lineage, "", false) ||
+           g_strcmp0(sides[RK_OLD].origin.build, sides[RK_NEW].origin.build) != 0;
 }
 
 static char *explain_borrowed(const Lineage *lineage)

@@ -25,7 +25,7 @@ typedef struct {
     const RkCheckout *checkout;
     uint64_t recipe;  /* A digest of the command and its environment. */
     uint64_t sources; /* A digest of all the sources of the last build. */
-    uint32_t root;    /* The step of the last build's first process. */
+    uint32_t root;    /* The step for all that the last build read. */
     bool is_whole;    /* Every product was seen being written. */
     RkStrings paths;
     RkTable nodes;

@@ -13,6 +13,7 @@ typedef struct Process {
     uint32_t taker;   /* The parent's present step when it ended. */
     char *streams[3];
     GPtrArray *looked_at; /* Sources, as long as it has no child. */
+    bool is_cargo, is_ninja;
     bool has_children;
     bool is_captured; /* As in $(command). */
     bool wrote_code;
@@ -22,6 +23,7 @@ typedef struct Process {
 struct RkBuildTrace {
     RkBuildGraph *graph;
     GPtrArray *processes;
+    uint32_t aside; /* The step for what is read and reaches no product. */
     /* From a path, or a pipe's name, to its node; for each kind. */
     GHashTable *nodes[RK_NODE_TARGET + 1];
 };
@@ -38,7 +40,8 @@ static void process_free(void *data)
 RkBuildTrace *rk_build_trace_new(RkBuildGraph *graph)
 {
     RkBuildTrace *trace = g_new(RkBuildTrace, 1);
-    *trace = (RkBuildTrace){graph, g_ptr_array_new_with_free_func(process_free)};
+    *trace = (RkBuildTrace){graph, g_ptr_array_new_with_free_func(process_free),
+                            rk_build_graph_add_step(graph)};
     for (size_t kind = 0; kind < G_N_ELEMENTS(trace->nodes); kind++)
         trace->nodes[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return trace;
@@ -121,7 +124,9 @@ static void follow_read(const RkBuildTrace *trace, Process *process, const RkTra
 {
     const char *top = trace->graph->checkout->mirror.top;
     bool is_read = event->kind != RK_TRACE_LOOK && S_ISREG(event->mode);
-    depend(trace, process->present,
+    /* These two run a command again whenever they would spell it differently. */
+    uint32_t step = process->is_cargo || process->is_ninja ? trace->aside : process->present;
+    depend(trace, step,
            event->kind == RK_TRACE_LIST ? RK_NODE_LISTING
            : is_read                    ? RK_NODE_CONTENT
                                         : RK_NODE_PRESENCE,
@@ -130,7 +135,7 @@ static void follow_read(const RkBuildTrace *trace, Process *process, const RkTra
         !rk_is_kernel_file(event->named)) {
         g_autofree char *plain = g_canonicalize_filename(event->named, "/");
         if (!g_str_equal(plain, event->path))
-            depend(trace, process->present, RK_NODE_TARGET, event->named);
+            depend(trace, step, RK_NODE_TARGET, event->named);
     }
     if (!is_read && S_ISREG(event->mode) && !process->has_children &&
         rk_path_below(top, event->path))
@@ -143,7 +148,9 @@ static void add_product(const RkBuildTrace *trace, const RkTraceEvent *event, co
 {
     const Process *process = trace->processes->pdata[event->process->number];
     RkProduct product = {step_after(trace, earlier), .writer = event->process->number + 1};
-    rk_build_graph_add_edge(trace->graph, product.node, process->whole);
+    /* A file that only gets another name owes nothing to what the process reads later. */
+    rk_build_graph_add_edge(trace->graph, product.node,
+                            event->source ? process->present : process->whole);
     g_hash_table_insert(trace->graph->products, g_strdup(path),
                         g_memdup2(&product, sizeof product));
 }
@@ -232,8 +239,12 @@ static bool on_event(void *data, const RkTraceEvent *event)
     if (event->kind == RK_TRACE_EXEC ||
         (event->kind == RK_TRACE_EXITING && !event->process->has_executed))
         follow_streams(trace, process, event->process);
+    if (event->kind == RK_TRACE_EXEC) {
+        process->is_cargo = g_str_equal(basename(event->path), "cargo");
+        process->is_ninja = g_str_equal(basename(event->path), "ninja");
+    }
     if (event->kind == RK_TRACE_END && process->parent)
-        process->taker = process->parent->present;
+        process->taker = process->parent->is_ninja ? trace->aside : process->parent->present;
     if (!event->path || is_irrelevant(trace, event->path))
         return true;
     if (rk_trace_is_write(event->kind))
@@ -265,7 +276,8 @@ void rk_build_trace_finish(RkBuildTrace *trace)
             depend(trace, process->whole, RK_NODE_CONTENT, process->looked_at->pdata[i]);
         process->left_code |= process->wrote_code;
         if (!process->parent) {
-            graph->root = process->whole;
+            graph->root = trace->aside;
+            rk_build_graph_add_edge(graph, graph->root, process->whole);
             continue;
         }
         process->parent->left_code |= process->left_code;
