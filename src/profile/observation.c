@@ -31,6 +31,7 @@ void rk_observation_clear(RkObservation *observation)
 {
     g_array_unref(observation->files);
     g_array_unref(observation->endings);
+    g_free(observation->newer_source);
 }
 
 unsigned rk_observation_endings(const RkObservation *observation, const RkEnding *like)

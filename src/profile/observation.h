@@ -33,6 +33,7 @@ typedef struct {
     GArray *files;       /* RkObservedFile */
     GArray *endings;     /* RkEnding */
     uint64_t output;     /* Of what it printed and the files that it made; 0 if it was not seen. */
+    char *newer_source;  /* A source of a program that ran, which is newer than that; or NULL. */
     bool output_repeats; /* Another run had the same. */
 } RkObservation;
 

@@ -129,6 +129,9 @@ class NeverStale(KeptCase):
         values = dict.fromkeys(["a", "made", "outside", "flag", "stamped", "part"], 100)
         values |= {"extra": 0, "shadow": 0}
 
+        # Long ago, and ever earlier. They differ, or git could miss a change.
+        dates = list(range(1000, 1100))
+
         def apply(name):
             value = values[name]
             if name == "part":
@@ -145,7 +148,7 @@ class NeverStale(KeptCase):
             }[name]
             (self.folder / path).unlink(missing_ok=True)
             if text:
-                os.utime(self.write(path, text), (1000, 1000))
+                os.utime(self.write(path, text), (0, dates.pop()))
 
         def rounds():
             hidden = values["a"] if values["shadow"] else 0
@@ -168,7 +171,26 @@ class NeverStale(KeptCase):
                 self.commit({})
             row = total(self.compare(0, "./p", build="make", options=words), "Ir")
             for side in ["new", "old"][: 1 + is_committed]:
-                self.assertAlmostEqual(row[side] - start_up, 2 * rounds(), delta=500, msg=name)
+                self.assertAlmostEqual(
+                    row[side] - start_up, 2 * rounds(), delta=500, msg=(name, side, values)
+                )
+
+    def test_what_a_build_only_lists_or_looks_at(self):
+        rules = "N = 1$(words $(wildcard icons/*.svg))$(shell test -x hook && echo 1 || echo 0)"
+        rules += "$(shell stat -c %s sized)\np:\n\tcc -O1 -DN=$(N) p.c -o p\n"
+        files = {"Makefile": rules, "icons/a.svg": "", "hook": "", "sized": "x"}
+        self.commit(files | {"p.c": looping("N")})
+        words = ["--threshold", "count=1000%", "--threshold", "symbol=off"]
+        self.compare(0, "./p", build="make", options=words)
+        for added, change in (
+            (100, lambda: self.put({"icons/b.svg": ""})),
+            (110, lambda: (self.folder / "hook").chmod(0o755)),
+            (114, lambda: self.put({"sized": "x" * 5})),
+        ):
+            change()
+            self.assert_added_rounds(
+                self.compare(0, "./p", build="make", options=words), 1000 * added
+            )
 
     def test_a_stamp_file_and_a_build_that_edits_its_source(self):
         stamped = f"test -e done || {{ {self.build} && touch done; }}"

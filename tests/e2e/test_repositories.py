@@ -109,6 +109,13 @@ class Copies(LoopCase):
         words = ["check", "HEAD", "--measure", "size", "--build", f"! ls disk.img && {self.build}"]
         must(*within_memory(800000), RECKON, *words, "--", "./p", cwd=self.folder)
 
+    def test_a_project_beside_the_repository(self):
+        beside = new_folder()
+        (beside / "n.h").write_text("#define N 1000\n")
+        self.commit({"p.c": f'#include "../{beside.name}/n.h"\n' + looping("N")})
+        self.put({"p.c": f'#include "../{beside.name}/n.h"\n' + looping("2 * N")})
+        self.assert_added_rounds(self.compare(1, "./p"), 1000000)
+
     def test_variables_that_name_ignored_folders(self):
         self.commit({"p.c": looping(1000), ".gitignore": "out\ntools\n"})
         self.put({"p.c": looping(2000), "out/p": "mine", "tools/cc": '#!/bin/sh\nexec cc "$@"\n'})

@@ -54,6 +54,18 @@ class OwnCode(LoopCase):
         self.environment["LD_LIBRARY_PATH"] = str(installed.parent)
         self.assert_refused(self.compare(2, "./p", build=build), installed, "LD_LIBRARY_PATH")
 
+    def test_an_installed_header(self):
+        self.commit({"p.c": "#include <n.h>\n" + looping("N"), "include/n.h": "#define N 1000\n"})
+        installed = shutil.copytree(self.folder / "include", new_folder() / "include")
+        self.put({"include/n.h": "#define N 2000\n"})
+        report = self.compare(2, "./p", build=f"{self.build} -I{installed} -Iinclude")
+        self.assert_refused(report, installed / "n.h", "-I")
+
+    def test_a_system_tool_that_the_project_also_builds_is_no_stand_in(self):
+        self.commit({"p.c": looping(1000)})
+        self.put({"p.c": looping(1000) + "/* A remark. */\n"})
+        self.compare(0, "sh", "-c", "./p | sort", build=f"{self.build} && cp p sort")
+
     def test_an_installed_package(self):
         files = self.put({"src/mine/__init__.py": "sum(range(1000))\n", "run.py": "import mine\n"})
         self.commit(files)
@@ -231,6 +243,12 @@ class Start(LoopCase):
             self.compare(1, "sh", "-c", f"rm -f {cache}; ./p {cache}"), 2000000
         )
 
+    def test_a_folder_outside_that_says_the_work_is_done(self):
+        mark = new_folder() / "done"
+        self.compare(1, "sh", "-c", f"mkdir -p {mark.parent}/out; ./p index")
+        report = self.compare(2, "sh", "-c", f"test -d {mark} || {{ mkdir {mark}; ./p index; }}")
+        self.assert_refused(report, mark)
+
     def test_bench_restores_nothing(self):
         words = ["bench", "--measure", "count", "--runs", "1", "--build", self.build, "--"]
         self.assert_fails(self.reckon(*words, "./p", "index"), 2, "same files", "index")
@@ -259,6 +277,16 @@ class Endings(LoopCase):
                     report = self.compare(2, "sh", "run.sh", options=["--measure", measure])
                     self.assert_refused(report, "p ", cause)
         self.assert_refused(self.verdict(2, "gate", ".git/reckon/old", ".git/reckon/new"), cause)
+
+    def test_a_program_that_never_starts_on_either_side(self):
+        self.put({"p.c": looping(2000)})
+        self.assert_refused(self.compare(2, "sh", "-c", "build/p; true"), "build/p", "./p")
+
+    def test_a_worker_that_now_fails(self):
+        forking = "int fork(void), wait(int *); if (fork()) return wait(0) < 0;"
+        self.commit({"p.c": with_start(forking)})
+        self.put({"p.c": with_start(forking + " return 1;")})
+        self.assert_refused(self.compare(2, "./p"), "status 1 only on the new side")
 
     def test_a_program_that_one_build_no_longer_makes(self):
         report = self.compare(2, "sh", "run.sh", build="true", options=["--old-build", self.build])

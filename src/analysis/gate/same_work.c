@@ -1,7 +1,6 @@
 #include "analysis/gate/same_work.h"
 
 #include "analysis/gate/comparable.h"
-#include "profile/source.h"
 
 #include <string.h>
 
@@ -51,6 +50,12 @@ static const char *other_data(RkResult *const results[2], RkSideId side)
     return NULL;
 }
 
+static bool have_same_sources(RkResult *const results[2])
+{
+    const char *old = results[RK_OLD]->origin.sources;
+    return old && g_strcmp0(old, results[RK_NEW]->origin.sources) == 0;
+}
+
 static bool ran_same_programs(RkResult *const results[2])
 {
     g_autoptr(GHashTable) old = files_in_role(results[RK_OLD], RK_ROLE_PROGRAM);
@@ -63,22 +68,6 @@ static bool ran_same_programs(RkResult *const results[2])
             return false;
     }
     return g_hash_table_size(new) > 0;
-}
-
-/* A recorder lists a source without hashes if it is newer than the program. */
-static const char *source_newer_than_program(const RkResult *result)
-{
-    for (RkMeasure measure = 0; measure < RK_MEASURES; measure++) {
-        const RkSeries *series = &result->series[measure];
-        const RkProfile *profile = series->runs->len ? rk_series_run(series, 0)->profile : NULL;
-        for (guint i = 0; profile && i < profile->sources->len; i++) {
-            const RkSource *source = &g_array_index(profile->sources, RkSource, i);
-            const char *path = rk_profile_string(profile, source->path);
-            if (!source->line_count && !g_str_has_prefix(path, "/usr/"))
-                return path;
-        }
-    }
-    return NULL;
 }
 
 char *rk_explain_other_work(RkResult *const results[2])
@@ -97,8 +86,9 @@ char *rk_explain_other_work(RkResult *const results[2])
                                "again, use `reckon check`, or name the file in the key `code` if "
                                "it is a part of the change",
                                data);
-    const char *source =
-        ran_same_programs(results) ? source_newer_than_program(results[RK_NEW]) : NULL;
+    const char *source = ran_same_programs(results) && !have_same_sources(results)
+                             ? results[RK_NEW]->observation.newer_source
+                             : NULL;
     return source ? g_strdup_printf("both sides ran the same program, which is older than %s; "
                                     "build it, or give `reckon bench` the command with --build",
                                     source)
@@ -125,7 +115,7 @@ void rk_note_origins(RkGate *gate, RkResult *const results[2])
     if (has_other_build)
         rk_gate_note(gate, "the sides were built by different commands: `%s`, then `%s`",
                      old->build, new->build);
-    else if (old->sources && g_strcmp0(old->sources, new->sources) == 0)
+    else if (have_same_sources(results))
         rk_gate_note(gate,
                      "both sides have the same sources, of commit %.12s; to judge that commit, "
                      "compare with the one before it (HEAD~1)",

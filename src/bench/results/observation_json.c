@@ -46,8 +46,9 @@ json_t *rk_observation_to_json(const RkObservation *observation)
                       is_signal ? WTERMSIG(ending->wait_status) : WEXITSTATUS(ending->wait_status),
                       "count", ending->count));
     }
-    json_t *object = json_pack("{so sb so}", "output", json_digest(observation->output),
-                               "output_repeats", observation->output_repeats, "endings", endings);
+    json_t *object = json_pack("{so sb so so*}", "output", json_digest(observation->output),
+                               "output_repeats", observation->output_repeats, "endings", endings,
+                               "newer_source", rk_result_json_text(observation->newer_source));
     for (RkFileRole role = 0; role < RK_ROLES; role++)
         json_object_set_new(object, roles[role], json_object());
     for (guint i = 0; i < observation->files->len; i++) {
@@ -63,6 +64,7 @@ void rk_observation_from_json(RkObservation *observation, const json_t *object)
 {
     observation->output = digest_of(json_object_get(object, "output"));
     observation->output_repeats = json_is_true(json_object_get(object, "output_repeats"));
+    observation->newer_source = rk_result_text_of(json_object_get(object, "newer_source"));
     const json_t *endings = json_object_get(object, "endings");
     for (size_t i = 0; i < json_array_size(endings); i++) {
         const json_t *entry = json_array_get(endings, i);

@@ -195,6 +195,11 @@ static bool is_crash(int wait_status)
     return false;
 }
 
+static bool could_not_start(int wait_status)
+{
+    return wait_status == W_EXITCODE(NOT_FOUND, 0) || wait_status == W_EXITCODE(CANNOT_EXECUTE, 0);
+}
+
 /* grep and subshells answer by their status, and a pipeline ends by SIGPIPE. */
 static bool is_failure(const RkFileUses *uses, const RkTracedProcess *process, int status)
 {
@@ -203,9 +208,8 @@ static bool is_failure(const RkFileUses *uses, const RkTracedProcess *process, i
     if (!status || status == SIGPIPE || status == W_EXITCODE(128 + SIGPIPE, 0))
         return false;
     RkUseFlags user = user_of(uses, process);
-    if (!process->has_executed)
-        return user == RK_USE_BY_SHELL &&
-               (WEXITSTATUS(status) == NOT_FOUND || WEXITSTATUS(status) == CANNOT_EXECUTE);
+    if (user == RK_USE_BY_SHELL && !process->has_executed)
+        return could_not_start(status);
     return user != RK_USE_BY_TOOL;
 }
 
@@ -217,8 +221,11 @@ static void follow_end(RkFileUses *uses, const RkTracedProcess *process, int sta
     g_autofree char *program = rk_path_below(mirror->tree, process->program)
                                    ? rk_mirror_label(mirror, process->program)
                                    : g_path_get_basename(process->program);
-    /* A test may see to it that its own child crashes. */
-    if (!uses->crash && is_crash(status) && process->has_executed &&
+    /* The loader gives that status if a library is missing. A test may see to it that its own child
+     * crashes. */
+    bool is_fatal =
+        is_crash(status) || (could_not_start(status) && user_of(uses, process) == RK_USE_BY_BUILT);
+    if (!uses->crash && is_fatal && process->has_executed &&
         user_of(uses, process->parent) != RK_USE_BY_BUILT) {
         g_autofree char *how = rk_describe_ending(status);
         uses->crash = g_strconcat(program, " ", how, NULL);

@@ -1,5 +1,6 @@
 #include "bench/run/leftovers.h"
 
+#include "bench/workspace/file_kinds.h"
 #include "bench/workspace/stored.h"
 
 /* Paths, each with the digest of what was left there. */
@@ -69,22 +70,49 @@ static char *explain(const RkFileUses *uses, const char *what, const char *path,
               "or copy it first");
 }
 
-/* An empty file that is opened for writing again is a lock. */
-static bool depends_on(const RkFileUses *second, const char *path)
+static bool is_folder(const char *path)
 {
-    RkUseFlags flags = rk_file_uses_flags(second, path);
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return false;
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+/* An empty file that is opened for writing again is a lock. */
+static bool depends_on(const RkFileUses *uses, const char *path)
+{
+    RkUseFlags flags = rk_file_uses_flags(uses, path);
     return flags && (!(flags & RK_USE_WRITTEN) ||
                      ((flags & RK_USE_READ) && rk_file_digest(path) != rk_text_digest("")));
 }
 
+/* Each run of `mkdir -p` finds its folder, so there it must show in what else the run does. */
+static bool does_less(const RkFileUses *second, const RkFileUses *first)
+{
+    bool writes[2] = {0};
+    for (guint i = 0; i < first->files->len; i++) {
+        const RkFileUse *use = first->files->pdata[i];
+        if (rk_is_input(use) && !rk_is_system_file(use->path) && !(use->flags & RK_USE_WRITTEN) &&
+            !rk_file_uses_flags(second, use->path))
+            return true;
+        writes[0] |=
+            (use->flags & RK_USE_WRITTEN) && g_file_test(use->path, G_FILE_TEST_IS_REGULAR);
+    }
+    for (guint i = 0; i < second->files->len; i++)
+        writes[1] |= ((const RkFileUse *)second->files->pdata[i])->flags & RK_USE_WRITTEN;
+    return writes[0] && !writes[1];
+}
+
+static bool is_at_fault(const RkFileUse *use, const RkFileUses *first, const RkFileUses *second)
+{
+    if (!second)
+        return use->flags & RK_USE_READ;
+    return depends_on(second, use->path) && (!is_folder(use->path) || does_less(second, first));
+}
+
 char *rk_leftovers_explain(const RkFileUses *first, const GPtrArray *left, const RkFileUses *second)
 {
-    for (guint i = 0; i < left->len; i++) {
+    /* From the last, since a file tells more than the folder that was made for it. */
+    for (guint i = left->len; i--;) {
         const RkFileUse *use = left->pdata[i];
-        if (second ? !depends_on(second, use->path) : !(use->flags & RK_USE_READ))
+        if (!is_at_fault(use, first, second))
             continue;
         remember(use->path);
         return explain(first,
@@ -94,9 +122,7 @@ char *rk_leftovers_explain(const RkFileUses *first, const GPtrArray *left, const
     }
     g_autoptr(GPtrArray) earlier = second ? NULL : recall();
     for (guint i = 0; earlier && i < earlier->len; i++)
-        if (rk_is_lasting(first, earlier->pdata[i]) && depends_on(first, earlier->pdata[i]) &&
-            (rk_file_uses_flags(first, earlier->pdata[i]) &
-             (RK_USE_READ | RK_USE_BY_BUILT | RK_USE_FOUND)))
+        if (rk_is_lasting(first, earlier->pdata[i]) && depends_on(first, earlier->pdata[i]))
             return explain(first, "they find what an earlier benchmark has left in",
                            earlier->pdata[i], "Remove or restore the file");
     return NULL;

@@ -1,6 +1,7 @@
 #include "bench/run/observe.h"
 
 #include "bench/run/leftovers.h"
+#include "bench/run/lineage.h"
 #include "bench/run/own_code.h"
 #include "bench/run/programs.h"
 #include "bench/run/run.h"

@@ -8,6 +8,3 @@
 /** Why the side's traced run cannot stand for its sources, with the remedy; or NULL. The caller
  * frees it. */
 char *rk_explain_foreign_code(RkSuiteRun *run, RkSide *side);
-
-/** Whether the side's build has made this file. */
-bool rk_is_product(const RkSuiteRun *run, const RkSide *side, const char *path);

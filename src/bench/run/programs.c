@@ -1,6 +1,7 @@
 #include "bench/run/programs.h"
 
 #include "base/fd.h"
+#include "bench/run/stand_ins.h"
 
 #include <gelf.h>
 #include <string.h>
@@ -42,7 +43,7 @@ static void read_marks(const char *path, Marks *marks)
     elf_end(elf);
 }
 
-void rk_inspect_programs(const RkSide *side)
+void rk_inspect_programs(RkSide *side)
 {
     g_autoptr(GPtrArray) compilers = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < side->uses->files->len; i++) {
@@ -53,6 +54,9 @@ void rk_inspect_programs(const RkSide *side)
         Marks marks = {compilers};
         read_marks(use->path, &marks);
         g_autofree char *label = rk_mirror_label(&side->workspace->mirror, use->path);
+        RkObservation *observation = &side->result->observation;
+        if (!side->workspace->checkout && !observation->newer_source)
+            observation->newer_source = rk_find_newer_source(side, use->path);
         if (!marks.has_lines)
             rk_add_note(
                 side->result->notes,

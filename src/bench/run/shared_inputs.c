@@ -1,6 +1,6 @@
 #include "bench/run/shared_inputs.h"
 
-#include "bench/run/own_code.h"
+#include "bench/run/lineage.h"
 #include "bench/workspace/file_kinds.h"
 
 #include <string.h>

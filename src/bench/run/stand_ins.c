@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_ENTRIES = 200000
+    MOST_ENTRIES = 200000,
+    MOST_INCLUDERS = 200,
 };
 
 /* libz for libz.so.1.2 and for libz.a, lua for lua5.4, and _json for _json.cpython-311.so. */
@@ -33,15 +34,19 @@ static void add_namesake(GHashTable *table, const char *path)
     g_ptr_array_add(paths, g_strdup(path));
 }
 
-static void add_from_disk(GHashTable *table, const char *root)
+static void add_from_disk(RkSide *side)
 {
+    const char *root = side->workspace->mirror.root;
+    side->local_sources = g_ptr_array_new_with_free_func(g_free);
     FTS *walk = fts_open((char *[]){(char *)root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
     FTSENT *entry;
     for (unsigned count = 0; walk && count < MOST_ENTRIES && (entry = fts_read(walk)); count++) {
         if (entry->fts_info == FTS_D && entry->fts_level && entry->fts_name[0] == '.')
             fts_set(walk, entry, FTS_SKIP);
         if (entry->fts_info == FTS_F && (entry->fts_statp->st_mode & S_IXUSR))
-            add_namesake(table, entry->fts_path);
+            add_namesake(side->namesakes, entry->fts_path);
+        if (entry->fts_info == FTS_F && rk_is_compiled_language(entry->fts_path))
+            g_ptr_array_add(side->local_sources, g_strdup(entry->fts_path));
     }
     if (walk)
         fts_close(walk);
@@ -55,7 +60,7 @@ GHashTable *rk_namesake_table(RkSide *side)
     side->namesakes =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     if (!workspace->graph) {
-        add_from_disk(side->namesakes, workspace->mirror.root);
+        add_from_disk(side);
         return side->namesakes;
     }
     GHashTableIter iterator;
@@ -80,30 +85,37 @@ static bool ends_in(const char *path, const char *end)
            path[length - strlen(end) - 1] == '/';
 }
 
-bool rk_may_stand_in(const RkFileUse *use, const char *path, const char *label)
+bool rk_is_installed_as(const char *label, const char *path)
 {
-    if ((use->flags & (RK_USE_LOADED | RK_USE_EXECUTED)) || g_str_has_suffix(path, ".jar"))
-        return true;
-    if (!(use->flags & (RK_USE_BY_INTERPRETER | RK_USE_BY_SHELL)))
-        return false;
     /* Many scripts are called __init__.py or index.js, so more must agree. A package is installed
      * without the folder that it is kept in. */
-    const char *inner = label;
     for (const char *const *top = (const char *[]){"build/", "src/", "lib/", "python/", NULL}; *top;
          top++)
-        inner = g_str_has_prefix(inner, *top) ? inner + strlen(*top) : inner;
-    g_autofree char *installed = g_strconcat("-packages/", inner, NULL);
-    uint64_t digest = rk_file_digest(path);
-    return ends_in(use->path, inner) || g_str_has_suffix(use->path, installed) ||
-           (digest != rk_text_digest("") && digest == rk_file_digest(use->path));
+        label = g_str_has_prefix(label, *top) ? label + strlen(*top) : label;
+    g_autofree char *installed = g_strconcat("-packages/", label, NULL);
+    return ends_in(path, label) || g_str_has_suffix(path, installed) ||
+           (g_str_has_suffix(path, ".jar") && g_str_has_suffix(label, ".jar"));
 }
 
-bool rk_names_source(const char *compiled, const char *source)
+bool rk_have_same_stem(const char *first, const char *second)
+{
+    size_t length = strcspn(basename(first), ".");
+    return length && length == strcspn(basename(second), ".") &&
+           strncmp(basename(first), basename(second), length) == 0;
+}
+
+bool rk_have_same_text(const char *first, const char *second)
+{
+    uint64_t digest = rk_file_digest(first);
+    return digest && digest != rk_text_digest("") && digest == rk_file_digest(second);
+}
+
+bool rk_names_source(const char *compiled, const char *source, bool is_own)
 {
     const char *name = basename(source);
     const char *dot = strrchr(name, '.');
-    /* Headers and the roots of Rust's crates have the same names everywhere. */
-    if (!dot || dot[1] == 'h' || g_strv_contains((const char *[]){"lib.rs", "mod.rs", NULL}, name))
+    if (!is_own && (!dot || dot[1] == 'h' ||
+                    g_strv_contains((const char *[]){"lib.rs", "mod.rs", NULL}, name)))
         return false;
     g_autoptr(GMappedFile) file = g_mapped_file_new(compiled, FALSE, NULL);
     const char *start = file ? g_mapped_file_get_contents(file) : NULL;
@@ -134,6 +146,44 @@ static bool is_older(const char *first, const char *second)
     struct stat one, other;
     return stat(first, &one) == 0 && stat(second, &other) == 0 &&
            rk_timespec_ns(one.st_mtim) < rk_timespec_ns(other.st_mtim);
+}
+
+static bool includes(const char *source, const char *header)
+{
+    g_autofree char *text = NULL;
+    g_autofree char *name = g_regex_escape_string(basename(header), -1);
+    g_autofree char *pattern = g_strdup_printf("include\\s*[\"<](.*/)?%s[\">]", name);
+    return g_file_get_contents(source, &text, NULL, NULL) && strstr(text, basename(header)) &&
+           g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
+/* A header of macros leaves no trace in a program, but the source that includes it does. */
+static bool is_part_of(const RkSide *side, const char *program, const char *source,
+                       GHashTable *seen)
+{
+    if (!g_hash_table_add(seen, (char *)source))
+        return false;
+    if (rk_names_source(program, source, true))
+        return true;
+    for (guint i = 0; strrchr(source, '.')[1] == 'h' && i < side->local_sources->len; i++) {
+        const char *other = side->local_sources->pdata[i];
+        if (g_hash_table_size(seen) < MOST_INCLUDERS && includes(other, source) &&
+            is_part_of(side, program, other, seen))
+            return true;
+    }
+    return false;
+}
+
+char *rk_find_newer_source(RkSide *side, const char *program)
+{
+    rk_namesake_table(side);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < side->local_sources->len; i++) {
+        const char *source = side->local_sources->pdata[i];
+        if (is_older(program, source) && is_part_of(side, program, source, seen))
+            return rk_mirror_label(&side->workspace->mirror, source);
+    }
+    return NULL;
 }
 
 char *rk_explain_outdated_copy(RkSide *side)

@@ -10,16 +10,27 @@ GHashTable *rk_namesake_table(RkSide *side);
 /** The paths of those that are named as `path` is, or NULL. */
 const GPtrArray *rk_namesakes(RkSide *side, const char *path);
 
-/** Whether the file that was used, a namesake of the one at `path`, is likely to be a copy of it.
- * `label` is that one's path in the repository. */
-bool rk_may_stand_in(const RkFileUse *use, const char *path, const char *label);
+/** Whether `path` is where a script or a jar would be installed that has this `label` in the
+ * repository. */
+bool rk_is_installed_as(const char *label, const char *path);
 
-/** Whether a compiled file names this source, as its symbols and debug information do. */
-bool rk_names_source(const char *compiled, const char *source);
+/** As tool and tool.sh have. */
+bool rk_have_same_stem(const char *first, const char *second);
+
+/** Empty files do not count. */
+bool rk_have_same_text(const char *first, const char *second);
+
+/** Whether a compiled file names this source, as its symbols and debug information do. Names that
+ * many projects have, as of headers, count only with `is_own`. */
+bool rk_names_source(const char *compiled, const char *source, bool is_own);
 
 /* The caller frees the results. */
 
 char *rk_explain_installed_copy(const RkFileUse *use, const char *label, const char *own);
+
+/** For the user's own folder: a source that is newer than a program there and may be a part of it;
+ * or NULL. */
+char *rk_find_newer_source(RkSide *side, const char *program);
 
 /** For the user's own folder: says so if the run loaded an installed copy of a newer program or
  * library there. Otherwise NULL. */

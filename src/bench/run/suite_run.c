@@ -32,6 +32,7 @@ void rk_suite_run_clear(RkSuiteRun *run)
         rk_build_report_clear(&side->build);
         rk_origin_clear(&side->origin);
         g_clear_pointer(&side->namesakes, g_hash_table_unref);
+        g_clear_pointer(&side->local_sources, g_ptr_array_unref);
         g_hash_table_unref(side->lineages);
     }
     g_ptr_array_unref(run->names);

@@ -15,8 +15,9 @@ typedef struct {
     bool is_built;   /* Or the build was tried. */
     RkBuildReport build;
     RkOrigin origin;
-    GHashTable *namesakes; /* See stand_ins.h. NULL until it is needed. */
-    GHashTable *lineages;  /* From a product to some of its inputs; see own_code.c. */
+    GHashTable *namesakes;    /* See stand_ins.h. NULL until it is needed. */
+    GPtrArray *local_sources; /* In the user's own folder; filled in with `namesakes`. */
+    GHashTable *lineages;     /* From a product to some of its inputs; see lineage.c. */
 
     /* Of the benchmark in hand. */
     RkResult *result;

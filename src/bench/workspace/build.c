@@ -3,6 +3,8 @@
 #include "bench/workspace/build_trace.h"
 #include "bench/workspace/checkpoint.h"
 #include "bench/workspace/environment.h"
+#include "bench/workspace/file_kinds.h"
+#include "bench/workspace/lacking.h"
 #include "record/machine.h"
 
 #include <string.h>
@@ -47,54 +49,31 @@ static bool prepare(const RkWorkspace *workspace, GError **error)
 {
     const RkCheckout *checkout = workspace->checkout;
     g_autofree char *folder = rk_mirror_name(&workspace->mirror, workspace->suite->folder);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, workspace->neighbours);
+    for (void *name; g_hash_table_iter_next(&iterator, &name, NULL);) {
+        g_autofree char *original = rk_mirror_original(&workspace->mirror, name);
+        g_autofree char *link = rk_folder_path(checkout->files, name);
+        if (!rk_folder_link(checkout->files, name, original, error))
+            return false;
+        rk_build_graph_add_given(workspace->graph, link);
+    }
     rk_folder_remove(checkout->home, RK_BUILD_TMPDIR);
     return rk_folder_make(checkout->files, folder, error) &&
            rk_folder_make(checkout->home, RK_BUILD_TMPDIR, error);
 }
 
-/* Of the files that the build lacked and the user has, one that its last words name. */
-static void explain_lack(const RkWorkspace *workspace, const GPtrArray *missed, RkOutcome *outcome)
-{
-    for (guint i = 0; outcome->output && i < missed->len; i++) {
-        g_autofree char *original = rk_mirror_original(&workspace->mirror, missed->pdata[i]);
-        const char *inner = rk_path_below(workspace->mirror.root, original);
-        g_autofree char *word = g_regex_escape_string(basename(original), -1);
-        g_autofree char *pattern = g_strdup_printf("(?m)^(?!.*\\*\\*\\* \\[)(?=.*(No such|not "
-                                                   "found|No rule|not exist|[Cc]annot|[Ff]ailed))"
-                                                   ".*(?<![\\w.-])%s(?![\\w.-])(?!:\\d)",
-                                                   word);
-        if (!rk_path_exists(original) ||
-            !g_regex_match_simple(pattern, outcome->output, G_REGEX_RAW, 0) ||
-            (inner && g_hash_table_contains(workspace->current->files, inner)))
-            continue;
-        g_autofree char *failure = outcome->failure;
-        outcome->failure =
-            inner ? g_strdup_printf("%s; the copy lacks %s, which git ignores or does not track: "
-                                    "let the build make it, commit it, or give it to both sides "
-                                    "with --harness or the key `harness`",
-                                    failure, inner)
-                  : g_strdup_printf("%s; the copy lacks %s, which is outside the repository: name "
-                                    "it by its absolute path, or through a link",
-                                    failure, original);
-        return;
-    }
-}
-
-/* Sets `*needs_tools` if another try could go better. */
-static bool run_traced(RkWorkspace *workspace, const char *command, bool *needs_tools,
-                       RkOutcome *outcome, GError **error)
+/* Returns the trace, or NULL with an error. */
+static RkBuildTrace *run_traced(RkWorkspace *workspace, const char *command, RkOutcome *outcome,
+                                GError **error)
 {
     g_autoptr(RkBuildTrace) trace = rk_build_trace_new(workspace->graph);
     rk_outcome_clear(outcome);
     if (!prepare(workspace, error) ||
         (command && !run_build(workspace, command, rk_build_trace_observer(trace), outcome, error)))
-        return false;
+        return NULL;
     rk_build_trace_finish(trace);
-    g_autoptr(GPtrArray) missed = outcome->failure ? rk_build_trace_missed(trace) : NULL;
-    *needs_tools = missed && rk_workspace_keep_tools(workspace, missed);
-    if (missed)
-        explain_lack(workspace, missed, outcome);
-    return true;
+    return g_steal_pointer(&trace);
 }
 
 /* A build system that goes by a stamp file does not notice that a product was removed. */
@@ -144,11 +123,18 @@ static char *update_kept(RkWorkspace *workspace, const char *command, RkBuildRep
         return NULL;
     }
     g_auto(RkOutcome) outcome = {0};
-    bool needs_tools;
-    if (!run_traced(workspace, command, &needs_tools, &outcome, error))
+    g_autoptr(RkBuildTrace) trace = run_traced(workspace, command, &outcome, error);
+    if (!trace)
         return NULL;
     if (outcome.failure)
         return g_strdup("it failed on top of the kept build");
+    /* The graph takes such a file for a note until a build shows otherwise. */
+    const RkCheckout *checkout = workspace->checkout;
+    for (guint i = 0; report->kept_files && i < checkout->added->len; i++) {
+        g_autofree char *path = rk_folder_path(checkout->files, checkout->added->pdata[i]);
+        if (!rk_is_source_code(path) && rk_build_trace_has_found(trace, path))
+            return say_of_file(workspace, path, "is new, and the build uses it");
+    }
     const char *missing = first_not_made_again(workspace, dropped);
     if (missing)
         return say_of_file(workspace, missing, "was out of date, and not made again");
@@ -187,9 +173,13 @@ bool rk_build_checkout(RkWorkspace *workspace, const char *command, bool is_fres
     for (bool is_due = report->obstacle != NULL; is_due;) {
         g_clear_pointer(&workspace->graph, rk_build_graph_free);
         workspace->graph = rk_build_graph_new(checkout, recipe_of(workspace, command));
-        if (!rk_checkout_reset(checkout, error) ||
-            !run_traced(workspace, command, &is_due, outcome, error))
+        g_autoptr(RkBuildTrace) trace = rk_checkout_reset(checkout, error)
+                                            ? run_traced(workspace, command, outcome, error)
+                                            : NULL;
+        if (!trace)
             return false;
+        g_autoptr(GPtrArray) missed = outcome->failure ? rk_build_trace_missed(trace) : NULL;
+        is_due = missed && rk_mend_or_explain(workspace, missed, outcome);
     }
     return outcome->failure || !workspace->graph->is_whole ||
            rk_build_graph_save(workspace->graph, error);

@@ -7,6 +7,7 @@
 #include "bench/workspace/stored.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define GRAPH "build.1"
 #define GRAPH_TYPE "(ttuaaya(uut)a(uu)a(ayut))"
@@ -56,14 +57,18 @@ void rk_build_graph_free(RkBuildGraph *graph)
     g_free(graph);
 }
 
-/* Make lists every folder that it works in. A new note there is no reason to build all again. */
-static uint64_t listing_of(const RkCheckout *checkout, const char *name)
+static uint64_t listing_of(const RkCheckout *checkout, const char *name, bool is_of_code)
 {
     const GPtrArray *entries = g_hash_table_lookup(checkout->folders, name);
     uint64_t digest = 0;
+    /* Make has no other business in a folder of data than to match a pattern. */
+    bool has_code = false;
+    for (guint i = 0; is_of_code && entries && i < entries->len; i++)
+        has_code |= rk_is_source_code(entries->pdata[i]) || strcasestr(entries->pdata[i], "make");
     for (guint i = 0; entries && i < entries->len; i++) {
         g_autofree char *inner = g_build_filename(name, entries->pdata[i], NULL);
-        if (g_hash_table_contains(checkout->folders, inner) || !rk_is_document(inner))
+        if (!has_code || g_hash_table_contains(checkout->folders, inner) ||
+            rk_is_source_code(inner))
             digest ^= rk_text_digest(entries->pdata[i]);
     }
     return digest;
@@ -80,11 +85,13 @@ static uint64_t signature_of(const RkCheckout *checkout, RkNodeKind kind, const 
     if (!name && rk_path_below(checkout->home->path, path))
         return 0;
     if (kind == RK_NODE_PRESENCE)
-        return name ? rk_checkout_has(checkout, name) : rk_path_exists(path);
+        return (name ? rk_checkout_has(checkout, name) : rk_path_exists(path))
+                   ? 1 + (access(path, X_OK) == 0)
+                   : 0;
     if (!name)
         return rk_file_stamp(path);
-    return kind == RK_NODE_LISTING ? listing_of(checkout, name)
-                                   : rk_checkout_digest(checkout, name);
+    return kind == RK_NODE_CONTENT ? rk_checkout_digest(checkout, name)
+                                   : listing_of(checkout, name, kind == RK_NODE_CODE_LISTING);
 }
 
 uint32_t rk_build_graph_add_step(RkBuildGraph *graph)
@@ -108,6 +115,12 @@ uint32_t rk_build_graph_add_input(RkBuildGraph *graph, RkNodeKind kind, const ch
 void rk_build_graph_add_edge(RkBuildGraph *graph, uint32_t node, uint32_t dependency)
 {
     g_array_append_vals(graph->edges, (&(Edge){node, dependency}), 1);
+}
+
+void rk_build_graph_add_given(RkBuildGraph *graph, const char *path)
+{
+    RkProduct product = {rk_build_graph_add_step(graph)};
+    g_hash_table_insert(graph->products, g_strdup(path), g_memdup2(&product, sizeof product));
 }
 
 static int compare_edges(const void *a, const void *b)
@@ -223,14 +236,11 @@ static gboolean stamp_product(void *path, void *value, G_GNUC_UNUSED void *data)
 static void account_for(void *data, const char *name)
 {
     RkBuildGraph *graph = data;
-    char *path = rk_folder_path(graph->checkout->files, name);
-    if (g_hash_table_contains(graph->products, path)) {
-        g_free(path);
+    g_autofree char *path = rk_folder_path(graph->checkout->files, name);
+    if (g_hash_table_contains(graph->products, path))
         return;
-    }
     graph->is_whole &= stamp_of(path) == 1;
-    g_hash_table_insert(graph->products, path,
-                        g_memdup2(&(RkProduct){graph->root}, sizeof(RkProduct)));
+    rk_build_graph_add_given(graph, path);
 }
 
 void rk_build_graph_finish(RkBuildGraph *graph)

@@ -9,10 +9,11 @@
 
 typedef enum {
     RK_NODE_STEP,
-    RK_NODE_CONTENT,  /* What a file holds. */
-    RK_NODE_PRESENCE, /* Whether a file exists. */
-    RK_NODE_LISTING,  /* Which names a folder holds. */
-    RK_NODE_TARGET,   /* Where a path with links leads. */
+    RK_NODE_CONTENT,      /* What a file holds. */
+    RK_NODE_PRESENCE,     /* Whether a file exists, and can be executed. */
+    RK_NODE_LISTING,      /* Which names a folder holds. */
+    RK_NODE_CODE_LISTING, /* Likewise; but beside code, only folders and code. */
+    RK_NODE_TARGET,       /* Where a path with links leads. */
 } RkNodeKind;
 
 typedef struct {
@@ -49,6 +50,9 @@ uint32_t rk_build_graph_add_step(RkBuildGraph *graph);
 /** The node for this input as it is now. */
 uint32_t rk_build_graph_add_input(RkBuildGraph *graph, RkNodeKind kind, const char *path);
 void rk_build_graph_add_edge(RkBuildGraph *graph, uint32_t node, uint32_t dependency);
+
+/** For a file that reckon has put there for the build. */
+void rk_build_graph_add_given(RkBuildGraph *graph, const char *path);
 
 /** Stamps the products, and drops those that are gone and the nodes that nothing depends on. */
 void rk_build_graph_finish(RkBuildGraph *graph);

@@ -104,40 +104,50 @@ static bool is_irrelevant(const RkBuildTrace *trace, const char *path)
                                        !rk_path_below(trace->graph->checkout->mirror.top, path));
 }
 
-static bool is_git_file(const RkBuildTrace *trace, const char *path)
-{
-    const RkCheckout *checkout = trace->graph->checkout;
-    const char *name = rk_path_below(checkout->mirror.top, path);
-    return name && rk_checkout_is_git_file(checkout, name);
-}
-
 static void depend(const RkBuildTrace *trace, uint32_t step, RkNodeKind kind, const char *path)
 {
     const RkProduct *product = g_hash_table_lookup(trace->graph->products, path);
-    if (!product || kind == RK_NODE_LISTING || kind == RK_NODE_TARGET)
+    if (!product || (kind != RK_NODE_CONTENT && kind != RK_NODE_PRESENCE))
         rk_build_graph_add_edge(trace->graph, step, node_for(trace, kind, path));
     else if (kind == RK_NODE_CONTENT && !rk_is_dependency_list(path))
         rk_build_graph_add_edge(trace->graph, step, product->node);
 }
 
+static bool runs(const RkTraceEvent *event, const char *const *programs)
+{
+    return g_strv_contains(programs, basename(event->process->program));
+}
+
+static RkNodeKind kind_of_input(const RkTraceEvent *event)
+{
+    /* Make lists every folder that it works in, where people also leave their notes. */
+    if (event->kind == RK_TRACE_LIST)
+        return runs(event, (const char *[]){"make", "gmake", NULL}) ? RK_NODE_CODE_LISTING
+                                                                    : RK_NODE_LISTING;
+    /* These look at a file to tell its size. */
+    bool is_read =
+        event->kind != RK_TRACE_LOOK || runs(event, (const char *[]){"stat", "du", "ls", NULL});
+    return is_read && S_ISREG(event->mode) ? RK_NODE_CONTENT : RK_NODE_PRESENCE;
+}
+
 static void follow_read(const RkBuildTrace *trace, Process *process, const RkTraceEvent *event)
 {
     const char *top = trace->graph->checkout->mirror.top;
-    bool is_read = event->kind != RK_TRACE_LOOK && S_ISREG(event->mode);
+    RkNodeKind kind = kind_of_input(event);
     /* These two run a command again whenever they would spell it differently. */
     uint32_t step = process->is_cargo || process->is_ninja ? trace->aside : process->present;
-    depend(trace, step,
-           event->kind == RK_TRACE_LIST ? RK_NODE_LISTING
-           : is_read                    ? RK_NODE_CONTENT
-                                        : RK_NODE_PRESENCE,
-           event->path);
+    /* Through its counters, every object would depend on every other. */
+    if (runs(event, (const char *[]){"ccache", NULL}) && !rk_path_below(top, event->path) &&
+        g_hash_table_contains(trace->graph->products, event->path))
+        return;
+    depend(trace, step, kind, event->path);
     if (event->mode && !S_ISLNK(event->mode) && !g_str_equal(event->named, event->path) &&
         !rk_is_kernel_file(event->named)) {
         g_autofree char *plain = g_canonicalize_filename(event->named, "/");
         if (!g_str_equal(plain, event->path))
             depend(trace, step, RK_NODE_TARGET, event->named);
     }
-    if (!is_read && S_ISREG(event->mode) && !process->has_children &&
+    if (kind == RK_NODE_PRESENCE && S_ISREG(event->mode) && !process->has_children &&
         rk_path_below(top, event->path))
         g_ptr_array_add(process->looked_at, g_strdup(event->path));
 }
@@ -192,7 +202,12 @@ static void follow_move(const RkBuildTrace *trace, const RkTraceEvent *event)
 
 static void follow_write(const RkBuildTrace *trace, const RkTraceEvent *event)
 {
-    if (is_git_file(trace, event->path) || event->kind == RK_TRACE_REMOVE)
+    const RkCheckout *checkout = trace->graph->checkout;
+    const char *name = rk_path_below(checkout->mirror.top, event->path);
+    /* A source that is touched stays a source. One that is changed shows in the next update. */
+    bool is_source = name && g_hash_table_contains(checkout->copied, name);
+    if ((name && rk_checkout_is_git_file(checkout, name)) || event->kind == RK_TRACE_REMOVE ||
+        (event->kind == RK_TRACE_UPDATE && is_source))
         return;
     if (event->kind == RK_TRACE_CREATE || (event->kind != RK_TRACE_UPDATE && !event->source))
         add_product(trace, event, event->path, 0);
@@ -299,4 +314,12 @@ GPtrArray *rk_build_trace_missed(const RkBuildTrace *trace)
             g_ptr_array_add(names, (char *)name);
     }
     return names;
+}
+
+bool rk_build_trace_has_found(const RkBuildTrace *trace, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    return g_hash_table_contains(trace->nodes[RK_NODE_CODE_LISTING], folder) &&
+           (g_hash_table_contains(trace->nodes[RK_NODE_CONTENT], path) ||
+            g_hash_table_contains(trace->nodes[RK_NODE_PRESENCE], path));
 }

@@ -97,6 +97,7 @@ RkCheckout *rk_checkout_open(const RkFolder *place, const char *side, const char
                              .sources = sources,
                              .copied = copies_new(),
                              .repositories = copies_new(),
+                             .added = g_ptr_array_new_with_free_func(g_free),
                              .folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                               (GDestroyNotify)g_ptr_array_unref)};
     if (manifest) {
@@ -120,6 +121,7 @@ void rk_checkout_free(RkCheckout *checkout)
     g_hash_table_unref(checkout->copied);
     g_hash_table_unref(checkout->repositories);
     g_hash_table_unref(checkout->folders);
+    g_ptr_array_unref(checkout->added);
     g_free(checkout->altered);
     g_free(checkout);
 }
@@ -219,6 +221,8 @@ static bool update_files(RkCheckout *checkout, const RkSourceRepository *reposit
             continue;
         g_autofree char *name = name_of(checkout, path);
         g_autofree char *original = g_build_filename(checkout->mirror.root, path, NULL);
+        if (!g_hash_table_contains(checkout->copied, name))
+            g_ptr_array_add(checkout->added, g_strdup(name));
         RkCopiedFile *copy = copy_named(checkout->copied, name);
         uint64_t origin = origin_of(source, original);
         if (copy->stamp && origin && copy->origin == origin)
@@ -271,6 +275,7 @@ static bool update_repositories(RkCheckout *checkout, GError **error)
 bool rk_checkout_update(RkCheckout *checkout, GError **error)
 {
     g_clear_pointer(&checkout->altered, g_free);
+    g_ptr_array_set_size(checkout->added, 0);
     /* An update that is cut short must not pass for the last whole one. */
     rk_folder_remove(checkout->home, MANIFEST);
     g_hash_table_foreach_remove(checkout->copied, audit_copy, checkout);

@@ -23,6 +23,7 @@ typedef struct {
     GHashTable *repositories; /* From the name of a .git folder to its RkCopiedFile. */
     /* From the name of each folder that holds sources to an array of its entries. */
     GHashTable *folders;
+    GPtrArray *added; /* The names of the sources that the last update did not have. */
     char *altered; /* The path of a copy that the last update found changed by a build, or NULL. */
 } RkCheckout;
 

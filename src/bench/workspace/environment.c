@@ -57,6 +57,10 @@ static char *redirect_variable(const RkWorkspace *workspace, const char *name, c
     /* Cargo would take the one side's products for the other's. */
     if (g_str_equal(name, "CARGO_TARGET_DIR") && *value == '/' && g_str_equal(own, value))
         return g_build_filename(workspace->mirror.tree, "target", NULL);
+    /* A compiler's cache is no product, and outlasts a build from nothing. */
+    const char *turned = rk_workspace_name(workspace, own);
+    if (turned && strstr(name, "CACHE") && !rk_checkout_has(workspace->checkout, turned))
+        return g_build_filename(workspace->checkout->home->path, "caches", name, NULL);
     /* Programs count on these to exist. */
     g_autofree char *ignored = name_of_ignored(workspace, value);
     if (ignored && (g_str_equal(name, "HOME") || g_str_equal(name, "TMPDIR")))

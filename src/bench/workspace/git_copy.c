@@ -69,6 +69,17 @@ static char *config_for(const RkGit *git, const char *object_format)
     return g_string_free(text, FALSE);
 }
 
+/* Otherwise each commit of the user's would change the baseline's copy too. */
+static char *without_branch(const char *refs, const char *branch)
+{
+    GString *text = g_string_new(NULL);
+    g_auto(GStrv) lines = g_strsplit(refs, "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (g_strcmp0(strchr(*line, ' ') + 1, branch) != 0)
+            g_string_append_printf(text, "%s\n", *line);
+    return g_string_free(text, FALSE);
+}
+
 static bool describe(const RkSourceRepository *repository, Files *files, GError **error)
 {
     const RkGit git = {"/", repository->git_folder};
@@ -89,7 +100,7 @@ static bool describe(const RkSourceRepository *repository, Files *files, GError 
     if (files->branch && repository->commit)
         files->texts[BRANCH] = g_strconcat(repository->commit, "\n", NULL);
     files->texts[CONFIG] = config_for(&git, parts[0]);
-    files->texts[PACKED_REFS] = *refs ? g_strconcat(refs, "\n", NULL) : NULL;
+    files->texts[PACKED_REFS] = without_branch(refs, files->branch);
     files->texts[ALTERNATES] = g_strconcat(common, "/objects\n", NULL);
     g_file_get_contents(shallow, &files->texts[SHALLOW], NULL, NULL);
     return true;

@@ -55,17 +55,28 @@ static bool fail_for_name(const RkRepository *repository, const char *revision, 
     g_autofree char *problem =
         g_strdup_printf("'%s' names no commit in %s", revision, repository->root);
     const char *tilde = strrchr(revision, '~');
+    const char *branch = g_str_has_prefix(revision, "origin/") ? strchr(revision, '/') + 1 : NULL;
     g_autofree char *remedy =
-        strpbrk(revision, "~^")
-            ? g_strdup_printf("run `git fetch --deepen=%ld`",
-                              tilde ? MAX(strtol(tilde + 1, NULL, 10), 1) : 1)
-            : g_strdup("fetch it with `git fetch origin NAME:NAME`, or its history with `git fetch "
-                       "--deepen=1` and more");
+        strpbrk(revision, "~^") ? g_strdup_printf("run `git fetch --deepen=%ld`",
+                                                  tilde ? MAX(strtol(tilde + 1, NULL, 10), 1) : 1)
+        : branch ? g_strdup_printf("run `git fetch origin %s:refs/remotes/%s`", branch, revision)
+        : g_regex_match_simple("^[0-9a-f]{7,}$", revision, G_REGEX_RAW, 0)
+            ? g_strdup("run `git fetch --deepen=1`, with a larger number if need be")
+            : g_strdup_printf(
+                  "run `git fetch origin %s:%s`, or for a tag `git fetch origin tag %s`", revision,
+                  revision, revision);
     return fail_for_depth(repository, problem, remedy, error);
 }
 
-static bool is_branch(const RkGit *git, const char *revision)
+static bool is_branch(const RkRepository *repository, const char *revision)
 {
+    const RkGit *git = &(RkGit){repository->root};
+    if (g_str_equal(revision, "FETCH_HEAD")) {
+        g_autofree char *path = g_build_filename(repository->git_folder, revision, NULL);
+        g_autofree char *text = NULL;
+        return g_file_get_contents(path, &text, NULL, NULL) &&
+               g_regex_match_simple("^\\w+\\t\\tbranch '", text, G_REGEX_RAW, 0);
+    }
     g_autofree char *name = rk_git(
         git,
         RK_WORDS("rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", revision),
@@ -86,7 +97,7 @@ bool rk_repository_baseline(const RkRepository *repository, const char *revision
     if (!tip)
         return fail_for_name(repository, name, error);
     g_autofree char *head = rk_git_commit_id(&git, "HEAD");
-    if (!head || !(wants_base || is_branch(&git, name))) {
+    if (!head || !(wants_base || is_branch(repository, name))) {
         baseline->commit = g_steal_pointer(&tip);
         return true;
     }

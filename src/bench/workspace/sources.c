@@ -43,6 +43,7 @@ void rk_sources_free(RkSources *sources)
     g_hash_table_unref(sources->files);
     g_ptr_array_unref(sources->repositories);
     g_hash_table_unref(sources->skipped);
+    g_free(sources->empty_submodule);
     g_free(sources);
 }
 
@@ -259,6 +260,8 @@ static bool list_submodule(RkSources *sources, const RkSources *current,
             return list_commit(sources, current, path, other->git_folder, commit, error);
         is_known |= g_str_equal(other->path, path);
     }
+    if (!is_known && !sources->empty_submodule)
+        sources->empty_submodule = g_strdup(path);
     return !is_known ||
            rk_fail(error, RK_ERROR_USAGE,
                    "the baseline needs commit %.12s of the submodule %s, which this clone lacks; "

@@ -32,6 +32,7 @@ typedef struct {
     GPtrArray *repositories; /* Each before those inside it. */
     /* Paths that a sparse checkout leaves out, and the folders that have only such files. */
     GHashTable *skipped;
+    char *empty_submodule; /* Of a commit: one that this clone has never had, or NULL. */
 } RkSources;
 
 /** What git tracks there, and the untracked files that it does not ignore, less those that are

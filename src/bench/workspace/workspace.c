@@ -23,6 +23,7 @@ RkWorkspace *rk_workspace_new(const RkSuite *suite, const RkRepository *reposito
     workspace->checkout = checkout;
     workspace->repository = repository;
     workspace->current = current;
+    workspace->neighbours = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     workspace->tool_variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return workspace;
 }
@@ -33,6 +34,7 @@ void rk_workspace_free(RkWorkspace *workspace)
     g_clear_pointer(&workspace->graph, rk_build_graph_free);
     g_clear_pointer(&workspace->checkout, rk_checkout_free);
     g_clear_pointer(&workspace->tool_variables, g_hash_table_unref);
+    g_clear_pointer(&workspace->neighbours, g_hash_table_unref);
     g_free(workspace);
 }
 
@@ -104,8 +106,11 @@ static bool guard_event(void *data, const RkTraceEvent *event)
         if (protector && !only_dates_object(guard->workspace, event)) {
             guard->refusal = g_strdup_printf(
                 "was stopped before %s could change %s, which is in %s; each side works in a copy, "
-                "so name the file by a relative path",
-                basename(event->process->program), paths[i], protector);
+                "so name the file by a relative path%s",
+                basename(event->process->program), paths[i], protector,
+                strstr(paths[i], "__pycache__")
+                    ? " or, for a package that is installed in place, set PYTHONPATH to its folder"
+                    : "");
             return false;
         }
     }

@@ -14,6 +14,7 @@ typedef struct {
     const RkRepository *repository;
     const RkSources *current;   /* Of the working tree. */
     RkBuildGraph *graph;        /* From a traced build on. */
+    GHashTable *neighbours;     /* Names beside the copy that are links to the user's own. */
     GHashTable *tool_variables; /* Names of those that still lead to the working tree. */
 } RkWorkspace;
 

@@ -73,8 +73,8 @@ bool rk_tracer_has_child_ended(const RkTracer *tracer);
 /** Whether a process has tried to trace another, which cannot work here. */
 bool rk_tracer_has_rival(const RkTracer *tracer);
 
-/** What a descriptor of a stopped process is: a path, or a name such as "pipe:[12]"; or NULL. The
- * caller frees it. */
+/** What a descriptor of a stopped process is: a path, or a name such as "pipe:[12]";
+ * or NULL. The caller frees it. */
 char *rk_traced_descriptor(const RkTracedProcess *process, int fd);
 
 static inline bool rk_trace_is_write(RkTraceKind kind)
