@@ -45,8 +45,35 @@ static void compare(GPtrArray *notes, const char *what, const char *old, const c
                                         what, old ? old : "none", new ? new : "none", advice));
 }
 
+/* A Cachegrind file, which is what `reckon valgrind` writes, has none of a counted run's facts. */
+static bool counts_instructions(const RkProfile *profile)
+{
+    static const char *const recorders[] = {"count", "cachegrind", "callgrind", NULL};
+    const char *recorder = rk_profile_fact(profile, "recorder");
+    return recorder && g_strv_contains(recorders, recorder);
+}
+
+static char *describe_rep_rule(const RkProfile *profile)
+{
+    const char *bytes = rk_profile_fact(profile, RK_FACT_REP_BYTES);
+    return bytes ? g_strdup_printf("once for each %s bytes", bytes)
+                 : g_strdup("once for each element as in Cachegrind and reckon 0.1.0");
+}
+
+static void compare_rep_rules(const RkProfile *old, const RkProfile *new, GPtrArray *notes)
+{
+    g_autofree char *old_rule = describe_rep_rule(old);
+    g_autofree char *new_rule = describe_rep_rule(new);
+    compare(notes, "how `rep` string instructions count", old_rule, new_rule,
+            rk_profile_fact(new, RK_FACT_REP_BYTES)
+                ? "; record the baseline again with this reckon's `count` or `bench`"
+                : "; record the new run again with this reckon's `count` or `bench`");
+}
+
 void rk_compare_conditions(const RkProfile *old, const RkProfile *new, GPtrArray *notes)
 {
+    if (counts_instructions(old) && counts_instructions(new))
+        compare_rep_rules(old, new, notes);
     const char *old_level = rk_profile_fact(old, RK_FACT_CPU_LEVEL);
     const char *new_level = rk_profile_fact(new, RK_FACT_CPU_LEVEL);
     if (!old_level || !new_level)

@@ -7,6 +7,7 @@
 #define RK_FACT_CPU_LEVEL "cpu_level"
 #define RK_FACT_CPU_MODEL "cpu_model" /* Only at the native level. */
 #define RK_FACT_CPU_TUNABLES "cpu_tunables"
+#define RK_FACT_REP_BYTES "rep_bytes" /* Absent if each round of a `rep` counts. */
 #define RK_FACT_CACHEGRIND_DESCRIPTION "cachegrind_description" /* It names the caches. */
 #define RK_FACT_SCOPE "scope"               /* Present if only a part of the run was counted. */
 #define RK_FACT_LEFT_AT_EXEC "left_at_exec" /* Ids of processes, each between spaces. */

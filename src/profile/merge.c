@@ -1,5 +1,6 @@
 #include "profile/merge.h"
 
+#include "profile/conditions.h"
 #include "profile/merge_notes.h"
 #include "profile/quantity.h"
 #include "profile/source.h"
@@ -280,6 +281,13 @@ bool rk_merger_add(RkMerger *merger, const RkProfile *profile, const char *origi
         return false;
     if (merger->count && !has_same_fact(merger->sum, profile, RK_FACT_PAGES))
         return rk_fail(error, RK_ERROR_USAGE, "profiles of pages and of blocks do not add up");
+    /* The sum would lose the fact, and pass for one under the older rule. */
+    if (merger->count && has_same_fact(merger->sum, profile, "recorder") &&
+        rk_profile_fact(profile, "recorder") &&
+        !has_same_fact(merger->sum, profile, RK_FACT_REP_BYTES))
+        return rk_fail(error, RK_ERROR_USAGE,
+                       "profiles that count `rep` string instructions differently do not add up; "
+                       "record them all with one version of reckon");
     g_auto(RkTranslation) translation = rk_translate(merger->sum, &merger->definitions, profile);
     g_autofree uint32_t *processes = add_processes(merger, &translation, origin);
     g_autofree uint32_t *threads = add_threads(merger, &translation, processes);

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import Case, run
+from harness import RECKON, Case, Profile, must, run
 
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 HAS_V3 = {"avx2", "bmi2", "fma", "movbe"} <= CPU_FLAGS
@@ -21,6 +21,13 @@ class CountCase(Case):
 
     def count(self, *command, **how):
         return self.record([], *command, **how)
+
+    def as_cachegrind(self, options, *command):
+        """Counts with `reckon valgrind`, which has Cachegrind's rule for string instructions."""
+        output = self.folder / "ours.out"
+        words = ["--tool=cachegrind", f"--cachegrind-out-file={output}", *options]
+        must(RECKON, "valgrind", *words, *command)
+        return Profile(output)
 
     def same_as_alone(self, *command, options=(), **how):
         """Returns the profile."""

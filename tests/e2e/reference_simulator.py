@@ -174,10 +174,22 @@ class RandomTrace:
 
     def string(self):
         source, destination = self.dice.sample(self.places, 2)
-        count, (suffix, size) = self.dice.randrange(40), self.dice.choice([("b", 1), ("q", 8)])
+        suffix, size = self.dice.choice([("b", 1), ("q", 8)])
+        count = self.dice.randrange(self.dice.choice([40, 320 // size]))
         stride = self.dice.choice([size, -size])
 
-        def repeat(machine, index):
+        def in_pieces(machine, index):
+            """The first piece is the short one."""
+            offsets = [done * stride for done in range(count)]
+            longest = min(cache.line for cache in (machine.i1, machine.d1, machine.ll))
+            while offsets:
+                length = len(offsets) % (32 // size) or 32 // size
+                piece, offsets = offsets[:length], offsets[length:]
+                machine.read(source + min(piece), min(length * size, longest))
+                machine.write(destination + min(piece), min(length * size, longest))
+            machine.events["Ir"] += count * size // 32
+
+        def in_rounds(machine, index):
             for done in range(count):
                 machine.branch(self.addresses[index], True)
                 machine.read(source + done * stride, size)
@@ -195,7 +207,10 @@ class RandomTrace:
         ):
             self.add(text)
         self.add(f"jmp i{len(self.texts) + 1}")
-        self.add(f"rep movs{suffix}", repeat)
+        self.add(
+            f"rep movs{suffix}",
+            lambda machine, index: (in_rounds if self.counts_rounds else in_pieces)(machine, index),
+        )
 
     def next_round(self, machine, index):
         self.rounds += 1
@@ -216,8 +231,10 @@ class RandomTrace:
         self.addresses = [symbols[f"i{index}"] for index in range(len(lines))]
         return folder / "trace"
 
-    def events(self, geometries):
+    def events(self, geometries, counts_rounds=False):
+        """With `counts_rounds`, string instructions follow Cachegrind's rule."""
         machine = Machine(geometries)
+        self.counts_rounds = counts_rounds
         self.bits, self.rounds, index = self.pattern, 0, 0
         while index < len(self.texts):
             machine.fetch(self.addresses[index], self.addresses[index + 1] - self.addresses[index])

@@ -1,11 +1,14 @@
 """`reckon count` gives the counts that arithmetic, single steps and Cachegrind give."""
 
+import json
 import os
+import shutil
 from pathlib import Path
 
 from counting import EVERYTHING, HAS_V3, HAS_V4, CountCase, spun
 from harness import (
     RECKON,
+    ROOT,
     UNPRIVILEGED,
     Profile,
     compile_to,
@@ -26,7 +29,7 @@ BY_HAND = {
     "calls": 1503,
     "leaf": 300,
     "popping_leaf": 300,
-    "strings": 104 + 2 + 104 + 54 + 1,
+    "strings": 7 + 2 + 7 + 5 + 1,
     "old_loop": 73,
     "flags_across_blocks": 8,
     "system_calls": 102,
@@ -89,7 +92,7 @@ class ByHand(CountCase):
         signals = program("count_signals.c", "-Wl,--no-as-needed,-lm")
         for scene, function, expected in (
             ("storm", "steady", 5 + 14 * 30_000_000 + 1),
-            ("resumed_faults", "fill_pages", 2 + 4 * 4096 + 1 + 3),
+            ("resumed_faults", "fill_pages", 2 + 1 + 4 * 4096 // 32 + 3),
             ("restarts", "read_byte", 4),
         ):
             for options in ([], EVERYTHING):
@@ -123,6 +126,108 @@ class ByHand(CountCase):
         self.count(program("count_self.c"), "writes", "10000")
         text = must(RECKON, "diff", self.folder / "old", self.output, "--metric", "syscalls")
         self.assertRegex(text, r"(?m)^\+9,999 ")
+
+
+class Strings(CountCase):
+    OLD = ROOT / "tests/fixtures/0.1.0"
+    SIZES = (0, 8, 24, 32, 40, 2048, 2056)
+    # The reads and the writes of one round, and its bytes.
+    KINDS = {
+        **{
+            operation + suffix: (*accesses, size)
+            for operation, accesses in (("movs", (1, 1)), ("stos", (0, 1)), ("lods", (1, 0)))
+            for suffix, size in zip("bwlq", (1, 2, 4, 8), strict=True)
+        },
+        "backward": (1, 1, 2),
+        "cmpsl": (2, 0, 4),
+        "scasq": (1, 0, 8),
+        "short": (0, 1, 1),
+    }
+
+    def setUp(self):
+        super().setUp()
+        self.built = program("count_strings.S", "-nostdlib", "-static")
+
+    def assert_counts(self, profile, rule, stopped):
+        expected = {
+            f"{name}_{size}": 5 + rule(size, element)
+            for name, (_, _, element) in self.KINDS.items()
+            for size in self.SIZES
+        }
+        for name, count in zip(("1000", "1024", "all"), stopped, strict=True):
+            expected[f"stopped_of_{name}"] = 5 + count
+        costs = profile.costs("Ir", "-n", "1000")
+        self.assertEqual({name: costs[name] for name in expected}, expected)
+
+    def test_one_and_one_for_each_32_bytes(self):
+        for options in ([], ["--stacks"], EVERYTHING, ["--collect-in", "*_*"]):
+            with self.subTest(options):
+                profile = self.record(options, self.built)
+                stopped = (1 + 1000 // 32 - 900 // 32, 1 + 1024 // 32 - 924 // 32, 1 + 100 // 32)
+                self.assert_counts(profile, lambda size, _: 1 + size // 32, stopped)
+                self.assertEqual(profile.facts["rep_bytes"], "32")
+
+    def test_reckon_valgrind_counts_each_round(self):
+        for options in ([], ["--cache-sim=yes", "--branch-sim=yes"]):
+            with self.subTest(options):
+                profile = self.as_cachegrind(options, self.built)
+                self.assert_counts(profile, lambda size, element: 1 + size // element, [100] * 3)
+
+    def test_an_access_for_each_32_bytes_and_no_branch(self):
+        rows = self.record(EVERYTHING, self.built).rows("-n", "1000")
+        costs = {row["function"]: [row["self"][e] for e in ("Dr", "Dw", "Bc")] for row in rows}
+        for name, (reads, writes, _) in self.KINDS.items():
+            for size in self.SIZES:
+                pieces = (size + 31) // 32
+                expected = [reads * pieces + 1, writes * pieces, 0]  # `ret` reads too.
+                self.assertEqual(costs[f"{name}_{size}"], expected, (name, size))
+
+    def test_interruptions_change_nothing(self):
+        command = [program("count_signals.c", "-Wl,--no-as-needed,-lm"), "stopped_copies"]
+        for record, options, expected in (
+            (self.record, [], {"Ir": 5 + 750}),
+            (self.record, EVERYTHING, {"Ir": 5 + 750, "Dr": 751 + 1, "Dw": 751, "Bc": 0}),
+            (self.as_cachegrind, [], {"Ir": 5 + 3001}),
+            (
+                self.as_cachegrind,
+                ["--cache-sim=yes", "--branch-sim=yes"],
+                {"Ir": 5 + 3001, "Dr": 3001 + 1, "Dw": 3001, "Bc": 3001 + 1},
+            ),
+        ):
+            with self.subTest(options):
+                (row,) = record(options, *command).rows("--focus", "^copy_words$", "-n", "1")
+                self.assertEqual({name: row["self"][name] / 10_000 for name in expected}, expected)
+
+    def test_a_baseline_under_the_old_rule_is_named(self):
+        def notes(*profiles):
+            text = must(RECKON, "diff", *profiles, "--format", "json")
+            return [note for note in json.loads(text)["notes"] if "`rep`" in note]
+
+        new = self.count(self.built).path
+        released, cachegrind = self.OLD / "count.reckon", self.as_cachegrind([], self.built).path
+        for old in (released, cachegrind):
+            self.assertIn("then once for each 32 bytes", *notes(old, new))
+            self.assertIn("record the baseline again", *notes(old, new))
+            self.assertIn("record the new run again", *notes(new, old))
+        for pair in ((released, released), (released, cachegrind), (new, new)):
+            self.assertEqual(notes(*pair), [])
+
+    def test_the_gate_gives_no_verdict_across_the_rules(self):
+        results = shutil.copytree(self.OLD / "results", self.folder / "results")
+        new = self.count(self.built).path
+        for path in results.glob("fixture/count.*.reckon"):
+            shutil.copy(new, path)
+        result = run(RECKON, "gate", self.OLD / "results", results)
+        self.assertEqual(result.returncode, 2)
+        self.assertRegex(result.stdout + result.stderr, r"record\s+the\s+baseline\s+again")
+
+    def test_only_profiles_under_one_rule_add_up(self):
+        new, total = self.count(self.built).path, self.folder / "sum.reckon"
+        self.assert_fails(
+            run(RECKON, "merge", "-o", total, self.OLD / "count.reckon", new), 2, "`rep`"
+        )
+        must(RECKON, "merge", "-o", total, new, shutil.copy(new, self.folder / "again"))
+        self.assertEqual(Profile(total).facts["rep_bytes"], "32")
 
 
 class RandomCode(CountCase):
@@ -227,7 +332,8 @@ class Repeatability(CountCase):
 class AgainstCachegrind(CountCase):
     @not_sanitized
     def test_real_programs_are_within_one_percent(self):
-        level = "x86-64-v3" if HAS_V3 else self.skipTest("Valgrind would show another processor")
+        if not HAS_V3:
+            self.skipTest("Valgrind would show another processor")
         theirs = self.folder / "cachegrind.out"
         options = ["--cache-sim=no", "--vex-guest-chase=no", f"--cachegrind-out-file={theirs}"]
         for name in ("sqlite3", "xz", "containers"):
@@ -235,7 +341,7 @@ class AgainstCachegrind(CountCase):
                 command = WORKLOADS[name](self.folder, 0.1)
                 must("valgrind", "--tool=cachegrind", *options, *command)
                 expected = Profile(theirs).totals["Ir"]
-                counted = self.record(["--cpu", level], *command).totals["Ir"]
+                counted = self.as_cachegrind([], *command).totals["Ir"]
                 self.assertAlmostEqual(counted, expected, delta=expected / 100)
 
 

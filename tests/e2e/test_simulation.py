@@ -52,6 +52,10 @@ class Simulation(CountCase):
         )
         return Profile(output)
 
+    def like_cachegrind(self, geometries, *command):
+        both = ["--cache-sim=yes", "--branch-sim=yes"]
+        return self.as_cachegrind([*both, *options_for(geometries)], *command)
+
     def test_random_traces(self):
         for seed, geometries in enumerate(GEOMETRIES * 2):
             with self.subTest(seed=seed):
@@ -60,6 +64,10 @@ class Simulation(CountCase):
                 extra = ["--stacks"] if seed >= len(GEOMETRIES) else []
                 profile = self.record(["--branch", *options_for(geometries), *extra], built)
                 self.assertEqual(events_in(profile.totals), events_in(trace.events(geometries)))
+                self.assertEqual(
+                    self.like_cachegrind(geometries, built).totals,
+                    events_in(trace.events(geometries, counts_rounds=True)),
+                )
 
     @not_sanitized
     def test_random_traces_equal_cachegrinds(self):
@@ -67,7 +75,7 @@ class Simulation(CountCase):
         for seed, geometries in enumerate(GEOMETRIES[:4], 100):
             with self.subTest(seed=seed):
                 built = RandomTrace(seed).build(self.folder)
-                profile = self.record(["--branch", *options_for(geometries)], built)
+                profile = self.like_cachegrind(geometries, built)
                 self.assertEqual(
                     events_in(profile.totals), self.cachegrind(geometries, built).totals
                 )
@@ -79,7 +87,7 @@ class Simulation(CountCase):
         ours, theirs = (
             {row["function"]: events_in(row["self"]) for row in profile.functions}
             for profile in (
-                self.record(["--cache", "--branch"], built),
+                self.like_cachegrind(DEFAULT, built),
                 self.cachegrind(DEFAULT, built),
             )
         )
@@ -103,12 +111,13 @@ class Simulation(CountCase):
 
     @not_sanitized
     def test_real_programs_are_near_cachegrind(self):
-        level = "x86-64-v3" if HAS_V3 else self.skipTest("Valgrind would show another processor")
+        if not HAS_V3:
+            self.skipTest("Valgrind would show another processor")
         for name in ("xz", "containers"):
             with self.subTest(name):
                 command = WORKLOADS[name](self.folder, 0.05)
                 theirs = self.cachegrind(DEFAULT, *command).totals
-                ours = self.record(["--cache", "--branch", "--cpu", level], *command).totals
+                ours = self.like_cachegrind(DEFAULT, *command).totals
                 for names, share in (
                     (["Dr", "Dw"], 0.02),
                     (["Bc"], 0.02),

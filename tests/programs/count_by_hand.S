@@ -63,8 +63,8 @@ function popping_leaf /* 300 */
     ret $8
 end popping_leaf
 
-/* A rep instruction counts its rounds, and 1 more if it ends for lack of them. */
-function strings /* 3 + 101, 1 + 1, 3 + 101, 3 + 51, 1 */
+/* A rep instruction counts 1, and 1 more for each 32 bytes. */
+function strings /* 3 + 4, 1 + 1, 3 + 4, 3 + 2, 1 */
     lea buffer(%rip), %rdi
     mov $100, %ecx
     mov $1, %al

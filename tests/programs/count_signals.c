@@ -93,7 +93,7 @@ static void faults(void)
             (current = all[i])();
 }
 
-/* 2 + (4 * 4096 + 1) + 3 instructions, however often it is stopped. */
+/* 2 + (1 + 4 * 4096 / 32) + 3 instructions, however often it is stopped. */
 __asm__(".type fill_pages, @function\nfill_pages: mov %rdi, %rdx; mov $4 * 4096, %ecx; rep stosb\n"
         "incb 4 * 4096(%rdx); inc %eax; ret\n.size fill_pages, . - fill_pages");
 void fill_pages(char *pages);
@@ -109,6 +109,38 @@ static void resumed_faults(void)
 {
     handle(SIGSEGV, open_page, 0);
     fill_pages(mmap(NULL, 5 * 4096UL, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+/* 3 + (1 + 8 * 3001 / 32) + 1 instructions. */
+__asm__(".type copy_words, @function\ncopy_words: mov %rdi, %rsi; add $8, %rsi; mov $3001, %ecx\n"
+        "rep movsq; ret\n.size copy_words, . - copy_words");
+void copy_words(char *to);
+
+static void open_whole_page(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)context;
+    mprotect((char *)info->si_addr - (size_t)info->si_addr % 4096, 4096, PROT_READ | PROT_WRITE);
+}
+
+static void ignore_tick(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+}
+
+/* Faults and a timer stop the copies at all offsets within 32 bytes. */
+static void stopped_copies(void)
+{
+    const size_t size = 7 * 4096UL;
+    char *pages = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    handle(SIGSEGV, open_whole_page, 0);
+    handle(SIGALRM, ignore_tick, 0);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
+    for (size_t i = 0; i < 10000; i++) {
+        if (i < 100)
+            mprotect(pages, size, PROT_NONE);
+        copy_words(pages + i % 32);
+    }
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
 }
 
 /* Keeps known values in its registers, through every kind of branch. 14 instructions a round. */
@@ -370,6 +402,7 @@ int main(int argc, char **argv)
     (void)argc;
     return play(argv, (Scene[]){SCENE(faults),
                                 SCENE(resumed_faults),
+                                SCENE(stopped_copies),
                                 SCENE(storm),
                                 SCENE(vectors),
                                 SCENE(alternate_stack),

@@ -1,5 +1,5 @@
 /* single_step PROGRAM: prints how many instructions a program runs, by stopping it after each. A
- * rep instruction that runs out of rounds counts one more than it has. */
+ * rep instruction counts 1, and 1 more for each 32 bytes. */
 #include "work.h"
 
 #include <sys/ptrace.h>
@@ -7,11 +7,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Only movs and stos, without other prefixes than REX. */
-static int is_repeat(unsigned long code)
+/* 0 unless it is a rep movs or stos, without other prefixes than REX. */
+static long element_size(unsigned long code)
 {
-    unsigned opcode = (code >> ((code >> 8 & 0xf0) == 0x40 ? 16 : 8)) & 0xfe;
-    return (code & 0xff) == 0xf3 && (opcode == 0xa4 || opcode == 0xaa);
+    unsigned rex = (code >> 8 & 0xf0) == 0x40 ? code >> 8 & 0xff : 0;
+    unsigned opcode = code >> (rex ? 16 : 8) & 0xff;
+    if ((code & 0xff) != 0xf3 || ((opcode & 0xfe) != 0xa4 && (opcode & 0xfe) != 0xaa))
+        return 0;
+    return !(opcode & 1) ? 1 : rex & 8 ? 8 : 4;
 }
 
 int main(int argc, char **argv)
@@ -29,10 +32,9 @@ int main(int argc, char **argv)
     for (int status; waitpid(child, &status, 0) == child && WIFSTOPPED(status);) {
         struct user_regs_struct registers;
         ptrace(PTRACE_GETREGS, child, 0, &registers);
+        long size = element_size((unsigned long)ptrace(PTRACE_PEEKTEXT, child, registers.rip, 0));
         if (registers.rip != last)
-            count += is_repeat((unsigned long)ptrace(PTRACE_PEEKTEXT, child, registers.rip, 0))
-                         ? (long)registers.rcx + 1
-                         : 1;
+            count += 1 + size * (long)registers.rcx / 32;
         last = registers.rip;
         ptrace(PTRACE_SINGLESTEP, child, 0, 0);
     }

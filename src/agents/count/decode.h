@@ -85,7 +85,8 @@ typedef struct {
     const RkEffects *effects; /* NULL unless they were asked for. */
     uint8_t length;
     uint8_t kind;
-    uint8_t condition; /* Of a branch; the opcode of a loop; for a repeat, to go on. */
+    uint8_t condition;    /* Of a branch; the opcode of a loop; for a repeat, to go on. */
+    uint8_t element_size; /* Of a repeat. */
     uint8_t modrm_offset;
     uint8_t extension; /* Which prefix has the high bits of its address registers, and where. */
     uint8_t extension_offset;

@@ -214,14 +214,16 @@ static void describe_operands(RkInstruction *instruction, const Decoded *decoded
     } else {
         instruction->target = raw->imm[0].value.u + (raw->imm[0].is_relative ? next : 0);
     }
-    if (instruction->kind == RK_BRANCH)
+    if (instruction->kind == RK_BRANCH) {
         instruction->condition = decoded->opcode & 15;
-    else if (instruction->kind == RK_LOOP)
+    } else if (instruction->kind == RK_LOOP) {
         instruction->condition = decoded->opcode;
-    else if (instruction->kind == RK_REPEAT)
+    } else if (instruction->kind == RK_REPEAT) {
+        instruction->element_size = decoded->opcode & 1 ? decoded->operand_width / 8 : 1;
         instruction->condition = !(decoded->cpu_flags->modified & ZYDIS_CPUFLAG_ZF) ? RK_ALWAYS
                                  : decoded->attributes & ZYDIS_ATTRIB_HAS_REPNE ? RK_IF_NOT_EQUAL
                                                                                 : RK_IF_EQUAL;
+    }
 }
 
 /* Decoding operands is slow. No instruction writes r11 without naming it, except syscall. */

@@ -67,6 +67,7 @@ static inline RkOperand rk_at(RkRegister base, int32_t displacement)
 void rk_emit_wide(RkEmitter *emitter, unsigned opcode, unsigned reg, RkOperand operand);
 void rk_emit_narrow(RkEmitter *emitter, unsigned opcode, unsigned reg, RkOperand operand);
 typedef enum {
+    RK_OR = 1,
     RK_AND = 4,
     RK_SUBTRACT = 5,
     RK_COMPARE = 7,

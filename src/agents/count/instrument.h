@@ -9,5 +9,8 @@
 void rk_instrument(RkEmitter *emitter, const RkInstruction *instructions,
                    const RkCountedBlock *counted, uint32_t counter);
 
+/** Notes what is needed to count a repeat if a signal stops it. */
+void rk_emit_repeat_start(RkEmitter *emitter, const RkInstruction *repeat);
+
 /** Adds 1 without changing the flags. The register is lost. */
 void rk_emit_count_in(RkEmitter *emitter, RkRegister reg, uint32_t counter);

@@ -1,6 +1,8 @@
 #include "agents/count/instrument.h"
 
 #include "agents/count/lookup.h"
+#include "agents/count/probes/repeats.h"
+#include "agents/count/report.h"
 #include "agents/count/rewrite.h"
 
 /* `inc` is the cheapest way to count, but changes the flags. The others need a register. */
@@ -63,17 +65,16 @@ static bool emit_count(RkEmitter *emitter, Plan plan, uint32_t counter)
     return plan.way != IN_BORROWED_REGISTER;
 }
 
-/* As in Cachegrind, each round counts, and so does finding that none is left. */
-static void emit_repeat(RkEmitter *emitter, const RkInstruction *repeat, uint32_t counter)
+void rk_emit_repeat_start(RkEmitter *emitter, const RkInstruction *repeat)
+{
+    rk_emit_with_thread(emitter, RK_OP_STORE, RK_RCX, offsetof(RkThread, rounds_before));
+    rk_emit_store_constant(emitter, offsetof(RkThread, repeat), rk_describe_repeat(repeat));
+}
+
+/* Leaves the count in rax: the rounds, and 1 unless a comparison ended them. */
+static void emit_count_of_rounds(RkEmitter *emitter, const RkInstruction *repeat)
 {
     static const size_t before = offsetof(RkThread, rounds_before);
-    rk_emit_with_thread(emitter, RK_OP_STORE, RK_RCX, before);
-    rk_mark(emitter, (RkMark){.is_boundary = true});
-    RkMark mark = {.step.length = repeat->length, .is_repeating = true};
-    rk_rewrite(emitter, repeat, &mark);
-    rk_mark(emitter, mark);
-
-    rk_emit_borrow_flags(emitter);
     RK_EMIT(emitter, 0xb8, 1, 0, 0, 0); /* mov $1, %eax */
     if (repeat->condition != RK_ALWAYS) {
         uint8_t *ran_out = rk_emit_short_jump(emitter, 0x70 | repeat->condition);
@@ -84,6 +85,33 @@ static void emit_repeat(RkEmitter *emitter, const RkInstruction *repeat, uint32_
     rk_emit_with_thread(emitter, RK_OP_ADD_FROM, RK_RAX, before);
     RK_EMIT(emitter, repeat->has_short_address ? RK_REX : RK_REX_W, 0x29,
             0xc8); /* sub %rcx, %rax */
+}
+
+/* Likewise: 1 + (before >> bits) - (rcx >> bits), as 1 + ((before | mask) - rcx >> bits). */
+static void emit_count_of_pieces(RkEmitter *emitter, const RkInstruction *repeat)
+{
+    unsigned bits = rk_piece_bits(repeat->element_size);
+    rk_emit_with_thread(emitter, RK_OP_LOAD, RK_RAX, offsetof(RkThread, rounds_before));
+    rk_emit_wide_with_constant(emitter, RK_OR, RK_RAX, (1U << bits) - 1);
+    RK_EMIT(emitter, repeat->has_short_address ? RK_REX : RK_REX_W, 0x29,
+            0xc8); /* sub %rcx, %rax */
+    rk_emit_shift_right(emitter, RK_RAX, RK_RAX, bits);
+    rk_emit_wide(emitter, RK_OP_ADDRESS, RK_RAX, rk_at(RK_RAX, 1));
+}
+
+static void emit_repeat(RkEmitter *emitter, const RkInstruction *repeat, uint32_t counter)
+{
+    rk_emit_repeat_start(emitter, repeat);
+    rk_mark(emitter, (RkMark){.is_boundary = true});
+    RkMark mark = {.step.length = repeat->length, .is_repeating = true};
+    rk_rewrite(emitter, repeat, &mark);
+    rk_mark(emitter, mark);
+
+    rk_emit_borrow_flags(emitter);
+    if (rk_plan_counts_rounds(&rk_plan))
+        emit_count_of_rounds(emitter, repeat);
+    else
+        emit_count_of_pieces(emitter, repeat);
     rk_emit_with_thread(emitter, RK_OP_ADD_TO, RK_RAX, offset_of(counter));
     rk_emit_give_back_flags(emitter);
     rk_mark(emitter, (RkMark){0});

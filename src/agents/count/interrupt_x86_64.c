@@ -50,11 +50,7 @@ static void leave_cache(RkThread *thread, const RkWhereabouts *where, greg_t *re
     if (where->has_claimed_branch || begun.claims_branch)
         registers[rk_context_slot(RK_BRANCH_LOG)] += sizeof(RkLoggedBranch);
     thread->signals.cut = (RkCut){where->finished, where->block->counter, -(int64_t)has_counted,
-                                  rk_describe_block(where->block).count};
-    if (where->mark.is_repeating) {
-        uint64_t rounds = thread->rounds_before - (uint64_t)registers[REG_RCX];
-        thread->signals.cut.correction = (int64_t)rounds;
-    }
+                                  rk_describe_block(where->block).count, where->mark.is_repeating};
     thread->pc = where->pc;
     thread->exit = RK_LEFT_FOR_SIGNAL;
     registers[REG_RIP] = (greg_t)rk_leave_cache;

@@ -64,6 +64,18 @@ static inline bool rk_plan_needs_tallies(const RkPlan *plan)
     return plan->simulates_caches || plan->simulates_branches || rk_plan_follows_calls(plan);
 }
 
+/** A string instruction with a rep prefix counts once more for each piece of this many bytes, which
+ * is what a vector loop moves at a time. */
+enum {
+    RK_PIECE_BYTES = 32
+};
+
+/** Cachegrind's rule instead: each round counts, and so does finding that none is left. */
+static inline bool rk_plan_counts_rounds(const RkPlan *plan)
+{
+    return plan->poses_as_valgrind;
+}
+
 /** In Cachegrind's order: a first-level miss follows its access, and a last-level miss that. */
 typedef enum {
     RK_IR,

@@ -166,8 +166,8 @@ static void settle_cut(RkThread *thread)
     bool is_clock = rk_plan.subject != RK_SUBJECT_INSTRUCTIONS;
     if (cut->correction)
         rk_count(thread, cut->counter, cut->correction * (is_clock ? cut->length : 1));
-    if (cut->correction > 0 && rk_plan_needs_tallies(&rk_plan))
-        rk_simulate_unfinished_repeat(thread, (uint64_t)cut->correction);
+    if (cut->is_in_repeat)
+        rk_settle_unfinished_repeat(thread, cut->counter);
     if (cut->finished.count) {
         uint32_t counter = rk_counter_for_place(&cut->finished);
         rk_count(thread, counter, is_clock ? cut->finished.count : 1);

@@ -55,6 +55,7 @@ typedef struct {
     uint32_t counter;
     int64_t correction; /* For that counter. */
     unsigned length;    /* Of the whole block, in instructions. */
+    bool is_in_repeat;
 } RkCut;
 
 typedef struct {

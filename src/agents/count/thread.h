@@ -67,6 +67,7 @@ typedef struct RkThread {
     uint64_t first_mask; /* Of signals. */
     bool is_traced;
     volatile bool is_in_kernel_function;
+    uint32_t repeat; /* The RkRepeat that goes with `rounds_before`. */
     struct RkThread *next;
     RkRecord *record;
     uint64_t counter_bytes; /* How many are mapped. */

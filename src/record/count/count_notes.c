@@ -54,6 +54,8 @@ static void add_facts(RkProfile *profile, const RkCountRun *run, const RkCountOp
         rk_profile_add_fact(profile, RK_FACT_CPU_MODEL, "%s", name);
     }
     add_tunables(profile);
+    if (!rk_plan_counts_rounds(&run->plan))
+        rk_profile_add_fact(profile, RK_FACT_REP_BYTES, "%d", RK_PIECE_BYTES);
     rk_profile_add_launch_size(profile, options->argv);
     if (run->plan.simulates_caches) {
         g_autofree char *caches = rk_describe_geometry(run->plan.caches);

@@ -168,30 +168,12 @@ static void emit_transfer(RkEmitter *emitter, const Block *block)
         rk_log_branch_as_not_taken(emitter, last->pc);
 }
 
-static uint32_t describe_repeat(const RkInstruction *instruction)
-{
-    RkRepeat repeat = {instruction->length, .condition = instruction->condition,
-                       .has_short_address = instruction->has_short_address};
-    for (unsigned i = 0; instruction->effects && i < instruction->effects->access_count; i++) {
-        const RkAccess *access = &instruction->effects->accesses[i];
-        repeat.element_size = (uint8_t)access->size;
-        repeat.reads_source |= access->base == RK_RSI;
-        repeat.reads_destination |= access->base == RK_RDI && !access->is_write;
-        repeat.writes_destination |= access->is_write;
-    }
-    uint32_t packed;
-    memcpy(&packed, &repeat, sizeof packed);
-    return packed;
-}
-
 static void emit_repeat(RkEmitter *emitter, const Block *block)
 {
     const RkInstruction *repeat = block->last;
-    rk_emit_with_thread(emitter, RK_OP_STORE, RK_RCX, offsetof(RkThread, rounds_before));
+    rk_emit_repeat_start(emitter, repeat);
     rk_emit_wide(emitter, RK_OP_STORE, RK_RSI, RK_IN_PROBES(repeat.source));
     rk_emit_wide(emitter, RK_OP_STORE, RK_RDI, RK_IN_PROBES(repeat.destination));
-    rk_emit_store_constant(emitter, offsetof(RkThread, probes.repeat.description),
-                           describe_repeat(repeat));
     rk_emit_store_constant(emitter, offsetof(RkThread, probes.repeat.counter), block->counter);
     rk_emit_store_constant(emitter, offsetof(RkThread, probes.repeat.pc), (uint32_t)repeat->pc);
     rk_emit_store_constant(emitter, offsetof(RkThread, probes.repeat.pc) + sizeof(uint32_t),

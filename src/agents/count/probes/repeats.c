@@ -6,6 +6,51 @@
 #include "agents/count/probes/tallies.h"
 #include "agents/count/reserve.h"
 
+/* What one execution has done. */
+typedef struct {
+    RkRepeat repeat;
+    unsigned piece_bits;
+    uint64_t before; /* Rounds that were left. */
+    uint64_t rounds;
+} Progress;
+
+uint32_t rk_describe_repeat(const RkInstruction *instruction)
+{
+    RkRepeat repeat = {instruction->length, instruction->element_size, instruction->condition,
+                       .has_short_address = instruction->has_short_address};
+    for (unsigned i = 0; instruction->effects && i < instruction->effects->access_count; i++) {
+        const RkAccess *access = &instruction->effects->accesses[i];
+        repeat.reads_source |= access->base == RK_RSI;
+        repeat.reads_destination |= access->base == RK_RDI && !access->is_write;
+        repeat.writes_destination |= access->is_write;
+    }
+    uint32_t packed;
+    memcpy(&packed, &repeat, sizeof packed);
+    return packed;
+}
+
+unsigned rk_piece_bits(unsigned element_size)
+{
+    return rk_plan_counts_rounds(&rk_plan)
+               ? 0
+               : (unsigned)(__builtin_ctz(RK_PIECE_BYTES) - __builtin_ctz(element_size));
+}
+
+static Progress progress_of(const RkThread *thread, uint64_t rcx)
+{
+    RkRepeat repeat;
+    memcpy(&repeat, &thread->repeat, sizeof repeat);
+    uint64_t width = repeat.has_short_address ? UINT32_MAX : UINT64_MAX;
+    return (Progress){repeat, rk_piece_bits(repeat.element_size), thread->rounds_before & width,
+                      (thread->rounds_before - rcx) & width};
+}
+
+/* By how many whole pieces the rest has shrunk. */
+static uint64_t counted_pieces(const Progress *done)
+{
+    return (done->before >> done->piece_bits) - ((done->before - done->rounds) >> done->piece_bits);
+}
+
 /* How many more elements lie wholly in the line of this one. */
 static uint64_t rounds_in_line(uint64_t address, int64_t stride)
 {
@@ -17,9 +62,11 @@ static uint64_t rounds_in_line(uint64_t address, int64_t stride)
                : (stride < 0 ? offset : line_size - offset - size) >> __builtin_ctzll(size);
 }
 
-static void simulate_elements(RkThread *thread, uint64_t *time, const RkRepeat *repeat,
-                              uint64_t rounds, bool is_backward)
+/* Each piece, or part of one, is one access to each operand. */
+static void simulate_pieces(RkThread *thread, uint64_t *time, const Progress *done,
+                            bool is_backward)
 {
+    const RkRepeat *repeat = &done->repeat;
     uint64_t source = thread->probes.repeat.source;
     uint64_t destination = thread->probes.repeat.destination;
     int64_t stride = is_backward ? -repeat->element_size : repeat->element_size;
@@ -27,23 +74,30 @@ static void simulate_elements(RkThread *thread, uint64_t *time, const RkRepeat *
     uint32_t read = rk_key(thread->probes.repeat.counter, 0, RK_DR);
     uint32_t other =
         repeat->writes_destination ? rk_key(thread->probes.repeat.counter, 0, RK_DW) : read;
+    uint64_t mask = (UINT64_C(1) << done->piece_bits) - 1;
+    uint64_t pieces = counted_pieces(done) + (done->rounds && done->before & mask);
     if (repeat->reads_source)
-        rk_tally_add(thread, read, rounds);
+        rk_tally_add(thread, read, pieces);
     if (uses_destination)
-        rk_tally_add(thread, other, rounds);
+        rk_tally_add(thread, other, pieces);
     /* With one way, the two can keep pushing each other out. */
     bool can_skip = rk_tables.shapes[RK_D1].ways > 1;
-    for (uint64_t round = 0, same; round < rounds; round += 1 + same * can_skip) {
-        uint64_t offset = round * (uint64_t)stride;
-        same = rounds;
+    for (uint64_t round = 0; round < done->rounds; round++) {
+        uint64_t more = RK_MIN((done->before - round - 1) & mask, done->rounds - round - 1);
+        uint64_t first = round * (uint64_t)stride;
+        uint64_t lowest = is_backward ? first + more * (uint64_t)stride : first;
+        uint64_t size = RK_MIN((more + 1) * repeat->element_size, rk_tables.longest_access);
+        uint64_t same = done->rounds;
         if (repeat->reads_source) {
-            rk_simulate_access(thread, time, source + offset, read, repeat->element_size);
-            same = rounds_in_line(source + offset, stride);
+            rk_simulate_access(thread, time, source + lowest, read, size);
+            same = rounds_in_line(source + first, stride);
         }
         if (uses_destination) {
-            rk_simulate_access(thread, time, destination + offset, other, repeat->element_size);
-            same = RK_MIN(same, rounds_in_line(destination + offset, stride));
+            rk_simulate_access(thread, time, destination + lowest, other, size);
+            same = RK_MIN(same, rounds_in_line(destination + first, stride));
         }
+        /* Further pieces in the same lines would hit, and change nothing. */
+        round += more + (can_skip && same > more ? (same - more) & ~mask : 0);
     }
 }
 
@@ -55,9 +109,13 @@ static bool mispredicts(RkThread *thread, bool is_taken)
     return (*state = rk_next_state(*state, branch)) & RK_MISPREDICTED;
 }
 
-/* A round tests whether any is left and, if it compares, whether to go on. Only the last test
- * fails.
- */
+/* To Cachegrind, a round tests whether any is left and, if it compares, whether to go on. Only the
+ * last test fails. A processor predicts no such branches, so reckon's own rule has none. */
+static bool simulates_tests(void)
+{
+    return rk_plan_counts_rounds(&rk_plan) && rk_simulates_branches();
+}
+
 static void simulate_tests(RkThread *thread, uint64_t passed, bool has_ended)
 {
     /* By then the history is full, and its counter too. */
@@ -73,30 +131,30 @@ static void simulate_tests(RkThread *thread, uint64_t passed, bool has_ended)
     rk_tally_add(thread, rk_key(thread->probes.repeat.counter, 0, RK_BCM), mispredicted);
 }
 
-static RkRepeat repeat_in(const RkThread *thread)
-{
-    RkRepeat repeat;
-    memcpy(&repeat, &thread->probes.repeat.description, sizeof repeat);
-    return repeat;
-}
-
-static void simulate_accesses(RkThread *thread, uint64_t *time, uint64_t rounds, uint64_t rsi,
+static void simulate_accesses(RkThread *thread, uint64_t *time, const Progress *done, uint64_t rsi,
                               uint64_t rdi)
 {
     const RkOpenRepeat *open = &thread->probes.repeat;
-    RkRepeat repeat = repeat_in(thread);
     if (!rk_simulates_caches())
         return;
-    rk_simulate_access(thread, time, open->pc, open->counter, repeat.length);
-    simulate_elements(thread, time, &repeat, rounds, rsi < open->source || rdi < open->destination);
+    rk_simulate_access(thread, time, open->pc, open->counter, done->repeat.length);
+    simulate_pieces(thread, time, done, rsi < open->source || rdi < open->destination);
 }
 
-void rk_simulate_unfinished_repeat(RkThread *thread, uint64_t rounds)
+void rk_settle_unfinished_repeat(RkThread *thread, uint32_t counter)
 {
-    simulate_accesses(thread, &thread->parked[RK_CACHE_TIME], rounds, thread->registers[RK_RSI],
+    Progress done = progress_of(thread, thread->registers[RK_RCX]);
+    if (counted_pieces(&done))
+        rk_count(thread, counter, (int64_t)counted_pieces(&done));
+    /* The access for a piece that is only begun is made when the instruction is resumed. */
+    uint64_t begun = (done.rounds - done.before) & ((UINT64_C(1) << done.piece_bits) - 1);
+    if (done.rounds <= begun || !rk_plan_needs_tallies(&rk_plan))
+        return;
+    done.rounds -= begun;
+    simulate_accesses(thread, &thread->parked[RK_CACHE_TIME], &done, thread->registers[RK_RSI],
                       thread->registers[RK_RDI]);
-    if (rk_simulates_branches())
-        simulate_tests(thread, rounds << (repeat_in(thread).condition != RK_ALWAYS), false);
+    if (simulates_tests())
+        simulate_tests(thread, done.rounds << (done.repeat.condition != RK_ALWAYS), false);
     rk_settle_misses(thread);
 }
 
@@ -106,16 +164,15 @@ void rk_help_repeat(RkThread *thread, RkHelperCall *call)
         SAVED_ZERO_FLAG = 0x4000
     };
 
-    RkRepeat repeat = repeat_in(thread);
-    uint64_t rounds = thread->rounds_before - call->rcx;
-    rounds = repeat.has_short_address ? (uint32_t)rounds : rounds;
-    bool compares = repeat.condition != RK_ALWAYS;
-    bool ran_out = !compares || !rounds ||
-                   (repeat.condition == RK_IF_EQUAL) == !!(call->flags & SAVED_ZERO_FLAG);
-    rk_count(thread, thread->probes.repeat.counter, (int64_t)(rounds + ran_out));
-    simulate_accesses(thread, &call->r10, rounds, call->rsi, call->rdi);
-    if (!rk_simulates_branches())
+    Progress done = progress_of(thread, call->rcx);
+    bool compares = done.repeat.condition != RK_ALWAYS;
+    bool ran_out = !compares || !done.rounds ||
+                   (done.repeat.condition == RK_IF_EQUAL) == !!(call->flags & SAVED_ZERO_FLAG);
+    bool end_counts = ran_out || !rk_plan_counts_rounds(&rk_plan);
+    rk_count(thread, thread->probes.repeat.counter, (int64_t)(counted_pieces(&done) + end_counts));
+    simulate_accesses(thread, &call->r10, &done, call->rsi, call->rdi);
+    if (!simulates_tests())
         return;
     rk_branch_log_replay(thread, call);
-    simulate_tests(thread, (rounds << compares) - !ran_out, true);
+    simulate_tests(thread, (done.rounds << compares) - !ran_out, true);
 }

@@ -1,6 +1,11 @@
-/* String instructions with a rep prefix, which are counted and simulated once they are done. */
+/* String instructions with a rep prefix, which are counted and simulated once they are done.
+ *
+ * Their rounds are grouped into pieces of RK_PIECE_BYTES; under Cachegrind's rule, each round is a
+ * piece. Pieces end where rcx is a multiple of their length, wherever the instruction began. So the
+ * parts of one that signals interrupt add up to the same count, with nothing to remember. */
 #pragma once
 
+#include "agents/count/decode.h"
 #include "agents/count/probes/probe.h"
 
 typedef struct {
@@ -13,7 +18,13 @@ typedef struct {
     bool has_short_address : 1;
 } RkRepeat;
 
-/** For one that a signal has stopped. */
-void rk_simulate_unfinished_repeat(RkThread *thread, uint64_t rounds);
+/** An RkRepeat, as a constant for translated code. */
+uint32_t rk_describe_repeat(const RkInstruction *instruction);
+
+/** A piece has 1 << this many rounds. */
+unsigned rk_piece_bits(unsigned element_size);
+
+/** Counts and simulates what one had done when a signal stopped it. */
+void rk_settle_unfinished_repeat(RkThread *thread, uint32_t counter);
 
 RkHelper rk_help_repeat;

@@ -66,7 +66,6 @@ typedef struct {
     uint64_t source;
     uint64_t destination;
     uint32_t counter;
-    uint32_t description; /* RkRepeat */
 } RkOpenRepeat;
 
 typedef struct {
