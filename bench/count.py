@@ -31,6 +31,11 @@ class Tools:
         output = f"--cachegrind-out-file={self.folder / 'peer'}"
         return ["valgrind", "--tool=cachegrind", "--cache-sim=no", output, *options, *command]
 
+    def as_cachegrind(self, command: list[str], *options: str) -> list[str]:
+        """Unlike `reckon count`, this has Cachegrind's rule for string instructions."""
+        output = f"--cachegrind-out-file={self.folder / 'own'}"
+        return [self.reckon, "valgrind", "--tool=cachegrind", output, *options, *command]
+
     def total(self, name: str, event: str = "Ir") -> int:
         top = [self.reckon, "top", str(self.folder / name), "--format", "json", "-n", "1"]
         return int(json.loads(subprocess.check_output(top))["totals"][event])
@@ -65,7 +70,7 @@ def print_agreement(tools: Tools, size: float) -> None:
     print("\nInstructions against Cachegrind's, with the same CPU features; the target is 1%")
     for name, prepare in WORKLOADS.items():
         command = prepare(tools.folder, size)
-        execute(tools.count(command, "--cpu", "x86-64-v3"))
+        execute(tools.as_cachegrind(command))
         execute(tools.cachegrind(command, "--vex-guest-chase=no"))
         gap = 100 * (tools.total("own") / tools.total("peer") - 1)
         print_row(name, f"{tools.total('peer'):,} ", judged(f"{gap:+.3f}%", abs(gap) <= 1), "", "")

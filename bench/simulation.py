@@ -64,8 +64,10 @@ def main() -> None:
         print_row("target of the mean", "", "", "4x ", "", "", "6x ")
         results, gaps = [], {}
         for name, prepare in WORKLOADS.items():
-            results.append(measure(tools, prepare(tools.folder, arguments.size), arguments.rounds))
+            command = prepare(tools.folder, arguments.size)
+            results.append(measure(tools, command, arguments.rounds))
             print_speed(name, results[-1])
+            execute(tools.as_cachegrind(command, "--cache-sim=yes", *CACHES))
             gaps[name] = [gap(tools, ["Dr", "Dw"], 2), gap(tools, ["D1mr", "D1mw"], 5)]
         print_speed(
             "geometric mean",
