@@ -46,6 +46,7 @@ if(RECKON_RECORDERS)
             USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${DEFLATE} ${CMAKE_DL_LIBS})
   add_layer(record
             FILES record/*.c record/cpu/*.c record/heap/*.c record/count/*.c record/trace/*.c
+                  record/resident/*.c
                   agents/heap/ledger.c agents/heap/reach.c agents/heap/environment.c
                   agents/count/cpu_x86_64.c agents/count/program.c
             USES rk_symbols rk_unwind Threads::Threads ${ZYDIS})

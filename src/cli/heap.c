@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "cli/recording.h"
 #include "record/heap/recorder.h"
+#include "record/resident/recorder.h"
 
 static const RkSyntax syntax = {
     .usage = "heap [OPTIONS] -- COMMAND [ARGUMENTS...]",
@@ -13,13 +14,26 @@ static const RkSyntax syntax = {
     .stops_at_operand = true,
 };
 
+static int record_resident(char **command, const char *output, bool is_quiet, GError **error)
+{
+    g_autoptr(RkResidentRecorder) recorder = rk_resident_recorder_new(command, error);
+    g_auto(RkDestination) destination = {0};
+    if (!recorder || !rk_destination_init(&destination, output, command, "resident",
+                                          rk_resident_recorder_pid(recorder), error))
+        return RK_EXIT_RECORDER_FAILED;
+    int wait_status = 0;
+    GError *failure = NULL;
+    g_autoptr(RkProfile) profile = rk_record_resident(recorder, &wait_status, &failure);
+    return rk_finish_recording(profile, failure, &destination, is_quiet, wait_status, error);
+}
+
 int rk_command_heap(char **argv, GError **error)
 {
     static const char *const units[] = RK_HEAP_CLOCK_NAMES;
     g_autoptr(GPtrArray) wrappers = g_ptr_array_new();
     g_autoptr(GPtrArray) ignored = g_ptr_array_new();
     struct {
-        const char *output, *time_unit, *pages, *stack_size, *translate, *quiet;
+        const char *output, *time_unit, *pages, *resident, *stack_size, *translate, *quiet;
     } text = {0};
     const RkOption options[] = {
         RK_OUTPUT_OPTION("heap", text.output),
@@ -32,6 +46,8 @@ int rk_command_heap(char **argv, GError **error)
         {"ignore-fn", 0, "NAME", "leave out what this allocates; may be repeated",
          .values = ignored},
         {"pages", 0, NULL, "measure all mapped memory (mmap and brk) instead", &text.pages},
+        {"resident", 0, NULL, "measure the resident memory of all processes instead",
+         &text.resident},
         {"stack-size", 0, NULL, "add the size of the stacks to the timeline", &text.stack_size},
         {"translate", 0, NULL,
          "find allocators by their symbols, for static programs\nthat the command starts",
@@ -46,6 +62,13 @@ int rk_command_heap(char **argv, GError **error)
         !rk_check_function_names("--ignore-fn", ignored, error) ||
         !rk_check_command(command, "heap", error))
         return RK_EXIT_RECORDER_FAILED;
+    if (text.resident && (text.time_unit || text.pages || text.stack_size || text.translate ||
+                          wrappers->len || ignored->len)) {
+        g_set_error(error, RK_ERROR, RK_ERROR_USAGE, "--resident goes only with -o and -q");
+        return RK_EXIT_RECORDER_FAILED;
+    }
+    if (text.resident)
+        return record_resident(command, text.output, text.quiet != NULL, error);
 
     RkHeapOptions request = {.argv = command,
                              .clock = (RkHeapClock)clock,

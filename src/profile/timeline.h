@@ -8,6 +8,9 @@
 #include "profile/profile.h"
 
 #define RK_METRIC_PEAK_BYTES "peak_bytes"
+/* The peak of all processes at once. The series and the fact of this name are about one process,
+ * and include its mapped files. */
+#define RK_METRIC_RESIDENT_BYTES "resident_bytes"
 
 #define RK_SERIES_USEFUL "useful_bytes"     /* What the program asked for. */
 #define RK_SERIES_OVERHEAD "overhead_bytes" /* The allocator's headers and rounding. */

@@ -102,6 +102,7 @@ bool rk_proc_schedule(pid_t tid, int *fd, RkSchedule *schedule)
 /* The fields of a stat file, as proc(5) numbers them. */
 enum {
     FIELD_STATE = 3,
+    FIELD_MINOR_FAULTS = 10,
     FIELD_KERNEL_TICKS = 15,
     FIELD_CHILDREN_USER_TICKS = 16,
     FIELD_CHILDREN_KERNEL_TICKS = 17,
@@ -134,6 +135,14 @@ RkUsage rk_proc_usage(pid_t pid)
         .kernel_ns = (stat_field(text, FIELD_KERNEL_TICKS) + children_kernel_ticks) * tick_ns};
 }
 
+int64_t rk_proc_faults(pid_t tid, int *fd)
+{
+    char text[1024];
+    return rk_proc_poll(tid, "../../stat", fd, text, sizeof text)
+               ? stat_field(text, FIELD_MINOR_FAULTS)
+               : 0;
+}
+
 bool rk_proc_state(pid_t tid, int *fd, RkTaskState *state)
 {
     rk_autofd int own_fd = -1;
@@ -147,7 +156,8 @@ bool rk_proc_state(pid_t tid, int *fd, RkTaskState *state)
     *state = (RkTaskState){.state = name_end[2],
                            .processor = (int)stat_field(text, FIELD_PROCESSOR),
                            .exit_signal = (int)stat_field(text, FIELD_EXIT_SIGNAL),
-                           .start_ticks = stat_field(text, FIELD_START_TICKS)};
+                           .start_ticks = stat_field(text, FIELD_START_TICKS),
+                           .faults = stat_field(text, FIELD_MINOR_FAULTS)};
     *name_end = '\0';
     g_strlcpy(state->name, name + 1, sizeof state->name);
     return true;

@@ -46,6 +46,7 @@ typedef struct {
     int processor;
     int exit_signal;     /* What its parent gets when it ends. */
     int64_t start_ticks; /* Since boot. */
+    int64_t faults;      /* Page faults that needed no disk. */
 } RkTaskState;
 
 typedef struct {
@@ -55,6 +56,9 @@ typedef struct {
 
 /** The CPU time of a process and of the children that it has waited for. */
 RkUsage rk_proc_usage(pid_t pid);
+
+/** The page faults of all threads of a process, polled through one of them; 0 if it is gone. */
+int64_t rk_proc_faults(pid_t tid, int *fd);
 
 /** `fd` may be NULL for a single look. */
 bool rk_proc_state(pid_t tid, int *fd, RkTaskState *state);

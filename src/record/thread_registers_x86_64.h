@@ -3,6 +3,9 @@
 
 #include "unwind/machine_x86_64.h"
 
+#include <sched.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/user.h>
 
 typedef struct user_regs_struct RkThreadRegisters;
@@ -17,6 +20,17 @@ enum {
 static inline bool rk_is_64_bit(const RkThreadRegisters *registers)
 {
     return registers->cs == 0x33;
+}
+
+/** Right after the call, parent and child have the same arguments in their registers. */
+static inline bool rk_clone_shares_memory(pid_t tid, const RkThreadRegisters *call)
+{
+    uint64_t flags = call->orig_rax == SYS_clone ? call->rdi
+                     : call->orig_rax == SYS_clone3
+                         ? (uint64_t)ptrace(PTRACE_PEEKDATA, tid, call->rdi, NULL)
+                     : call->orig_rax == SYS_vfork ? CLONE_VM
+                                                   : 0;
+    return rk_is_64_bit(call) && (flags & CLONE_VM);
 }
 
 static inline RkRegisters rk_registers_for_unwinding(const RkThreadRegisters *r)

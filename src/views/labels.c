@@ -64,6 +64,7 @@ const char *rk_label_metric_of(const RkProfile *profile, uint32_t metric)
         {"cpu_ns", "CPU time"},
         {"wall_ns", "wall time"},
         {RK_METRIC_PEAK_BYTES, "peak heap"},
+        {RK_METRIC_RESIDENT_BYTES, "peak resident"},
         {RK_METRIC_SIZE, "code"},
         {"allocated_bytes", "allocated"},
         {"leaked_bytes", "leaked"},

@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/escape.h"
 #include "base/units.h"
+#include "profile/timeline.h"
 #include "views/heading.h"
 #include "views/labels.h"
 #include "views/shorten.h"
@@ -17,6 +18,12 @@ static const double least_percent = 0.1;
 static const double least_percent_in_wrapper = 10;
 /* Below this, the program has no debug information to speak of. */
 static const double least_percent_on_lines = 5;
+
+static bool is_of_memory(const RkProfile *profile)
+{
+    return profile->snapshots->len ||
+           g_str_equal(rk_profile_metric_name(profile, 0), RK_METRIC_RESIDENT_BYTES);
+}
 
 static void keep_rows_with_source(GArray *rows)
 {
@@ -34,7 +41,7 @@ static bool print_leaders(const RkPage *page, const RkSelection *selection, RkGr
     g_autoptr(RkRanking) ranking =
         rk_rank(selection, &(RkRankOptions){.by = by, .levels = RK_ALL_LEVELS});
     /* After the table of functions, a row without a source file would say the same again. */
-    if (by == RK_BY_LINE && !selection->profile->snapshots->len)
+    if (by == RK_BY_LINE && !is_of_memory(selection->profile))
         keep_rows_with_source(ranking->rows);
     size_t count = 0;
     double percent_on_lines = 0;
@@ -82,9 +89,9 @@ void rk_print_summary(const RkPage *page, const RkProfile *profile, const char *
     rk_print_heading(page, selection);
     /* Memory is held by a line; time is first of all a function's. */
     if (profile->modules.count > 1 &&
-        !(is_heap && print_leaders(page, selection, RK_BY_LINE, MOST_ROWS))) {
+        !(is_of_memory(profile) && print_leaders(page, selection, RK_BY_LINE, MOST_ROWS))) {
         print_leaders(page, selection, RK_BY_FUNCTION, MOST_ROWS);
-        if (!is_heap)
+        if (!is_of_memory(profile))
             print_leaders(page, selection, RK_BY_LINE, MOST_LINES);
     }
     if (is_heap)

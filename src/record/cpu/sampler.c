@@ -7,6 +7,7 @@
 #include "record/cpu/poller.h"
 #include "record/cpu/refusal.h"
 #include "record/limits.h"
+#include "record/wakeups.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -16,7 +17,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 /* How long the end waits for a repaired transfer to finish, and then for threads to stop. */
@@ -260,30 +260,12 @@ static void wait_for_stops(RkSampler *sampler)
     }
 }
 
-/* Since Linux 6.12, a thread that asks for short time slices gets the processor as it wakes. */
-static void ask_for_prompt_wakeups(void)
-{
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t slice_ns, deadline_ns, period_ns;
-    } attributes = {0};
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0 &&
-        attributes.policy == SCHED_OTHER) {
-        attributes.slice_ns = 200 * RK_NS_PER_US;
-        syscall(SYS_sched_setattr, 0, &attributes, 0);
-    }
-    prctl(PR_SET_TIMERSLACK, 1);
-}
-
 static void *run(void *data)
 {
     RkSampler *sampler = data;
     RkTasks *tasks = &sampler->tasks;
     sampler->tid = gettid();
-    ask_for_prompt_wakeups();
+    rk_ask_for_prompt_wakeups();
     sample_until_end(sampler);
     wait_for_stops(sampler);
     rk_stopper_hurry(sampler->stopper);

@@ -67,7 +67,7 @@ bool rk_syscall_is_fragile(const RkTasks *tasks, const RkTrackedThread *thread, 
             rk_descriptor_can_block(thread->tid, first_argument));
 }
 
-static bool was_interrupted(const RkThreadRegisters *registers)
+bool rk_call_was_interrupted(const RkThreadRegisters *registers)
 {
     int64_t code = -(int64_t)registers->rax;
     return (int64_t)registers->orig_rax >= 0 &&
@@ -99,7 +99,8 @@ bool rk_syscall_is_wait(pid_t tid, const RkThreadRegisters *registers)
     case SYS_readv:
         return rk_descriptor_can_block(tid, registers->rdi);
     default:
-        return is_never_restarted((int64_t)registers->orig_rax) || was_interrupted(registers);
+        return is_never_restarted((int64_t)registers->orig_rax) ||
+               rk_call_was_interrupted(registers);
     }
 }
 
@@ -211,7 +212,7 @@ static void follow_transfer(RkTrackedThread *thread, const RkThreadRegisters *re
         return;
     int64_t done = (int64_t)registers->rax;
     repair->returned.rax += (uint64_t)MAX(done, 0);
-    if (done > 0 || was_interrupted(registers))
+    if (done > 0 || rk_call_was_interrupted(registers))
         continue_transfer(thread);
     else
         end_transfer(thread);
@@ -236,7 +237,7 @@ void rk_repair_syscall(const RkTasks *tasks, RkTrackedThread *thread, RkThreadRe
     } else if (kind == RK_STOP_SYSCALL) {
         if (repair)
             follow_wait(thread, registers);
-    } else if ((int64_t)registers->rax == -EINTR && was_interrupted(registers) &&
+    } else if ((int64_t)registers->rax == -EINTR && rk_call_was_interrupted(registers) &&
                registers->orig_rax != SYS_close) {
         restart_wait(thread, registers, asleep_since_ns);
     } else if (!repair && kind != RK_STOP_FINAL && rk_is_64_bit(registers) &&

@@ -13,6 +13,9 @@
 bool rk_syscall_is_fragile(const RkTasks *tasks, const RkTrackedThread *thread, int64_t number,
                            uint64_t first_argument);
 
+/** Whether a call has returned EINTR, or is about to be restarted. */
+bool rk_call_was_interrupted(const RkThreadRegisters *registers);
+
 /** Whether the thread is in a call that waits, or on its way out of one. */
 bool rk_syscall_is_wait(pid_t tid, const RkThreadRegisters *registers);
 

@@ -7,7 +7,6 @@
 #include "record/proc.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/ptrace.h>
@@ -70,17 +69,6 @@ static pid_t other_task_of_event(const Task *task)
     return (pid_t)tid;
 }
 
-/* Right after the call, parent and child have the same arguments in their registers. */
-static bool shares_memory(pid_t tid, const RkThreadRegisters *call)
-{
-    uint64_t flags = call->orig_rax == SYS_clone ? call->rdi
-                     : call->orig_rax == SYS_clone3
-                         ? (uint64_t)ptrace(PTRACE_PEEKDATA, tid, call->rdi, NULL)
-                     : call->orig_rax == SYS_vfork ? CLONE_VM
-                                                   : 0;
-    return rk_is_64_bit(call) && (flags & CLONE_VM);
-}
-
 static void adopt(const RkPageTracer *tracer, Task *task, RkPageSpace *parent, bool is_sharing)
 {
     task->space = parent && is_sharing
@@ -95,7 +83,8 @@ static void adopt_announced(const RkPageTracer *tracer, const Task *parent,
     pid_t tid = other_task_of_event(parent);
     if (tid && !g_hash_table_contains(tracer->tasks, GINT_TO_POINTER(tid)) &&
         rk_proc_status(tid, "TracerPid", 10) > 0)
-        adopt(tracer, task_of(tracer, tid), parent->space, shares_memory(parent->tid, call));
+        adopt(tracer, task_of(tracer, tid), parent->space,
+              rk_clone_shares_memory(parent->tid, call));
 }
 
 /* It cannot wait for its parent's report, which a kill would prevent. */
@@ -104,7 +93,7 @@ static void adopt_unannounced(const RkPageTracer *tracer, Task *task, const RkTh
     int64_t group = rk_proc_status(task->tid, "Tgid", 10);
     int64_t creator = group == task->tid ? rk_proc_status(task->tid, "PPid", 10) : group;
     const Task *parent = g_hash_table_lookup(tracer->tasks, GINT_TO_POINTER(creator));
-    adopt(tracer, task, parent ? parent->space : NULL, shares_memory(task->tid, call));
+    adopt(tracer, task, parent ? parent->space : NULL, rk_clone_shares_memory(task->tid, call));
 }
 
 static void follow_exec(RkPageTracer *tracer, Task *task, const RkThreadRegisters *registers)

@@ -2,13 +2,10 @@
 
 #include "base/fd.h"
 #include "base/paths.h"
+#include "record/trace/filter.h"
 
 #include <elf.h>
 #include <limits.h>
-#include <linux/audit.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -103,11 +100,6 @@ static const FileCall calls[] = {
 #endif
 };
 
-#define LOAD_WORD(offset) ((struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (offset)))
-#define RETURN(action) ((struct sock_filter)BPF_STMT(BPF_RET | BPF_K, (action)))
-#define SKIP(test, value, if_so, if_not) \
-    ((struct sock_filter)BPF_JUMP(BPF_JMP | (test) | BPF_K, (value), (if_so), (if_not)))
-
 /* The linker's name for this program's own ELF header. */
 extern const Elf64_Ehdr __ehdr_start; /* NOLINT(clang-diagnostic-reserved-identifier) */
 
@@ -132,7 +124,12 @@ bool rk_trace_self(void)
         *at++ = RETURN(SECCOMP_RET_TRACE);
     }
     *at++ = RETURN(SECCOMP_RET_ALLOW);
-    struct sock_fprog filter = {(unsigned short)(at - code), code};
+    return rk_trace_self_with(code, (size_t)(at - code));
+}
+
+bool rk_trace_self_with(struct sock_filter *code, size_t count)
+{
+    struct sock_fprog filter = {(unsigned short)count, code};
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
            syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter) ==
                0;

@@ -12,6 +12,10 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+enum {
+    SYSCALL_STOP = SIGTRAP | 0x80
+};
+
 struct RkTracer {
     RkTraceObserver observer;
     pid_t child;
@@ -75,7 +79,7 @@ RkTracer *rk_tracer_new(pid_t child, RkTraceObserver observer, GError **error)
 {
     static const long options = PTRACE_O_TRACESECCOMP | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
                                 PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
-                                PTRACE_O_EXITKILL;
+                                PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD;
     if (ptrace(PTRACE_SEIZE, child, NULL, options) != 0) {
         g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "ptrace is refused here (%s)",
                     g_strerror(errno));
@@ -127,6 +131,38 @@ static void follow_call(RkTracer *tracer, pid_t tid, const RkTracedProcess *proc
     }
 }
 
+static bool report_stop(const RkTracer *tracer, RkTraceStop stop)
+{
+    return tracer->observer.on_stop && !tracer->is_killing &&
+           tracer->observer.on_stop(tracer->observer.data, &stop);
+}
+
+static void resume(const RkTracer *tracer, RkTraceStop stop, int event)
+{
+    switch (event) {
+    case 0:
+        stop.kind = stop.signal_number == SYSCALL_STOP ? RK_AT_STEP : RK_AT_SIGNAL;
+        break;
+    case PTRACE_EVENT_SECCOMP:
+        stop.kind = RK_AT_CALL;
+        break;
+    case PTRACE_EVENT_EXEC:
+        stop.kind = RK_AT_EXEC;
+        break;
+    case PTRACE_EVENT_EXIT:
+        stop.kind = RK_AT_EXIT;
+        break;
+    case PTRACE_EVENT_STOP:
+        stop.kind = RK_AT_INTERRUPT;
+        break;
+    default:
+        ptrace(PTRACE_CONT, stop.tid, NULL, 0L);
+        return;
+    }
+    ptrace(report_stop(tracer, stop) ? PTRACE_SYSCALL : PTRACE_CONT, stop.tid, NULL,
+           stop.kind == RK_AT_SIGNAL ? (long)stop.signal_number : 0L);
+}
+
 static void handle_stop(RkTracer *tracer, pid_t tid, int status)
 {
     RkTracedProcess *process = adopt(tracer, tid, NULL);
@@ -135,7 +171,8 @@ static void handle_stop(RkTracer *tracer, pid_t tid, int status)
     if (tracer->is_killing) {
         kill(process->pid, SIGKILL);
     } else if (event == PTRACE_EVENT_SECCOMP) {
-        follow_call(tracer, tid, process);
+        if (!tracer->observer.on_stop)
+            follow_call(tracer, tid, process);
     } else if (event == PTRACE_EVENT_EXEC) {
         follow_exec(tracer, process);
     } else if (event == PTRACE_EVENT_EXIT) {
@@ -152,13 +189,16 @@ static void handle_stop(RkTracer *tracer, pid_t tid, int status)
         if (other && waitid(P_PID, (id_t)other, &unused, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0)
             adopt(tracer, other, process);
     }
-    ptrace(PTRACE_CONT, tid, NULL, event ? 0L : (long)signal_number);
+    resume(tracer, (RkTraceStop){.process = process, .tid = tid, .signal_number = signal_number},
+           event);
 }
 
 static void handle_end(RkTracer *tracer, const siginfo_t *event)
 {
     const RkTracedProcess *process = process_of(tracer, event->si_pid);
     int status = event->si_code == CLD_EXITED ? W_EXITCODE(event->si_status, 0) : event->si_status;
+    if (process)
+        report_stop(tracer, (RkTraceStop){RK_AT_END, process, event->si_pid});
     if (process && process->pid == event->si_pid)
         report(tracer, (RkTraceEvent){RK_TRACE_END, process, .wait_status = status});
     g_hash_table_remove(tracer->tasks, GINT_TO_POINTER(event->si_pid));

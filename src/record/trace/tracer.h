@@ -1,11 +1,13 @@
 /* Following a tree of processes and the files that they use.
  *
  * A seccomp filter stops a process at the system calls that take a path, and ptrace shows the call
- * before the kernel acts on it. Other calls run at full speed. */
+ * before the kernel acts on it. Other calls run at full speed. An observer of other calls than
+ * those brings its own filter, and takes the stops as they are. */
 #pragma once
 
 #include "base/error.h"
 
+#include <linux/filter.h>
 #include <sys/stat.h>
 
 /** It lasts as the tracer does. An exec changes its program and nothing else. */
@@ -44,10 +46,30 @@ typedef struct {
     int wait_status;
 } RkTraceEvent;
 
+typedef enum {
+    RK_AT_CALL,      /* The filter has stopped it before a call. */
+    RK_AT_STEP,      /* At a call's entry or return, as the observer asked at the last stop. */
+    RK_AT_EXEC,      /* It has a new program, and the id of its process. */
+    RK_AT_INTERRUPT, /* After PTRACE_INTERRUPT, and before a new thread's first instruction. */
+    RK_AT_SIGNAL,
+    RK_AT_EXIT, /* Its memory is still there. */
+    RK_AT_END,  /* No stop: the thread is gone. */
+} RkTraceStopKind;
+
+typedef struct {
+    RkTraceStopKind kind;
+    const RkTracedProcess *process;
+    pid_t tid;
+    int signal_number; /* For RK_AT_SIGNAL. */
+} RkTraceStop;
+
 typedef struct {
     /* Returns false to forbid the call, which kills every traced process. */
     bool (*on_event)(void *data, const RkTraceEvent *event);
     void *data;
+    /* If set, calls are reported here and not as events. Returns whether the thread is to stop at
+     * the next entry or return of any call. */
+    bool (*on_stop)(void *data, const RkTraceStop *stop);
 } RkTraceObserver;
 
 typedef struct RkTracer RkTracer;
@@ -58,6 +80,9 @@ RkTracer *rk_tracer_new(pid_t child, RkTraceObserver observer, GError **error);
 
 /** Safe between fork and exec. Sets errno on a failure. */
 bool rk_trace_self(void);
+
+/** The same with another filter, for an observer that has `on_stop`. */
+bool rk_trace_self_with(struct sock_filter *code, size_t count);
 
 /** Ends the processes that are left, which could open no file without a tracer, and reaps all but
  * the child. */
