@@ -1,6 +1,8 @@
 #include "bench/run/profile_paths.h"
 
+#include "profile/runtime.h"
 #include "profile/source.h"
+#include "profile/source_tree.h"
 
 #include <string.h>
 
@@ -14,6 +16,64 @@ static GRegex *pattern_of_copies(const RkWorkspace *workspace)
     g_autofree char *end = g_regex_escape_string(workspace->mirror.prefix, -1);
     g_autofree char *pattern = g_strconcat(start, "/[^/]+/[^/]+/[^/]+/", end, NULL);
     return g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+}
+
+/* The file in the copy that has the longest end of `path`, seen from the module's folder or one
+ * above it. */
+static char *find_in_copy(const RkWorkspace *workspace, const char *module, const char *path)
+{
+    g_autofree char *folder = g_strdup(rk_path_below(workspace->mirror.tree, module));
+    if (!folder)
+        folder = g_strdup("module");
+    char *best = NULL;
+    for (unsigned most_shared = 0, shared; rk_path_go_up(folder);) {
+        g_autofree char *start = g_build_filename(workspace->mirror.tree, folder, NULL);
+        g_autoptr(RkSourceTree) tree = rk_source_tree_new(start, false, NULL);
+        g_autofree char *found = tree ? rk_source_tree_find(tree, path, &shared) : NULL;
+        if (found && shared > most_shared) {
+            most_shared = shared;
+            g_free(best);
+            best = g_steal_pointer(&found);
+        }
+    }
+    return best;
+}
+
+static bool is_listed(const RkProfile *profile, RkString file)
+{
+    for (guint i = 0; i < profile->sources->len; i++)
+        if (g_array_index(profile->sources, RkSource, i).path == file)
+            return true;
+    return false;
+}
+
+/* With -ffile-prefix-map or -trimpath, a program that was built here names its sources by paths
+ * that are relative or lead nowhere. */
+static void find_mapped_sources(RkProfile *profile, const RkWorkspace *workspace, char **renamed)
+{
+    g_autoptr(RkRuntimeTest) runtime = rk_runtime_test_new();
+    g_autofree const RkFrame **last_frames = g_new0(const RkFrame *, profile->strings.texts->len);
+    for (uint32_t id = 1; id < profile->frames.count; id++) {
+        const RkFrame *frame = rk_profile_frame(profile, id);
+        if (!last_frames[frame->file] || frame->line > last_frames[frame->file]->line)
+            last_frames[frame->file] = frame;
+    }
+    for (RkString file = 1; file < profile->strings.texts->len; file++) {
+        const RkFrame *frame = last_frames[file];
+        const char *path = rk_profile_string(profile, file);
+        if (!frame || renamed[file] || (g_path_is_absolute(path) && rk_path_exists(path)))
+            continue;
+        const char *module = rk_profile_module_path(profile, rk_profile_module_of(profile, frame));
+        if (!rk_workspace_name(workspace, module) || rk_is_runtime_frame(runtime, profile, frame))
+            continue;
+        g_autofree char *found = find_in_copy(workspace, module, path);
+        g_autoptr(RkSourceText) text = found ? rk_source_text_read(found) : NULL;
+        if (!text || frame->line > text->lines->len)
+            continue;
+        renamed[file] = rk_mirror_text_for_user(&workspace->mirror, found);
+        if (!is_listed(profile, file))
+            rk_profile_add_source(profile, file, rk_source_text_hashes(text));
+    }
 }
 
 /* The recorder has hashed the file that the debug information names, which may be another copy's.
@@ -52,6 +112,7 @@ void rk_rename_paths(RkProfile *profile, const RkWorkspace *workspace)
                                                                workspace->mirror.root, 0, NULL)
                                      : NULL);
     }
+    find_mapped_sources(profile, workspace, (char **)renamed->pdata);
     hash_own_sources(profile, workspace, (char **)renamed->pdata);
     for (RkString id = 1; id < count; id++)
         if (renamed->pdata[id])
