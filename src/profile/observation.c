@@ -60,7 +60,10 @@ char *rk_describe_ending(int wait_status)
 
 RkOrigin rk_origin_copy(const RkOrigin *origin)
 {
-    return (RkOrigin){.commit = g_strdup(origin->commit),
+    return (RkOrigin){.root = g_strdup(origin->root),
+                      .changed_files =
+                          origin->changed_files ? g_array_ref(origin->changed_files) : NULL,
+                      .commit = g_strdup(origin->commit),
                       .sources = g_strdup(origin->sources),
                       .reason = g_strdup(origin->reason),
                       .date = g_strdup(origin->date),
@@ -71,10 +74,34 @@ RkOrigin rk_origin_copy(const RkOrigin *origin)
 
 void rk_origin_clear(RkOrigin *origin)
 {
+    g_free(origin->root);
+    g_clear_pointer(&origin->changed_files, g_array_unref);
     g_free(origin->commit);
     g_free(origin->sources);
     g_free(origin->reason);
     g_free(origin->date);
     g_free(origin->build);
     g_free(origin->compiler);
+}
+
+static void changed_file_clear(void *data)
+{
+    g_free(((RkChangedFile *)data)->name);
+}
+
+void rk_origin_add_changed_file(RkOrigin *origin, const char *name, uint64_t digest)
+{
+    if (!origin->changed_files) {
+        origin->changed_files = g_array_new(FALSE, FALSE, sizeof(RkChangedFile));
+        g_array_set_clear_func(origin->changed_files, changed_file_clear);
+    }
+    g_array_append_vals(origin->changed_files, (&(RkChangedFile){g_strdup(name), digest}), 1);
+}
+
+const RkChangedFile *rk_origin_changed_file(const RkOrigin *origin, const char *name)
+{
+    for (guint i = 0; origin->changed_files && i < origin->changed_files->len; i++)
+        if (g_str_equal(g_array_index(origin->changed_files, RkChangedFile, i).name, name))
+            return &g_array_index(origin->changed_files, RkChangedFile, i);
+    return NULL;
 }

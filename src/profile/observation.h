@@ -46,8 +46,17 @@ unsigned rk_observation_endings(const RkObservation *observation, const RkEnding
 /** Such as "ended with status 3". The caller frees it. */
 char *rk_describe_ending(int wait_status);
 
+typedef struct {
+    char *name;      /* Relative to the repository's root. */
+    uint64_t digest; /* Of its lines' hashes; 0 if this side lacks it. */
+} RkChangedFile;
+
 /** Any of the texts may be NULL. */
 typedef struct {
+    char *root; /* Of the repository, or else the suite's folder. */
+    /* RkChangedFile: the sources that differ between the sides of a check, or else from the commit.
+     * NULL for none. */
+    GArray *changed_files;
     char *commit;
     char *sources; /* The same for the same commit with the same uncommitted edits. */
     char *reason;  /* Why the commit is not the one that the user named. */
@@ -59,3 +68,9 @@ typedef struct {
 
 RkOrigin rk_origin_copy(const RkOrigin *origin);
 void rk_origin_clear(RkOrigin *origin);
+
+/** Copies share the list, so it must be whole before the first is made. */
+void rk_origin_add_changed_file(RkOrigin *origin, const char *name, uint64_t digest);
+
+/** NULL if it is not listed. */
+const RkChangedFile *rk_origin_changed_file(const RkOrigin *origin, const char *name);

@@ -57,6 +57,8 @@ static void result_clear(void *data)
     g_free(result->cause);
     g_free(result->output);
     g_free(result->source_folder);
+    if (result->source_store)
+        result->source_store->free(result->source_store);
     g_hash_table_unref(result->thresholds);
     g_ptr_array_unref(result->notes);
     rk_origin_clear(&result->origin);

@@ -4,6 +4,7 @@
 
 #include "profile/observation.h"
 #include "profile/profile.h"
+#include "profile/source_store.h"
 
 typedef enum {
     RK_MEASURE_COUNT,
@@ -69,7 +70,8 @@ typedef struct {
     GPtrArray *notes;
     RkOrigin origin;
     RkObservation observation;
-    char *source_folder; /* Where this side's sources are for now, or NULL. */
+    char *source_folder;         /* Where this side's sources are for now, or NULL. */
+    RkSourceStore *source_store; /* May be NULL. */
 } RkResult;
 
 RkResult *rk_result_new(const char *name);

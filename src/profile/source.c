@@ -10,6 +10,10 @@
 /* A #line directive can name any file; none of this size is source. */
 static const off_t max_source_size = 64 << 20;
 
+enum {
+    FEWEST_LINES_OF_PROOF = 4
+};
+
 uint16_t rk_source_hash_line(const char *line, size_t length)
 {
     while (length && g_ascii_isspace(line[length - 1]))
@@ -25,6 +29,11 @@ bool rk_hashes_are_equal(RkHashes a, RkHashes b)
            (!a.count || memcmp(a.lines, b.lines, a.count * sizeof *a.lines) == 0);
 }
 
+uint64_t rk_hashes_digest(RkHashes hashes)
+{
+    return XXH3_64bits(hashes.lines, hashes.count * sizeof *hashes.lines) | 1;
+}
+
 RkHashes *rk_profile_hashes_by_file(const RkProfile *profile)
 {
     RkHashes *by_file = g_new0(RkHashes, profile->strings.texts->len);
@@ -38,6 +47,21 @@ RkHashes *rk_profile_hashes_by_file(const RkProfile *profile)
     return by_file;
 }
 
+static RkSourceText *text_new(const char *path)
+{
+    RkSourceText *text = g_new(RkSourceText, 1);
+    *text = (RkSourceText){g_strdup(path), g_ptr_array_new_with_free_func(g_free),
+                           g_array_new(FALSE, FALSE, sizeof(uint16_t))};
+    return text;
+}
+
+static void add_line(RkSourceText *text, const char *line, size_t length)
+{
+    uint16_t hash = rk_source_hash_line(line, length);
+    g_array_append_val(text->hashes, hash);
+    g_ptr_array_add(text->lines, g_strchomp(g_strndup(line, length)));
+}
+
 RkSourceText *rk_source_text_read(const char *path)
 {
     rk_autofd int fd = rk_open_regular(path);
@@ -48,19 +72,33 @@ RkSourceText *rk_source_text_read(const char *path)
     FILE *file = fdopen(rk_steal_fd(&fd), "r");
     if (!file)
         return NULL;
-    RkSourceText *text = g_new(RkSourceText, 1);
-    *text = (RkSourceText){g_strdup(path), g_ptr_array_new_with_free_func(g_free),
-                           g_array_new(FALSE, FALSE, sizeof(uint16_t)), status};
+    RkSourceText *text = text_new(path);
+    text->status = status;
     char *line = NULL;
     size_t capacity = 0;
-    for (ssize_t length; (length = getline(&line, &capacity, file)) >= 0;) {
-        uint16_t hash = rk_source_hash_line(line, (size_t)length);
-        g_array_append_val(text->hashes, hash);
-        g_ptr_array_add(text->lines, g_strchomp(g_strdup(line)));
-    }
+    for (ssize_t length; (length = getline(&line, &capacity, file)) >= 0;)
+        add_line(text, line, (size_t)length);
     free(line);
     fclose(file);
     return text;
+}
+
+RkSourceText *rk_source_text_split(const char *path, const char *bytes)
+{
+    RkSourceText *text = text_new(path);
+    for (const char *line = bytes, *end = bytes; *end; line = end + 1) {
+        end = strchrnul(line, '\n');
+        add_line(text, line, (size_t)(end - line));
+    }
+    return text;
+}
+
+bool rk_source_text_can_be_proven(const RkSourceText *text)
+{
+    unsigned filled = 0;
+    for (guint i = 0; i < text->lines->len; i++)
+        filled += *(const char *)text->lines->pdata[i] != '\0';
+    return filled >= FEWEST_LINES_OF_PROOF;
 }
 
 void rk_source_text_free(RkSourceText *text)

@@ -18,6 +18,9 @@ typedef struct {
 
 bool rk_hashes_are_equal(RkHashes a, RkHashes b);
 
+/** Stands for all of them. Never 0. */
+uint64_t rk_hashes_digest(RkHashes hashes);
+
 /** The hashes for each of the profile's strings, to be freed by the caller. */
 RkHashes *rk_profile_hashes_by_file(const RkProfile *profile);
 
@@ -31,6 +34,9 @@ typedef struct {
 
 /** NULL for anything but a regular file of a plausible size. */
 RkSourceText *rk_source_text_read(const char *path);
+
+/** From the bytes of a file, less its last newline. It has no status. */
+RkSourceText *rk_source_text_split(const char *path, const char *bytes);
 void rk_source_text_free(RkSourceText *text);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSourceText, rk_source_text_free)
 
@@ -38,6 +44,9 @@ static inline RkHashes rk_source_text_hashes(const RkSourceText *text)
 {
     return (RkHashes){(const uint16_t *)text->hashes->data, text->hashes->len};
 }
+
+/** Whether it has too many lines for its hashes to be guessed. */
+bool rk_source_text_can_be_proven(const RkSourceText *text);
 
 /** Reads the file from where a frame's own path and module say that it is, or returns NULL. */
 RkSourceText *rk_source_text_of_frame(const RkProfile *profile, const RkFrame *frame);

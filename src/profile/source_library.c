@@ -1,13 +1,10 @@
 #include "profile/source_library.h"
 
+#include "base/paths.h"
 #include "profile/runtime.h"
 #include "profile/source_tree.h"
 
 #include <string.h>
-
-enum {
-    FEWEST_LINES_OF_PROOF = 4
-};
 
 typedef struct {
     const RkFrame *frame; /* Its highest line's. */
@@ -31,6 +28,7 @@ struct RkSourceLibrary {
     GHashTable
         *claims; /* From "DEVICE:INODE" to the first RkHashes that were tried on that file. */
     RkRuntimeTest *runtime;
+    RkSourceStore *store; /* May be NULL. */
 };
 
 static void folder_free(void *data)
@@ -104,9 +102,12 @@ RkSourceLibrary *rk_source_library_new(const RkProfile *profile, const GPtrArray
 void rk_source_library_free(RkSourceLibrary *library)
 {
     for (guint id = 0; id < library->profile->strings.texts->len; id++) {
-        if (library->files[id].found)
-            g_clear_pointer(&library->files[id].found->text, rk_source_text_free);
-        g_free(library->files[id].found);
+        RkFoundSource *found = library->files[id].found;
+        if (found) {
+            g_clear_pointer(&found->text, rk_source_text_free);
+            g_free(found->name);
+        }
+        g_free(found);
     }
     rk_runtime_test_free(library->runtime);
     g_hash_table_unref(library->claims);
@@ -161,10 +162,7 @@ static bool is_proven(RkSourceLibrary *library, RkHashes *measured, const RkSour
     RkHashes *first = g_hash_table_lookup(library->claims, identity);
     first = first ? first : measured;
     g_hash_table_insert(library->claims, identity, first);
-    unsigned filled = 0;
-    for (guint i = 0; i < text->lines->len; i++)
-        filled += *(const char *)text->lines->pdata[i] != '\0';
-    return filled >= FEWEST_LINES_OF_PROOF && rk_hashes_are_equal(*first, *measured) &&
+    return rk_source_text_can_be_proven(text) && rk_hashes_are_equal(*first, *measured) &&
            rk_hashes_are_equal(*measured, rk_source_text_hashes(text));
 }
 
@@ -196,6 +194,32 @@ static void consider(RkSourceLibrary *library, RkFoundSource *found, const Folde
     g_clear_pointer(&loser, rk_source_text_free);
 }
 
+void rk_source_library_use_store(RkSourceLibrary *library, RkSourceStore *store)
+{
+    library->store = store;
+}
+
+static void ask_store(RkSourceLibrary *library, RkString file)
+{
+    const File *entry = &library->files[file];
+    RkFoundSource *found = entry->found;
+    RkSourceStore *store = library->store;
+    const char *path = rk_profile_string(library->profile, file);
+    g_autofree char *plain = g_canonicalize_filename(path, "/");
+    found->name = store->root ? g_strdup(rk_path_below(store->root, plain)) : NULL;
+    /* Code without hashes may have been built from any text, and a runtime's is in no store. */
+    if (entry->frame &&
+        (!found->measured.count ||
+         (!found->name && rk_is_runtime_frame(library->runtime, library->profile, entry->frame))))
+        return;
+    found->text = store->read(store, path, found->measured);
+    if (found->text) {
+        found->state = RK_SOURCE_AS_MEASURED;
+        g_free(found->name);
+        found->name = g_strdup(found->text->path);
+    }
+}
+
 const RkFoundSource *rk_source_library_find(RkSourceLibrary *library, RkString file)
 {
     File *entry = &library->files[file];
@@ -204,6 +228,8 @@ const RkFoundSource *rk_source_library_find(RkSourceLibrary *library, RkString f
     RkFoundSource *found = entry->found = g_new0(RkFoundSource, 1);
     found->measured = library->hashes[file];
     found->state = entry->was_newer ? RK_SOURCE_NEWER : RK_SOURCE_MISSING;
+    if (file && library->store)
+        ask_store(library, file);
     if (!entry->frame)
         return found;
     for (guint i = 0; i < library->folders->len && found->state != RK_SOURCE_AS_MEASURED; i++) {

@@ -5,7 +5,7 @@
  * hashes prove that the profile's maker had its text. */
 #pragma once
 
-#include "profile/source.h"
+#include "profile/source_store.h"
 
 typedef struct RkSourceLibrary RkSourceLibrary;
 
@@ -21,6 +21,7 @@ typedef struct {
     RkSourceState state;
     RkSourceText *text; /* NULL if it is missing or newer. */
     RkHashes measured;
+    char *name; /* Its path from the repository's root, or NULL if that is not known. */
 } RkFoundSource;
 
 /** `folders` holds names, and may be NULL. `profile` must outlive the result. */
@@ -28,6 +29,9 @@ RkSourceLibrary *rk_source_library_new(const RkProfile *profile, const GPtrArray
                                        GError **error);
 void rk_source_library_free(RkSourceLibrary *library);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkSourceLibrary, rk_source_library_free)
+
+/** Makes `store` the first place to look in. It may be NULL, and must outlive the library. */
+void rk_source_library_use_store(RkSourceLibrary *library, RkSourceStore *store);
 
 /** The result lasts as the library does. */
 const RkFoundSource *rk_source_library_find(RkSourceLibrary *library, RkString file);

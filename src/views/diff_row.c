@@ -54,11 +54,22 @@ const char *rk_diff_row_mark(const RkDiff *diff, const RkDiffRow *row)
     return row->is_edited ? "edited" : "";
 }
 
-static char *label_place(const RkDiff *diff, const RkDiffRow *row)
+char *rk_diff_row_place(const RkDiff *diff, RkSourceLibrary *const libraries[2],
+                        const RkDiffRow *row)
 {
-    RkRowNames names = rk_diff_row_names(diff, row);
-    char *place = rk_label_source(names.profile, names.subject->file, names.subject->line);
-    return place ? place : g_strdup(names.function);
+    RkSideId side = rk_diff_row_side(row);
+    const RkSubject *subject = &row->subjects[side];
+    const char *name = rk_source_library_find(libraries[side], subject->file)->name;
+    if (!name)
+        return rk_label_source(rk_diff_profile(diff, side), subject->file, subject->line);
+    return subject->line ? g_strdup_printf("%s:%u", name, subject->line) : g_strdup(name);
+}
+
+static char *label_place(const RkDiff *diff, RkSourceLibrary *const libraries[2],
+                         const RkDiffRow *row)
+{
+    char *place = rk_diff_row_place(diff, libraries, row);
+    return place ? place : g_strdup(rk_diff_row_names(diff, row).function);
 }
 
 bool rk_quote_edit(const RkPage *page, const RkDiff *diff, RkSourceLibrary *const libraries[2],
@@ -71,8 +82,8 @@ bool rk_quote_edit(const RkPage *page, const RkDiff *diff, RkSourceLibrary *cons
                            rk_diff_row_source(diff, libraries, edit, RK_NEW)};
     if (!texts[RK_OLD] && !texts[RK_NEW])
         return false;
-    g_autofree char *place = label_place(diff, edit);
-    g_autofree char *callee = label_place(diff, row);
+    g_autofree char *place = label_place(diff, libraries, edit);
+    g_autofree char *callee = label_place(diff, libraries, row);
     g_autofree char *title =
         g_strconcat(place, edit == row ? NULL : ", which leads to ", callee, NULL);
     rk_page_gap(page);
@@ -87,11 +98,18 @@ bool rk_quote_edit(const RkPage *page, const RkDiff *diff, RkSourceLibrary *cons
     return true;
 }
 
-static json_t *json_call(const RkDiff *diff, const RkDiffRow *call)
+static json_t *json_call(const RkDiff *diff, RkSourceLibrary *const libraries[2],
+                         const RkDiffRow *call)
 {
     RkRowNames names = rk_diff_row_names(diff, call);
-    return rk_json_place(names.profile, names.function, names.subject->module, names.subject->file,
-                         call->subjects[RK_NEW].line);
+    json_t *object = rk_json_place(names.profile, names.function, names.subject->module,
+                                   names.subject->file, call->subjects[RK_NEW].line);
+    json_object_update_new(
+        object,
+        json_pack("{so so so}", "old_line", rk_json_id(call->subjects[RK_OLD].line), "source",
+                  rk_json_text(rk_diff_row_source(diff, libraries, call, RK_NEW)), "old_source",
+                  rk_json_text(rk_diff_row_source(diff, libraries, call, RK_OLD))));
+    return object;
 }
 
 json_t *rk_json_diff_row(const RkDiff *diff, RkSourceLibrary *const libraries[2],
@@ -114,7 +132,8 @@ json_t *rk_json_diff_row(const RkDiff *diff, RkSourceLibrary *const libraries[2]
                           "old", rk_json_diff_values(diff, row->values[RK_OLD]), "new",
                           rk_json_diff_values(diff, row->values[RK_NEW])));
     json_object_set_new(object, "edited_call",
-                        row->edited_call ? json_call(diff, row->edited_call) : json_null());
+                        row->edited_call ? json_call(diff, libraries, row->edited_call)
+                                         : json_null());
     if (diff->is_by_process)
         json_object_update_new(
             object,

@@ -29,6 +29,10 @@ const char *rk_diff_row_source(const RkDiff *diff, RkSourceLibrary *const librar
 /** "edited", "removed", "old" or "". */
 const char *rk_diff_row_mark(const RkDiff *diff, const RkDiffRow *row);
 
+/** FILE:LINE, from the repository's root where that is known; NULL for a row without a file. */
+char *rk_diff_row_place(const RkDiff *diff, RkSourceLibrary *const libraries[2],
+                        const RkDiffRow *row);
+
 /** Prints the row's edit as it was and as it is. Returns false if there is nothing to show. */
 bool rk_quote_edit(const RkPage *page, const RkDiff *diff, RkSourceLibrary *const libraries[2],
                    const RkDiffRow *row);

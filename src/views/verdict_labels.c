@@ -84,7 +84,7 @@ char *rk_label_blame(const RkFinding *finding, const RkDiffRow *row)
     const RkDiff *diff = finding->evidence->diff;
     RkRowNames names = rk_diff_row_names(diff, row);
     if (diff->by == RK_BY_LINE && names.subject->file && names.subject->line)
-        return rk_label_source(names.profile, names.subject->file, names.subject->line);
+        return rk_diff_row_place(diff, finding->evidence->libraries, row);
     g_autofree char *name =
         rk_without_parameters(names.function ? names.function : RK_NAME_UNATTRIBUTED);
     return rk_shorten_function(name, NAME_WIDTH, "...");

@@ -3,6 +3,7 @@
 #include "analysis/gate/results.h"
 #include "analysis/gate/tables.h"
 #include "bench/results/result_file.h"
+#include "bench/results/result_sources.h"
 #include "bench/results/results_folder.h"
 #include "formats/formats.h"
 #include "formats/tcwg.h"
@@ -149,6 +150,8 @@ static void add_benchmark(RkGate *gate, const Side *sides, const RkGateInput *in
 {
     g_autoptr(RkResult) old = load_result(sides, input, RK_OLD, name);
     g_autoptr(RkResult) new = load_result(sides, input, RK_NEW, name);
+    if (old && new)
+        rk_attach_source_stores((RkResult *[]){old, new}, input, gate->options.folders);
     rk_gate_add_results(gate, name, (RkResult *[]){old, new});
 }
 

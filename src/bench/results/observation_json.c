@@ -87,22 +87,49 @@ void rk_observation_from_json(RkObservation *observation, const json_t *object)
     }
 }
 
+static json_t *json_changed_files(const GArray *files)
+{
+    json_t *object = json_object();
+    for (guint i = 0; files && i < files->len; i++) {
+        const RkChangedFile *file = &g_array_index(files, RkChangedFile, i);
+        g_autofree char *name = rk_escape_utf8(file->name);
+        json_object_set_new(object, name, json_digest(file->digest));
+    }
+    return object;
+}
+
+static void add_changed_files(RkOrigin *origin, json_t *object)
+{
+    const char *key;
+    json_t *digest;
+    json_object_foreach(object, key, digest)
+    {
+        g_autofree char *name = rk_unescape(key, rk_escape_utf8);
+        rk_origin_add_changed_file(origin, name, digest_of(digest));
+    }
+}
+
 json_t *rk_origin_to_json(const RkOrigin *origin)
 {
-    return json_pack("{so* so* so* so* so* so* sb}", "commit", rk_result_json_text(origin->commit),
-                     "sources", rk_result_json_text(origin->sources), "reason",
-                     rk_result_json_text(origin->reason), "date", rk_result_json_text(origin->date),
-                     "build", rk_result_json_text(origin->build), "compiler",
-                     rk_result_json_text(origin->compiler), "shard", origin->is_shard);
+    return json_pack(
+        "{so* so* so* so* so* so* sb so* so}", "commit", rk_result_json_text(origin->commit),
+        "sources", rk_result_json_text(origin->sources), "reason",
+        rk_result_json_text(origin->reason), "date", rk_result_json_text(origin->date), "build",
+        rk_result_json_text(origin->build), "compiler", rk_result_json_text(origin->compiler),
+        "shard", origin->is_shard, "root", rk_result_json_text(origin->root), "changed_files",
+        json_changed_files(origin->changed_files));
 }
 
 RkOrigin rk_origin_from_json(const json_t *object)
 {
-    return (RkOrigin){.commit = rk_result_text_of(json_object_get(object, "commit")),
-                      .sources = rk_result_text_of(json_object_get(object, "sources")),
-                      .reason = rk_result_text_of(json_object_get(object, "reason")),
-                      .date = rk_result_text_of(json_object_get(object, "date")),
-                      .build = rk_result_text_of(json_object_get(object, "build")),
-                      .compiler = rk_result_text_of(json_object_get(object, "compiler")),
-                      .is_shard = json_is_true(json_object_get(object, "shard"))};
+    RkOrigin origin = {.root = rk_result_text_of(json_object_get(object, "root")),
+                       .commit = rk_result_text_of(json_object_get(object, "commit")),
+                       .sources = rk_result_text_of(json_object_get(object, "sources")),
+                       .reason = rk_result_text_of(json_object_get(object, "reason")),
+                       .date = rk_result_text_of(json_object_get(object, "date")),
+                       .build = rk_result_text_of(json_object_get(object, "build")),
+                       .compiler = rk_result_text_of(json_object_get(object, "compiler")),
+                       .is_shard = json_is_true(json_object_get(object, "shard"))};
+    add_changed_files(&origin, json_object_get(object, "changed_files"));
+    return origin;
 }

@@ -1,5 +1,6 @@
 /* `reckon bench`: one side, in the user's own folder. */
 #include "base/units.h"
+#include "bench/results/changed_files.h"
 #include "bench/run/benchmarks.h"
 #include "bench/workspace/build.h"
 #include "bench/workspace/git.h"
@@ -17,6 +18,7 @@ static void describe_origin(RkOrigin *origin, const RkRepository *repository,
                             const RkFolder *results)
 {
     origin->commit = rk_git_commit_id(&(RkGit){repository->root}, "HEAD");
+    rk_origin_note_edits(origin);
     if (origin->commit)
         origin->sources =
             g_strdup_printf("%016" G_GINT64_MODIFIER "x",
@@ -37,6 +39,7 @@ bool rk_bench(const RkRunPlan *plan, const char *folder, GError **error)
     side->staging = rk_staging_new(folder, run.owner, run.names, error);
     if (!side->staging)
         return false;
+    side->origin.root = g_strdup(root);
     if (root == repository.root)
         describe_origin(&side->origin, &repository, side->staging->results);
     side->origin.build = g_strdup(plan->suite->build);

@@ -1,6 +1,7 @@
 /* `reckon check`: two sides, each in a checkout. */
 #include "base/fd.h"
 #include "base/units.h"
+#include "bench/results/changed_files.h"
 #include "bench/results/comparison.h"
 #include "bench/run/benchmarks.h"
 #include "bench/workspace/build.h"
@@ -63,6 +64,11 @@ static bool check_out(RkSuiteRun *run, const RkRepository *repository, const RkC
     }
     run->changes = rk_checkout_changes(run->sides[RK_OLD].workspace->checkout,
                                        run->sides[RK_NEW].workspace->checkout);
+    for (RkSide *side = run->sides; side <= &run->sides[RK_NEW]; side++) {
+        const RkMirror *mirror = &side->workspace->mirror;
+        side->origin.root = g_strdup(repository->root);
+        rk_origin_note_changes(&side->origin, run->changes, mirror->prefix, mirror->tree);
+    }
     return true;
 }
 

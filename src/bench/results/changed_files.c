@@ -1,0 +1,44 @@
+#include "bench/results/changed_files.h"
+
+#include "base/paths.h"
+#include "bench/workspace/git.h"
+#include "profile/source.h"
+
+bool rk_is_build_input(const char *name)
+{
+    static const char pattern[] =
+        "\\.([ch](c|h|pp|xx|\\+\\+)?|[it]pp|tcc|in[cl]?|def|s|asm|cuh?|mm?|rs|go|zig|d|swift|"
+        "f(9[05]|0[38])?|ad[bs]|[ly]|mk|cmake|a[cm])$|"
+        "(^|/)((gnu)?makefile|cmakelists\\.txt|meson\\.build|cargo\\.toml|go\\.mod|build\\.sh)$";
+    static GRegex *regex;
+    if (g_once_init_enter(&regex))
+        g_once_init_leave(&regex, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+    return g_regex_match(regex, name, 0, NULL);
+}
+
+static void note_file(RkOrigin *origin, const char *tree, const char *name)
+{
+    if (!name || !rk_is_build_input(name))
+        return;
+    g_autofree char *path = g_build_filename(tree, name, NULL);
+    g_autoptr(RkSourceText) text = rk_source_text_read(path);
+    rk_origin_add_changed_file(origin, name,
+                               text ? rk_hashes_digest(rk_source_text_hashes(text)) : 0);
+}
+
+void rk_origin_note_changes(RkOrigin *origin, GHashTable *changes, const char *mirror_prefix,
+                            const char *tree)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, changes);
+    for (void *name; g_hash_table_iter_next(&iterator, &name, NULL);)
+        note_file(origin, tree, rk_path_below(mirror_prefix, name));
+}
+
+void rk_origin_note_edits(RkOrigin *origin)
+{
+    g_auto(GStrv) names = rk_git_entries(
+        &(RkGit){origin->root}, RK_WORDS("diff-index", "--name-only", "-z", "HEAD", "--"), NULL);
+    for (char **name = names; name && *name; name++)
+        note_file(origin, origin->root, *name);
+}

@@ -1,0 +1,10 @@
+/* Finding the source text of saved results, which hold none: in a working tree, in a check's kept
+ * copy, or in git. */
+#pragma once
+
+#include "bench/results/comparison.h"
+
+/** Gives each of the two results its `source_store`. `folders` are those that the user has named,
+ * or NULL. Nothing is read until a line is asked for. */
+void rk_attach_source_stores(RkResult *const results[2], const RkGateInput *input,
+                             const GPtrArray *folders);
