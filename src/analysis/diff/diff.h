@@ -34,7 +34,7 @@ typedef struct RkDiffRow {
     bool is_edited;
     bool is_noise; /* Sampling alone could have made this change. */
     /* For a line that is not edited, the edited one through which most of its change was called, or
-     * NULL. That has no values. */
+     * NULL. That has no values. A verdict also puts other edits that lead to the line here. */
     const struct RkDiffRow *edited_call;
 } RkDiffRow;
 

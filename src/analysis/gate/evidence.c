@@ -1,18 +1,25 @@
 #include "analysis/gate/evidence.h"
 
+#include "analysis/gate/leading_edit.h"
 #include "analysis/gate/start_up.h"
 #include "analysis/gate/statistics.h"
+#include "base/sorted.h"
 #include "profile/merge.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
-    MOST_LINES = 5
+    MOST_LINES = 8, /* In each direction. */
+    /* In a larger change, only the costly lines' own files are searched for edits. */
+    MOST_CHANGED_FILES = 100,
 };
 
 /* A compiler moves a little cost about after any edit, which should not share the blame. */
-static const double least_share_of_first = 0.2;
-static const double enough_share_of_change = 0.9;
+static const double least_share_of_line = 0.1;
+static const double tolerated_remainder = 0.1;
+/* An edited line is named before another that has changed up to this many times as much. */
+static const double weight_of_edited_line = 3;
 
 static bool is_sampled(const RkProfile *profile)
 {
@@ -61,11 +68,41 @@ static const RkProfile *choose_profile(RkEvidence *evidence, RkSideId side, RkMe
     return evidence->averages[side] ? evidence->averages[side] : run->profile;
 }
 
+/* NULL if they are not known, or too many. */
+static const GPtrArray *changed_files(const RkEvidence *evidence)
+{
+    RkSourceStore *store = evidence->results[RK_NEW]->source_store;
+    const GPtrArray *names = store ? store->changes(store) : NULL;
+    return names && names->len <= MOST_CHANGED_FILES ? names : NULL;
+}
+
+static RkString add_path(const RkEvidence *evidence, RkSideId side, const RkProfile *profile,
+                         const char *name)
+{
+    g_autofree char *path = g_build_filename(evidence->results[side]->origin.root, name, NULL);
+    return rk_profile_add_string((RkProfile *)profile, path);
+}
+
+static bool open_library(RkEvidence *evidence, RkSideId side, const RkProfile *profile,
+                         const GPtrArray *folders)
+{
+    /* A row can name only a file that the profile has a string for, and a library knows only the
+     * strings from before it was made. */
+    const GPtrArray *names = changed_files(evidence);
+    for (guint i = 0; names && i < names->len; i++)
+        add_path(evidence, side, profile, names->pdata[i]);
+    if (!(evidence->libraries[side] = rk_source_library_new(profile, folders, NULL)))
+        return false;
+    rk_source_library_use_store(evidence->libraries[side], evidence->results[side]->source_store);
+    return true;
+}
+
 RkEvidence *rk_evidence_new(RkResult *const results[2], RkMeasure measure, const char *metric,
                             const GPtrArray *folders)
 {
     g_autoptr(RkEvidence) evidence = g_rc_box_new0(RkEvidence);
     const RkProfile *profiles[2];
+    evidence->edit_rows = g_ptr_array_new_with_free_func(g_free);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
         evidence->results[side] = rk_result_ref(results[side]);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
@@ -74,7 +111,7 @@ RkEvidence *rk_evidence_new(RkResult *const results[2], RkMeasure measure, const
         if (results[side]->source_folder)
             g_ptr_array_insert(own, 0, results[side]->source_folder);
         if (!(profiles[side] = choose_profile(evidence, side, measure, metric)) ||
-            !(evidence->libraries[side] = rk_source_library_new(profiles[side], own, NULL)))
+            !open_library(evidence, side, profiles[side], own))
             return NULL;
     }
     RkDiffOptions options = {
@@ -94,6 +131,8 @@ static void evidence_clear(void *data)
 {
     RkEvidence *evidence = data;
     g_clear_pointer(&evidence->diff, rk_diff_free);
+    g_clear_pointer(&evidence->edits, rk_edits_free);
+    g_ptr_array_unref(evidence->edit_rows);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
         g_clear_pointer(&evidence->libraries[side], rk_source_library_free);
         g_clear_pointer(&evidence->averages[side], rk_profile_free);
@@ -141,11 +180,73 @@ char *rk_part_name(const RkDiff *diff, const RkDiffRow *row)
                   : g_strdup(RK_NAME_UNATTRIBUTED);
 }
 
-GPtrArray *rk_evidence_blame(RkEvidence *evidence, int direction, const char *part)
+/* The profile's own spelling for a file that has code. */
+static RkString path_of(const RkEvidence *evidence, RkSideId side, const char *name)
 {
-    const RkDiff *diff = evidence->diff;
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-    double whole_change = 0;
+    const RkProfile *profile = rk_diff_profile(evidence->diff, side);
+    for (guint i = 0; i < profile->sources->len; i++) {
+        RkString path = g_array_index(profile->sources, RkSource, i).path;
+        if (g_str_has_suffix(rk_profile_string(profile, path), basename(name)) &&
+            g_strcmp0(rk_source_library_find(evidence->libraries[side], path)->name, name) == 0)
+            return path;
+    }
+    return add_path(evidence, side, profile, name);
+}
+
+static RkEdits *list_edits(const RkEvidence *evidence)
+{
+    const RkOrigin *old = &evidence->results[RK_OLD]->origin;
+    const RkOrigin *new = &evidence->results[RK_NEW]->origin;
+    const GPtrArray *names = changed_files(evidence);
+    RkEdits *edits = rk_edits_new();
+    edits->is_complete = names && g_strcmp0(old->build, new->build) == 0 &&
+                         g_strcmp0(old->compiler, new->compiler) == 0;
+    for (guint i = 0; names && i < names->len; i++) {
+        RkString paths[] = {path_of(evidence, RK_OLD, names->pdata[i]),
+                            path_of(evidence, RK_NEW, names->pdata[i])};
+        edits->is_complete &= rk_edits_add_file(edits, evidence->libraries, paths) != NULL;
+    }
+    return edits;
+}
+
+static void attach_leading_edit(RkEvidence *evidence, RkDiffRow *row)
+{
+    if (evidence->diff->by != RK_BY_LINE || rk_diff_row_edit(row))
+        return;
+    if (!evidence->edits)
+        evidence->edits = list_edits(evidence);
+    const RkSubject *old = &row->subjects[RK_OLD];
+    const RkSubject *new = &row->subjects[RK_NEW];
+    const RkEditedFile *file =
+        rk_edits_add_file(evidence->edits, evidence->libraries, (RkString[]){old->file, new->file});
+    const RkEdit *edit =
+        rk_find_leading_edit(evidence->edits, file, (uint32_t[]){old->line, new->line});
+    if (!edit)
+        return;
+    RkDiffRow *edit_row = g_new0(RkDiffRow, 1);
+    edit_row->is_edited = true;
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
+        edit_row->subjects[side] =
+            (RkSubject){.file = edit->file->paths[side], .line = edit->lines[side]};
+    g_ptr_array_add(evidence->edit_rows, edit_row);
+    row->edited_call = edit_row;
+}
+
+static double size_of(const RkDiff *diff, const RkDiffRow *row)
+{
+    return fabs((double)rk_diff_change(diff, row));
+}
+
+/* The rows that changed in the direction in question and against it, the largest first. */
+typedef struct {
+    GPtrArray *along;
+    GPtrArray *against;
+    double whole_change;
+} Candidates;
+
+static void list_candidates(Candidates *candidates, const RkDiff *diff, int direction,
+                            const char *part)
+{
     double start_up =
         fabs(rk_start_up_bound(rk_diff_profile(diff, RK_OLD), rk_diff_profile(diff, RK_NEW),
                                rk_diff_metric(diff, diff->metric)->name));
@@ -153,24 +254,64 @@ GPtrArray *rk_evidence_blame(RkEvidence *evidence, int direction, const char *pa
         const RkDiffRow *row = rk_diff_row(diff, i);
         g_autofree char *name = part ? rk_part_name(diff, row) : NULL;
         if (g_strcmp0(name, part) != 0 ||
-            (fabs((double)rk_diff_change(diff, row)) <= start_up && rk_is_start_up(diff, row)))
+            (size_of(diff, row) <= start_up && rk_is_start_up(diff, row)))
             continue;
         double change = direction * (double)rk_diff_change(diff, row);
-        whole_change += change;
-        if (change > 0 && !row->is_noise)
-            g_ptr_array_add(candidates, (void *)row);
+        candidates->whole_change += change;
+        /* The verdict has found a change, so the largest row is the best lead even if few samples
+         * back it. */
+        if (change > 0 && (!row->is_noise || !candidates->along->len))
+            g_ptr_array_add(candidates->along, (void *)row);
+        else if (change < 0 && !row->is_noise)
+            g_ptr_array_add(candidates->against, (void *)row);
     }
-    GPtrArray *lines = g_ptr_array_new();
-    double explained = 0;
-    for (guint i = 0; i < MIN(candidates->len, MOST_LINES); i++) {
-        const RkDiffRow *row = candidates->pdata[i];
-        double size = fabs((double)rk_diff_change(diff, row));
-        if (i &&
-            (explained >= enough_share_of_change * whole_change ||
-             size < least_share_of_first * fabs((double)rk_diff_change(diff, lines->pdata[0]))))
+}
+
+/* Keeps the first few in each direction, which add up to about the whole change. */
+static void keep_main_rows(const Candidates *candidates, const RkDiff *diff)
+{
+    GPtrArray *lists[] = {candidates->along, candidates->against};
+    guint counts[] = {MIN(lists[0]->len, 1), 0};
+    double first = counts[0] ? size_of(diff, lists[0]->pdata[0]) : 0;
+    double whole = candidates->whole_change > 0 ? candidates->whole_change : first;
+    double remainder = whole - first;
+    while (counts[0] && fabs(remainder) > tolerated_remainder * whole) {
+        size_t way = remainder < 0;
+        if (counts[way] >= MIN(lists[way]->len, MOST_LINES))
             break;
-        explained += size;
-        g_ptr_array_add(lines, (void *)row);
+        double size = size_of(diff, lists[way]->pdata[counts[way]]);
+        if (size < least_share_of_line * MIN(first, whole))
+            break;
+        remainder += way ? size : -size;
+        counts[way]++;
+    }
+    for (size_t way = 0; way < G_N_ELEMENTS(lists); way++)
+        g_ptr_array_set_size(lists[way], (int)counts[way]);
+}
+
+static double guilt_of(const RkDiff *diff, const RkDiffRow *row)
+{
+    return size_of(diff, row) * (row->is_edited ? weight_of_edited_line : 1);
+}
+
+static int compare_guilt(const void *a, const void *b, void *diff)
+{
+    return RK_COMPARE(guilt_of(diff, *(RkDiffRow *const *)b),
+                      guilt_of(diff, *(RkDiffRow *const *)a));
+}
+
+GPtrArray *rk_evidence_blame(RkEvidence *evidence, int direction, const char *part)
+{
+    Candidates candidates = {g_ptr_array_new(), g_ptr_array_new()};
+    list_candidates(&candidates, evidence->diff, direction, part);
+    keep_main_rows(&candidates, evidence->diff);
+    GPtrArray *lines = candidates.along;
+    g_ptr_array_sort_with_data(lines, compare_guilt, evidence->diff);
+    for (guint i = 0; i < lines->len; i++)
+        attach_leading_edit(evidence, lines->pdata[i]);
+    g_ptr_array_extend_and_steal(lines, candidates.against);
+    for (guint i = 0; i < lines->len; i++) {
+        const RkDiffRow *row = lines->pdata[i];
         for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
             rk_source_library_find(evidence->libraries[side], row->subjects[side].file);
             if (row->edited_call)

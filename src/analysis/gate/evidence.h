@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/diff/diff.h"
+#include "analysis/gate/edits.h"
 #include "profile/result.h"
 
 typedef struct {
@@ -11,6 +12,8 @@ typedef struct {
     const char *paths[2]; /* Files that `reckon diff` can show it from. */
     RkResult *results[2];
     RkProfile *averages[2]; /* Of sampled runs. */
+    RkEdits *edits;         /* NULL until it is needed. */
+    GPtrArray *edit_rows;   /* The RkDiffRow of each leading edit. */
 } RkEvidence;
 
 /** NULL if the results have no profiles for it. `folders` may be NULL. */
@@ -21,8 +24,10 @@ void rk_evidence_unref(RkEvidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkEvidence, rk_evidence_unref)
 
 /** The few rows that make up most of a change in `direction`, 1 or -1, among those whose
- * rk_part_name() is `part`, or among all for NULL. Their source text is read now, so the checkouts
- * may go afterwards. */
+ * rk_part_name() is `part`, or among all for NULL. Those that changed in `direction` come first,
+ * and then the large ones that changed the other way, so that all add up to about the change. The
+ * former get the edit that leads to them as their `edited_call`. Their source text is read now, so
+ * the checkouts may go afterwards. */
 GPtrArray *rk_evidence_blame(RkEvidence *evidence, int direction, const char *part);
 
 /** What a row of a diff is part of: its process if the diff is by process, and else its function.
