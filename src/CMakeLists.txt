@@ -60,7 +60,8 @@ if(RECKON_RECORDERS)
                               COMPILE_DEFINITIONS RK_TRANSLATOR="${translator}")
 else()
   add_layer(record FILES record/proc.c record/find_process.c record/count/geometry.c
-                         record/end_processes.c record/machine.c record/trace/*.c record/unavailable/*.c
+                         record/end_processes.c record/machine.c record/stopwatch.c
+                         record/trace/*.c record/unavailable/*.c
             USES rk_profile)
 endif()
 add_layer(bench FILES bench/*.c bench/*/*.c

@@ -6,14 +6,18 @@
 #include "bench/interrupts.h"
 #include "profile/observation.h"
 #include "record/end_processes.h"
+#include "record/machine.h"
 #include "record/proc.h"
+#include "record/stopwatch.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -25,19 +29,29 @@ enum {
     CANNOT_START = 127,
     /* After so many stops of a traced job, its output and its deadline get a turn. */
     STEPS_AT_ONCE = 256,
+    /* Looking at the tasks of a timed job takes at most one part in this many of a processor. */
+    LOOKING_SHARE = 30,
 };
 
 typedef struct {
     const RkJob *job;
-    pid_t pid;
+    RkOutcome *outcome;
+    pid_t pid; /* 0 if it was not started. */
+    int reader;
+    int go; /* It waits for this, so that all start together. */
     RkTracer *tracer;
+    RkStopwatch *stopwatch;
     GString *output;
+    int64_t start_ns;
+    int64_t next_look_ns;
+    bool is_over;
 } Running;
 
 void rk_outcome_clear(RkOutcome *outcome)
 {
     g_clear_pointer(&outcome->failure, g_free);
     g_clear_pointer(&outcome->output, g_free);
+    g_clear_pointer(&outcome->processes, g_hash_table_unref);
 }
 
 /* Returns whether it has any process. A session, because timeout(1) and shells make new groups. */
@@ -53,24 +67,20 @@ static bool signal_session(void *data, int number)
     return has_any;
 }
 
-/* Returns the wait status. The leader is reaped last, so that the id is still its own. */
-static int end_session(Running *running)
+/* Orphans come to this process while it is their reaper, and it has no other children then. */
+static bool signal_orphans(G_GNUC_UNUSED void *data, int number)
 {
-    g_clear_pointer(&running->tracer, rk_tracer_free);
-    rk_end_processes(signal_session, running);
-    kill(-running->pid, SIGKILL);
-    kill(running->pid, SIGKILL);
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(running->pid, &status, 0));
-    return status;
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
+    return rk_signal_descendants(&(pid_t){getpid()}, number);
 }
 
 /* Returns what read() does. */
-static ssize_t take_output(const Running *running, int fd)
+static ssize_t take_output(const Running *running)
 {
     GString *output = running->output;
     char bytes[1 << 16];
-    ssize_t size = read(fd, bytes, sizeof bytes);
+    ssize_t size = read(running->reader, bytes, sizeof bytes);
     if (size <= 0)
         return size;
     if (running->job->digester)
@@ -111,31 +121,64 @@ static bool follow_stops(const Running *running)
 }
 
 enum {
-    POLL_OUTPUT,
     POLL_CHILD,
     POLL_INTERRUPT,
-    POLL_COUNT,
+    POLL_OUTPUTS,
 };
 
-/* Returns whether it has ended by itself. */
-static bool await_end(const Running *running, int64_t deadline_ns, struct pollfd *fds)
+static int64_t deadline_of(const Running *running)
+{
+    return running->start_ns + (int64_t)(running->job->time_limit_s * RK_NS_PER_S);
+}
+
+/* Returns when it next needs attention. */
+static int64_t attend(Running *running, bool may_have_ended)
+{
+    int64_t now_ns = rk_now_ns();
+    bool is_ended = may_have_ended && has_ended(running);
+    if (is_ended || now_ns >= deadline_of(running)) {
+        running->is_over = true;
+        running->outcome->is_overdue = !is_ended;
+        running->outcome->wall_ns = now_ns - running->start_ns;
+        rk_stopwatch_look(running->stopwatch);
+        return INT64_MAX;
+    }
+    if (!running->job->look_ns)
+        return deadline_of(running);
+    if (now_ns >= running->next_look_ns) {
+        int64_t before_ns = rk_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        rk_stopwatch_look(running->stopwatch);
+        int64_t cost_ns = rk_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+        running->next_look_ns = rk_now_ns() + MAX(running->job->look_ns, LOOKING_SHARE * cost_ns);
+    }
+    return MIN(running->next_look_ns, deadline_of(running));
+}
+
+static void await_ends(Running *all, size_t count, struct pollfd *fds)
 {
     bool is_busy = false;
-    for (int64_t left_ns;
-         (left_ns = deadline_ns - rk_now_ns()) > 0 && !fds[POLL_INTERRUPT].revents;) {
-        struct timespec left = rk_ns_timespec(is_busy ? 0 : left_ns);
-        struct signalfd_siginfo info;
-        if (ppoll(fds, POLL_COUNT, &left, NULL) < 0)
+    bool has_news = false;
+    while (!fds[POLL_INTERRUPT].revents) {
+        int64_t next_ns = INT64_MAX;
+        for (size_t i = 0; i < count; i++)
+            if (!all[i].is_over) {
+                int64_t own_ns = attend(&all[i], has_news);
+                next_ns = MIN(next_ns, own_ns);
+            }
+        if (next_ns == INT64_MAX)
+            return;
+        int64_t left_ns = is_busy ? 0 : next_ns - rk_now_ns();
+        struct timespec left = rk_ns_timespec(MAX(left_ns, 0));
+        if (ppoll(fds, POLL_OUTPUTS + count, &left, NULL) < 0)
             continue;
-        if (is_busy || (fds[POLL_CHILD].revents && read(fds[POLL_CHILD].fd, &info, sizeof info))) {
-            is_busy = follow_stops(running);
-            if (has_ended(running))
-                return true;
-        }
-        if (fds[POLL_OUTPUT].revents && take_output(running, fds[POLL_OUTPUT].fd) == 0)
-            fds[POLL_OUTPUT].fd = -1;
+        struct signalfd_siginfo info;
+        has_news =
+            is_busy || (fds[POLL_CHILD].revents && read(fds[POLL_CHILD].fd, &info, sizeof info));
+        is_busy = has_news && follow_stops(all);
+        for (size_t i = 0; i < count; i++)
+            if (fds[POLL_OUTPUTS + i].revents && take_output(&all[i]) == 0)
+                fds[POLL_OUTPUTS + i].fd = -1;
     }
-    return has_ended(running);
 }
 
 static _Noreturn void give_up(const char *what, const char *name)
@@ -150,6 +193,12 @@ static _Noreturn void become(const RkJob *job, int input, int output, int start)
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     rk_interrupts_release();
+    if (job->processor) {
+        cpu_set_t only;
+        CPU_ZERO(&only);
+        CPU_SET(job->processor - 1, &only);
+        sched_setaffinity(0, sizeof only, &only);
+    }
     eventfd_t unused;
     eventfd_read(start, &unused);
     dup2(input, STDIN_FILENO);
@@ -168,27 +217,37 @@ static _Noreturn void become(const RkJob *job, int input, int output, int start)
     _exit(CANNOT_START);
 }
 
-static bool start(Running *running, int input, int output, GError **error)
+static bool start(Running *running, GError **error)
 {
     const RkJob *job = running->job;
-    rk_autofd int go = eventfd(0, EFD_CLOEXEC);
-    running->pid = go < 0 ? -1 : fork();
-    if (running->pid < 0)
-        return rk_fail(error, RK_ERROR_SYSTEM, "cannot start a process: %s", g_strerror(errno));
-    if (!running->pid)
-        become(job, input, output, go);
-    g_autoptr(GError) cause = NULL;
-    if (job->observer.on_event &&
-        !(running->tracer = rk_tracer_new(running->pid, job->observer, &cause))) {
-        end_session(running);
-        return rk_fail(
-            error, RK_ERROR_SYSTEM,
-            "%s, so reckon cannot see what a build or a benchmark runs, reads and "
-            "writes; allow it, as docker run --cap-add SYS_PTRACE does. " WITHOUT_TRACING,
-            cause->message);
+    const char *input_path = job->input ? job->input : "/dev/null";
+    rk_autofd int input = rk_above_standard(open(input_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (input < 0 || fcntl(input, F_SETFL, 0) != 0) {
+        running->outcome->failure =
+            g_strdup_printf("could not read its input %s: %s", input_path, g_strerror(errno));
+        return true;
     }
-    eventfd_write(go, 1);
-    return true;
+    int ends[2] = {-1, -1};
+    running->go = pipe2(ends, O_CLOEXEC) == 0 ? eventfd(0, EFD_CLOEXEC) : -1;
+    running->reader = ends[0];
+    rk_autofd int writer = rk_above_standard(ends[1]);
+    pid_t pid = running->go < 0 ? -1 : fork();
+    if (pid < 0)
+        return rk_fail(error, RK_ERROR_SYSTEM, "cannot start a process: %s", g_strerror(errno));
+    if (!pid)
+        become(job, input, writer, running->go);
+    fcntl(running->reader, F_SETFL, O_NONBLOCK);
+    running->pid = pid;
+    running->stopwatch = rk_stopwatch_new(pid);
+    running->output = g_string_new(NULL);
+    g_autoptr(GError) cause = NULL;
+    if (job->observer.on_event)
+        running->tracer = rk_tracer_new(pid, job->observer, &cause);
+    return !cause ||
+           rk_fail(error, RK_ERROR_SYSTEM,
+                   "%s, so reckon cannot see what a build or a benchmark runs, reads and writes; "
+                   "allow it, as docker run --cap-add SYS_PTRACE does. " WITHOUT_TRACING,
+                   cause->message);
 }
 
 static char *explain_outcome(const RkJob *job, const RkOutcome *outcome, int status, bool has_rival)
@@ -204,45 +263,72 @@ static char *explain_outcome(const RkJob *job, const RkOutcome *outcome, int sta
         NULL);
 }
 
-bool rk_job_run(const RkJob *job, RkOutcome *outcome, GError **error)
+/* The leader is reaped last, so that the session's id is still its own. */
+static void finish(Running *running)
 {
-    *outcome = (RkOutcome){0};
-    const char *input_path = job->input ? job->input : "/dev/null";
-    rk_autofd int input = rk_above_standard(open(input_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    if (input < 0 || fcntl(input, F_SETFL, 0) != 0) {
-        outcome->failure =
-            g_strdup_printf("could not read its input %s: %s", input_path, g_strerror(errno));
-        return true;
-    }
+    const RkJob *job = running->job;
+    RkOutcome *outcome = running->outcome;
+    bool has_rival = running->tracer && rk_tracer_has_rival(running->tracer);
+    g_clear_pointer(&running->tracer, rk_tracer_free);
+    /* Looking through all of /proc takes longer than many a run. */
+    if (!job->ends_daemons || !has_ended(running))
+        rk_end_processes(signal_session, running);
+    if (!job->ends_daemons)
+        kill(-running->pid, SIGKILL);
+    kill(running->pid, SIGKILL);
+    int status = 0;
+    struct rusage usage = {0};
+    TEMP_FAILURE_RETRY(wait4(running->pid, &status, 0, &usage));
+    /* Once, since a daemon may write on. */
+    take_output(running);
+    outcome->output = last_lines(running->output);
+    outcome->failure = explain_outcome(job, outcome, status, has_rival);
+    outcome->cpu_ns = rk_timeval_ns(usage.ru_utime) + rk_timeval_ns(usage.ru_stime);
+    outcome->largest_bytes = usage.ru_maxrss * 1024;
+    outcome->idle_machine_ns =
+        rk_stopwatch_read(running->stopwatch, outcome->wall_ns, outcome->cpu_ns,
+                          job->processor ? 1 : rk_processor_count());
+    if (job->look_ns)
+        outcome->processes = rk_stopwatch_processes(running->stopwatch);
+    rk_stopwatch_free(running->stopwatch);
+    g_string_free(running->output, TRUE);
+}
+
+bool rk_jobs_run(const RkJob *jobs, RkOutcome *outcomes, size_t count, GError **error)
+{
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     rk_autofd int child = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
     rk_autofd int interrupt = rk_interrupts_open();
-    int ends[2];
-    if (child < 0 || interrupt < 0 || pipe2(ends, O_CLOEXEC) != 0)
-        return rk_fail(error, RK_ERROR_SYSTEM, "cannot start a process: %s", g_strerror(errno));
-    rk_autofd int reader = ends[0];
-    rk_autofd int writer = rk_above_standard(ends[1]);
-    fcntl(reader, F_SETFL, O_NONBLOCK);
-    g_autoptr(GString) output = g_string_new(NULL);
-    Running running = {job, .output = output};
-    if (!start(&running, input, writer, error))
-        return false;
-    int64_t start_ns = rk_now_ns();
-    rk_close(&writer);
-
-    struct pollfd fds[] = {[POLL_OUTPUT] = {reader, POLLIN},
-                           [POLL_CHILD] = {child, POLLIN},
-                           [POLL_INTERRUPT] = {interrupt, POLLIN}};
-    outcome->is_overdue =
-        !await_end(&running, start_ns + (int64_t)(job->time_limit_s * RK_NS_PER_S), fds);
-    outcome->wall_ns = rk_now_ns() - start_ns;
-    bool has_rival = running.tracer && rk_tracer_has_rival(running.tracer);
-    int status = end_session(&running);
-    /* Once, since a daemon that has left the session may write on. */
-    take_output(&running, reader);
-    outcome->output = last_lines(output);
-    outcome->failure = explain_outcome(job, outcome, status, has_rival);
-    return rk_check_interrupts(error);
+    bool is_started =
+        (child >= 0 && interrupt >= 0) ||
+        rk_fail(error, RK_ERROR_SYSTEM, "cannot start a process: %s", g_strerror(errno));
+    prctl(PR_SET_CHILD_SUBREAPER, jobs->ends_daemons);
+    Running all[RK_MOST_JOBS];
+    struct pollfd fds[POLL_OUTPUTS + RK_MOST_JOBS] = {
+        [POLL_CHILD] = {child, POLLIN}, [POLL_INTERRUPT] = {interrupt, POLLIN}};
+    for (size_t i = 0; i < count; i++) {
+        outcomes[i] = (RkOutcome){0};
+        all[i] = (Running){&jobs[i], &outcomes[i], .reader = -1, .go = -1};
+        is_started = is_started && start(&all[i], error);
+        all[i].is_over = !all[i].pid;
+        fds[POLL_OUTPUTS + i] = (struct pollfd){all[i].reader, POLLIN};
+    }
+    for (size_t i = 0; is_started && i < count; i++) {
+        all[i].start_ns = rk_now_ns();
+        eventfd_write(all[i].go, 1);
+    }
+    if (is_started)
+        await_ends(all, count, fds);
+    for (size_t i = 0; i < count; i++) {
+        if (all[i].pid)
+            finish(&all[i]);
+        rk_close(&all[i].reader);
+        rk_close(&all[i].go);
+    }
+    if (jobs->ends_daemons)
+        rk_end_processes(signal_orphans, NULL);
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    return is_started && rk_check_interrupts(error);
 }

@@ -12,7 +12,7 @@ static const RkSyntax syntax = {
                    "something could not be measured.",
     .examples = "reckon check main\n"
                 "reckon check HEAD --build make -- ./my-program input.txt\n"
-                "reckon check v1.0 --measure count,heap,time --format markdown",
+                "reckon check v1.0 --measure count,size --format markdown",
 };
 
 int rk_command_check(char **argv, GError **error)
@@ -25,8 +25,7 @@ int rk_command_check(char **argv, GError **error)
         {"output", 'o', "DIR", "keep the results in DIR/old and DIR/new [.git/reckon]",
          &chosen.output},
         RK_SUITE_OPTIONS(chosen),
-        {"old-build", 0, "COMMAND", "how to build the revision, to compare compilers or flags",
-         &old_build},
+        {"old-build", 0, "COMMAND", "how to build the revision, to compare compilers", &old_build},
         {"fresh", 0, NULL, "build from nothing, not from the kept builds", &fresh},
         RK_JUDGING_OPTIONS(judging),
         {0},

@@ -23,7 +23,8 @@ typedef struct {
 #define RK_SUITE_OPTIONS(chosen)                                                                  \
     {"config", 0, "FILE", "the suite [reckon.ini, here or above]", &(chosen).config},             \
     {"build", 0, "COMMAND", "how to build, instead of the suite's way", &(chosen).build},         \
-    {"measure", 0, "LIST", "some of count,heap,time,cpu,size [count,heap]", &(chosen).measure},   \
+    {"measure", 0, "LIST", "some of count,heap,time,cpu,size\n[count,heap,time]",                \
+     &(chosen).measure},                                                                          \
     {"runs", 0, "N", "the runs of each measure [as many as are needed]", &(chosen).runs},         \
     {"time-limit", 0, "TIME", "for one run, such as 30s [10min]", &(chosen).time_limit},          \
     {"code", 0, "PATTERN", "files that are a part of the change, and not data",                   \

@@ -5,7 +5,8 @@
 #include <sys/wait.h>
 
 enum {
-    SIGNAL_BASE = 128
+    SIGNAL_BASE = 128,
+    LONGEST_PROCESS_NAME = 15,
 };
 
 static void file_clear(void *data)
@@ -44,6 +45,17 @@ unsigned rk_observation_endings(const RkObservation *observation, const RkEnding
     return 0;
 }
 
+bool rk_observation_has_process(const RkObservation *observation, const char *name)
+{
+    for (guint i = 0; i < observation->files->len; i++) {
+        const RkObservedFile *file = &g_array_index(observation->files, RkObservedFile, i);
+        if (file->role == RK_ROLE_PROGRAM &&
+            strncmp(basename(file->path), name, LONGEST_PROCESS_NAME) == 0)
+            return true;
+    }
+    return false;
+}
+
 char *rk_describe_ending(int wait_status)
 {
     if (WIFSIGNALED(wait_status))
@@ -69,6 +81,7 @@ RkOrigin rk_origin_copy(const RkOrigin *origin)
                       .date = g_strdup(origin->date),
                       .build = g_strdup(origin->build),
                       .compiler = g_strdup(origin->compiler),
+                      .machine = g_strdup(origin->machine),
                       .is_shard = origin->is_shard};
 }
 
@@ -82,6 +95,7 @@ void rk_origin_clear(RkOrigin *origin)
     g_free(origin->date);
     g_free(origin->build);
     g_free(origin->compiler);
+    g_free(origin->machine);
 }
 
 static void changed_file_clear(void *data)

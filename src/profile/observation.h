@@ -43,6 +43,9 @@ void rk_observation_clear(RkObservation *observation);
 /** How many processes of this program ended so. */
 unsigned rk_observation_endings(const RkObservation *observation, const RkEnding *like);
 
+/** Whether one of the project's programs gives a process this name. */
+bool rk_observation_has_process(const RkObservation *observation, const char *name);
+
 /** Such as "ended with status 3". The caller frees it. */
 char *rk_describe_ending(int wait_status);
 
@@ -63,6 +66,7 @@ typedef struct {
     char *date;    /* Of the measurement, in ISO 8601 and UTC. */
     char *build;
     char *compiler;
+    char *machine; /* Its kind of processor, and how many there are. */
     bool is_shard;
 } RkOrigin;
 

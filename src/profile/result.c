@@ -1,27 +1,66 @@
 #include "profile/result.h"
 
+#include "profile/merge.h"
+
 #include <string.h>
 
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 const RkMeasureKind rk_measures[RK_MEASURES] = {
-    [RK_MEASURE_COUNT] = {"count", .is_default = true, .runs_command = true, .has_profiles = true,
-                          .options_key = "count_options", .detail_recorder = RK_MEASURE_COUNT,
-                          .detail_options = (const char *const[]){"--stacks", NULL}},
-    [RK_MEASURE_HEAP] = {"heap", .is_default = true, .runs_command = true, .has_profiles = true,
-                         .options_key = "heap_options"},
+    [RK_MEASURE_COUNT] = {"count", RK_MEASURE_COUNT, .is_default = true, .runs_command = true,
+                          .has_profiles = true, .options_key = "count_options",
+                          .recorder = WORDS("count"), .detail_recorder = WORDS("count", "--stacks"),
+                          .detail_options = RK_MEASURE_COUNT},
+    [RK_MEASURE_HEAP] = {"heap", RK_MEASURE_HEAP, .is_default = true, .runs_command = true,
+                         .has_profiles = true, .options_key = "heap_options",
+                         .recorder = WORDS("heap")},
+    [RK_MEASURE_RESIDENT] = {"resident", RK_MEASURE_HEAP, .runs_command = true,
+                             .has_profiles = true, .recorder = WORDS("heap", "--resident")},
     /* A benchmark may last only milliseconds, and its time is not judged by the sampled run. */
-    [RK_MEASURE_TIME] = {"time", .runs_command = true, .is_noisy = true,
-                         .detail_recorder = RK_MEASURE_CPU,
-                         .detail_options = (const char *const[]){"--wall", "--rate", "4999", NULL}},
-    [RK_MEASURE_CPU] = {"cpu", .runs_command = true, .has_profiles = true, .is_noisy = true,
-                        .options_key = "cpu_options"},
-    [RK_MEASURE_SIZE] = {"size", .has_profiles = true},
+    [RK_MEASURE_TIME] = {"time", RK_MEASURE_TIME, .is_default = true, .runs_command = true,
+                         .is_noisy = true,
+                         .detail_recorder = WORDS("cpu", "--wall", "--rate", "4999"),
+                         .detail_options = RK_MEASURE_CPU},
+    [RK_MEASURE_CPU] = {"cpu", RK_MEASURE_CPU, .runs_command = true, .has_profiles = true,
+                        .is_noisy = true, .options_key = "cpu_options", .recorder = WORDS("cpu")},
+    [RK_MEASURE_SIZE] = {"size", RK_MEASURE_SIZE, .has_profiles = true},
+    [RK_MEASURE_SIMULATED] = {"simulated", RK_MEASURES, .runs_command = true, .has_profiles = true,
+                              .recorder = WORDS("count", "--whole-run", "--cache", "--branch")},
+    [RK_MEASURE_TRANSLATED] = {"translated", RK_MEASURES, .runs_command = true, .is_noisy = true,
+                               .recorder = WORDS("count", "--whole-run")},
 };
 
-static void run_clear(void *data)
+char *rk_function_key(const RkProfile *profile, const RkFunction *function)
 {
-    RkRun *run = data;
+    return g_strdup_printf("%s+%" G_GINT64_MODIFIER "x",
+                           basename(rk_profile_module_path(profile, function->module)),
+                           function->address);
+}
+
+RkProfile *rk_series_average(const RkSeries *series)
+{
+    g_autoptr(RkMerger) merger = rk_merger_new(NULL);
+    for (guint i = 0; i < series->runs->len; i++)
+        if (!rk_merger_add(merger, rk_series_run(series, i)->profile, NULL, NULL))
+            return NULL;
+    RkProfile *sum = rk_merger_finish(merger, NULL);
+    for (guint i = 0; sum && i < sum->values->len; i++)
+        if (!g_str_equal(rk_profile_metric_name(sum, i % sum->metrics->len), "samples"))
+            g_array_index(sum->values, int64_t, i) /= series->runs->len;
+    return sum;
+}
+
+const RkProfile *rk_first_profile(const RkResult *result, RkMeasure measure)
+{
+    const RkSeries *series = &result->series[measure];
+    return series->runs->len ? rk_series_run(series, 0)->profile : NULL;
+}
+
+void rk_run_clear(RkRun *run)
+{
     g_clear_pointer(&run->profile, rk_profile_free);
-    g_free(run->path);
+    g_clear_pointer(&run->path, g_free);
+    g_clear_pointer(&run->processes, g_hash_table_unref);
 }
 
 RkResult *rk_result_new(const char *name)
@@ -30,10 +69,11 @@ RkResult *rk_result_new(const char *name)
     result->name = g_strdup(name);
     result->thresholds = rk_thresholds_new();
     result->observation = rk_observation();
+    result->code = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     result->notes = g_ptr_array_new_with_free_func(g_free);
     for (RkMeasure measure = 0; measure < RK_MEASURES; measure++) {
         result->series[measure] = (RkSeries){g_array_new(FALSE, FALSE, sizeof(RkRun)), .looks = 1};
-        g_array_set_clear_func(result->series[measure].runs, run_clear);
+        g_array_set_clear_func(result->series[measure].runs, (GDestroyNotify)rk_run_clear);
     }
     return result;
 }
@@ -48,7 +88,7 @@ static void result_clear(void *data)
     RkResult *result = data;
     for (RkMeasure measure = 0; measure < RK_MEASURES; measure++) {
         g_array_unref(result->series[measure].runs);
-        run_clear(&result->series[measure].detail);
+        rk_run_clear(&result->series[measure].detail);
     }
     g_free(result->name);
     g_free(result->command);
@@ -61,6 +101,7 @@ static void result_clear(void *data)
         result->source_store->free(result->source_store);
     g_hash_table_unref(result->thresholds);
     g_ptr_array_unref(result->notes);
+    g_hash_table_unref(result->code);
     rk_origin_clear(&result->origin);
     rk_observation_clear(&result->observation);
 }

@@ -9,23 +9,30 @@
 typedef enum {
     RK_MEASURE_COUNT,
     RK_MEASURE_HEAP,
+    RK_MEASURE_RESIDENT,
     RK_MEASURE_TIME,
     RK_MEASURE_CPU,
     RK_MEASURE_SIZE,
+    /* These only tell whether a change in time comes from where the code lies. */
+    RK_MEASURE_SIMULATED,
+    RK_MEASURE_TRANSLATED,
     RK_MEASURES,
 } RkMeasure;
 
 /** How a measure is taken. */
 typedef struct {
     const char *name;
+    RkMeasure chosen_as; /* The measure that users name for it; RK_MEASURES if it is not judged. */
+    RkMeasure detail_options; /* Whose options the suite adds to the further run. */
     bool is_default;
     bool runs_command;
-    bool has_profiles;       /* Those of a command come from the recorder of its name. */
+    bool has_profiles;       /* Otherwise a run's figure is its time. */
     bool is_noisy;           /* It varies with the machine, whatever the program. */
-    const char *options_key; /* The suite's key for that recorder's options, or NULL. */
-    /* The further run that explains a change: its recorder, and NULL or the options for that. */
-    RkMeasure detail_recorder;
-    const char *const *detail_options;
+    const char *options_key; /* The suite's key for more options of its recorder, or NULL. */
+    /* The command and options of reckon's that a run is made under, or NULL for a plain run; */
+    const char *const *recorder;
+    /* and those of a further run that explains a change, or NULL. */
+    const char *const *detail_recorder;
 } RkMeasureKind;
 
 /** Indexed by RkMeasure. */
@@ -36,9 +43,12 @@ extern const RkMeasureKind rk_measures[RK_MEASURES];
 #define RK_OWNER_COMMAND "the command line"
 
 typedef struct {
-    RkProfile *profile; /* NULL for a plain, timed run. */
+    RkProfile *profile; /* NULL for a timed run. */
     char *path;
-    int64_t wall_ns;
+    int64_t wall_ns; /* For a timed run, less what it waited for a processor. */
+    int64_t cpu_ns;
+    /* From the name of each built process to its CPU time, for a timed run with others; or NULL. */
+    GHashTable *processes;
 } RkRun;
 
 /** The good runs of one measure, in the order in which they were made. */
@@ -70,6 +80,8 @@ typedef struct {
     GPtrArray *notes;
     RkOrigin origin;
     RkObservation observation;
+    /* From rk_function_key() to a digest of that function's code, for some of the project's. */
+    GHashTable *code;
     char *source_folder;         /* Where this side's sources are for now, or NULL. */
     RkSourceStore *source_store; /* May be NULL. */
 } RkResult;
@@ -85,6 +97,18 @@ void rk_result_fail(RkResult *result, const char *output, const char *format, ..
 
 /** Why the profile's totals cannot stand for the whole run, or NULL. The caller frees it. */
 char *rk_explain_partial_profile(const RkProfile *profile);
+
+/** The caller frees it. */
+char *rk_function_key(const RkProfile *profile, const RkFunction *function);
+
+/** The mean of the runs' profiles, or NULL if they do not add up. The count of samples stays whole,
+ * since it tells how noisy the rest is. */
+RkProfile *rk_series_average(const RkSeries *series);
+
+/** That of the first run, or NULL. */
+const RkProfile *rk_first_profile(const RkResult *result, RkMeasure measure);
+
+void rk_run_clear(RkRun *run);
 
 static inline const RkRun *rk_series_run(const RkSeries *series, guint index)
 {

@@ -1,6 +1,7 @@
 #include "record/end_processes.h"
 
 #include "base/units.h"
+#include "record/proc.h"
 
 #include <glib.h>
 #include <signal.h>
@@ -15,4 +16,17 @@ void rk_end_processes(bool (*signal_all)(void *data, int number), void *data)
         g_usleep(5000);
         number = rk_now_ns() - start_ns < patience_ns ? 0 : SIGKILL;
     }
+}
+
+bool rk_signal_descendants(void *pid, int number)
+{
+    g_autoptr(GArray) threads = rk_proc_list(*(const pid_t *)pid);
+    g_autoptr(GArray) children = rk_proc_children(threads);
+    bool has_any = false;
+    for (guint i = 0; i < children->len; i++) {
+        pid_t child = g_array_index(children, pid_t, i);
+        has_any |= rk_signal_descendants(&child, number);
+        has_any |= !rk_proc_has_ended(child) && kill(child, number) == 0;
+    }
+    return has_any;
 }

@@ -6,3 +6,6 @@
 /** Sends SIGTERM, and after a while SIGKILL, through `signal_all`, until that finds no process
  * or they have had their time. */
 void rk_end_processes(bool (*signal_all)(void *data, int number), void *data);
+
+/** A `signal_all` for the descendants of the process whose pid_t `pid` points to. */
+bool rk_signal_descendants(void *pid, int number);

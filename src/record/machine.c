@@ -1,6 +1,7 @@
 #include "record/machine.h"
 
 #include <glib.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,4 +24,41 @@ char *rk_processor_name(void)
     if (file)
         fclose(file);
     return g_string_free(name, FALSE);
+}
+
+unsigned rk_processor_count(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
+}
+
+unsigned rk_processor_for_turn(unsigned turn)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return 0;
+    unsigned left = turn % (unsigned)CPU_COUNT(&allowed);
+    unsigned processor = 0;
+    while (!CPU_ISSET(processor, &allowed) || left--)
+        processor++;
+    return processor;
+}
+
+/* The number after `label` in a file, or `otherwise`. */
+static int64_t number_in(const char *path, const char *label, int64_t otherwise)
+{
+    g_autofree char *text = NULL;
+    const char *at = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+    int64_t number = at ? strtoll(at + strlen(label), NULL, 10) : 0;
+    return number > 0 ? number : otherwise;
+}
+
+int64_t rk_available_memory(void)
+{
+    int64_t of_machine = number_in("/proc/meminfo", "MemAvailable:", 0) * 1024;
+    int64_t limit =
+        number_in("/sys/fs/cgroup/memory.max", "",
+                  number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", INT64_MAX));
+    int64_t used = number_in("/sys/fs/cgroup/memory.stat", "anon ", 0);
+    return MIN(of_machine, limit - used);
 }

@@ -4,8 +4,8 @@
 #include "analysis/selection.h"
 #include "base/escape.h"
 #include "base/units.h"
-#include "views/labels.h"
 #include "views/shorten.h"
+#include "views/verdict_labels.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -63,12 +63,9 @@ static void describe_series(GString *text, const RkSeries *series)
                                : RK_UNIT_NANOSECONDS;
     g_autofree char *amount =
         rk_format_quantity(llround(rk_trimmed_mean(totals, series->runs->len)), 0, unit);
-    g_string_append_printf(text, " %s %s", amount,
-                           profile ? rk_label_metric_of(profile, 0) : "time");
-    double spread = 100 * rk_spread(totals, series->runs->len);
-    if (spread >= 0.1)
-        g_string_append_printf(text, " (spread %.*f%% in %u runs)", spread < 10, spread,
-                               series->runs->len);
+    g_string_append_printf(
+        text, " %s %s", amount,
+        rk_metric_in_words(profile ? rk_profile_metric_name(profile, 0) : "wall_ns"));
 }
 
 void rk_print_result(const RkPage *page, const RkResult *result)
@@ -79,7 +76,7 @@ void rk_print_result(const RkPage *page, const RkResult *result)
     const char *separator = ":";
     for (RkMeasure measure = 0; result->status == RK_RESULT_MEASURED && measure < RK_MEASURES;
          measure++) {
-        if (result->series[measure].runs->len) {
+        if (result->series[measure].runs->len && rk_measures[measure].chosen_as != RK_MEASURES) {
             describe_series(g_string_append(text, separator), &result->series[measure]);
             separator = ",";
         }

@@ -8,106 +8,117 @@
 #include "views/heading.h"
 #include "views/labels.h"
 #include "views/shorten.h"
-#include "views/verdict_labels.h"
+#include "views/verdict_story.h"
 
 enum {
-    MOST_SYMBOLS = 6,
     MOST_QUOTES = 3,
     NAME_WIDTH = 100,
-    /* What the other columns need of a narrow page. */
-    FIGURES_WIDTH = 62,
-    LEAST_SYMBOL_WIDTH = 16,
+    MOST_METRICS = 8, /* In the table of what has not changed. */
 };
 
-static void print_title(const RkPage *page, RkInk ink, const char *title, bool is_first)
+static void print_figures(const RkPage *page, const RkVerdictGroup *group)
 {
-    if (page->format == RK_FORMAT_MARKDOWN) {
-        fprintf(page->out, "\n### %s\n", title);
-        return;
-    }
-    fputs(is_first ? "" : "\n", page->out);
-    rk_page_paragraph(page, ink, "", title);
-}
-
-/* Returns how many symbols it has left out. */
-static unsigned add_figures(const RkPage *page, RkGrid *grid, const RkVerdictGroup *group,
-                            bool has_name)
-{
-    unsigned symbols = 0;
+    static const RkGridColumn columns[] = {
+        {"Total", RK_CELL_TEXT},    {"Old", RK_CELL_NUMBER, 3},   {"New", RK_CELL_NUMBER, 2},
+        {"Change", RK_CELL_NUMBER}, {"Noise", RK_CELL_NUMBER, 1}, {"", RK_CELL_TEXT},
+    };
+    g_autoptr(RkGrid) grid = rk_grid_new(page, columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < group->count; i++) {
         const RkFinding *finding = group->findings[i];
-        if (!rk_is_in_table(finding) || (finding->symbol && symbols++ >= MOST_SYMBOLS))
+        if (!rk_is_in_table(finding) || (finding->symbol && rk_is_aside(finding)))
             continue;
-        rk_grid_add(grid, has_name ? g_strdup(finding->benchmark) : NULL);
-        rk_grid_add(grid, g_strdup(rk_label_finding_metric(finding)));
+        rk_grid_add(grid,
+                    g_strjoin(" in ", rk_label_finding_metric(finding), finding->symbol, NULL));
         rk_grid_add(grid, rk_label_finding_value(finding, RK_OLD));
         rk_grid_add(grid, rk_label_finding_value(finding, RK_NEW));
         rk_grid_add(grid, rk_label_growth(finding->values[RK_OLD], finding->values[RK_NEW]));
-        rk_grid_add(grid, rk_label_finding_noise(finding, page->has_unicode));
-        rk_grid_add(grid, g_strdup_printf("%g%%", finding->threshold_percent));
-        rk_grid_add(
-            grid, g_strdup(finding->verdict == RK_SAME ? NULL : rk_verdict_name(finding->verdict)));
-        size_t width = page->is_elastic
-                           ? NAME_WIDTH
-                           : MAX(page->width, FIGURES_WIDTH + LEAST_SYMBOL_WIDTH) - FIGURES_WIDTH;
-        rk_grid_add(grid, finding->symbol
-                              ? rk_shorten_function(finding->symbol, width, rk_page_ellipsis(page))
+        rk_grid_add(grid, rk_measures[finding->measure].is_noisy || finding->estimate.error > 0
+                              ? rk_label_finding_noise(finding, page->has_unicode)
                               : NULL);
-    }
-    return symbols - MIN(symbols, MOST_SYMBOLS);
-}
-
-static void print_figures(const RkPage *page, const RkVerdictGroup *groups, guint count,
-                          bool has_names)
-{
-    static const RkGridColumn columns[] = {
-        {"Benchmark", RK_CELL_TEXT},  {"Metric", RK_CELL_TEXT},   {"Old", RK_CELL_NUMBER, 3},
-        {"New", RK_CELL_NUMBER, 2},   {"Change", RK_CELL_NUMBER}, {"Noise", RK_CELL_NUMBER, 1},
-        {"Limit", RK_CELL_NUMBER, 4}, {"Verdict", RK_CELL_TEXT},  {"In", RK_CELL_FUNCTION},
-    };
-    g_autoptr(RkGrid) grid = rk_grid_new(page, columns, G_N_ELEMENTS(columns));
-    unsigned hidden = 0;
-    for (guint i = 0; i < count; i++)
-        hidden += add_figures(page, grid, &groups[i], has_names);
-    rk_grid_print(grid);
-    g_autofree char *text = g_strdup_printf("%u more symbol(s); --format json lists all", hidden);
-    if (hidden)
-        rk_page_paragraph(page, RK_INK_FAINT, "", text);
-}
-
-static void print_blame(const RkPage *page, const RkVerdictGroup *group)
-{
-    static const RkGridColumn columns[] = {
-        {"Change", RK_CELL_NUMBER}, {"Metric", RK_CELL_TEXT, 1},    {"Line", RK_CELL_PATH},
-        {"", RK_CELL_NUMBER},       {"Function", RK_CELL_FUNCTION}, {"Source", RK_CELL_TEXT, 2},
-    };
-    g_autoptr(GArray) all = rk_list_blame(group);
-    g_autoptr(RkGrid) grid = rk_grid_new(page, columns, G_N_ELEMENTS(columns));
-    for (guint i = 0; i < all->len; i++) {
-        RkBlame blame = g_array_index(all, RkBlame, i);
-        const RkEvidence *evidence = blame.finding->evidence;
-        RkRowNames names = rk_diff_row_names(evidence->diff, blame.row);
-        rk_grid_add(grid,
-                    rk_label_change(evidence->diff, rk_diff_change(evidence->diff, blame.row)));
-        rk_grid_add(grid, g_strdup(rk_label_finding_metric(blame.finding)));
-        rk_grid_add(grid, rk_label_source(names.profile, names.subject->file, names.subject->line));
-        rk_grid_add(grid, g_strdup(rk_diff_row_mark(evidence->diff, blame.row)));
-        rk_grid_add(grid, g_strdup(names.function));
-        rk_grid_add(grid,
-                    g_strdup(blame.row->is_edited
-                                 ? NULL
-                                 : rk_diff_row_source(evidence->diff, evidence->libraries,
-                                                      blame.row, rk_diff_row_side(blame.row))));
+        rk_grid_add(grid, g_strdup(rk_label_finding_verdict(finding)));
     }
     rk_grid_print(grid);
+}
+
+static const RkFinding *total_in(const RkVerdictGroup *group, const char *words)
+{
+    for (guint i = 0; i < group->count; i++) {
+        const RkFinding *finding = group->findings[i];
+        if (rk_is_in_table(finding) && !finding->symbol &&
+            g_str_equal(rk_label_finding_metric(finding), words))
+            return finding;
+    }
+    return NULL;
+}
+
+/* A row for each benchmark, and a column for each metric. */
+static void print_unchanged(const RkPage *page, const RkVerdictGroup *groups, guint count)
+{
+    g_autoptr(GPtrArray) metrics = g_ptr_array_new();
+    for (const RkVerdictGroup *group = groups; group < groups + count; group++) {
+        for (guint i = 0; i < group->count && metrics->len < MOST_METRICS; i++) {
+            const RkFinding *finding = group->findings[i];
+            char *words = (char *)rk_label_finding_metric(finding);
+            if (rk_is_in_table(finding) && !finding->symbol &&
+                !g_ptr_array_find_with_equal_func(metrics, words, g_str_equal, NULL))
+                g_ptr_array_insert(metrics, finding->measure == RK_MEASURE_TIME ? 0 : -1, words);
+        }
+    }
+    RkGridColumn columns[MOST_METRICS + 2] = {{"No change in", RK_CELL_TEXT}};
+    for (guint i = 0; i < metrics->len; i++)
+        columns[1 + i] = (RkGridColumn){metrics->pdata[i], RK_CELL_NUMBER, i};
+    columns[1 + metrics->len] = (RkGridColumn){"Could have seen", RK_CELL_TEXT};
+    g_autoptr(RkGrid) grid = rk_grid_new(page, columns, metrics->len + 2);
+    for (const RkVerdictGroup *group = groups; group < groups + count; group++) {
+        rk_grid_add(grid, g_strdup(group->findings[0]->benchmark));
+        for (guint i = 0; i < metrics->len; i++) {
+            const RkFinding *finding = total_in(group, metrics->pdata[i]);
+            rk_grid_add(grid,
+                        finding ? rk_label_growth(finding->values[RK_OLD], finding->values[RK_NEW])
+                                : NULL);
+        }
+        const RkFinding *clock = total_in(group, rk_metric_in_words("wall_ns"));
+        rk_grid_add(grid, clock && clock->verdict == RK_SAME ? rk_label_sensitivity(clock) : NULL);
+    }
+    rk_grid_print(grid);
+}
+
+static void quote_edits(const RkPage *page, const GArray *all)
+{
     g_autoptr(GHashTable) quoted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < all->len && g_hash_table_size(quoted) < MOST_QUOTES; i++) {
         RkBlame blame = g_array_index(all, RkBlame, i);
-        const RkDiffRow *edit = rk_diff_row_edit(blame.row);
+        const RkDiffRow *edit = blame.row ? rk_diff_row_edit(blame.row) : NULL;
         if (edit && g_hash_table_add(quoted, rk_label_blame(blame.finding, edit)))
             rk_quote_edit(page, blame.finding->evidence->diff, blame.finding->evidence->libraries,
                           blame.row);
     }
+}
+
+static void print_lines(const RkPage *page, const GArray *all)
+{
+    static const RkGridColumn columns[] = {
+        {"Change", RK_CELL_NUMBER}, {"In", RK_CELL_TEXT, 1},        {"Line", RK_CELL_PATH},
+        {"", RK_CELL_NUMBER},       {"Function", RK_CELL_FUNCTION}, {"Source", RK_CELL_TEXT, 2},
+    };
+    g_autoptr(RkGrid) grid = rk_grid_new(page, columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < all->len; i++) {
+        RkBlame blame = g_array_index(all, RkBlame, i);
+        const RkDiffRow *row = blame.row;
+        const RkEvidence *evidence = blame.finding->evidence;
+        const RkDiff *diff = evidence->diff;
+        rk_grid_add(grid, rk_label_change(diff, row ? rk_diff_change(diff, row) : blame.rest));
+        rk_grid_add(grid, g_strdup(rk_metric_in_words(rk_diff_metric(diff, diff->metric)->name)));
+        rk_grid_add(grid, row ? rk_diff_row_place(diff, evidence->libraries, row)
+                              : g_strdup("all others"));
+        rk_grid_add(grid, row ? g_strdup(rk_diff_row_mark(diff, row)) : NULL);
+        rk_grid_add(grid, row ? g_strdup(rk_diff_row_names(diff, row).function) : NULL);
+        rk_grid_add(grid, row && !row->is_edited
+                              ? g_strdup(rk_diff_row_source(diff, evidence->libraries, row,
+                                                            rk_diff_row_side(row)))
+                              : NULL);
+    }
+    rk_grid_print(grid);
 }
 
 /* Indented, which makes it a block of code in Markdown, whatever it holds. */
@@ -121,7 +132,8 @@ void rk_print_output(const RkPage *page, const char *output)
     }
 }
 
-static void print_group(const RkPage *page, const RkVerdictGroup *group, const char **last_output)
+static void print_group(const RkPage *page, const RkVerdictGroup *group, const char **last_output,
+                        bool is_first)
 {
     g_autofree char *story = rk_describe_group(group);
     g_autofree char *name =
@@ -132,7 +144,7 @@ static void print_group(const RkPage *page, const RkVerdictGroup *group, const c
         rk_page_paragraph(page, RK_INK_STRONG, label, story);
     } else {
         g_autofree char *headline = g_strconcat(name, ": ", story, NULL);
-        fputc('\n', page->out);
+        fputs(is_first ? "" : "\n", page->out);
         rk_page_paragraph(page, RK_INK_STRONG, "", headline);
     }
     for (guint i = 0; i < group->count; i++) {
@@ -141,16 +153,18 @@ static void print_group(const RkPage *page, const RkVerdictGroup *group, const c
         if (output && output != *last_output)
             rk_print_output(page, *last_output = output);
     }
-    print_figures(page, group, 1, false);
-    print_blame(page, group);
+    g_autoptr(GArray) blame = rk_list_blame(group);
+    quote_edits(page, blame);
+    print_figures(page, group);
+    print_lines(page, blame);
 }
 
-static void suggest_diff(const RkPage *page, const RkGate *gate)
+static void suggest_diff(const RkPage *page, const RkVerdictGroup *first)
 {
-    const RkFinding *first = gate->findings->len ? rk_gate_finding(gate, 0) : NULL;
-    if (!first || !first->evidence || first->verdict > RK_IMPROVED)
+    g_autoptr(GArray) blame = rk_list_blame(first);
+    if (!blame->len || first->verdict > RK_IMPROVED)
         return;
-    const RkEvidence *evidence = first->evidence;
+    const RkEvidence *evidence = g_array_index(blame, RkBlame, 0).finding->evidence;
     const RkDiff *diff = evidence->diff;
     g_autofree char *command = rk_command_line(
         (char *[]){(char *)"reckon", (char *)"diff", (char *)evidence->paths[RK_OLD],
@@ -158,19 +172,6 @@ static void suggest_diff(const RkPage *page, const RkGate *gate)
                    (char *)rk_diff_metric(diff, diff->metric)->name, NULL});
     g_autofree char *safe = rk_escape_terminal(command);
     fprintf(page->out, "\nEvery line: %s\n", safe);
-}
-
-static const char *title_of(RkVerdict verdict)
-{
-    static const char *const titles[] = {
-        [RK_REGRESSED] = "Regressions",
-        [RK_IMPROVED] = "Improvements",
-        [RK_FAILED] = "Failed or missing",
-        [RK_MISSING] = "Failed or missing",
-        [RK_UNSURE] = "Unsure",
-        [RK_ADDED] = "New",
-    };
-    return titles[verdict];
 }
 
 static void print_for_people(const RkPage *page, const RkGate *gate)
@@ -188,19 +189,16 @@ static void print_for_people(const RkPage *page, const RkGate *gate)
         rk_page_gap(page);
     const char *last_output = NULL;
     guint i = 0;
-    for (; i < array->len && groups[i].verdict != RK_SAME; i++) {
-        if (!i || !g_str_equal(title_of(groups[i].verdict), title_of(groups[i - 1].verdict)))
-            print_title(page, RK_INK_WARNING, title_of(groups[i].verdict), !i);
-        print_group(page, &groups[i], &last_output);
-    }
-    if (i < array->len) {
-        print_title(page, RK_INK_STRONG, "No change", !i);
-        print_figures(page, &groups[i], array->len - i, true);
-    }
-    rk_print_notes(page, gate->notes);
+    for (; i < array->len && groups[i].verdict != RK_SAME; i++)
+        print_group(page, &groups[i], &last_output, !i);
+    if (i < array->len)
+        print_unchanged(page, &groups[i], array->len - i);
+    g_autoptr(GPtrArray) advice = rk_list_advice(gate);
+    rk_print_notes(page, advice);
     if (page->format == RK_FORMAT_MARKDOWN)
         return;
-    suggest_diff(page, gate);
+    if (array->len)
+        suggest_diff(page, groups);
     /* Last, where the reader of a log looks first. */
     g_autofree char *line = g_strconcat(rk_gate_heading(gate->verdict), ": ", summary, NULL);
     fputc('\n', page->out);

@@ -2,7 +2,7 @@
 #include "views/verdict.h"
 
 #include "base/escape.h"
-#include "views/verdict_labels.h"
+#include "views/verdict_story.h"
 
 /* XML cannot hold control characters, even as references, nor U+FFFE and U+FFFF. */
 static void put_xml(FILE *out, const char *before, const char *text, const char *after)

@@ -18,6 +18,7 @@ const char *rk_verdict_name(RkVerdict verdict);
 const char *rk_gate_verdict_name(RkGateVerdict verdict);
 
 /** "instructions" for Ir, and so on. */
+const char *rk_metric_in_words(const char *metric);
 const char *rk_label_finding_metric(const RkFinding *finding);
 
 /** NULL where that side has none. */
@@ -26,14 +27,11 @@ char *rk_label_finding_value(const RkFinding *finding, RkSideId side);
 /** "FILE:LINE", or else the function. */
 char *rk_label_blame(const RkFinding *finding, const RkDiffRow *row);
 
-/** "5.6% more instructions, from hash.h:16", or the cause of a failure. */
-char *rk_describe_finding(const RkFinding *finding);
-
-/** The same for all that decides a benchmark's verdict, joined by semicolons. */
-char *rk_describe_group(const RkVerdictGroup *group);
-
 /** "1 regressed, 2 unchanged", or "no change in 3 benchmarks". */
 char *rk_describe_gate(const RkGate *gate);
+
+/** The notes for people, each with the benchmarks that it is about. */
+GPtrArray *rk_list_advice(const RkGate *gate);
 
 /** The warnings and then the notes, which belong to the gate. */
 GPtrArray *rk_list_all_notes(const RkGate *gate);
@@ -47,10 +45,8 @@ char *rk_label_finding_noise(const RkFinding *finding, bool has_unicode);
 /** Whether people are shown its figures. */
 bool rk_is_in_table(const RkFinding *finding);
 
-typedef struct {
-    const RkFinding *finding;
-    const RkDiffRow *row;
-} RkBlame;
+/** Its verdict for people, or NULL for the same. */
+const char *rk_label_finding_verdict(const RkFinding *finding);
 
-/** Returns an array of RkBlame, with each line once. */
-GArray *rk_list_blame(const RkVerdictGroup *group);
+/** The slow-down that the clock's runs would have shown; NULL for none. */
+char *rk_label_sensitivity(const RkFinding *clock);

@@ -28,7 +28,7 @@ static char *explain(const RkProfile *old, const RkProfile *new, bool are_paired
     /* On one machine, another C library is the change's own doing. */
     if (are_paired && !differ_in(old, new, RK_FACT_SCOPE)) {
         for (guint i = 0; i < differences->len; i++)
-            rk_gate_note(gate, "%s", (const char *)differences->pdata[i]);
+            rk_gate_advise(gate, NULL, "%s", (const char *)differences->pdata[i]);
         return NULL;
     }
     g_ptr_array_add(differences, NULL);

@@ -4,7 +4,6 @@
 #include "analysis/gate/start_up.h"
 #include "analysis/gate/statistics.h"
 #include "base/sorted.h"
-#include "profile/merge.h"
 
 #include <math.h>
 #include <string.h>
@@ -24,20 +23,6 @@ static const double weight_of_edited_line = 3;
 static bool is_sampled(const RkProfile *profile)
 {
     return rk_profile_metric(profile, 0)->flags & RK_METRIC_SAMPLED;
-}
-
-/* The count of samples stays whole, since it tells how noisy the rest is. */
-static RkProfile *average_of(const RkSeries *series)
-{
-    g_autoptr(RkMerger) merger = rk_merger_new(NULL);
-    for (guint i = 0; i < series->runs->len; i++)
-        if (!rk_merger_add(merger, rk_series_run(series, i)->profile, NULL, NULL))
-            return NULL;
-    RkProfile *sum = rk_merger_finish(merger, NULL);
-    for (guint i = 0; sum && i < sum->values->len; i++)
-        if (!g_str_equal(rk_profile_metric_name(sum, i % sum->metrics->len), "samples"))
-            g_array_index(sum->values, int64_t, i) /= series->runs->len;
-    return sum;
 }
 
 static const RkRun *typical_run(const RkSeries *series, const char *metric)
@@ -62,7 +47,7 @@ static const RkProfile *choose_profile(RkEvidence *evidence, RkSideId side, RkMe
             return NULL;
         run = typical_run(series, metric);
         if (is_sampled(run->profile) && series->runs->len > 1)
-            evidence->averages[side] = average_of(series);
+            evidence->averages[side] = rk_series_average(series);
     }
     evidence->paths[side] = run->path;
     return evidence->averages[side] ? evidence->averages[side] : run->profile;

@@ -1,5 +1,6 @@
 #include "analysis/gate/gate.h"
 
+#include "analysis/gate/weigh.h"
 #include "base/sorted.h"
 
 #include <math.h>
@@ -16,6 +17,12 @@ static void finding_free(void *data)
     g_free(finding);
 }
 
+static void advice_free(void *data)
+{
+    g_ptr_array_unref(((RkAdvice *)data)->benchmarks);
+    g_free(data);
+}
+
 RkGate *rk_gate_new(const RkGateOptions *options)
 {
     RkGate *gate = g_new(RkGate, 1);
@@ -24,6 +31,8 @@ RkGate *rk_gate_new(const RkGateOptions *options)
                      .warnings = g_ptr_array_new_with_free_func(g_free),
                      .notes = g_ptr_array_new_with_free_func(g_free),
                      .noted = g_hash_table_new(g_str_hash, g_str_equal),
+                     .advice = g_ptr_array_new_with_free_func(advice_free),
+                     .advised = g_hash_table_new(NULL, NULL),
                      .texts = g_string_chunk_new(4096)};
     return gate;
 }
@@ -34,6 +43,8 @@ void rk_gate_free(RkGate *gate)
     g_ptr_array_unref(gate->warnings);
     g_ptr_array_unref(gate->notes);
     g_hash_table_unref(gate->noted);
+    g_ptr_array_unref(gate->advice);
+    g_hash_table_unref(gate->advised);
     g_string_chunk_free(gate->texts);
     g_free(gate);
 }
@@ -67,6 +78,27 @@ void rk_gate_note(RkGate *gate, const char *format, ...)
     g_ptr_array_add(gate->notes, g_steal_pointer(&text));
 }
 
+void rk_gate_advise(RkGate *gate, const char *benchmark, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *own = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    guint count = gate->notes->len;
+    rk_gate_note(gate, "%s%s%s", benchmark ? benchmark : "", benchmark ? ": " : "", own);
+    if (gate->notes->len == count)
+        return;
+    const char *text = keep(gate, own);
+    RkAdvice *advice = g_hash_table_lookup(gate->advised, text);
+    if (!advice) {
+        advice = g_memdup2(&(RkAdvice){text, g_ptr_array_new()}, sizeof *advice);
+        g_hash_table_insert(gate->advised, (char *)text, advice);
+        g_ptr_array_add(gate->advice, advice);
+    }
+    if (benchmark)
+        g_ptr_array_add(advice->benchmarks, (char *)keep(gate, benchmark));
+}
+
 GHashTable *rk_gate_thresholds(const RkGate *gate, GHashTable *own)
 {
     GHashTable *thresholds = rk_thresholds_new();
@@ -82,11 +114,21 @@ double rk_least_change_of_symbol(double old_total, RkThreshold of_benchmark)
     return fabs(old_total) * (of_benchmark.is_default ? 1 : MAX(of_benchmark.percent, 1)) / 100;
 }
 
+double rk_least_percent(const RkFinding *finding)
+{
+    double old = fabs(finding->estimate.centres[RK_OLD]);
+    return old > 0 ? MAX(finding->threshold_percent, 100 * finding->least_noticed / old)
+                   : finding->threshold_percent;
+}
+
 bool rk_is_past_threshold(const RkFinding *finding)
 {
+    const double *centres = finding->estimate.centres;
     /* So that rounding does not push a change of exactly the threshold past it. */
     return fabs(rk_change_percent(finding->estimate.change)) >
-           finding->threshold_percent * (1 + 1e-9);
+               finding->threshold_percent * (1 + 1e-9) &&
+           (finding->least_noticed == 0 ||
+            fabs(centres[RK_NEW] - centres[RK_OLD]) > finding->least_noticed);
 }
 
 bool rk_is_unmeasured(const RkGate *gate, const RkFinding *finding)
@@ -122,10 +164,17 @@ static void judge(RkFinding *finding, unsigned tests)
         margin = fmax(margin, rk_margin(&finding->sampling, probability));
     double change = finding->estimate.change;
     finding->margin_percent = rk_change_percent(margin);
-    if (rk_is_past_threshold(finding) && fabs(change) > margin)
+    finding->is_clear = rk_is_past_threshold(finding) && fabs(change) > margin;
+    /* All the noise that there is lies below what anyone would notice. */
+    bool is_too_small = finding->least_noticed > 0 && isfinite(margin) &&
+                        (margin + fabs(change)) * MAX(finding->estimate.centres[RK_OLD],
+                                                      finding->estimate.centres[RK_NEW]) <
+                            finding->least_noticed;
+    if (finding->is_clear)
         finding->verdict = change > 0 ? RK_REGRESSED : RK_IMPROVED;
-    else if (finding->has_stragglers ||
-             rk_change_percent(margin + MIN(change, 0)) > finding->threshold_percent)
+    else if (!is_too_small &&
+             (finding->has_stragglers ||
+              rk_change_percent(margin + MIN(change, 0)) > rk_least_percent(finding)))
         finding->verdict = RK_UNSURE;
     else
         finding->verdict = RK_SAME;
@@ -142,7 +191,7 @@ static void weigh_symbol(RkFinding *finding)
     /* A symbol can show what the noise of all the others hides in the total. */
     RkFinding *whole = finding->whole;
     if (finding->verdict == RK_REGRESSED && whole && whole->is_open && whole->estimate.change > 0 &&
-        rk_is_past_threshold(whole))
+        rk_is_past_threshold(whole) && whole->measure != RK_MEASURE_TIME)
         whole->verdict = RK_REGRESSED;
 }
 
@@ -154,10 +203,15 @@ static bool is_worth_listing(const RkFinding *finding)
            (finding->verdict != RK_UNSURE || finding->scope == RK_OF_PROCESS);
 }
 
+bool rk_is_aside(const RkFinding *finding)
+{
+    return finding->verdict == RK_MOVED ||
+           (finding->scope == RK_OF_SYMBOL && finding->verdict > RK_IMPROVED);
+}
+
 static RkVerdict rank_of(const RkFinding *finding)
 {
-    bool is_aside = finding->scope == RK_OF_SYMBOL && finding->verdict > RK_IMPROVED;
-    return is_aside ? RK_SAME : finding->verdict;
+    return rk_is_aside(finding) ? RK_SAME : finding->verdict;
 }
 
 static int compare_findings(const void *a, const void *b, void *worst)
@@ -208,8 +262,8 @@ static RkGateVerdict overall_verdict(RkGate *gate)
         has_gap |= rk_is_unmeasured(gate, finding);
     }
     if (!has_compared && !has_gap)
-        rk_gate_note(gate,
-                     "there is no baseline: nothing that is judged was measured on both sides");
+        rk_gate_advise(gate, NULL,
+                       "there is no baseline: nothing that is judged was measured on both sides");
     return has_compared && !has_gap ? RK_GATE_PASS : RK_GATE_UNMEASURED;
 }
 
@@ -225,8 +279,14 @@ void rk_gate_conclude(RkGate *gate)
         RkFinding *finding = gate->findings->pdata[i];
         if (finding->is_open)
             judge(finding, tests[finding->scope == RK_OF_SYMBOL]);
-        if (finding->is_open && finding->scope == RK_OF_SYMBOL)
+        if (finding->is_open && (finding->whole || finding->scope == RK_OF_SYMBOL))
             weigh_symbol(finding);
+    }
+    for (guint first = 0, end = 0; first < gate->findings->len; first = end) {
+        while (end < gate->findings->len &&
+               rk_gate_finding(gate, end)->benchmark == rk_gate_finding(gate, first)->benchmark)
+            end++;
+        rk_weigh_findings(gate, (RkFinding **)gate->findings->pdata + first, end - first);
     }
     for (guint i = 0; i < gate->findings->len; i++) {
         RkFinding *finding = gate->findings->pdata[i];

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/gate/evidence.h"
+#include "analysis/gate/placement.h"
 #include "analysis/gate/statistics.h"
 #include "analysis/gate/thresholds.h"
 
@@ -26,7 +27,7 @@ typedef enum {
 
 typedef enum {
     RK_OF_BENCHMARK,
-    RK_OF_PROCESS, /* Peaks do not add up, so each process answers for its own. */
+    RK_OF_PROCESS, /* The peak heap of any process, or the cost of a built one. */
     RK_OF_SYMBOL,
 } RkFindingScope;
 
@@ -53,7 +54,14 @@ typedef struct RkFinding {
     GPtrArray *lines; /* Rows of the evidence's diff; NULL without one. */
 
     /* What rk_gate_conclude() goes by. */
-    bool is_open; /* Both sides have a value, so the verdict comes from the estimate. */
+    bool is_open;           /* Both sides have a value, so the verdict comes from the estimate. */
+    RkMeasure measure;      /* Of an open finding that comes from results. */
+    double least_noticed;   /* A change must be larger than this, besides the threshold. */
+    bool is_clear;          /* By itself, it is past both its threshold and the noise. */
+    bool is_of_pages;       /* A peak of all that is mapped, for want of the allocator. */
+    RkTimeCause time_cause; /* Of the clock. */
+    RkMeasure wanted;       /* What would tell more of that cause, */
+    bool wants_evidence;    /* and whether the verdict depends on it. */
     bool is_always_listed;
     bool has_stragglers; /* Some new runs are far out, which the estimate leaves aside. */
     unsigned looks;
@@ -72,12 +80,20 @@ typedef struct {
     unsigned least_tests; /* For a part of a suite: how many noisy totals the whole has. */
 } RkGateOptions;
 
+/** A note that says what to do, once for all the benchmarks that it is about. */
+typedef struct {
+    const char *text;
+    GPtrArray *benchmarks; /* Empty for a note on them all. */
+} RkAdvice;
+
 typedef struct {
     RkGateOptions options;
-    GPtrArray *findings; /* Once concluded, a benchmark's stand together, the worst first. */
-    GPtrArray *warnings; /* To be read before the findings. */
-    GPtrArray *notes;
+    GPtrArray *findings;     /* Once concluded, a benchmark's stand together, the worst first. */
+    GPtrArray *warnings;     /* To be read before the findings. */
+    GPtrArray *notes;        /* All, for programs. */
     GHashTable *noted;       /* The same texts, as a set. */
+    GPtrArray *advice;       /* RkAdvice: those of them that people are shown. */
+    GHashTable *advised;     /* From a text to its RkAdvice. */
     bool has_new_benchmarks; /* Which the baseline was known not to have. */
     RkGateVerdict verdict;
     GStringChunk *texts;
@@ -94,6 +110,10 @@ RkFinding *rk_gate_add(RkGate *gate, RkFinding finding);
 /** Adds a note, unless the gate has that one already. */
 void rk_gate_note(RkGate *gate, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/** Adds a note that people are shown too. `benchmark` may be NULL. */
+void rk_gate_advise(RkGate *gate, const char *benchmark, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
 /** The user's thresholds: `own`, which may be NULL, overridden by the options. */
 GHashTable *rk_gate_thresholds(const RkGate *gate, GHashTable *own);
 
@@ -109,8 +129,14 @@ static inline const RkFinding *rk_gate_finding(const RkGate *gate, guint index)
     return gate->findings->pdata[index];
 }
 
+/** The threshold, or more where that is too little to notice. */
+double rk_least_percent(const RkFinding *finding);
+
 /** Whether the estimate has moved by more than the threshold, either way. */
 bool rk_is_past_threshold(const RkFinding *finding);
+
+/** Whether it has no part in its benchmark's verdict. */
+bool rk_is_aside(const RkFinding *finding);
 
 /** Whether it keeps the gate from passing for lack of a measurement. */
 bool rk_is_unmeasured(const RkGate *gate, const RkFinding *finding);

@@ -2,8 +2,11 @@
 
 #include "analysis/gate/comparable.h"
 #include "analysis/gate/notes.h"
+#include "analysis/gate/processes.h"
 #include "analysis/gate/tally.h"
+#include "base/units.h"
 #include "profile/conditions.h"
+#include "profile/timeline.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,6 +28,15 @@ typedef struct {
     RkEvidence *evidence;
 } Judge;
 
+/* Someone who counts only a part of a run means every instruction of it. */
+static double least_noticed(const Judge *judge, const char *metric)
+{
+    const RkProfile *profile = rk_first_profile(judge->results[RK_NEW], judge->measure);
+    return profile && rk_profile_fact(profile, RK_FACT_SCOPE)
+               ? 0
+               : rk_threshold(judge->thresholds, metric).least;
+}
+
 static RkEstimate estimate_of(const Judge *judge, const RkTally *tally, const RkTallyRow *row,
                               double threshold_percent)
 {
@@ -32,8 +44,9 @@ static RkEstimate estimate_of(const Judge *judge, const RkTally *tally, const Rk
     const double *new = row->values[RK_NEW];
     const guint *runs = tally->runs;
     bool is_paired = rk_are_paired(judge->results) && runs[RK_OLD] == runs[RK_NEW];
-    if (!judge->tally->is_timed && rk_values_repeat(old, runs[RK_OLD], threshold_percent) &&
-        rk_values_repeat(new, runs[RK_NEW], threshold_percent)) {
+    double least = least_noticed(judge, tally->metric);
+    if (!judge->tally->is_timed && rk_values_repeat(old, runs[RK_OLD], threshold_percent, least) &&
+        rk_values_repeat(new, runs[RK_NEW], threshold_percent, least)) {
         double centres[] = {rk_trimmed_mean(old, runs[RK_OLD]), rk_trimmed_mean(new, runs[RK_NEW])};
         return (RkEstimate){{centres[RK_OLD], centres[RK_NEW]},
                             rk_change(centres[RK_OLD], centres[RK_NEW]),
@@ -62,6 +75,9 @@ static RkFinding finding_of(const Judge *judge, const RkTally *tally, const RkTa
                          tally->scale,
                          .threshold_percent = threshold_percent,
                          .is_open = true,
+                         .measure = judge->measure,
+                         .least_noticed = least_noticed(judge, tally->metric),
+                         .wanted = RK_MEASURES,
                          .estimate = estimate_of(judge, tally, row, threshold_percent),
                          .looks = judge->results[RK_NEW]->series[judge->measure].looks};
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
@@ -118,9 +134,13 @@ static void attach_lines(Judge *judge, RkFinding *finding)
     const RkGateOptions *options = &judge->gate->options;
     if (options->needs_no_lines)
         return;
+    /* Where the work has grown, the threads that wait for it would take the blame. */
+    bool is_cpu_time = judge->measure == RK_MEASURE_TIME &&
+                       rk_is_cpu_time(judge->results, finding->estimate.centres);
     if (!judge->evidence)
         judge->evidence =
-            rk_evidence_new(judge->results, judge->measure, finding->metric, options->folders);
+            rk_evidence_new(judge->results, judge->measure,
+                            is_cpu_time ? "cpu_ns" : finding->metric, options->folders);
     if (!judge->evidence && judge->measure == RK_MEASURE_TIME)
         judge->evidence =
             rk_evidence_new(judge->results, RK_MEASURE_CPU, "cpu_ns", options->folders);
@@ -157,11 +177,18 @@ static RkFinding *add_whole(Judge *judge, double threshold_percent)
         finding.verdict = RK_UNSURE;
         finding.is_unjudged = true;
         finding.is_open = false;
-        rk_gate_note(judge->gate, "%s: no verdict, because %s", finding.benchmark, finding.cause);
+        rk_gate_advise(judge->gate, finding.benchmark, "no verdict, because %s", finding.cause);
     }
+    const RkProfile *profile = rk_first_profile(judge->results[RK_NEW], judge->measure);
+    finding.is_of_pages = profile && rk_profile_fact(profile, RK_FACT_PAGES);
+    if (!profile && finding.is_open &&
+        (rk_is_past_threshold(&finding) || rk_are_identical(judge->results)))
+        finding.time_cause =
+            rk_cause_of_time(judge->results, finding.estimate.centres, &finding.wanted);
     if (!judge->mismatch && (rk_is_past_threshold(&finding) || finding.is_unjudged))
         attach_lines(judge, &finding);
-    if (finding.lines && finding.estimate.error > 0 && !judge->tally->is_timed)
+    if (finding.lines && finding.estimate.error > 0 && !judge->tally->is_timed &&
+        judge->measure != RK_MEASURE_RESIDENT)
         drop_noisy_lines(judge, &finding);
     rk_note_doubts(judge->gate, &finding, judge->tally, judge->measure,
                    rk_are_paired(judge->results));
@@ -182,6 +209,35 @@ static void add_process(Judge *judge, const RkTallyRow *row, const RkFinding *wh
     finding.scope = RK_OF_PROCESS;
     attach_lines(judge, &finding);
     rk_gate_add(judge->gate, finding);
+}
+
+/* Work that a built program has taken over from its driver is no loss. */
+static void add_built_processes(Judge *judge, RkFinding *whole)
+{
+    /* Placement can do a third, and the figure lacks what came after the last look at a process. */
+    static const double least_cpu_percent = 50;
+    static const double least_cpu_ns = 3 * RK_NS_PER_MS;
+    bool is_timed = judge->measure == RK_MEASURE_TIME;
+    g_autoptr(GPtrArray) rows = rk_tally_built_processes(judge->results, judge->measure);
+    for (guint i = 0; i < rows->len && whole->time_cause != RK_CAUSE_MACHINE; i++) {
+        RkFinding finding =
+            finding_of(judge, judge->tally, rows->pdata[i],
+                       MAX(whole->threshold_percent, is_timed ? least_cpu_percent : 0));
+        finding.scope = RK_OF_PROCESS;
+        finding.whole = whole;
+        finding.metric = is_timed ? "cpu_ns" : finding.metric;
+        finding.least_noticed = is_timed ? least_cpu_ns : finding.least_noticed;
+        double unsure = rk_margin(&whole->estimate, 0.05) * whole->estimate.centres[RK_OLD];
+        finding.total_change = change_of(whole) + copysign(unsure, change_of(&finding));
+        if (!rk_is_past_threshold(&finding) ||
+            fabs(change_of(&finding)) <= fabs(judge->tally->start_up_bound))
+            continue;
+        /* The lines are not kept by process. */
+        const char *name = g_steal_pointer(&finding.symbol);
+        attach_lines(judge, &finding);
+        finding.symbol = name;
+        rk_gate_add(judge->gate, finding);
+    }
 }
 
 static void add_symbol(Judge *judge, const RkTally *tally, const RkTallyRow *row, RkFinding *whole)
@@ -256,6 +312,9 @@ static void add_metric(Judge *judge, const char *metric, double threshold_percen
     RkFinding *whole = add_whole(judge, threshold_percent);
     if (has_parts && whole->is_open)
         add_parts(judge, whole);
+    if (whole->is_open &&
+        (judge->measure == RK_MEASURE_TIME || (has_parts && judge->measure == RK_MEASURE_COUNT)))
+        add_built_processes(judge, whole);
     g_clear_pointer(&judge->evidence, rk_evidence_unref);
     judge->tally = NULL;
 }
@@ -286,7 +345,8 @@ static void add_profile_metrics(Judge *judge, const RkProfile *old, const RkProf
         bool has_changed = first < judge->gate->findings->len &&
                            rk_is_past_threshold(rk_gate_finding(judge->gate, first));
         if (threshold_percent >= 0)
-            add_metric(judge, metric, threshold_percent, id == 0);
+            add_metric(judge, metric, threshold_percent,
+                       id == 0 && judge->measure != RK_MEASURE_RESIDENT);
         else if (judge->measure == RK_MEASURE_HEAP && !judge->mismatch && !has_changed &&
                  rk_threshold(judge->thresholds, metric).is_default)
             rk_note_unjudged_growth(judge->gate, name, old, new, metric);
@@ -317,7 +377,9 @@ bool rk_series_repeats(const RkResult *result, RkMeasure measure)
             rk_find_total(rk_series_run(series, i)->profile, rk_profile_metric_name(first, id),
                           &totals[i]);
         if (threshold_percent >= 0 &&
-            !rk_values_repeat(totals, series->runs->len, threshold_percent))
+            !rk_values_repeat(
+                totals, series->runs->len, threshold_percent,
+                rk_threshold(result->thresholds, rk_profile_metric_name(first, id)).least))
             return false;
     }
     return true;

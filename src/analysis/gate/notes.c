@@ -1,10 +1,13 @@
 #include "analysis/gate/notes.h"
 
 #include "base/units.h"
+#include "profile/timeline.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double unjudged_percent_to_mention = 3;
+static const double least_blocks_to_mention = 100;
 
 void rk_note_doubts(RkGate *gate, const RkFinding *whole, const RkTally *tally, RkMeasure measure,
                     bool are_paired)
@@ -29,14 +32,20 @@ void rk_note_doubts(RkGate *gate, const RkFinding *whole, const RkTally *tally, 
                      "%s: the runs' environments or paths differ in size, which changes the "
                      "start-up of a shell or an interpreter",
                      whole->benchmark);
+    if (whole->is_of_pages)
+        rk_gate_note(
+            gate,
+            "%s: its allocator was not seen, so the heap is measured as all the pages that it maps",
+            whole->benchmark);
     if (whole->has_stragglers)
         rk_gate_note(gate,
                      "%s: in some new runs, %s was over %.1f times the highest of the old ones",
                      whole->benchmark, whole->metric, RK_STRAGGLER_FACTOR);
     if (whole->is_open && MIN(whole->runs[RK_OLD], whole->runs[RK_NEW]) == 1 &&
         rk_measures[measure].runs_command && rk_is_past_threshold(whole))
-        rk_gate_note(gate, "one run on a side does not show that a program repeats its figures; "
-                           "`reckon check` and `reckon bench` make several");
+        rk_gate_advise(gate, NULL,
+                       "one run on a side does not show that a program repeats its figures; "
+                       "`reckon check` and `reckon bench` make several");
     if (tally->is_timed && whole->is_open && !are_paired)
         rk_gate_note(gate,
                      "times that were not measured in turns get %.0f%% more for the machine's "
@@ -48,14 +57,20 @@ void rk_note_unjudged_growth(RkGate *gate, const char *benchmark, const RkProfil
                              const RkProfile *new, const char *metric)
 {
     double totals[2];
+    g_autoptr(GHashTable) none = rk_thresholds_new();
     if (!rk_find_total(old, metric, &totals[RK_OLD]) ||
         !rk_find_total(new, metric, &totals[RK_NEW]) ||
-        rk_change_percent(rk_change(totals[RK_OLD], totals[RK_NEW])) <= unjudged_percent_to_mention)
+        rk_change_percent(rk_change(totals[RK_OLD], totals[RK_NEW])) <=
+            unjudged_percent_to_mention ||
+        totals[RK_NEW] - totals[RK_OLD] < (strstr(metric, "bytes")
+                                               ? rk_threshold(none, RK_METRIC_PEAK_BYTES).least
+                                               : least_blocks_to_mention))
         return;
     g_autofree char *before = rk_format_count(llround(totals[RK_OLD]));
     g_autofree char *after = rk_format_count(llround(totals[RK_NEW]));
-    rk_gate_note(gate, "%s: %s grew from %s to %s; it is judged only if it is given a threshold",
-                 benchmark, metric, before, after);
+    rk_gate_advise(gate, benchmark,
+                   "%s grew from %s to %s; it is judged only if it is given a threshold", metric,
+                   before, after);
 }
 
 void rk_note_idle_thresholds(RkGate *gate, const RkResult *new, guint first_finding)
@@ -69,6 +84,8 @@ void rk_note_idle_thresholds(RkGate *gate, const RkResult *new, guint first_find
     g_hash_table_iter_init(&iterator, idle);
     for (void *metric, *percent; g_hash_table_iter_next(&iterator, &metric, &percent);)
         if (*(const double *)percent >= 0 && rk_threshold(none, metric).percent < 0)
-            rk_gate_note(gate, "%s: %s has a threshold, but was not recorded", new->name,
-                         (const char *)metric);
+            rk_gate_advise(gate, new->name,
+                           "%s has a threshold, but was not recorded; add the measure or the "
+                           "option that has it",
+                           (const char *)metric);
 }

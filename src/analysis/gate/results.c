@@ -21,23 +21,59 @@ static bool add_failures(RkGate *gate, RkResult *const results[2])
     return true;
 }
 
+/* Returns whether both sides have it, and it could be compared. */
+static bool add_measure(RkGate *gate, const char *name, RkResult *const results[2],
+                        RkMeasure measure)
+{
+    const RkMeasureKind *kind = &rk_measures[measure];
+    bool has_old = results[RK_OLD]->series[measure].runs->len;
+    bool has_new = results[RK_NEW]->series[measure].runs->len;
+    if (kind->chosen_as == RK_MEASURES || (!has_old && !has_new))
+        return false;
+    if (!has_old || (!has_new && kind->chosen_as != measure)) {
+        rk_gate_advise(
+            gate, name,
+            "only the %s side has the measure %s, so it is not judged; record both alike",
+            has_old ? "old" : "new", kind->name);
+        return false;
+    }
+    if (!has_new) {
+        g_autofree char *cause =
+            g_strconcat("only the old side has the measure ", kind->name, NULL);
+        rk_gate_add(gate, (RkFinding){name, .verdict = RK_MISSING, .cause = cause});
+        return false;
+    }
+    const char *old = results[RK_OLD]->origin.machine;
+    const char *new = results[RK_NEW]->origin.machine;
+    if (kind->is_noisy && old && new && !g_str_equal(old, new)) {
+        rk_gate_advise(
+            gate, NULL,
+            "times are not compared, since they come from another kind of machine (%s, then %s); "
+            "`reckon check` measures both sides on one",
+            old, new);
+        return false;
+    }
+    /* With runs = 1, the count is there to decide. */
+    if (measure == RK_MEASURE_TIME && results[RK_OLD]->series[RK_MEASURE_COUNT].runs->len &&
+        MIN(results[RK_OLD]->series[measure].runs->len,
+            results[RK_NEW]->series[measure].runs->len) < 2) {
+        rk_gate_advise(gate, name,
+                       "its time is not judged by one run; raise `runs`, or leave it out");
+        return false;
+    }
+    rk_gate_add_measure(gate, results, measure);
+    return true;
+}
+
 static void add_measures(RkGate *gate, const char *name, RkResult *const results[2])
 {
     bool is_compared[RK_MEASURES];
     guint first_finding = gate->findings->len;
-    for (RkMeasure measure = 0; measure < RK_MEASURES; measure++) {
-        bool has_old = results[RK_OLD]->series[measure].runs->len;
-        bool has_new = results[RK_NEW]->series[measure].runs->len;
-        g_autofree char *cause =
-            g_strdup_printf("only the %s side has the measure %s", has_old ? "old" : "new",
-                            rk_measures[measure].name);
-        is_compared[measure] = has_old && has_new;
-        if (is_compared[measure])
-            rk_gate_add_measure(gate, results, measure);
-        else if (has_old || has_new)
-            rk_gate_add(gate, (RkFinding){name, .verdict = has_old ? RK_MISSING : RK_ADDED,
-                                          .cause = cause});
-    }
+    for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
+        is_compared[measure] = add_measure(gate, name, results, measure);
+    if (first_finding == gate->findings->len)
+        rk_gate_add(gate, (RkFinding){name, .verdict = RK_MISSING,
+                                      .cause = "nothing that is judged can be compared"});
     if (rk_outputs_differ(results)) {
         g_ptr_array_add(gate->warnings,
                         g_strdup_printf("%s: its output differs between the two sides, so they may "
@@ -63,7 +99,7 @@ void rk_gate_add_results(RkGate *gate, const char *name, RkResult *const results
     }
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
         for (guint i = 0; results[side] && i < results[side]->notes->len; i++)
-            rk_gate_note(gate, "%s: %s", name, (const char *)results[side]->notes->pdata[i]);
+            rk_gate_advise(gate, name, "%s", (const char *)results[side]->notes->pdata[i]);
     if (add_failures(gate, results))
         return;
     if (!old || old->status == RK_RESULT_ABSENT) {
@@ -79,7 +115,7 @@ void rk_gate_add_results(RkGate *gate, const char *name, RkResult *const results
         return;
     }
     if (g_strcmp0(old->command, new->command) != 0)
-        rk_gate_note(gate, "%s: the command has changed, from `%s` to `%s`", name, old->command,
-                     new->command);
+        rk_gate_advise(gate, name, "the command has changed, from `%s` to `%s`", old->command,
+                       new->command);
     add_measures(gate, name, results);
 }

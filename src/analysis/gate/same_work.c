@@ -108,25 +108,25 @@ void rk_note_origins(RkGate *gate, RkResult *const results[2])
     const RkOrigin *new = &results[RK_NEW]->origin;
     bool has_other_build = old->build && new->build && !g_str_equal(old->build, new->build);
     if (old->reason)
-        rk_gate_note(gate, "%s", old->reason);
+        rk_gate_advise(gate, NULL, "%s", old->reason);
     if (old->compiler && new->compiler && !g_str_equal(old->compiler, new->compiler))
-        rk_gate_note(gate, "the sides have different compilers: %s, then %s", old->compiler,
-                     new->compiler);
+        rk_gate_advise(gate, NULL, "the sides have different compilers: %s, then %s", old->compiler,
+                       new->compiler);
     if (has_other_build)
-        rk_gate_note(gate, "the sides were built by different commands: `%s`, then `%s`",
-                     old->build, new->build);
+        rk_gate_advise(gate, NULL, "the sides were built by different commands: `%s`, then `%s`",
+                       old->build, new->build);
     else if (have_same_sources(results))
-        rk_gate_note(gate,
-                     "both sides have the same sources, of commit %.12s; to judge that commit, "
-                     "compare with the one before it (HEAD~1)",
-                     old->commit ? old->commit : "");
+        rk_gate_advise(gate, NULL,
+                       "both sides have the same sources, of commit %.12s; to judge that commit, "
+                       "compare with the one before it (HEAD~1)",
+                       old->commit ? old->commit : "");
     const GArray *endings = results[RK_NEW]->observation.endings;
     for (guint i = 0; i < endings->len; i++) {
         const RkEnding *ending = &g_array_index(endings, RkEnding, i);
         g_autofree char *how = rk_describe_ending(ending->wait_status);
         if (rk_observation_endings(&results[RK_OLD]->observation, ending) == ending->count)
-            rk_gate_note(gate,
-                         "%s: on both sides, %s %s and the command went on; see that this is meant",
-                         results[RK_NEW]->name, ending->program, how);
+            rk_gate_advise(gate, results[RK_NEW]->name,
+                           "on both sides, %s %s and the command went on; see that this is meant",
+                           ending->program, how);
     }
 }

@@ -62,9 +62,12 @@ double rk_spread(const double *values, size_t count)
     return rk_change(low, high);
 }
 
-bool rk_values_repeat(const double *values, size_t count, double threshold_percent)
+bool rk_values_repeat(const double *values, size_t count, double threshold_percent,
+                      double least_noticed)
 {
-    return 100 * rk_spread(values, count) <= RK_REPEATING_SHARE * threshold_percent;
+    double spread = rk_spread(values, count);
+    return 100 * spread <= RK_REPEATING_SHARE * threshold_percent ||
+           4 * spread * MAX(fabs(values[0]), fabs(values[count - 1])) < least_noticed;
 }
 
 RkEstimate rk_estimate_paired(const double *old, const double *new, size_t count)

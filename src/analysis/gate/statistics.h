@@ -31,7 +31,9 @@ double rk_trimmed_mean(const double *values, size_t count);
 /** The range of the values as a share of their centre. */
 double rk_spread(const double *values, size_t count);
 
-bool rk_values_repeat(const double *values, size_t count, double threshold_percent);
+/** They also do if they lie within a quarter of `least_noticed`. */
+bool rk_values_repeat(const double *values, size_t count, double threshold_percent,
+                      double least_noticed);
 
 /** For runs that were made in pairs: Tukey and McLaughlin's trimmed t. */
 RkEstimate rk_estimate_paired(const double *old, const double *new, size_t count);

@@ -312,6 +312,7 @@ void rk_gate_add_tables(RkGate *gate, const GArray *const tables[2])
         survey(benchmark);
         add_benchmark(gate, thresholds, benchmark);
     }
-    rk_gate_note(gate, "a table holds one run, so the verdicts allow for sampling noise but "
-                       "not for machine noise");
+    rk_gate_advise(gate, NULL,
+                   "a table holds one run, so the verdicts allow for sampling noise but "
+                   "not for machine noise");
 }

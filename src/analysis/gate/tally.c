@@ -4,10 +4,15 @@
 #include "analysis/gate/start_up.h"
 #include "base/units.h"
 
-static RkTallyRow new_row(const RkTally *tally, char *name)
+static RkTallyRow new_row(char *name, const guint runs[2])
 {
-    return (RkTallyRow){name,
-                        {g_new0(double, tally->runs[RK_OLD]), g_new0(double, tally->runs[RK_NEW])}};
+    return (RkTallyRow){name, {g_new0(double, runs[RK_OLD]), g_new0(double, runs[RK_NEW])}};
+}
+
+RkTallyRow *rk_tally_row_new(char *name, const guint runs[2])
+{
+    RkTallyRow row = new_row(name, runs);
+    return g_memdup2(&row, sizeof row);
 }
 
 static void row_clear(RkTallyRow *row)
@@ -17,7 +22,7 @@ static void row_clear(RkTallyRow *row)
     g_free(row->values[RK_NEW]);
 }
 
-static void part_free(void *row)
+void rk_tally_row_free(void *row)
 {
     row_clear(row);
     g_free(row);
@@ -50,8 +55,7 @@ static void add_parts(RkTally *tally, GHashTable *by_name, const RkDiff *diff, g
         g_autofree char *name = rk_part_name(diff, row);
         RkTallyRow *part = g_hash_table_lookup(by_name, name);
         if (!part) {
-            part = g_new(RkTallyRow, 1);
-            *part = new_row(tally, g_steal_pointer(&name));
+            part = rk_tally_row_new(g_steal_pointer(&name), tally->runs);
             g_ptr_array_add(tally->parts, part);
             g_hash_table_insert(by_name, part->name, part);
         }
@@ -86,8 +90,8 @@ RkTally *rk_tally(const RkSeries *const series[2], const char *metric, bool with
     g_autoptr(RkTally) tally = g_new(RkTally, 1);
     *tally = (RkTally){"wall_ns", RK_UNIT_NANOSECONDS,
                        .runs = {series[RK_OLD]->runs->len, series[RK_NEW]->runs->len},
-                       .parts = g_ptr_array_new_with_free_func(part_free)};
-    tally->whole = new_row(tally, NULL);
+                       .parts = g_ptr_array_new_with_free_func(rk_tally_row_free)};
+    tally->whole = new_row(NULL, tally->runs);
     if (!rk_series_run(series[RK_NEW], 0)->profile) {
         tally->is_timed = true;
         for (RkSideId side = RK_OLD; side <= RK_NEW; side++)

@@ -14,6 +14,10 @@ typedef struct {
     bool is_start_up;
 } RkTallyRow;
 
+/** Takes `name` over. */
+RkTallyRow *rk_tally_row_new(char *name, const guint runs[2]);
+void rk_tally_row_free(void *row);
+
 typedef struct {
     const char *metric;
     const char *unit;

@@ -9,11 +9,13 @@ static const struct {
     const char *metric;
     const char *alias;
     double percent;
+    double least; /* Nobody would notice a smaller change, however small the program is. */
 } defaults[] = {
-    {"Ir", "count", 1},
-    {"syscalls", NULL, 10},
-    {RK_METRIC_PEAK_BYTES, "heap", 3},
-    {"wall_ns", "time", 3},
+    {"Ir", "count", 1, 10000},
+    {"syscalls", NULL, 10, 20},
+    {RK_METRIC_PEAK_BYTES, "heap", 3, 16 * 1024},
+    {RK_METRIC_RESIDENT_BYTES, "resident", 3, 1024 * 1024},
+    {"wall_ns", "time", 3, 300000},
     {"cpu_ns", "cpu", 3},
     {"samples", NULL, 3},
     {RK_METRIC_SIZE, "size", 3},
@@ -29,13 +31,22 @@ RkThreshold rk_threshold(GHashTable *thresholds, const char *metric)
     const double *chosen = g_hash_table_lookup(thresholds, metric);
     for (size_t i = 0; !chosen && i < G_N_ELEMENTS(defaults); i++)
         if (g_str_equal(metric, defaults[i].metric))
-            return (RkThreshold){defaults[i].percent, true};
+            return (RkThreshold){defaults[i].percent, true, defaults[i].least};
     return chosen ? (RkThreshold){*chosen} : (RkThreshold){-1, true};
+}
+
+bool rk_is_judged_by_default(const char *metric)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
+        if (g_str_equal(metric, defaults[i].metric))
+            return defaults[i].percent >= 0;
+    return false;
 }
 
 static const char *find_metric(const char *name, GError **error)
 {
     static const char *const events[] = RK_EVENT_NAMES;
+    name = g_ascii_strcasecmp(name, "instructions") == 0 ? "Ir" : name;
     g_autoptr(GString) choices = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++) {
         if (g_ascii_strcasecmp(name, defaults[i].metric) == 0 ||

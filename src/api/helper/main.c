@@ -95,19 +95,6 @@ static void start(Helper *helper)
 }
 
 /* Returns whether there were any. Orphans of the command come to us. */
-static bool signal_descendants(void *pid, int number)
-{
-    g_autoptr(GArray) threads = rk_proc_list(*(const pid_t *)pid);
-    g_autoptr(GArray) children = rk_proc_children(threads);
-    bool has_any = false;
-    for (guint i = 0; i < children->len; i++) {
-        pid_t child = g_array_index(children, pid_t, i);
-        has_any |= signal_descendants(&child, number);
-        has_any |= !rk_proc_has_ended(child) && kill(child, number) == 0;
-    }
-    return has_any;
-}
-
 static void serve(Helper *helper, pid_t parent)
 {
     while (getppid() == parent) {
@@ -120,7 +107,7 @@ static void serve(Helper *helper, pid_t parent)
             return;
         if (request == RK_REQUEST_QUIT) {
             if (helper->request.child && helper->is_sampling)
-                rk_end_processes(signal_descendants, &(pid_t){getpid()});
+                rk_end_processes(rk_signal_descendants, &(pid_t){getpid()});
             return;
         }
         if (helper->state.has_ended)

@@ -112,11 +112,12 @@ static void add_changed_files(RkOrigin *origin, json_t *object)
 json_t *rk_origin_to_json(const RkOrigin *origin)
 {
     return json_pack(
-        "{so* so* so* so* so* so* sb so* so}", "commit", rk_result_json_text(origin->commit),
+        "{so* so* so* so* so* so* so* sb so* so}", "commit", rk_result_json_text(origin->commit),
         "sources", rk_result_json_text(origin->sources), "reason",
         rk_result_json_text(origin->reason), "date", rk_result_json_text(origin->date), "build",
         rk_result_json_text(origin->build), "compiler", rk_result_json_text(origin->compiler),
-        "shard", origin->is_shard, "root", rk_result_json_text(origin->root), "changed_files",
+        "machine", rk_result_json_text(origin->machine), "shard", origin->is_shard, "root",
+        rk_result_json_text(origin->root), "changed_files",
         json_changed_files(origin->changed_files));
 }
 
@@ -129,6 +130,7 @@ RkOrigin rk_origin_from_json(const json_t *object)
                        .date = rk_result_text_of(json_object_get(object, "date")),
                        .build = rk_result_text_of(json_object_get(object, "build")),
                        .compiler = rk_result_text_of(json_object_get(object, "compiler")),
+                       .machine = rk_result_text_of(json_object_get(object, "machine")),
                        .is_shard = json_is_true(json_object_get(object, "shard"))};
     add_changed_files(&origin, json_object_get(object, "changed_files"));
     return origin;

@@ -1,5 +1,6 @@
 #include "bench/results/result_file.h"
 
+#include "base/escape.h"
 #include "bench/results/observation_json.h"
 #include "bench/suite/suite.h"
 #include "formats/formats.h"
@@ -32,18 +33,53 @@ static json_t *json_texts(const GPtrArray *texts)
     return array;
 }
 
+/* For a table whose values are numbers. */
+static json_t *json_numbers(GHashTable *table, bool is_hexadecimal)
+{
+    json_t *object = json_object();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, table);
+    for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);) {
+        g_autofree char *key = rk_escape_utf8(name);
+        json_object_set_new(object, key,
+                            is_hexadecimal ? json_sprintf("%zx", GPOINTER_TO_SIZE(value))
+                                           : json_integer((json_int_t)GPOINTER_TO_SIZE(value)));
+    }
+    return object;
+}
+
+static void add_numbers(GHashTable *table, json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        size_t number = json_is_string(value) ? g_ascii_strtoull(json_string_value(value), NULL, 16)
+                                              : (size_t)MAX(json_integer_value(value), 0);
+        g_hash_table_insert(table, rk_unescape(key, rk_escape_utf8), GSIZE_TO_POINTER(number));
+    }
+}
+
 static json_t *json_series(const RkSeries *series)
 {
     json_t *times = json_array();
     json_t *outcomes = json_array();
+    json_t *cpu_times = json_array();
+    json_t *processes = NULL;
     for (guint i = 0; i < series->runs->len; i++) {
         json_array_append_new(times, json_integer(rk_series_run(series, i)->wall_ns));
         json_array_append_new(outcomes, json_string("ok"));
+        json_array_append_new(cpu_times, json_integer(rk_series_run(series, i)->cpu_ns));
+        GHashTable *own = rk_series_run(series, i)->processes;
+        processes = own && !processes ? json_array() : processes;
+        if (own)
+            json_array_append_new(processes, json_numbers(own, false));
     }
     if (series->has_failed_run)
         json_array_append_new(outcomes, json_string("failed"));
-    return json_pack("{so so si sb}", "runs", outcomes, "wall_ns", times, "looks", series->looks,
-                     "has_stacks", series->detail.profile != NULL);
+    return json_pack("{so so so so* si sb}", "runs", outcomes, "wall_ns", times, "cpu_ns",
+                     cpu_times, "processes", processes, "looks", series->looks, "has_stacks",
+                     series->detail.profile != NULL);
 }
 
 bool rk_result_save(const RkResult *result, const RkFolder *folder, const GPtrArray *suite,
@@ -59,15 +95,16 @@ bool rk_result_save(const RkResult *result, const RkFolder *folder, const GPtrAr
     g_hash_table_iter_init(&iterator, result->thresholds);
     for (void *name, *percent; g_hash_table_iter_next(&iterator, &name, &percent);)
         json_object_set_new(thresholds, name, json_real(*(const double *)percent));
-    g_autoptr(json_t) root =
-        json_pack("{si ss so* so* so* so* so* so so so so so so*}", "reckon_result", FORMAT_VERSION,
-                  "status", statuses[result->status], "cause", rk_result_json_text(result->cause),
-                  "output", rk_result_json_text(result->output), "command",
-                  rk_result_json_text(result->command), "owner", rk_result_json_text(result->owner),
-                  "pairing", rk_result_json_text(result->pairing), "measures", measures,
-                  "thresholds", thresholds, "notes", json_texts(result->notes), "suite",
-                  json_texts(suite), "origin", rk_origin_to_json(&result->origin), "observed",
-                  rk_observation_to_json(&result->observation));
+    g_autoptr(json_t) root = json_pack(
+        "{si ss so* so* so* so* so* so so so so so so* so*}", "reckon_result", FORMAT_VERSION,
+        "status", statuses[result->status], "cause", rk_result_json_text(result->cause), "output",
+        rk_result_json_text(result->output), "command", rk_result_json_text(result->command),
+        "owner", rk_result_json_text(result->owner), "pairing",
+        rk_result_json_text(result->pairing), "measures", measures, "thresholds", thresholds,
+        "notes", json_texts(result->notes), "suite", json_texts(suite), "origin",
+        rk_origin_to_json(&result->origin), "observed",
+        rk_observation_to_json(&result->observation), "code",
+        g_hash_table_size(result->code) ? json_numbers(result->code, true) : NULL);
     g_autofree char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     g_autofree char *line = g_strconcat(text, "\n", NULL);
     g_autofree char *name = g_build_filename(result->name, RK_RESULT_FILE, NULL);
@@ -107,6 +144,14 @@ static bool load_series(RkResult *result, const char *folder, RkMeasure measure,
         if (run.wall_ns < 0 || !json_is_integer(json_array_get(times, i)))
             return rk_fail(error, RK_ERROR_MALFORMED, "in %s: run %u has no whole wall_ns",
                            rk_measures[measure].name, i + 1);
+        json_int_t cpu_ns =
+            json_integer_value(json_array_get(json_object_get(object, "cpu_ns"), i));
+        json_t *processes = json_array_get(json_object_get(object, "processes"), i);
+        run.cpu_ns = MAX(cpu_ns, 0);
+        if (processes) {
+            run.processes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+            add_numbers(run.processes, processes);
+        }
         g_array_append_val(series->runs, run);
         if (rk_measures[measure].has_profiles &&
             !load_profile(&g_array_index(series->runs, RkRun, i), folder, result->name, measure,
@@ -141,6 +186,7 @@ static bool load_facts(RkResult *result, json_t *root, GError **error)
         rk_thresholds_set(result->thresholds, name, json_number_value(value));
     result->origin = rk_origin_from_json(json_object_get(root, "origin"));
     rk_observation_from_json(&result->observation, json_object_get(root, "observed"));
+    add_numbers(result->code, json_object_get(root, "code"));
     add_texts(result->notes, json_object_get(root, "notes"));
     return true;
 }

@@ -1,6 +1,7 @@
 #include "bench/run/benchmarks.h"
 
 #include "bench/results/result_file.h"
+#include "bench/run/explain.h"
 #include "bench/run/observe.h"
 #include "bench/run/repeats.h"
 
@@ -67,8 +68,11 @@ static void measure(RkSuiteRun *run)
     if (rk_can_go_on(run))
         rk_observe(run);
     for (RkMeasure kind = 0; kind < RK_MEASURES; kind++)
-        if (run->benchmark->measures[kind] && rk_can_go_on(run))
+        if (rk_measures[kind].chosen_as != RK_MEASURES &&
+            run->benchmark->measures[rk_measures[kind].chosen_as] && rk_can_go_on(run))
             rk_take_measure(run, kind);
+    if (rk_can_go_on(run))
+        rk_explain_changes(run);
     rk_end_observation(run);
     g_hash_table_unref(run->settled);
     g_ptr_array_unref(run->shared);

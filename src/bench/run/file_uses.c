@@ -245,6 +245,12 @@ static void follow_end(RkFileUses *uses, const RkTracedProcess *process, int sta
 static bool on_event(void *data, const RkTraceEvent *event)
 {
     RkFileUses *uses = data;
+    uses->has_threads |= event->kind == RK_TRACE_THREAD;
+    uses->has_children |= event->kind == RK_TRACE_START && event->process->parent;
+    uses->reaches_out |=
+        event->kind == RK_TRACE_SOCKET ||
+        (rk_trace_is_write(event->kind) && !g_str_equal(event->path, "/dev/null") &&
+         !rk_workspace_name(uses->workspace, event->path));
     if (event->kind == RK_TRACE_END)
         follow_end(uses, event->process, event->wait_status);
     if (!event->path || rk_is_kernel_file(event->path) ||

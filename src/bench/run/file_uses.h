@@ -38,6 +38,9 @@ typedef struct {
     bool ran_built_code; /* That, or a library. */
     bool ran_script;     /* Of the side's own, and not a shell's. */
     bool has_compiled;   /* It ran code that it had made itself. */
+    bool has_threads;
+    bool has_children;
+    bool reaches_out; /* By a socket, a device, or a write outside its own side. */
     GError *error;
 } RkFileUses;
 

@@ -7,6 +7,7 @@
 #include "bench/run/run.h"
 #include "bench/run/shared_inputs.h"
 #include "bench/workspace/file_kinds.h"
+#include "record/machine.h"
 
 /* Each round gives a side more of the files that it lacks. */
 enum {
@@ -23,6 +24,8 @@ static void trace_run(RkSuiteRun *run, RkSide *side, RkOutcome *outcome)
     RkJob job = {.time_limit_s = 1, .observer = rk_file_uses_observer(side->uses)};
     if (rk_run_command(run, side, job, outcome) && side->uses->error)
         g_propagate_error(run->error, g_steal_pointer(&side->uses->error));
+    side->traced_ns = outcome->wall_ns;
+    side->largest_bytes = outcome->largest_bytes;
     if (side == run->sides && !outcome->failure)
         run->longest_old_ns = outcome->wall_ns;
 }
@@ -97,9 +100,10 @@ static void keep_observation(const RkSuiteRun *run, const RkSide *side)
         RkFileRole role = role_of(run, side, use);
         if (role == RK_ROLES)
             continue;
-        bool is_hashed = role == RK_ROLE_PROGRAM || role == RK_ROLE_CODE || role == RK_ROLE_DATA;
-        RkObservedFile file = {rk_mirror_label(&side->workspace->mirror, use->path), role,
-                               is_hashed ? rk_file_digest(use->path) : 0};
+        uint64_t digest = role == RK_ROLE_PROGRAM ? rk_image_digest(side, use->path)
+                          : role == RK_ROLE_CODE || role == RK_ROLE_DATA ? rk_file_digest(use->path)
+                                                                         : 0;
+        RkObservedFile file = {rk_mirror_label(&side->workspace->mirror, use->path), role, digest};
         g_array_append_val(observation->files, file);
     }
 }
@@ -152,6 +156,7 @@ void rk_observe(RkSuiteRun *run)
     if (!run->plan->suite->is_traced || !runs_command(run->benchmark))
         return;
     run->longest_old_ns = 0;
+    run->available_bytes = rk_available_memory();
     for (RkSide *side = run->sides; run->side_count == 2 && side < run->sides + 2; side++) {
         side->checkpoint = rk_checkpoint_new(side->workspace, "run");
         side->shared = rk_checkpoint_new(side->workspace, "shared");

@@ -2,9 +2,14 @@
 
 #include "base/fd.h"
 #include "bench/run/stand_ins.h"
+#include "record/code_digest.h"
 
 #include <gelf.h>
 #include <string.h>
+
+enum {
+    PIECE_BYTES = 1 << 16
+};
 
 typedef struct {
     GPtrArray *compilers;
@@ -66,4 +71,61 @@ void rk_inspect_programs(RkSide *side)
     g_ptr_array_add(compilers, NULL);
     if (compilers->len > 1)
         side->result->origin.compiler = g_strjoinv(" and ", (char **)compilers->pdata);
+}
+
+uint64_t rk_image_digest(const RkSide *side, const char *path)
+{
+    elf_version(EV_CURRENT);
+    rk_autofd int fd = rk_open_regular(path);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    g_autoptr(RkDigester) digester = rk_digester_new(side->workspace->mirror.tree);
+    bool has_any = false;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) ||
+            header.sh_type == SHT_NOTE)
+            continue;
+        const Elf_Data *data = header.sh_type == SHT_NOBITS ? NULL : elf_rawdata(section, NULL);
+        const uint64_t place[] = {header.sh_addr, header.sh_size};
+        rk_digester_add(digester, place, sizeof place);
+        for (size_t at = 0; data && data->d_buf && at < data->d_size; at += PIECE_BYTES)
+            rk_digester_add(digester, (const char *)data->d_buf + at,
+                            MIN(data->d_size - at, PIECE_BYTES));
+        has_any = true;
+    }
+    elf_end(elf);
+    return has_any ? rk_digester_finish(digester) : rk_file_digest(path);
+}
+
+static void digest_module(const RkSide *side, const RkProfile *profile, uint32_t module,
+                          const char *path)
+{
+    g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t id = 1; id < profile->functions.count; id++) {
+        const RkFunction *function = rk_profile_function(profile, id);
+        if (function->module == module && function->address) {
+            g_array_append_val(addresses, function->address);
+            g_ptr_array_add(keys, rk_function_key(profile, function));
+        }
+    }
+    if (!keys->len)
+        return;
+    g_autofree uint64_t *digests = g_new(uint64_t, keys->len);
+    rk_digest_functions(path, (const uint64_t *)addresses->data, digests, keys->len);
+    for (guint i = 0; i < keys->len; i++)
+        if (digests[i])
+            g_hash_table_insert(side->result->code, g_strdup(keys->pdata[i]),
+                                GSIZE_TO_POINTER(digests[i]));
+}
+
+void rk_digest_code(const RkSide *side, const RkProfile *profile)
+{
+    const RkMirror *mirror = &side->workspace->mirror;
+    for (uint32_t id = 1; id < profile->modules.count; id++) {
+        const char *inner = rk_path_below(mirror->root, rk_profile_module_path(profile, id));
+        g_autofree char *path = inner ? g_build_filename(mirror->tree, inner, NULL) : NULL;
+        if (path)
+            digest_module(side, profile, id, path);
+    }
 }

@@ -6,3 +6,10 @@
 /** Names the compilers of those that the traced run loaded in the side's result, notes a lack
  * of debug information, and in the user's own folder looks for a source that is newer. */
 void rk_inspect_programs(RkSide *side);
+
+/** A digest of what is loaded of a program or library, less its build id and the side's own path.
+ */
+uint64_t rk_image_digest(const RkSide *side, const char *path);
+
+/** Adds the digests of the project's functions that have cost in `profile` to the side's result. */
+void rk_digest_code(const RkSide *side, const RkProfile *profile);

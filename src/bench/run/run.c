@@ -8,6 +8,7 @@
 #include "formats/reckon.h"
 #include "record/code_size.h"
 #include "record/count/recorder.h"
+#include "record/machine.h"
 
 #include <string.h>
 
@@ -17,6 +18,9 @@ enum {
     HANG_FACTOR = 50,
     LEAST_HANG_S = 20,
     DETAIL_SLOWDOWN = 10,
+    /* Both sides run at once only with this many times the memory of their largest process. */
+    MEMORY_TO_SPARE = 8,
+    LOOKS_AT_TASKS = 200, /* In one timed run. */
 };
 
 static double time_limit_of(const RkSuiteRun *run, const RkSide *side)
@@ -46,34 +50,71 @@ static void compare_output(RkSide *side, RkDigester *digester, const RkOutcome *
         observation->output = digest;
 }
 
-bool rk_run_command(RkSuiteRun *run, RkSide *side, RkJob job, RkOutcome *outcome)
+static GStrv words_for(const RkSuiteRun *run, const RkSide *side, char **recorder)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    if (job.argv)
-        g_strv_builder_addv(builder, (const char **)job.argv);
+    if (recorder)
+        g_strv_builder_addv(builder, (const char **)recorder);
     g_auto(GStrv) own_words = rk_command_words(run->benchmark->command);
     for (char **word = own_words; *word; word++) {
         g_autofree char *own = rk_mirror_redirect(&side->workspace->mirror, *word);
         g_strv_builder_add(builder, own);
     }
-    g_auto(GStrv) words = g_strv_builder_end(builder);
-    job.argv = words;
-    job.input = run->input;
-    job.time_limit_s *= time_limit_of(run, side);
-    job.exit_status = run->benchmark->exit_status;
-    bool compares = side->uses && side->outputs_seen < 2 && !job.drops_output;
-    g_autoptr(RkDigester) digester =
-        compares ? rk_digester_new(side->workspace->mirror.tree) : NULL;
-    job.digester = digester;
-    for (RkSide *each = run->sides; each < run->sides + run->side_count; each++)
-        /* The input is the new side's file. */
-        if (each->checkpoint && (each == side || run->input) &&
-            !rk_checkpoint_restore(each->checkpoint, false, run->error))
+    return g_strv_builder_end(builder);
+}
+
+static bool run_commands(RkSuiteRun *run, RkSide *const *sides, const RkJob *requests,
+                         RkOutcome *outcomes, size_t count)
+{
+    /* Both, since the input is the new side's file. */
+    for (RkSide *side = run->sides; side < run->sides + run->side_count; side++)
+        if (side->checkpoint && (side == *sides || count > 1 || run->input) &&
+            !rk_checkpoint_restore(side->checkpoint, false, run->error))
             return false;
-    if (!rk_workspace_run(side->workspace, run->benchmark, job, outcome, run->error))
+    RkJob jobs[RK_MOST_JOBS] = {0};
+    const RkWorkspace *workspaces[RK_MOST_JOBS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        const RkSide *side = sides[i];
+        workspaces[i] = side->workspace;
+        jobs[i] = requests[i];
+        jobs[i].argv = words_for(run, side, requests[i].argv);
+        jobs[i].input = run->input;
+        jobs[i].time_limit_s *= time_limit_of(run, side) * (double)count;
+        jobs[i].exit_status = run->benchmark->exit_status;
+        if (side->uses && side->outputs_seen < 2 && !jobs[i].drops_output)
+            jobs[i].digester = rk_digester_new(side->workspace->mirror.tree);
+    }
+    bool is_done = rk_workspaces_run(workspaces, run->benchmark, jobs, outcomes, count, run->error);
+    for (size_t i = 0; i < count; i++) {
+        if (is_done && jobs[i].digester && !outcomes[i].failure)
+            compare_output(sides[i], jobs[i].digester, &outcomes[i]);
+        g_clear_pointer(&jobs[i].digester, rk_digester_free);
+        g_strfreev(jobs[i].argv);
+    }
+    return is_done;
+}
+
+bool rk_run_command(RkSuiteRun *run, RkSide *side, RkJob job, RkOutcome *outcome)
+{
+    return run_commands(run, &side, &job, outcome, 1);
+}
+
+bool rk_may_run_together(const RkSuiteRun *run)
+{
+    const RkMeasureKind *kind = &rk_measures[run->measure];
+    if (!rk_has_two_sides(run) || !kind->runs_command || (kind->is_noisy && kind->has_profiles))
         return false;
-    if (compares && !outcome->failure)
-        compare_output(side, digester, outcome);
+    for (const RkSide *side = run->sides; side < run->sides + 2; side++) {
+        const RkFileUses *uses = side->uses;
+        /* A timed pair shares one processor, where only a single task's waiting is known exactly.
+         */
+        if (!uses || uses->reaches_out || uses->has_threads ||
+            (kind->is_noisy && uses->has_children) ||
+            (run->input && (rk_file_uses_flags(uses, run->input) & RK_USE_WRITTEN)) ||
+            side->largest_bytes * MEMORY_TO_SPARE * (uses->has_children ? MEMORY_TO_SPARE : 1) >
+                run->available_bytes)
+            return false;
+    }
     return true;
 }
 
@@ -81,35 +122,24 @@ static GStrv recorder_words(const RkSuiteRun *run, bool is_detail, const char *p
 {
     static const char *const levels[] = RK_CPU_LEVEL_NAMES;
     const RkMeasureKind *kind = &rk_measures[run->measure];
-    RkMeasure recorder = is_detail ? kind->detail_recorder : run->measure;
-    g_autoptr(GString) pattern = g_string_new(path);
+    const char *const *recorder = is_detail ? kind->detail_recorder : kind->recorder;
+    if (!recorder)
+        return NULL;
+    g_autoptr(GString) pattern = g_string_new(path ? path : "/dev/null");
     g_string_replace(pattern, "%", "%%", 0);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "reckon", rk_measures[recorder].name, NULL);
-    if (recorder == RK_MEASURE_COUNT)
+    g_strv_builder_add(words, "reckon");
+    g_strv_builder_addv(words, (const char **)recorder);
+    /* Counts are then the same on other machines; a time is not, and should be the real code's. */
+    if (run->measure == RK_MEASURE_COUNT)
         g_strv_builder_add_many(words, "--cpu", levels[rk_portable_cpu_level()], NULL);
-    if (run->benchmark->options[recorder])
-        g_strv_builder_addv(words, (const char **)run->benchmark->options[recorder]);
-    if (is_detail)
-        g_strv_builder_addv(words, (const char **)kind->detail_options);
+    GStrv options = run->benchmark->options[is_detail ? kind->detail_options : run->measure];
+    if (options)
+        g_strv_builder_addv(words, (const char **)options);
     if (run->option)
         g_strv_builder_add(words, run->option);
     g_strv_builder_add_many(words, "--quiet", "--output", pattern->str, "--", NULL);
     return g_strv_builder_end(words);
-}
-
-static RkProfile *record(RkSuiteRun *run, RkSide *side, bool is_detail, const char *path,
-                         RkOutcome *outcome)
-{
-    g_auto(GStrv) words = recorder_words(run, is_detail, path);
-    RkJob job = {words, .is_recorder = true, .time_limit_s = is_detail ? DETAIL_SLOWDOWN : 1};
-    if (!rk_run_command(run, side, job, outcome) || outcome->failure)
-        return NULL;
-    g_autoptr(GError) cause = NULL;
-    RkProfile *profile = rk_profile_load(path, &cause);
-    if (!profile)
-        outcome->failure = g_strconcat("left no profile: ", cause->message, NULL);
-    return profile;
 }
 
 static RkProfile *measure_size(const RkSuiteRun *run, const RkSide *side, RkOutcome *outcome)
@@ -131,38 +161,103 @@ static RkProfile *measure_size(const RkSuiteRun *run, const RkSide *side, RkOutc
     return profile;
 }
 
-static bool stage_profile(const RkSuiteRun *run, const RkSide *side, RkProfile *profile,
-                          const char *name)
+static char *staged_name(const RkSuiteRun *run, unsigned number)
 {
-    if (side->workspace->checkout)
-        rk_rename_paths(profile, side->workspace);
-    else if (rk_measures[run->measure].runs_command)
-        return true;
+    g_autofree char *file = rk_result_profile_name(run->measure, number);
+    return g_build_filename(run->benchmark->name, file, NULL);
+}
+
+static bool stage(const RkSuiteRun *run, const RkSide *side, const RkProfile *profile,
+                  unsigned number)
+{
+    g_autofree char *name = staged_name(run, number);
     g_autoptr(GBytes) content = rk_reckon_write(profile, run->error);
     return content && rk_folder_write(side->staging->hidden, name, content, run->error);
 }
 
-bool rk_make_run(RkSuiteRun *run, RkSide *side, unsigned number, RkRun *made, RkOutcome *outcome)
+bool rk_stage_detail(const RkSuiteRun *run, const RkSide *side, const RkProfile *profile)
+{
+    return stage(run, side, profile, RK_DETAIL_RUN);
+}
+
+static void take_profile(const RkSuiteRun *run, unsigned number, RkAttempt *attempt)
+{
+    const RkSide *side = attempt->side;
+    RkRun *made = &attempt->made;
+    bool is_recorded = rk_measures[run->measure].runs_command;
+    g_autoptr(GError) cause = NULL;
+    made->profile = is_recorded ? rk_profile_load(made->path, &cause)
+                                : measure_size(run, side, &attempt->outcome);
+    if (cause)
+        attempt->outcome.failure = g_strconcat("left no profile: ", cause->message, NULL);
+    if (made->profile && side->workspace->checkout)
+        rk_rename_paths(made->profile, side->workspace);
+    if (made->profile && (side->workspace->checkout || !is_recorded))
+        stage(run, side, made->profile, number);
+}
+
+static gboolean is_not_built(void *name, G_GNUC_UNUSED void *time, void *observation)
+{
+    return !rk_observation_has_process(observation, name);
+}
+
+static RkJob request_for(const RkSuiteRun *run, const RkAttempt *attempt, unsigned number,
+                         size_t count)
 {
     const RkMeasureKind *kind = &rk_measures[run->measure];
+    const RkFileUses *uses = attempt->side->uses;
     bool is_detail = number == RK_DETAIL_RUN;
-    if (is_detail)
-        rk_suite_run_show(run, side, "%s: %s, with stacks", run->benchmark->name, kind->name);
+    bool is_timed = !attempt->made.path;
+    RkJob job = {recorder_words(run, is_detail, attempt->made.path), .drops_output = is_timed,
+                 .time_limit_s = is_detail || kind->chosen_as == RK_MEASURES ? DETAIL_SLOWDOWN : 1};
+    job.is_recorder = job.argv != NULL;
+    /* Whatever else the machine does then slows both sides alike. */
+    if (is_timed && count > 1)
+        job.processor = 1 + rk_processor_for_turn(number / 2);
+    if (is_timed && !job.is_recorder && (!uses || uses->has_threads || uses->has_children))
+        job.look_ns =
+            CLAMP(attempt->side->traced_ns / LOOKS_AT_TASKS, RK_NS_PER_MS, 20 * RK_NS_PER_MS);
+    return job;
+}
+
+void rk_make_runs(RkSuiteRun *run, unsigned number, RkAttempt *attempts, size_t count)
+{
+    const RkMeasureKind *kind = &rk_measures[run->measure];
+    const RkSide *shown = count == 1 ? attempts->side : NULL;
+    if (number == RK_DETAIL_RUN)
+        rk_suite_run_show(run, shown, "%s: %s, with stacks", run->benchmark->name, kind->name);
     else
-        rk_suite_run_show(run, side, "%s: %s, run %u", run->benchmark->name, kind->name, number);
-    if (!kind->has_profiles && !is_detail) {
-        RkJob job = {.drops_output = true, .time_limit_s = 1};
-        bool is_good = rk_run_command(run, side, job, outcome) && !outcome->failure;
-        *made = (RkRun){.wall_ns = outcome->wall_ns};
-        return is_good;
+        rk_suite_run_show(run, shown, "%s: %s, run %u", run->benchmark->name, kind->name, number);
+    g_autofree char *name = staged_name(run, number);
+    RkSide *sides[RK_MOST_JOBS] = {0};
+    RkJob jobs[RK_MOST_JOBS] = {0};
+    RkOutcome outcomes[RK_MOST_JOBS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        sides[i] = attempts[i].side;
+        if (kind->has_profiles || number == RK_DETAIL_RUN)
+            attempts[i].made.path = rk_folder_path(sides[i]->staging->hidden, name);
+        jobs[i] = request_for(run, &attempts[i], number, count);
     }
-    g_autofree char *file = rk_result_profile_name(run->measure, number);
-    g_autofree char *name = g_build_filename(run->benchmark->name, file, NULL);
-    g_autofree char *path = rk_folder_path(side->staging->hidden, name);
-    g_autoptr(RkProfile) profile = kind->runs_command ? record(run, side, is_detail, path, outcome)
-                                                      : measure_size(run, side, outcome);
-    if (!profile || !stage_profile(run, side, profile, name))
-        return false;
-    *made = (RkRun){g_steal_pointer(&profile), g_steal_pointer(&path), outcome->wall_ns};
-    return true;
+    if (kind->runs_command)
+        run_commands(run, sides, jobs, outcomes, count);
+    for (size_t i = 0; i < count; i++) {
+        RkRun *made = &attempts[i].made;
+        g_strfreev(jobs[i].argv);
+        made->wall_ns = made->path ? outcomes[i].wall_ns : outcomes[i].idle_machine_ns;
+        made->cpu_ns = outcomes[i].cpu_ns;
+        if (outcomes[i].processes && sides[i]->uses && sides[i]->uses->has_children) {
+            made->processes = g_steal_pointer(&outcomes[i].processes);
+            g_hash_table_foreach_remove(made->processes, is_not_built,
+                                        &sides[i]->result->observation);
+        }
+        attempts[i].outcome = outcomes[i];
+        if (made->path && !outcomes[i].failure && !*run->error)
+            take_profile(run, number, &attempts[i]);
+    }
+}
+
+void rk_attempt_clear(RkAttempt *attempt)
+{
+    rk_run_clear(&attempt->made);
+    rk_outcome_clear(&attempt->outcome);
 }

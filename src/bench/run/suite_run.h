@@ -25,6 +25,8 @@ typedef struct {
     RkCheckpoint
         *checkpoint;      /* Of the files that each run starts from. NULL outside a traced check. */
     RkCheckpoint *shared; /* Of the files before they were made the same as the other side's. */
+    int64_t traced_ns;    /* What the traced run took, */
+    int64_t largest_bytes; /* and its largest process. */
     unsigned outputs_seen;
     bool has_output;
 } RkSide;
@@ -45,7 +47,8 @@ typedef struct {
     GError **error;             /* For an interrupt, or results that cannot be written. */
 
     const RkBenchmark *benchmark;
-    char *input;         /* Absolute, or NULL. Both sides read the same. */
+    char *input; /* Absolute, or NULL. Both sides read the same. */
+    int64_t available_bytes;
     GHashTable *settled; /* The changes that have been made the same on both sides. */
     GPtrArray *shared;   /* Labels of those that are data, */
     GPtrArray *given;    /* and of the files that a side lacked. */

@@ -181,7 +181,8 @@ static bool set_measures(RkBenchmark *benchmark, const char *value, GError **err
     memset(benchmark->measures, 0, sizeof benchmark->measures);
     for (char **name = names; *name; name++) {
         RkMeasure measure = 0;
-        while (measure < RK_MEASURES && g_ascii_strcasecmp(*name, rk_measures[measure].name) != 0)
+        while (measure < RK_MEASURES && (rk_measures[measure].chosen_as != measure ||
+                                         g_ascii_strcasecmp(*name, rk_measures[measure].name) != 0))
             measure++;
         if (measure < RK_MEASURES)
             has_any = benchmark->measures[measure] = true;

@@ -15,7 +15,7 @@ static bool run_build(const RkWorkspace *workspace, const char *command, RkTrace
     g_autofree char *own = rk_mirror_redirect(&workspace->mirror, command);
     RkJob job = {(char *[]){(char *)"/bin/sh", (char *)"-c", own, NULL},
                  .time_limit_s = workspace->suite->build_time_limit_s, .observer = observer};
-    return rk_workspace_run(workspace, NULL, job, outcome, error);
+    return rk_workspaces_run(&workspace, NULL, &job, outcome, 1, error);
 }
 
 bool rk_build_in_place(const RkWorkspace *workspace, const char *command, RkOutcome *outcome,

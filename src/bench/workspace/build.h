@@ -1,4 +1,5 @@
-/* Building a side. Each fails only as rk_job_run() does; the build's own failure is in its outcome.
+/* Building a side. Each fails only as rk_jobs_run() does; the build's own failure is in its
+ * outcome.
  */
 #pragma once
 

@@ -123,28 +123,41 @@ static void rename_for_user(const RkWorkspace *workspace, char **text)
     *text = rk_mirror_text_for_user(&workspace->mirror, own);
 }
 
-bool rk_workspace_run(const RkWorkspace *workspace, const RkBenchmark *benchmark, RkJob job,
-                      RkOutcome *outcome, GError **error)
+static RkJob placed(RkJob job, const RkBenchmark *benchmark, Guard *guard)
 {
-    g_auto(GStrv) environment = rk_workspace_environment(workspace, benchmark);
-    g_autofree char *folder = rk_workspace_path(workspace, benchmark, ".");
-    Guard guard = {workspace, job.observer};
-    if (job.observer.on_event) {
-        /* LeakSanitizer needs ptrace itself, and fails the program without it. */
-        const char *options = g_environ_getenv(environment, "LSAN_OPTIONS");
-        g_autofree char *value = g_strconcat(options ? options : "", ":detect_leaks=0", NULL);
-        environment = g_environ_setenv(environment, "LSAN_OPTIONS", value, TRUE);
-        if (workspace->checkout)
-            job.observer = (RkTraceObserver){guard_event, &guard};
+    job.environment = rk_workspace_environment(guard->workspace, benchmark);
+    job.folder = rk_workspace_path(guard->workspace, benchmark, ".");
+    job.ends_daemons = benchmark != NULL;
+    if (!job.observer.on_event)
+        return job;
+    /* LeakSanitizer needs ptrace itself, and fails the program without it. */
+    const char *options = g_environ_getenv(job.environment, "LSAN_OPTIONS");
+    g_autofree char *value = g_strconcat(options ? options : "", ":detect_leaks=0", NULL);
+    job.environment = g_environ_setenv(job.environment, "LSAN_OPTIONS", value, TRUE);
+    if (guard->workspace->checkout)
+        job.observer = (RkTraceObserver){guard_event, guard};
+    return job;
+}
+
+bool rk_workspaces_run(const RkWorkspace *const *workspaces, const RkBenchmark *benchmark,
+                       const RkJob *jobs, RkOutcome *outcomes, size_t count, GError **error)
+{
+    Guard guards[RK_MOST_JOBS];
+    RkJob own[RK_MOST_JOBS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        guards[i] = (Guard){workspaces[i], jobs[i].observer};
+        own[i] = placed(jobs[i], benchmark, &guards[i]);
     }
-    job.environment = environment;
-    job.folder = folder;
-    bool is_done = rk_job_run(&job, outcome, error);
-    if (guard.refusal) {
-        g_free(outcome->failure);
-        outcome->failure = guard.refusal;
+    bool is_done = rk_jobs_run(own, outcomes, count, error);
+    for (size_t i = 0; i < count; i++) {
+        g_strfreev(own[i].environment);
+        g_free((char *)own[i].folder);
+        if (guards[i].refusal) {
+            g_free(outcomes[i].failure);
+            outcomes[i].failure = guards[i].refusal;
+        }
+        rename_for_user(workspaces[i], &outcomes[i].failure);
+        rename_for_user(workspaces[i], &outcomes[i].output);
     }
-    rename_for_user(workspace, &outcome->failure);
-    rename_for_user(workspace, &outcome->output);
     return is_done;
 }

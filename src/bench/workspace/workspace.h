@@ -39,8 +39,8 @@ static inline const char *rk_workspace_name(const RkWorkspace *workspace, const 
 /** Whether one of the suite's patterns matches a path of this side's, or one outside it. */
 bool rk_workspace_matches(const RkWorkspace *workspace, RkPatternKey key, const char *path);
 
-/** Runs a job in the benchmark's folder and environment, or with NULL in those of the build. A
- * traced job fails before it can write to the user's repository or to the other side. The outcome
- * names the working tree's paths, not the copy's. */
-bool rk_workspace_run(const RkWorkspace *workspace, const RkBenchmark *benchmark, RkJob job,
-                      RkOutcome *outcome, GError **error);
+/** Runs each job in its workspace, all at once, in the benchmark's folder and environment; or with
+ * NULL in those of the build. A traced job fails before it can write to the user's repository or to
+ * the other side. The outcomes name the working tree's paths, not the copy's. */
+bool rk_workspaces_run(const RkWorkspace *const *workspaces, const RkBenchmark *benchmark,
+                       const RkJob *jobs, RkOutcome *outcomes, size_t count, GError **error);

@@ -31,6 +31,7 @@ typedef enum {
     REMOVE,
     MOVE,
     LINK,
+    SOCKET,
     TRACE,
 } Action;
 
@@ -73,6 +74,7 @@ static const FileCall calls[] = {
     {SYS_unlinkat, REMOVE, {1, 2}, .is_of_link = true},
     {SYS_renameat2, MOVE, {3, 4}, .is_of_link = true, .source = {1, 2}},
     {SYS_linkat, LINK, {3, 4}, .is_of_link = true, .source = {1, 2}},
+    {SYS_socket, SOCKET},
     {SYS_ptrace, TRACE},
 #ifdef SYS_open /* Newer processors have only the forms above. */
     {SYS_open, OPEN, {0, 1}, 2},
@@ -232,6 +234,8 @@ bool rk_report_file_call(const RkStoppedCall *call, RkTraceObserver observer)
     const FileCall *row = calls;
     while (row < calls + G_N_ELEMENTS(calls) && row->number != call->number)
         row++;
+    if (call->number == SYS_socket)
+        return observer.on_event(observer.data, &(RkTraceEvent){RK_TRACE_SOCKET, call->process});
     g_autofree char *named = row < calls + G_N_ELEMENTS(calls) ? path_of(call, row->file) : NULL;
     if (!named)
         return true;

@@ -69,6 +69,7 @@ static RkTracedProcess *adopt(RkTracer *tracer, pid_t tid, RkTracedProcess *crea
         return process;
     if ((process = process_of(tracer, rk_proc_status(tid, "Tgid", 10)))) {
         g_hash_table_insert(tracer->tasks, GINT_TO_POINTER(tid), process);
+        report(tracer, (RkTraceEvent){RK_TRACE_THREAD, process});
         return process;
     }
     creator = creator ? creator : process_of(tracer, rk_proc_status(tid, "PPid", 10));

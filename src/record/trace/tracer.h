@@ -32,6 +32,8 @@ typedef enum {
     RK_TRACE_REMOVE,
     RK_TRACE_MOVE,    /* From `source` to `path`. */
     RK_TRACE_LINK,    /* Likewise, but `source` stays. */
+    RK_TRACE_THREAD,  /* It starts another. */
+    RK_TRACE_SOCKET,  /* It makes one. */
     RK_TRACE_EXITING, /* Its descriptors are still open. */
     RK_TRACE_END,
 } RkTraceKind;

@@ -4,7 +4,7 @@
 #include "views/html/blob.h"
 #include "views/html/html.h"
 #include "views/labels.h"
-#include "views/verdict_labels.h"
+#include "views/verdict_story.h"
 
 typedef struct {
     const RkProfile *profiles[2];
@@ -86,11 +86,10 @@ static json_t *json_line(const Teller *teller, const RkEvidence *evidence, const
     if (!row)
         return json_null();
     RkRowNames names = rk_diff_row_names(evidence->diff, row);
-    return json_pack(
-        "{so so so so}", "name", rk_blob_text(names.function), "place",
-        rk_blob_take_text(rk_label_source(names.profile, names.subject->file, names.subject->line)),
-        "source", json_source(teller, evidence, row, RK_NEW), "oldSource",
-        json_source(teller, evidence, row, RK_OLD));
+    return json_pack("{so so so so}", "name", rk_blob_text(names.function), "place",
+                     rk_blob_take_text(rk_diff_row_place(evidence->diff, evidence->libraries, row)),
+                     "source", json_source(teller, evidence, row, RK_NEW), "oldSource",
+                     json_source(teller, evidence, row, RK_OLD));
 }
 
 static json_t *json_blame(const Teller *teller, RkBlame blame)
@@ -129,7 +128,8 @@ static json_t *json_group(const Teller *teller, const RkVerdictGroup *group)
     json_t *lines = json_array();
     g_autoptr(GArray) blame = rk_list_blame(group);
     for (guint i = 0; i < blame->len; i++)
-        json_array_append_new(lines, json_blame(teller, g_array_index(blame, RkBlame, i)));
+        if (g_array_index(blame, RkBlame, i).row)
+            json_array_append_new(lines, json_blame(teller, g_array_index(blame, RkBlame, i)));
     return json_pack("{so ss so so so so}", "name", rk_blob_text(group->findings[0]->benchmark),
                      "verdict", rk_verdict_name(group->verdict), "story",
                      rk_blob_take_text(rk_describe_group(group)), "output",
@@ -151,7 +151,9 @@ bool rk_html_add_verdict(RkHtml *html, const RkGate *gate, GError **error)
     rk_blob_set(&blob, "verdict", json_string(rk_gate_verdict_name(gate->verdict)));
     rk_blob_set(&blob, "heading", json_string(rk_gate_heading(gate->verdict)));
     rk_blob_set(&blob, "summary", rk_blob_take_text(rk_describe_gate(gate)));
-    g_autoptr(GPtrArray) notes = rk_list_all_notes(gate);
+    g_autoptr(GPtrArray) notes = rk_list_advice(gate);
+    for (guint i = gate->warnings->len; i--;)
+        g_ptr_array_insert(notes, 0, g_strdup(gate->warnings->pdata[i]));
     rk_blob_set(&blob, "notes", rk_blob_texts(notes));
     rk_blob_set(&blob, "benchmarks", benchmarks);
     rk_blob_append_to(&blob, "verdict", html->text);

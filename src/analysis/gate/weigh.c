@@ -1,0 +1,107 @@
+#include "analysis/gate/weigh.h"
+
+#include <math.h>
+
+typedef struct {
+    RkFinding *const *findings;
+    size_t count;
+    RkMeasure truth;
+    RkMeasure ruler;
+} Aspect;
+
+static RkFinding *total_of(const Aspect *aspect, RkMeasure measure)
+{
+    for (size_t i = 0; i < aspect->count; i++) {
+        RkFinding *finding = aspect->findings[i];
+        if (finding->is_open && finding->measure == measure && finding->scope == RK_OF_BENCHMARK)
+            return finding;
+    }
+    return NULL;
+}
+
+/* A metric that is judged only on request, such as D1mr, answers for itself. */
+static bool is_ruler(const Aspect *aspect, const RkFinding *finding)
+{
+    return finding->is_open && finding->measure == aspect->ruler &&
+           rk_is_judged_by_default(finding->metric);
+}
+
+static bool ruler_says(const Aspect *aspect, RkVerdict verdict)
+{
+    for (size_t i = 0; i < aspect->count; i++)
+        if (is_ruler(aspect, aspect->findings[i]) && aspect->findings[i]->verdict == verdict &&
+            !g_str_equal(aspect->findings[i]->metric, "syscalls"))
+            return true;
+    return false;
+}
+
+static void overrule(const Aspect *aspect, RkVerdict kept, const char *cause)
+{
+    for (size_t i = 0; i < aspect->count; i++) {
+        RkFinding *finding = aspect->findings[i];
+        bool is_part = finding->measure == aspect->truth && finding->scope != RK_OF_BENCHMARK;
+        if (!(is_ruler(aspect, finding) || is_part) || finding->verdict == kept ||
+            finding->verdict == RK_SAME)
+            continue;
+        finding->verdict = rk_is_past_threshold(finding) ? RK_MOVED : RK_SAME;
+        finding->cause = finding->verdict == RK_MOVED ? cause : NULL;
+    }
+}
+
+static void set_aside(RkGate *gate, RkFinding *clock)
+{
+    bool is_placement = clock->time_cause == RK_CAUSE_PLACEMENT;
+    double percent = rk_change_percent(clock->estimate.change);
+    clock->verdict = is_placement ? RK_MOVED : RK_SAME;
+    clock->cause =
+        is_placement ? "it comes from where the code was placed" : "both sides ran the same code";
+    if (is_placement)
+        rk_gate_advise(
+            gate, clock->benchmark,
+            "%.1f%% %s time is set aside as placement: the same code ran as often, and is "
+            "as quick in another layout. Aligning hot code, as with -falign-loops=64 and "
+            "-falign-functions=64, makes that rarer",
+            fabs(percent), percent > 0 ? "more" : "less");
+}
+
+static void weigh_speed(RkGate *gate, const Aspect *speed)
+{
+    RkFinding *clock = total_of(speed, speed->truth);
+    const RkFinding *count = total_of(speed, speed->ruler);
+    if (!clock)
+        return;
+    /* Where the count agrees, it would not matter. */
+    if (clock->is_clear && ruler_says(speed, clock->verdict))
+        clock->time_cause = RK_CAUSE_CHANGE;
+    else if (clock->is_clear)
+        clock->wants_evidence = clock->wanted != RK_MEASURES;
+    if (clock->time_cause == RK_CAUSE_MACHINE ||
+        (clock->is_clear && clock->time_cause == RK_CAUSE_PLACEMENT))
+        set_aside(gate, clock);
+    else if (clock->is_clear)
+        overrule(speed, clock->verdict,
+                 clock->verdict == RK_IMPROVED ? "the time has clearly fallen"
+                                               : "the time has clearly grown");
+    else if (count && !clock->has_stragglers &&
+             fabs(clock->estimate.change) - clock->estimate.allowance <
+                 rk_least_percent(clock) / 100)
+        clock->verdict = RK_SAME;
+}
+
+static void weigh_memory(const Aspect *memory)
+{
+    const RkFinding *resident = total_of(memory, memory->truth);
+    const RkFinding *peak = total_of(memory, memory->ruler);
+    if (resident && resident->is_clear)
+        overrule(memory, resident->verdict,
+                 resident->verdict == RK_IMPROVED ? "the memory in use has clearly fallen"
+                                                  : "the memory in use has clearly grown");
+    else if (resident && peak && peak->is_of_pages)
+        overrule(memory, RK_SAME, "the pages are mapped, but not in use");
+}
+
+void rk_weigh_findings(RkGate *gate, RkFinding *const *findings, size_t count)
+{
+    weigh_speed(gate, &(Aspect){findings, count, RK_MEASURE_TIME, RK_MEASURE_COUNT});
+    weigh_memory(&(Aspect){findings, count, RK_MEASURE_RESIDENT, RK_MEASURE_HEAP});
+}
