@@ -4,30 +4,22 @@ After each check, one plain run a side is judged by the usual rule: an alarm at 
 """
 
 import argparse
-import json
 import math
-import multiprocessing
-import os
-import random
 import shlex
 import shutil
-import signal
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from checking import busy_machine, check, commit, isolate
 from measuring import judged, wall_seconds
 
 STEPS = 15_000_000
 BUILD = ["cc", "-O2", "-g", "@flags", "steady.c", "-o", "steady"]
 SINGLE_RUN_LIMIT = 1.03
-LOAD_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -52,60 +44,12 @@ TRIALS = [
 ]
 
 
-def load_in_bursts(parent: int, seed: int, start: float) -> None:
-    """Rests and works in turn. Workers with the same seed and start do so together."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    chance = random.Random(seed)
-    memory = bytearray(b"x") * LOAD_BYTES
-    work = [lambda: sum(range(100_000)), memory.copy]
-    end = start
-    while True:
-        for act in (lambda: time.sleep(0.005), chance.choice(work)):
-            # From shorter than one run to about as long as a check.
-            end += 0.02 * 100 ** chance.random()
-            while time.monotonic() < end:
-                # A parent that is killed has no chance to end its workers.
-                if os.getppid() != parent:
-                    return
-                act()
-
-
-@contextmanager
-def busy_machine() -> Iterator[None]:
-    context = multiprocessing.get_context("fork")
-    schedule = (os.getpid(), random.getrandbits(32), time.monotonic())
-    workers = [
-        context.Process(target=load_in_bursts, args=schedule, daemon=True)
-        for _ in os.sched_getaffinity(0)
-    ]
-    try:
-        for worker in workers:
-            worker.start()
-        yield
-        if not all(worker.is_alive() for worker in workers):
-            sys.exit("The load ended early, so these figures are not those of a busy machine.")
-    finally:
-        for worker in workers:
-            if worker.is_alive():
-                worker.kill()
-                worker.join()
-
-
-def isolate_git() -> None:
-    """Keeps the user's settings, and any repository that the environment names, out of reach."""
-    for name in subprocess.check_output(["git", "rev-parse", "--local-env-vars"]).split():
-        os.environb.pop(name, None)
-    os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
-
-
 def make_repository(folder: Path, steps: int) -> Path:
     repository = folder / "repository"
     repository.mkdir()
     shutil.copy(Path(__file__).with_name("steady.c"), repository)
     build(repository, steps, folder / "old")
-    git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"]
-    for words in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message", "Start"]):
-        subprocess.run([*git, *words], cwd=repository, check=True)
+    commit(repository)
     return repository
 
 
@@ -116,18 +60,12 @@ def build(repository: Path, steps: int, program: Path) -> None:
     (repository / "steady").replace(program)
 
 
-def check(reckon: Path, repository: Path, trial: Trial) -> str:
+def outcome_of(reckon: Path, repository: Path, trial: Trial) -> str:
     """Returns "alarm", "unsure", "pass" or "failed"."""
-    options = ["--build", shlex.join(BUILD), "--format", "json", *trial.options]
-    command = [str(reckon), "check", "HEAD", *options, "--", "./steady"]
-    result = subprocess.run(command, cwd=repository, capture_output=True, text=True)
-    if result.returncode not in (0, 1):
-        print(result.stdout + result.stderr, end="", file=sys.stderr)
-        return "failed"
-    verdicts = {row["verdict"] for row in json.loads(result.stdout)["rows"]}
-    if result.returncode == 1:
-        return "alarm"
-    return "unsure" if "unsure" in verdicts else "pass"
+    report = check(reckon, repository, ["--build", shlex.join(BUILD), *trial.options, "--", "./steady"])
+    if report["verdict"] in ("regressed", "unmeasured"):
+        return "alarm" if report["verdict"] == "regressed" else "failed"
+    return "unsure" if any(row["verdict"] == "unsure" for row in report["rows"]) else "pass"
 
 
 def print_row(*cells: str) -> None:
@@ -140,7 +78,7 @@ def print_trial(reckon: Path, repository: Path, steps: int, trial: Trial, checks
     outcomes, seconds, single_run_alarms = [], [], 0
     for _ in range(checks):
         start = time.monotonic()
-        outcomes.append(check(reckon, repository, trial))
+        outcomes.append(outcome_of(reckon, repository, trial))
         seconds.append(time.monotonic() - start)
         before, after = wall_seconds([str(old)]), wall_seconds([str(new)])
         single_run_alarms += after > SINGLE_RUN_LIMIT * before
@@ -169,8 +107,8 @@ def main() -> None:
     if arguments.checks < 1 or arguments.size <= 0:
         parser.error("--checks and --size must be positive")
     steps = math.ceil(STEPS * arguments.size)
-    isolate_git()
     with tempfile.TemporaryDirectory() as name, busy_machine():
+        isolate(Path(name))
         repository = make_repository(Path(name), steps)
         titles = ("checks ", "alarms ", "target ", "unsure ", "failed ", "median ")
         print_row("On a busy machine", *titles, "single-run 3% ")

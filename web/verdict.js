@@ -11,7 +11,7 @@ let verdictScroll = 0;
 /**
  * @typedef {Partial<import("./state.js").State> | null} Link
  * @typedef {Record<"metric" | "old" | "now" | "growth" | "limit" | "verdict", string>} FindingTexts
- * @typedef {FindingTexts & {symbol: string | null, noise: string | null, link: Link}} Finding
+ * @typedef {FindingTexts & {symbol: string | null, noise: string | null, words: string | null, link: Link}} Finding
  * @typedef {Record<"name" | "place" | "source" | "oldSource", string | null>} BlamedLine
  * @typedef {{change: string, metric: string, mark: string, line: BlamedLine, editedCall: BlamedLine | null, link: Link}} Blame
  * @typedef {{name: string, verdict: string, story: string, output: string[], findings: Finding[], blame: Blame[]}} Benchmark
@@ -33,12 +33,13 @@ function linkTo(link, theme, text) {
  */
 function findingTable(findings, theme) {
   const titles = ["Metric", "Old", "New", "Change", "Noise", "Limit", "Verdict", ""];
-  const rows = findings.map(({ metric, symbol, old, now, growth, noise, limit, verdict, link }) => {
+  const rows = findings.map((finding) => {
+    const { metric, symbol, old, now, growth, noise, limit, verdict, words, link } = finding;
     const what = [
       metric,
       symbol && el("span", { className: "faint", title: symbol }, ` in ${symbol}`),
     ];
-    const judged = verdict !== "same" && el("span", `badge ${verdict}`, verdict);
+    const judged = words && el("span", `badge ${verdict}`, words);
     const cells = [
       old,
       now,

@@ -23,10 +23,9 @@ static void print_figures(const RkPage *page, const RkVerdictGroup *group)
         {"Change", RK_CELL_NUMBER}, {"Noise", RK_CELL_NUMBER, 1}, {"", RK_CELL_TEXT},
     };
     g_autoptr(RkGrid) grid = rk_grid_new(page, columns, G_N_ELEMENTS(columns));
-    for (guint i = 0; i < group->count; i++) {
-        const RkFinding *finding = group->findings[i];
-        if (!rk_is_in_table(finding) || (finding->symbol && rk_is_aside(finding)))
-            continue;
+    g_autoptr(GPtrArray) rows = rk_list_totals(group);
+    for (guint i = 0; i < rows->len; i++) {
+        const RkFinding *finding = rows->pdata[i];
         rk_grid_add(grid,
                     g_strjoin(" in ", rk_label_finding_metric(finding), finding->symbol, NULL));
         rk_grid_add(grid, rk_label_finding_value(finding, RK_OLD));
@@ -44,7 +43,7 @@ static const RkFinding *total_in(const RkVerdictGroup *group, const char *words)
 {
     for (guint i = 0; i < group->count; i++) {
         const RkFinding *finding = group->findings[i];
-        if (rk_is_in_table(finding) && !finding->symbol &&
+        if (finding->metric && !finding->symbol &&
             g_str_equal(rk_label_finding_metric(finding), words))
             return finding;
     }
@@ -56,12 +55,11 @@ static void print_unchanged(const RkPage *page, const RkVerdictGroup *groups, gu
 {
     g_autoptr(GPtrArray) metrics = g_ptr_array_new();
     for (const RkVerdictGroup *group = groups; group < groups + count; group++) {
-        for (guint i = 0; i < group->count && metrics->len < MOST_METRICS; i++) {
-            const RkFinding *finding = group->findings[i];
-            char *words = (char *)rk_label_finding_metric(finding);
-            if (rk_is_in_table(finding) && !finding->symbol &&
-                !g_ptr_array_find_with_equal_func(metrics, words, g_str_equal, NULL))
-                g_ptr_array_insert(metrics, finding->measure == RK_MEASURE_TIME ? 0 : -1, words);
+        g_autoptr(GPtrArray) rows = rk_list_totals(group);
+        for (guint i = 0; i < rows->len && metrics->len < MOST_METRICS; i++) {
+            char *words = (char *)rk_label_finding_metric(rows->pdata[i]);
+            if (!g_ptr_array_find_with_equal_func(metrics, words, g_str_equal, NULL))
+                g_ptr_array_add(metrics, words);
         }
     }
     RkGridColumn columns[MOST_METRICS + 2] = {{"No change in", RK_CELL_TEXT}};

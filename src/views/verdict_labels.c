@@ -1,5 +1,6 @@
 #include "views/verdict_labels.h"
 
+#include "base/sorted.h"
 #include "base/units.h"
 #include "profile/timeline.h"
 #include "views/diff_row.h"
@@ -7,6 +8,7 @@
 #include "views/shorten.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     NAME_WIDTH = 60
@@ -151,10 +153,27 @@ char *rk_label_finding_noise(const RkFinding *finding, bool has_unicode)
                : g_strdup("any");
 }
 
-bool rk_is_in_table(const RkFinding *finding)
+static int compare_totals(const void *a, const void *b)
 {
-    return finding->has_value[RK_OLD] && finding->has_value[RK_NEW] &&
-           finding->scope != RK_OF_SYMBOL;
+    const RkFinding *left = *(const RkFinding *const *)a;
+    const RkFinding *right = *(const RkFinding *const *)b;
+    int order = RK_COMPARE(left->measure != RK_MEASURE_TIME, right->measure != RK_MEASURE_TIME);
+    order = order ? order : RK_COMPARE(left->measure, right->measure);
+    order = order ? order : RK_COMPARE(left->scope, right->scope);
+    return order ? order : strcmp(left->metric, right->metric);
+}
+
+GPtrArray *rk_list_totals(const RkVerdictGroup *group)
+{
+    GPtrArray *rows = g_ptr_array_new();
+    for (guint i = 0; i < group->count; i++) {
+        const RkFinding *finding = group->findings[i];
+        if (finding->has_value[RK_OLD] && finding->has_value[RK_NEW] &&
+            (!finding->symbol || (finding->scope == RK_OF_PROCESS && !rk_is_aside(finding))))
+            g_ptr_array_add(rows, (void *)finding);
+    }
+    g_ptr_array_sort(rows, compare_totals);
+    return rows;
 }
 
 GPtrArray *rk_list_advice(const RkGate *gate)

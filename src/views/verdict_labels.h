@@ -42,8 +42,8 @@ const char *rk_gate_heading(RkGateVerdict verdict);
 /** NULL where there is none to speak of. */
 char *rk_label_finding_noise(const RkFinding *finding, bool has_unicode);
 
-/** Whether people are shown its figures. */
-bool rk_is_in_table(const RkFinding *finding);
+/** The findings whose figures people are shown, with the clock first. */
+GPtrArray *rk_list_totals(const RkVerdictGroup *group);
 
 /** Its verdict for people, or NULL for the same. */
 const char *rk_label_finding_verdict(const RkFinding *finding);

@@ -119,7 +119,7 @@ class Suite(RepositoryCase):
         self.assertEqual(sizes[0], sizes[1])
 
     def test_a_measure_that_is_gone_is_missing(self):
-        self.bench("runs = 1\n[a]\ncommand = true\n")
+        self.bench("runs = 1\nmeasures = count heap\n[a]\ncommand = true\n")
         (self.folder / "results").rename(self.folder / "baseline")
         self.bench(ONCE + "[a]\ncommand = true\n")
         (row,) = rows_with(self.verdict(2, "gate", "baseline", "results"), "missing")
@@ -146,7 +146,7 @@ class Shards(RepositoryCase):
     def test_shards_under_gnu_parallel_give_the_unsharded_verdict(self):
         commands = {"a": "./gated", "b": "true", "c": "./gated family", "d": "false", "e": "true"}
         sections = "".join(f"[{name}]\ncommand = {command}\n" for name, command in commands.items())
-        self.put(GATED | {"reckon.ini": f"build = {BUILD}\nruns = 2\n{sections}"})
+        self.put(GATED | {"reckon.ini": f"build = {BUILD}\nruns = 2\nmeasures = count heap\n{sections}"})
         self.reckon("bench", "-o", "baseline")
         self.edit(SLOWER)
         self.reckon("bench", "-o", "whole")

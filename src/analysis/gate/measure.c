@@ -166,6 +166,19 @@ static const char *obstacle_to(const Judge *judge, const RkFinding *whole)
     return judge->mismatch;
 }
 
+/* Another occasion's machine may be busier, which slows all computing and most of all the start of
+ * a process. Where the count would have shown a small change, the clock need not. */
+static void allow_for_occasion(const Judge *judge, RkFinding *clock)
+{
+    static const double drift_of_computing = 0.25;
+    static const double drift_of_starting_ns = 2 * RK_NS_PER_MS;
+    clock->estimate.allowance += drift_of_starting_ns / MAX(clock->estimate.centres[RK_OLD], 1);
+    if (rk_first_profile(judge->results[RK_OLD], RK_MEASURE_COUNT) &&
+        rk_first_profile(judge->results[RK_NEW], RK_MEASURE_COUNT) &&
+        rk_is_cpu_time(judge->results, clock->estimate.centres))
+        clock->estimate.allowance += drift_of_computing;
+}
+
 static RkFinding *add_whole(Judge *judge, double threshold_percent)
 {
     RkFinding finding = finding_of(judge, judge->tally, &judge->tally->whole, threshold_percent);
@@ -181,6 +194,8 @@ static RkFinding *add_whole(Judge *judge, double threshold_percent)
     }
     const RkProfile *profile = rk_first_profile(judge->results[RK_NEW], judge->measure);
     finding.is_of_pages = profile && rk_profile_fact(profile, RK_FACT_PAGES);
+    if (!profile && finding.is_open && !rk_are_paired(judge->results))
+        allow_for_occasion(judge, &finding);
     if (!profile && finding.is_open &&
         (rk_is_past_threshold(&finding) || rk_are_identical(judge->results)))
         finding.time_cause =

@@ -38,13 +38,29 @@ static uint64_t digest_of_inputs(const RkResult *result)
     return sum;
 }
 
+/* On two occasions, the environment or an installed library may differ unseen. */
+static bool count_alike(RkResult *const results[2])
+{
+    double totals[2] = {0};
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        const RkProfile *profile = rk_first_profile(results[side], RK_MEASURE_COUNT);
+        if (!profile)
+            return g_strcmp0(results[RK_OLD]->origin.sources, results[RK_NEW]->origin.sources) ==
+                       0 &&
+                   results[RK_OLD]->origin.sources;
+        rk_find_total(profile, "Ir", &totals[side]);
+    }
+    return fabs(rk_change(totals[RK_OLD], totals[RK_NEW])) < same_count_share;
+}
+
 bool rk_are_identical(RkResult *const results[2])
 {
     const RkResult *old = results[RK_OLD];
     const RkResult *new = results[RK_NEW];
-    /* On two occasions, the environment or an installed library may differ unseen. */
-    return rk_are_paired(results) && old->observation.output &&
-           new->observation.output &&digest_of_inputs(old) == digest_of_inputs(new);
+    return old->observation.output &&
+           new->observation.output &&g_strcmp0(old->command, new->command) == 0 &&
+           digest_of_inputs(old) == digest_of_inputs(new) &&
+           (rk_are_paired(results) || count_alike(results));
 }
 
 double *rk_series_times(const RkSeries *series, bool is_cpu)

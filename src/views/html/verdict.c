@@ -57,14 +57,15 @@ static json_t *json_link(const Teller *teller, const RkEvidence *evidence, const
 static json_t *json_finding(const Teller *teller, const RkFinding *finding)
 {
     return json_pack(
-        "{so so so so so so so ss so}", "metric", rk_blob_text(rk_label_finding_metric(finding)),
+        "{so so so so so so so ss so so}", "metric", rk_blob_text(rk_label_finding_metric(finding)),
         "symbol", rk_blob_text(finding->symbol), "old",
         rk_blob_take_text(rk_label_finding_value(finding, RK_OLD)), "now",
         rk_blob_take_text(rk_label_finding_value(finding, RK_NEW)), "growth",
         rk_blob_take_text(rk_label_growth(finding->values[RK_OLD], finding->values[RK_NEW])),
         "noise", rk_blob_take_text(rk_label_finding_noise(finding, true)), "limit",
         json_sprintf("%g%%", finding->threshold_percent), "verdict",
-        rk_verdict_name(finding->verdict), "link",
+        rk_verdict_name(finding->verdict), "words", rk_blob_text(rk_label_finding_verdict(finding)),
+        "link",
         json_link(teller, finding->evidence,
                   finding->lines && finding->lines->len ? finding->lines->pdata[0] : NULL));
 }
@@ -122,9 +123,9 @@ static json_t *json_output(const Teller *teller, const RkVerdictGroup *group)
 static json_t *json_group(const Teller *teller, const RkVerdictGroup *group)
 {
     json_t *findings = json_array();
-    for (guint i = 0; i < group->count; i++)
-        if (rk_is_in_table(group->findings[i]))
-            json_array_append_new(findings, json_finding(teller, group->findings[i]));
+    g_autoptr(GPtrArray) totals = rk_list_totals(group);
+    for (guint i = 0; i < totals->len; i++)
+        json_array_append_new(findings, json_finding(teller, totals->pdata[i]));
     json_t *lines = json_array();
     g_autoptr(GArray) blame = rk_list_blame(group);
     for (guint i = 0; i < blame->len; i++)
