@@ -5,8 +5,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_library(testing STATIC unit/testing.c)
 target_link_libraries(testing PUBLIC rk_record rk_formats rk_views PkgConfig::CMOCKA)
 
-set(unit_tests analysis cachegrind callgrind diff gate lines massif pprof reckon_file source text_formats
-               timeline units views)
+set(unit_tests analysis cachegrind callgrind diff gate lines massif pprof reckon_file source speed
+               text_formats timeline units views)
 if(RECKON_RECORDERS)
   list(APPEND unit_tests symbols unwind)
   file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)

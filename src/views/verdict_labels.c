@@ -143,13 +143,13 @@ char *rk_label_sensitivity(const RkFinding *clock)
 
 char *rk_label_finding_noise(const RkFinding *finding, bool has_unicode)
 {
+    double percent = rk_change_percent(rk_margin(&finding->estimate, 0.025));
     /* Another row has shown the change, which this one's noise would seem to deny. */
-    if (!finding->is_open || finding->margin_percent < 0.005 ||
+    if (!finding->is_open || percent < 0.005 ||
         (finding->verdict == RK_REGRESSED && !finding->is_clear))
         return NULL;
-    return isfinite(finding->margin_percent)
-               ? g_strdup_printf("%s%.*f%%", has_unicode ? "±" : "+-",
-                                 finding->margin_percent < 1 ? 2 : 1, finding->margin_percent)
+    return isfinite(percent)
+               ? g_strdup_printf("%s%.*f%%", has_unicode ? "±" : "+-", percent < 1 ? 2 : 1, percent)
                : g_strdup("any");
 }
 

@@ -39,7 +39,7 @@ GPtrArray *rk_list_all_notes(const RkGate *gate);
 /** "Passed", and so on. */
 const char *rk_gate_heading(RkGateVerdict verdict);
 
-/** NULL where there is none to speak of. */
+/** The 95% confidence interval of its change; NULL where there is none to speak of. */
 char *rk_label_finding_noise(const RkFinding *finding, bool has_unicode);
 
 /** The findings whose figures people are shown, with the clock first. */

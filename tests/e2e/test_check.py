@@ -28,7 +28,7 @@ class Blame(RepositoryCase):
 
     def test_a_slower_line_and_a_larger_block_among_comments_and_a_rename(self):
         files = self.put(self.with_comments(edited(GATED, SLOWER, BIGGER, RENAME)))
-        report = self.check(1)
+        report = self.check(1, "--measure", "count,heap")
         lines = [line_in(files, "gated.c", new) for _, new in (SLOWER, BIGGER)]
         self.assertEqual(blamed(report), {("gated.c", line) for line in lines})
         self.assertEqual(total(report, "Ir")["lines"][0]["new"]["Ir"], 2 * 1250000 + 1)
@@ -177,5 +177,6 @@ class Demo(RepositoryCase):
         script = ROOT / "scripts/demo"
         text = subprocess.check_output([script, self.folder], text=True, stderr=subprocess.STDOUT)
         self.assertRegex(
-            text, r"instructions, from hash.h:\d+.*992,000 bytes higher, from index.cpp:11"
+            text, r"(?m)^index: .*992,000 bytes higher, from index.cpp:11"
         )
+        self.assertIn("now: hash = (hash ^ (letter | 0x20))", text)

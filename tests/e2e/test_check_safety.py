@@ -143,6 +143,12 @@ class Failures(SafetyCase):
         self.put({"reckon.ini": f"build = {hang}\nbuild_time_limit = 1s\n[a]\ncommand = true\n"})
         self.assert_failed(self.verdict(2, "check", "HEAD"), "the build timed out", "waiting")
 
+    def test_a_daemon_ends_with_its_run(self):
+        self.commit({"README": ""})
+        pids = new_folder() / "pids"
+        self.script(0, "true", f"setsid sleep 100 & echo $! >>{pids}", "--measure", "time", "--runs", "2")
+        self.assertEqual([is_alive(int(pid)) for pid in pids.read_text().split()], [False] * 6)
+
     def test_benchmarks_that_are_gone_or_new(self):
         common = "runs = 1\nmeasures = count\n[kept]\ncommand = true\n"
         self.commit({"reckon.ini": common + "[gone]\ncommand = true\n", "value": "1"})

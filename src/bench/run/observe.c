@@ -143,6 +143,22 @@ static void judge_side(RkSuiteRun *run, RkSide *side, RkOutcome *outcome)
     rk_inspect_programs(side);
 }
 
+/* Timed runs drop their output, so without a recorder's runs it takes a further one. */
+static void see_if_output_repeats(RkSuiteRun *run)
+{
+    bool is_wanted = run->side_count == 1 || run->sides[RK_OLD].result->observation.output !=
+                                                 run->sides[RK_NEW].result->observation.output;
+    for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
+        is_wanted &= !run->benchmark->measures[measure] || !rk_measures[measure].recorder;
+    for (RkSide *side = run->sides; side < run->sides + run->side_count && rk_can_go_on(run);
+         side++) {
+        g_auto(RkOutcome) outcome = {0};
+        side->result->observation.output_repeats = !side->has_output;
+        if (is_wanted && side->has_output && rk_is_measured(side))
+            rk_run_command(run, side, (RkJob){.time_limit_s = 1}, &outcome);
+    }
+}
+
 static bool runs_command(const RkBenchmark *benchmark)
 {
     for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
@@ -172,25 +188,11 @@ void rk_observe(RkSuiteRun *run)
     }
     if (rk_has_two_sides(run))
         rk_note_changed_inputs(run);
-}
-
-static bool needs_second_output(const RkSuiteRun *run, const RkSide *side)
-{
-    if (!side->uses || !rk_is_measured(side) || !rk_can_go_on(run) || side->outputs_seen > 1)
-        return false;
-    return run->side_count == 1 || run->sides[RK_OLD].result->observation.output !=
-                                       run->sides[RK_NEW].result->observation.output;
+    see_if_output_repeats(run);
 }
 
 void rk_end_observation(RkSuiteRun *run)
 {
-    for (RkSide *side = run->sides; side < run->sides + run->side_count; side++) {
-        g_auto(RkOutcome) outcome = {0};
-        if (needs_second_output(run, side) && side->has_output)
-            rk_run_command(run, side, (RkJob){.time_limit_s = 1}, &outcome);
-        else if (side->outputs_seen == 1 && !side->has_output)
-            side->result->observation.output_repeats = true;
-    }
     for (RkSide *side = run->sides; side < run->sides + run->side_count; side++) {
         if (side->checkpoint && !*run->error &&
             rk_checkpoint_restore(side->checkpoint, true, run->error))

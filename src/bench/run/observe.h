@@ -6,6 +6,5 @@
 
 void rk_observe(RkSuiteRun *run);
 
-/** Call it after the benchmark's last run. It finds out whether the output repeats, if no run has
- * shown that, and puts the sides' files back. */
+/** Puts the sides' files back after the benchmark's last run. */
 void rk_end_observation(RkSuiteRun *run);

@@ -38,7 +38,7 @@ static void compare_output(RkSide *side, RkDigester *digester, const RkOutcome *
     side->has_output = *outcome->output;
     for (guint i = 0; i < side->uses->files->len; i++) {
         const RkFileUse *use = side->uses->files->pdata[i];
-        if ((use->flags & RK_USE_CREATED) &&
+        if ((use->flags & RK_USE_CREATED) && rk_workspace_name(side->workspace, use->path) &&
             !rk_workspace_matches(side->workspace, RK_CACHES, use->path))
             side->has_output |= rk_digester_add_file(digester, use->path);
     }
