@@ -62,7 +62,9 @@ def build(repository: Path, steps: int, program: Path) -> None:
 
 def outcome_of(reckon: Path, repository: Path, trial: Trial) -> str:
     """Returns "alarm", "unsure", "pass" or "failed"."""
-    report = check(reckon, repository, ["--build", shlex.join(BUILD), *trial.options, "--", "./steady"])
+    report = check(
+        reckon, repository, ["--build", shlex.join(BUILD), *trial.options, "--", "./steady"]
+    )
     if report["verdict"] in ("regressed", "unmeasured"):
         return "alarm" if report["verdict"] == "regressed" else "failed"
     return "unsure" if any(row["verdict"] == "unsure" for row in report["rows"]) else "pass"

@@ -65,7 +65,12 @@ def main() -> None:
                     seconds.append(time.monotonic() - start)
                     if report["verdict"] in ("regressed", "unmeasured"):
                         alarms += 1
-                        print([(r["metric"], r["old"], r["new"], r["verdict"]) for r in report["rows"]])
+                        print(
+                            [
+                                (r["metric"], r["old"], r["new"], r["verdict"])
+                                for r in report["rows"]
+                            ]
+                        )
                     slow_downs += [
                         r["new"] / r["old"] - 1
                         for r in report["rows"]

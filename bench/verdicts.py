@@ -88,7 +88,7 @@ def stopwatch(folder: Path, pair: tuple[Version, Version]) -> float:
 
 
 def names_the_edit(report: dict[str, Any], change: Change) -> bool:
-    """Whether one of the first two lines of a row of speed is the edit, or is reached through it."""
+    """Whether one of the first two lines of a row of speed is the edit, or is reached by it."""
     for row in report["rows"]:
         if row["verdict"] != report["verdict"] or row["metric"] not in ("wall_ns", "Ir"):
             continue
@@ -128,7 +128,9 @@ def run_all(reckon: Path, folder: Path, changes: list[Change], with_peer: bool) 
             named.append(is_named)
         if not right[change] or not is_named:
             said = "another line" if right[change] else report["verdict"]
-            print(f"    {change.name}, {change.ratio - 1:+.0%} by the stopwatch: {said}", flush=True)
+            print(
+                f"    {change.name}, {change.ratio - 1:+.0%} by the stopwatch: {said}", flush=True
+            )
     for title, target, members in (
         ("Changes of 10% or more", 1.0, [c for c in changes if c.size >= LARGE]),
         ("Changes of 4 to 10%", 0.9, [c for c in changes if SMALL <= c.size < LARGE]),

@@ -146,7 +146,9 @@ class Shards(RepositoryCase):
     def test_shards_under_gnu_parallel_give_the_unsharded_verdict(self):
         commands = {"a": "./gated", "b": "true", "c": "./gated family", "d": "false", "e": "true"}
         sections = "".join(f"[{name}]\ncommand = {command}\n" for name, command in commands.items())
-        self.put(GATED | {"reckon.ini": f"build = {BUILD}\nruns = 2\nmeasures = count heap\n{sections}"})
+        self.put(
+            GATED | {"reckon.ini": f"build = {BUILD}\nruns = 2\nmeasures = count heap\n{sections}"}
+        )
         self.reckon("bench", "-o", "baseline")
         self.edit(SLOWER)
         self.reckon("bench", "-o", "whole")

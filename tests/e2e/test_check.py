@@ -176,7 +176,5 @@ class Demo(RepositoryCase):
         (self.folder / "reckon").symlink_to(RECKON)
         script = ROOT / "scripts/demo"
         text = subprocess.check_output([script, self.folder], text=True, stderr=subprocess.STDOUT)
-        self.assertRegex(
-            text, r"(?m)^index: .*992,000 bytes higher, from index.cpp:11"
-        )
+        self.assertRegex(text, r"(?m)^index: .*992,000 bytes higher, from index.cpp:11")
         self.assertIn("now: hash = (hash ^ (letter | 0x20))", text)

@@ -146,7 +146,9 @@ class Failures(SafetyCase):
     def test_a_daemon_ends_with_its_run(self):
         self.commit({"README": ""})
         pids = new_folder() / "pids"
-        self.script(0, "true", f"setsid sleep 100 & echo $! >>{pids}", "--measure", "time", "--runs", "2")
+        self.script(
+            0, "true", f"setsid sleep 100 & echo $! >>{pids}", "--measure", "time", "--runs", "2"
+        )
         self.assertEqual([is_alive(int(pid)) for pid in pids.read_text().split()], [False] * 6)
 
     def test_benchmarks_that_are_gone_or_new(self):

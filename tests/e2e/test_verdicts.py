@@ -28,7 +28,9 @@ class VerdictCase(LoopCase):
         """`template` has an @ for the text that changes."""
         self.commit({"p.c": PRELUDE + template.replace("@", old)})
         self.put({"p.c": PRELUDE + template.replace("@", new)})
-        return self.verdict(status, "check", "HEAD", *options, "--build", self.build, "--", *command)
+        return self.verdict(
+            status, "check", "HEAD", *options, "--build", self.build, "--", *command
+        )
 
     def text(self):
         return self.reckon("gate", ".git/reckon/old", ".git/reckon/new").stdout
@@ -41,7 +43,9 @@ class Speed(VerdictCase):
         clock = total(report, "wall_ns")
         self.assertGreater(clock["new"] - clock["old"], 35e6)
         self.assertEqual((clock["verdict"], total(report, "Ir")["verdict"]), ("regressed", "moved"))
-        self.assertRegex(self.text(), rf"^p: .* more time, from .* fewer instructions, from p.c:{FIRST_LINE}\n")
+        self.assertRegex(
+            self.text(), rf"^p: .* more time, from .* fewer instructions, from p.c:{FIRST_LINE}\n"
+        )
         report = self.change(0, "int main(void) { @ }\n", asleep, busy, *SPEED)
         self.assertEqual(rows_with(report, "regressed"), [])
         self.assertRegex(self.text(), r"^p: [\d.]+% less time, from [\d.]+% more instructions")
@@ -54,7 +58,9 @@ class Speed(VerdictCase):
 
     def test_waiting_for_a_processor_is_not_counted(self):
         """Both sides share a processor, so the time on the wall is twice their own."""
-        self.change(0, "int main(void) { SPIN(100000000) } /* @ */\n", "a", "b", "--measure", "time")
+        self.change(
+            0, "int main(void) { SPIN(100000000) } /* @ */\n", "a", "b", "--measure", "time"
+        )
         runs = json.loads((self.folder / ".git/reckon/new/p/result.json").read_text())
         times = runs["measures"]["time"]
         ratios = [wall / cpu for wall, cpu in zip(times["wall_ns"], times["cpu_ns"], strict=True)]
@@ -69,7 +75,8 @@ class Speed(VerdictCase):
 
     def test_the_same_loop_over_other_data_is_no_placement(self):
         program = """static int cells[1 << 22]; long stride = @;
-int main(void) { long at = 0; for (long i = 0; i < 1 << 22; i += 1024) *(volatile int *)&cells[i] = 0;
+int main(void) { long at = 0;
+    for (long i = 0; i < 1 << 22; i += 1024) *(volatile int *)&cells[i] = 0;
     for (long i = 0; i < 3000000; i++) at = (at + stride + cells[at]) & ((1 << 22) - 1);
     KEEP(at); }
 """
@@ -81,7 +88,8 @@ int main(void) { long at = 0; for (long i = 0; i < 1 << 22; i += 1024) *(volatil
             program = f"""#include <assert.h>
 __asm__(".text; .skip {gap}");{chr(10) * gap}
 long table[9]; volatile long rounds = 1000;
-__attribute__((noipa)) void work(void) {{ for (long i = 0; i < rounds; i++) {{ assert(i >= 0); table[i & 7] {operation} i; }} }}
+__attribute__((noipa)) void work(void) {{
+    for (long i = 0; i < rounds; i++) {{ assert(i >= 0); table[i & 7] {operation} i; }} }}
 int main(void) {{ work(); }}
 """
             self.put({"p.c": program})
@@ -117,15 +125,22 @@ class Memory(VerdictCase):
     def assert_grows(self, report, size, line):
         row = total(report, "resident_bytes")
         self.assertAlmostEqual(row["new"] - row["old"], size, delta=size / 20)
-        self.assertEqual((row["verdict"], row["lines"][0]["line"]), ("regressed", FIRST_LINE + line))
+        self.assertEqual(
+            (row["verdict"], row["lines"][0]["line"]), ("regressed", FIRST_LINE + line)
+        )
 
     def test_memory_that_malloc_did_not_hand_out(self):
-        program = "static char table[64 << 20];\nint main(void) {\n memset(table, 1, @);\n KEEP(table); }\n"
+        program = """static char table[64 << 20];
+int main(void) {
+    memset(table, 1, @);
+    KEEP(table); }
+"""
         self.assert_grows(self.change(1, program, "1 << 20", "41 << 20", *self.heap), 40 << 20, 2)
         self.assertRegex(self.text(), r"^p: resident memory 40\.\d MiB higher, from p.c")
 
     def test_reserved_addresses_are_no_memory(self):
-        program = """int main(void) { char *area = mmap(0, @, 3, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        program = """int main(void) {
+    char *area = mmap(0, @, 3, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     memset(area, 1, 64 << 20); KEEP(area); }
 """
         self.change(0, program, "64 << 20", "1024 << 20", *self.heap)
@@ -173,4 +188,6 @@ class Report(LoopCase):
         (note,) = re.findall(r"(?m)^note: .*", text)
         self.assertRegex(note, "^note: b0, b1, b2 and 2 more: p has no debug information")
         self.assertEqual(len(re.findall(r"(?m)^instructions ", text)), 5)
-        self.assertRegex(text, r"^b0: [\d.]+% more instructions(?s:.*)\nFailed: 5 benchmarks regressed\n$")
+        self.assertRegex(
+            text, r"^b0: [\d.]+% more instructions(?s:.*)\nFailed: 5 benchmarks regressed\n$"
+        )
