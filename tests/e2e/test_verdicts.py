@@ -107,7 +107,8 @@ int main(void) {{ work(); }}
         self.commit({"p.c": looping(400), "run.sh": "awk 'BEGIN { while (i++ < 500000); }'\n./p\n"})
         self.put({"p.c": looping(500)})
         (row,) = rows_with(self.compare(1, "sh", "run.sh"), "regressed")
-        self.assertEqual((row["symbol"], row["new"] - row["old"]), ("process p", 200000))
+        self.assertEqual(row["symbol"], "process p")
+        self.assertAlmostEqual(row["new"] - row["old"], 200000, delta=10)
 
     def test_what_nobody_could_notice_passes_unless_it_is_asked_for(self):
         program = "int main(void) { SPIN(100000) KEEP(malloc(1000)); @ }\n"

@@ -172,10 +172,12 @@ static void allow_for_occasion(const Judge *judge, RkFinding *clock)
 {
     static const double drift_of_computing = 0.25;
     static const double drift_of_starting_ns = 2 * RK_NS_PER_MS;
-    clock->estimate.allowance += drift_of_starting_ns / MAX(clock->estimate.centres[RK_OLD], 1);
+    const double *centres = clock->estimate.centres;
+    clock->estimate.allowance +=
+        drift_of_starting_ns / MAX((centres[RK_OLD] + centres[RK_NEW]) / 2, 1);
     if (rk_first_profile(judge->results[RK_OLD], RK_MEASURE_COUNT) &&
         rk_first_profile(judge->results[RK_NEW], RK_MEASURE_COUNT) &&
-        rk_is_cpu_time(judge->results, clock->estimate.centres))
+        rk_is_cpu_time(judge->results, centres))
         clock->estimate.allowance += drift_of_computing;
 }
 
