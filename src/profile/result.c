@@ -39,14 +39,17 @@ char *rk_function_key(const RkProfile *profile, const RkFunction *function)
 
 RkProfile *rk_series_average(const RkSeries *series)
 {
+    const guint count = series->runs->len;
+    if (!count)
+        return NULL;
     g_autoptr(RkMerger) merger = rk_merger_new(NULL);
-    for (guint i = 0; i < series->runs->len; i++)
+    for (guint i = 0; i < count; i++)
         if (!rk_merger_add(merger, rk_series_run(series, i)->profile, NULL, NULL))
             return NULL;
     RkProfile *sum = rk_merger_finish(merger, NULL);
     for (guint i = 0; sum && i < sum->values->len; i++)
         if (!g_str_equal(rk_profile_metric_name(sum, i % sum->metrics->len), "samples"))
-            g_array_index(sum->values, int64_t, i) /= series->runs->len;
+            g_array_index(sum->values, int64_t, i) /= count;
     return sum;
 }
 

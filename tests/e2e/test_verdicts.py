@@ -56,6 +56,17 @@ class Speed(VerdictCase):
         self.change(1, program, "1000000", "1030000", *SPEED, "--threshold", "time=50%")
         self.assertRegex(self.text(), r"^p: 2\.\d% more instructions, from p.c")
 
+    def test_work_that_left_its_thread_is_blamed_on_the_edit(self):
+        """Each line takes as long as before, over all threads."""
+        program = """static void *work(void *none) { usleep(150000); return none; }
+int main(void) {
+    @
+}
+"""
+        at_once = "pthread_t t; pthread_create(&t, 0, work, 0); work(0); pthread_join(t, 0);"
+        self.change(1, program, at_once, "work(0); work(0);", *SPEED)
+        self.assertRegex(self.text(), rf"^p: .* more time, .*p.c:{FIRST_LINE + 2}\n")
+
     def test_waiting_for_a_processor_is_not_counted(self):
         """Both sides share a processor, so the time on the wall is twice their own."""
         self.change(

@@ -16,6 +16,7 @@ enum {
 
 /* A compiler moves a little cost about after any edit, which should not share the blame. */
 static const double least_share_of_line = 0.1;
+static const double least_explained_share = 0.1;
 static const double tolerated_remainder = 0.1;
 /* An edited line is named before another that has changed up to this many times as much. */
 static const double weight_of_edited_line = 3;
@@ -194,27 +195,34 @@ static RkEdits *list_edits(const RkEvidence *evidence)
     return edits;
 }
 
-static void attach_leading_edit(RkEvidence *evidence, RkDiffRow *row)
+/* A row without values for the edit that leads to a line, or with zeros to any cost. */
+static RkDiffRow *leading_edit_row(RkEvidence *evidence, const RkSubject line[2])
 {
-    if (evidence->diff->by != RK_BY_LINE || rk_diff_row_edit(row))
-        return;
     if (!evidence->edits)
         evidence->edits = list_edits(evidence);
-    const RkSubject *old = &row->subjects[RK_OLD];
-    const RkSubject *new = &row->subjects[RK_NEW];
+    const RkSubject *old = &line[RK_OLD];
+    const RkSubject *new = &line[RK_NEW];
     const RkEditedFile *file =
         rk_edits_add_file(evidence->edits, evidence->libraries, (RkString[]){old->file, new->file});
     const RkEdit *edit =
         rk_find_leading_edit(evidence->edits, file, (uint32_t[]){old->line, new->line});
     if (!edit)
-        return;
-    RkDiffRow *edit_row = g_new0(RkDiffRow, 1);
-    edit_row->is_edited = true;
-    for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
-        edit_row->subjects[side] =
+        return NULL;
+    RkDiffRow *row = g_new0(RkDiffRow, 1);
+    row->is_edited = true;
+    for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
+        row->subjects[side] =
             (RkSubject){.file = edit->file->paths[side], .line = edit->lines[side]};
-    g_ptr_array_add(evidence->edit_rows, edit_row);
-    row->edited_call = edit_row;
+        rk_source_library_find(evidence->libraries[side], edit->file->paths[side]);
+    }
+    g_ptr_array_add(evidence->edit_rows, row);
+    return row;
+}
+
+static void attach_leading_edit(RkEvidence *evidence, RkDiffRow *row)
+{
+    if (evidence->diff->by == RK_BY_LINE && !rk_diff_row_edit(row))
+        row->edited_call = leading_edit_row(evidence, row->subjects);
 }
 
 static double size_of(const RkDiff *diff, const RkDiffRow *row)
@@ -305,4 +313,25 @@ GPtrArray *rk_evidence_blame(RkEvidence *evidence, int direction, const char *pa
         }
     }
     return lines;
+}
+
+void rk_evidence_settle_time(RkEvidence *evidence, GPtrArray *lines, const double times_ns[2])
+{
+    const RkDiff *diff = evidence->diff;
+    double change = times_ns[RK_NEW] - times_ns[RK_OLD];
+    double explained = 0;
+    for (guint i = 0; i < lines->len; i++)
+        explained += MAX(0, (double)rk_diff_change(diff, lines->pdata[i]) / change);
+    if (explained >= least_explained_share || diff->by != RK_BY_LINE)
+        return;
+    g_ptr_array_set_size(lines, 0);
+    RkDiffRow *row = leading_edit_row(evidence, (RkSubject[2]){0});
+    for (RkSideId side = RK_OLD; row && side <= RK_NEW; side++) {
+        int64_t *values = g_new0(int64_t, diff->metrics->len);
+        values[diff->metric] = llround(times_ns[side]);
+        row->values[side] = values;
+        g_ptr_array_add(evidence->edit_rows, values);
+    }
+    if (row)
+        g_ptr_array_add(lines, row);
 }

@@ -33,3 +33,8 @@ GPtrArray *rk_evidence_blame(RkEvidence *evidence, int direction, const char *pa
 /** What a row of a diff is part of: its process if the diff is by process, and else its function.
  * It is the same from run to run. The caller frees it. */
 char *rk_part_name(const RkDiff *diff, const RkDiffRow *row);
+
+/** Work that has moved to or from another thread changes the time, but no line's. Where the blamed
+ * `lines` explain next to nothing of the change in `times_ns`, the edit that stands out takes their
+ * place, with the whole times as its values, or else nothing does. */
+void rk_evidence_settle_time(RkEvidence *evidence, GPtrArray *lines, const double times_ns[2]);

@@ -149,6 +149,8 @@ static void attach_lines(Judge *judge, RkFinding *finding)
     finding->evidence = rk_evidence_ref(judge->evidence);
     finding->lines =
         rk_evidence_blame(judge->evidence, finding->estimate.change < 0 ? -1 : 1, finding->symbol);
+    if (judge->measure == RK_MEASURE_TIME && change_of(finding) != 0)
+        rk_evidence_settle_time(judge->evidence, finding->lines, finding->estimate.centres);
 }
 
 static const char *obstacle_to(const Judge *judge, const RkFinding *whole)

@@ -226,7 +226,7 @@ static bool is_open_in_translator(const Question *question, RkMeasure measure, b
     double enough_ns = enough_share * question->gain_ns;
     *stays = time.gain_ns > enough_ns && time.gain_ns > margin_ns;
     return fabs(time.gain_ns - enough_ns) < margin_ns && runs < MOST_TRANSLATED_RUNS &&
-           2 * runs * rk_series_run(series, 0)->cpu_ns < translated_budget_ns;
+           rk_series_run(series, 0)->cpu_ns * 2 * runs < translated_budget_ns;
 }
 
 static bool both_have(const Question *question, RkMeasure measure)

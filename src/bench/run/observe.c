@@ -33,7 +33,8 @@ static void trace_run(RkSuiteRun *run, RkSide *side, RkOutcome *outcome)
 static void fail_first_run(RkSuiteRun *run, RkSide *side, const RkOutcome *outcome)
 {
     RkMeasure first = 0;
-    while (!run->benchmark->measures[first] || !rk_measures[first].runs_command)
+    while (first + 1 < RK_MEASURES &&
+           (!run->benchmark->measures[first] || !rk_measures[first].runs_command))
         first++;
     g_autofree char *what = g_strconcat("run 1 of ", rk_measures[first].name, NULL);
     rk_side_fail(run, side, what, outcome);
@@ -45,7 +46,7 @@ static void trace_until_settled(RkSuiteRun *run, RkOutcome outcomes[2])
     bool is_due[2] = {true, true};
     for (unsigned round = 0; !*run->error && (is_due[RK_OLD] || is_due[RK_NEW]); round++) {
         bool has_failed[2] = {0};
-        for (unsigned id = 0; id < run->side_count && !*run->error; id++) {
+        for (unsigned id = 0; id < MIN(run->side_count, 2) && !*run->error; id++) {
             if (is_due[id] && rk_is_measured(&run->sides[id]))
                 trace_run(run, &run->sides[id], &outcomes[id]);
             has_failed[id] = outcomes[id].failure ||

@@ -86,7 +86,7 @@ static bool run_commands(RkSuiteRun *run, RkSide *const *sides, const RkJob *req
     }
     bool is_done = rk_workspaces_run(workspaces, run->benchmark, jobs, outcomes, count, run->error);
     for (size_t i = 0; i < count; i++) {
-        if (is_done && jobs[i].digester && !outcomes[i].failure)
+        if (is_done && sides[i]->uses && jobs[i].digester && !outcomes[i].failure)
             compare_output(sides[i], jobs[i].digester, &outcomes[i]);
         g_clear_pointer(&jobs[i].digester, rk_digester_free);
         g_strfreev(jobs[i].argv);

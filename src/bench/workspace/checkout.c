@@ -234,7 +234,7 @@ static bool update_files(RkCheckout *checkout, const RkSourceRepository *reposit
         else if (!install(checkout, original, NULL, name, error))
             return false;
     }
-    return !blobs->len || fetch_blobs(checkout, repository, blobs, error);
+    return !repository || !blobs->len || fetch_blobs(checkout, repository, blobs, error);
 }
 
 /* Afterwards a stamp of 0 marks a copy that must be written again. */
