@@ -80,7 +80,8 @@ typedef struct {
     GPtrArray *notes;
     RkOrigin origin;
     RkObservation observation;
-    /* From rk_function_key() to a digest of that function's code, for some of the project's. */
+    /* From rk_function_key() to a digest of that function's code, for some of the project's,
+     * and from their file's name to one of its layout. */
     GHashTable *code;
     char *source_folder;         /* Where this side's sources are for now, or NULL. */
     RkSourceStore *source_store; /* May be NULL. */

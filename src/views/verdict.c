@@ -2,6 +2,7 @@
 
 #include "base/child.h"
 #include "base/escape.h"
+#include "base/units.h"
 #include "views/diff_labels.h"
 #include "views/diff_row.h"
 #include "views/grid.h"
@@ -50,6 +51,17 @@ static const RkFinding *total_in(const RkVerdictGroup *group, const char *words)
     return NULL;
 }
 
+/* A large share of next to nothing would look like a change that was missed. */
+static char *label_slight_change(const RkFinding *finding)
+{
+    const int64_t *values = finding->values;
+    int64_t size = llabs(values[RK_NEW] - values[RK_OLD]);
+    if (100 * (double)size <= finding->threshold_percent * (double)values[RK_OLD])
+        return rk_label_growth(values[RK_OLD], values[RK_NEW]);
+    g_autofree char *amount = rk_format_quantity(size, finding->scale, finding->unit);
+    return g_strconcat(values[RK_NEW] > values[RK_OLD] ? "+" : "-", amount, NULL);
+}
+
 /* A row for each benchmark, and a column for each metric. */
 static void print_unchanged(const RkPage *page, const RkVerdictGroup *groups, guint count)
 {
@@ -71,9 +83,7 @@ static void print_unchanged(const RkPage *page, const RkVerdictGroup *groups, gu
         rk_grid_add(grid, g_strdup(group->findings[0]->benchmark));
         for (guint i = 0; i < metrics->len; i++) {
             const RkFinding *finding = total_in(group, metrics->pdata[i]);
-            rk_grid_add(grid,
-                        finding ? rk_label_growth(finding->values[RK_OLD], finding->values[RK_NEW])
-                                : NULL);
+            rk_grid_add(grid, finding ? label_slight_change(finding) : NULL);
         }
         const RkFinding *clock = total_in(group, rk_metric_in_words("wall_ns"));
         rk_grid_add(grid, clock && clock->verdict == RK_SAME ? rk_label_sensitivity(clock) : NULL);

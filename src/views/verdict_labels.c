@@ -133,7 +133,7 @@ const char *rk_label_finding_verdict(const RkFinding *finding)
 char *rk_label_sensitivity(const RkFinding *clock)
 {
     if (clock->time_cause == RK_CAUSE_MACHINE)
-        return g_strdup("any: the same code");
+        return g_strdup("(both sides ran the same code)");
     double bound =
         rk_change_percent(MAX(clock->estimate.change, 0) + rk_margin(&clock->estimate, 0.05));
     return isfinite(bound)

@@ -82,7 +82,7 @@ int main(void) {
         program = 'int main(void) { usleep(strstr(getenv("PWD"), "/new/") ? 30000 : 0); } /* @ */\n'
         report = self.change(0, program, "a", "b")
         self.assertIn("same code", total(report, "wall_ns")["cause"])
-        self.assertRegex(self.text(), r"^\s*No change in .*\np .*any: the same code\n")
+        self.assertRegex(self.text(), r"^\s*No change in .*\np .*both sides ran the same code\)\n")
 
     def test_the_same_loop_over_other_data_is_no_placement(self):
         program = """static int cells[1 << 22]; long stride = @;
@@ -93,6 +93,16 @@ int main(void) { long at = 0;
 """
         report = self.change(1, program, "1", "100003", *SPEED)
         self.assertEqual(total(report, "Ir")["verdict"], "same")
+
+    def test_nothing_that_stayed_in_place_is_placement(self):
+        """One chain of dependent divisions takes the place of 64."""
+        program = """volatile long step = @; static volatile double cells[64];
+int main(void) { long by = step;
+    for (long i = 0; i < 8000000; i++) cells[i * by & 63] = 3 / (cells[i * by & 63] + 1); }
+"""
+        report = self.change(1, program, "1", "64", *SPEED)
+        self.assertEqual(total(report, "Ir")["verdict"], "same")
+        self.assertFalse((self.folder / ".git/reckon/new/p/simulated.1.reckon").exists())
 
     def test_a_function_has_the_same_digest_wherever_it_lies(self):
         def digests(gap, operation, flags):
@@ -107,7 +117,8 @@ int main(void) {{ work(); }}
             folder = new_folder()
             build = f"cc -O2 {flags} p.c -o p"
             self.reckon("bench", "-o", folder, *SPEED, "--runs", "1", "--build", build, "--", "./p")
-            return set(json.loads((folder / "p/result.json").read_text())["code"].values())
+            code = json.loads((folder / "p/result.json").read_text())["code"]
+            return {digest for key, digest in code.items() if key.startswith("p+")}
 
         for flags in "-pie", "-fno-pie -no-pie":
             first = digests(1, "+=", flags)
@@ -149,6 +160,13 @@ int main(void) {
 """
         self.assert_grows(self.change(1, program, "1 << 20", "41 << 20", *self.heap), 40 << 20, 2)
         self.assertRegex(self.text(), r"^p: resident memory 40\.\d MiB higher, from p.c")
+
+    def test_memory_that_only_changes_its_allocator(self):
+        program = "int main(void) { char *area = @; memset(area, 1, 8 << 20); KEEP(area); }\n"
+        mapped = "mmap(0, 8 << 20, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)"
+        report = self.change(0, program, mapped, "malloc(8 << 20)", *self.heap)
+        self.assertEqual(total(report, "peak_bytes")["verdict"], "moved")
+        self.assertRegex(self.text(), r"\np +\+8\.00 MiB ")
 
     def test_reserved_addresses_are_no_memory(self):
         program = """int main(void) {

@@ -209,6 +209,11 @@ static RkFinding *add_whole(Judge *judge, double threshold_percent)
     if (finding.lines && finding.estimate.error > 0 && !judge->tally->is_timed &&
         judge->measure != RK_MEASURE_RESIDENT)
         drop_noisy_lines(judge, &finding);
+    if (g_str_equal(finding.metric, "Ir") && finding.estimate.error > 0 &&
+        !judge->depends_on_scheduling)
+        rk_gate_advise(judge->gate, finding.benchmark,
+                       "its count varies, which takes many more runs; fix any random seed, as with "
+                       "PYTHONHASHSEED=0");
     rk_note_doubts(judge->gate, &finding, judge->tally, judge->measure,
                    rk_are_paired(judge->results));
     return rk_gate_add(judge->gate, finding);

@@ -15,6 +15,7 @@ static const double same_count_share = 0.01;
 enum {
     FEWEST_TRANSLATED_RUNS = 4,
     MOST_TRANSLATED_RUNS = 16,
+    KERNEL = 1, /* As the identity of a function. */
 };
 static const int64_t translated_budget_ns = 60 * RK_NS_PER_S;
 
@@ -95,6 +96,8 @@ static CpuTime cpu_time_of(const Question *question, RkMeasure measure)
 static uint64_t identity_of(const RkResult *result, const RkProfile *profile,
                             const RkFunction *function)
 {
+    if (g_str_equal(rk_profile_string(profile, function->name), RK_NAME_KERNEL))
+        return KERNEL;
     g_autofree char *key = rk_function_key(profile, function);
     uint64_t digest = GPOINTER_TO_SIZE(g_hash_table_lookup(result->code, key));
     return digest ? digest
@@ -135,8 +138,8 @@ static double cost_in(GHashTable *costs, void *identity)
     return (double)GPOINTER_TO_SIZE(g_hash_table_lookup(costs, identity));
 }
 
-/* The share of a side's cost in code that the other side does not have, or that the slower side ran
- * more often. `counts` are by side. */
+/* The share of a side's cost in code that the other side does not have, that the slower side ran
+ * more often, or in the kernel, whose work is not counted. `counts` are by side. */
 static double changed_share(const Question *question, RkSideId side, GHashTable *costs,
                             GHashTable *const counts[2])
 {
@@ -149,7 +152,9 @@ static double changed_share(const Question *question, RkSideId side, GHashTable 
         double faster = cost_in(counts[!question->slower], identity);
         bool is_counted = cost_in(counts[side], identity) > 0;
         total += cost_in(costs, identity);
-        if (is_counted && (faster == 0 || slower == 0 || slower > faster * (1 + same_count_share)))
+        if (GPOINTER_TO_SIZE(identity) == KERNEL ||
+            (is_counted &&
+             (faster == 0 || slower == 0 || slower > faster * (1 + same_count_share))))
             changed += cost_in(costs, identity);
     }
     return total > 0 ? changed / total : 0;
@@ -229,6 +234,25 @@ static bool is_open_in_translator(const Question *question, RkMeasure measure, b
            rk_series_run(series, 0)->cpu_ns * 2 * runs < translated_budget_ns;
 }
 
+/* Two files with one layout still lie in other pages of memory, which can make a small difference.
+ */
+static bool has_stayed_in_place(const Question *question)
+{
+    static const double most_share_of_pages = 0.1;
+    const RkProfile *profile = rk_first_profile(question->results[RK_NEW], RK_MEASURE_COUNT);
+    if (!profile)
+        profile = question->results[RK_NEW]->series[RK_MEASURE_TIME].detail.profile;
+    bool is_known = false;
+    for (uint32_t id = 1; profile && id < profile->modules.count; id++) {
+        const char *name = basename(rk_profile_module_path(profile, id));
+        const void *layout = g_hash_table_lookup(question->results[RK_NEW]->code, name);
+        if (layout != g_hash_table_lookup(question->results[RK_OLD]->code, name))
+            return false;
+        is_known |= layout != NULL;
+    }
+    return is_known && question->gain_ns > most_share_of_pages * question->old_ns;
+}
+
 static bool both_have(const Question *question, RkMeasure measure)
 {
     return rk_first_profile(question->results[RK_OLD], measure) &&
@@ -239,7 +263,8 @@ static bool both_have(const Question *question, RkMeasure measure)
 static bool is_placement_apart(const Question *question)
 {
     bool stays = true;
-    if (both_have(question, RK_MEASURE_COUNT) && !lies_in_changed_code(question, RK_MEASURE_COUNT))
+    if (both_have(question, RK_MEASURE_COUNT) && !has_stayed_in_place(question) &&
+        !lies_in_changed_code(question, RK_MEASURE_COUNT))
         is_open_in_translator(question, RK_MEASURE_COUNT, &stays);
     return !stays;
 }
@@ -254,6 +279,8 @@ static bool is_placement(const Question *question, RkMeasure *wanted)
         !new->series[RK_MEASURE_TIME].detail.profile)
         return false;
     *wanted = RK_MEASURES;
+    if (has_stayed_in_place(question))
+        return false;
     /* A count may be of a part of the run, and the digests come with the sampled runs. */
     bool is_simulated = both_have(question, RK_MEASURE_SIMULATED);
     if ((is_simulated || both_have(question, RK_MEASURE_COUNT)) &&

@@ -88,6 +88,22 @@ static void weigh_speed(RkGate *gate, const Aspect *speed)
         clock->verdict = RK_SAME;
 }
 
+/* Whether malloc now hands out what was in use anyway, or the reverse. The pages must show it: the
+ * side with the smaller heap has that much else resident, and the total has not followed. */
+static bool has_changed_hands(const RkFinding *resident, const RkFinding *peak)
+{
+    static const double most_share_followed = 0.25;
+    const double *heap = peak->estimate.centres;
+    const double *used = resident->estimate.centres;
+    RkSideId smaller = heap[RK_NEW] < heap[RK_OLD] ? RK_NEW : RK_OLD;
+    double size = heap[!smaller] - heap[smaller];
+    double noise = rk_margin(&resident->estimate, 0.05) * used[RK_OLD];
+    return rk_is_past_threshold(peak) && size > resident->least_noticed &&
+           resident->least_noticed > 0 &&
+           used[smaller] - heap[smaller] > (1 - most_share_followed) * size &&
+           used[!smaller] - used[smaller] + noise < most_share_followed * size;
+}
+
 static void weigh_memory(const Aspect *memory)
 {
     const RkFinding *resident = total_of(memory, memory->truth);
@@ -98,6 +114,8 @@ static void weigh_memory(const Aspect *memory)
                                                   : "the memory in use has clearly grown");
     else if (resident && peak && peak->is_of_pages)
         overrule(memory, RK_SAME, "the pages are mapped, but not in use");
+    else if (resident && peak && has_changed_hands(resident, peak))
+        overrule(memory, RK_SAME, "the memory in use has stayed the same");
 }
 
 void rk_weigh_findings(RkGate *gate, RkFinding *const *findings, size_t count)

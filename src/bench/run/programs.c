@@ -97,6 +97,28 @@ uint64_t rk_image_digest(const RkSide *side, const char *path)
     return has_any ? rk_digester_finish(digester) : rk_file_digest(path);
 }
 
+/* Of where each function and variable lies; 0 if no symbols tell. */
+static uint64_t digest_layout(const char *path)
+{
+    elf_version(EV_CURRENT);
+    rk_autofd int fd = rk_open_regular(path);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    uint64_t sum = 0;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB)
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            sum += symbol.st_value * g_str_hash(name ? name : "");
+        }
+    }
+    elf_end(elf);
+    return sum;
+}
+
 static void digest_module(const RkSide *side, const RkProfile *profile, uint32_t module,
                           const char *path)
 {
@@ -111,6 +133,10 @@ static void digest_module(const RkSide *side, const RkProfile *profile, uint32_t
     }
     if (!keys->len)
         return;
+    uint64_t layout = digest_layout(path);
+    if (layout)
+        g_hash_table_insert(side->result->code, g_path_get_basename(path),
+                            GSIZE_TO_POINTER(layout));
     g_autofree uint64_t *digests = g_new(uint64_t, keys->len);
     rk_digest_functions(path, (const uint64_t *)addresses->data, digests, keys->len);
     for (guint i = 0; i < keys->len; i++)
