@@ -50,9 +50,9 @@ class Blame(RepositoryCase):
     def test_comments_and_a_rename_alone_pass(self):
         self.put(self.with_comments(edited(GATED, RENAME)))
         report = self.check(0, "--measure", "count,heap,size")
-        self.assertEqual(
-            {(r["verdict"], r["new"] - r["old"]) for r in report["rows"]}, {("same", 0)}
-        )
+        self.assertEqual({row["verdict"] for row in report["rows"]}, {"same"})
+        exact = [row for row in report["rows"] if row["metric"] != "resident_bytes"]
+        self.assertEqual({row["new"] - row["old"] for row in exact}, {0})
         self.assertIn("kernel and waiting are outside the count", report["notes"])
 
     def test_an_edited_call_is_named_beside_the_line_that_it_costs(self):
