@@ -125,12 +125,15 @@ class Sentinels(RepositoryCase):
                 before = contents(world.top)
                 for build, command in (world.writing(), "true"), ("true", world.writing()):
                     words = ["--measure", "time", "--runs", "2", "--build", build, "--", "sh", "-c"]
+                    # Otherwise an ignored sentinel passes for a stale copy of the edited one.
+                    if seed % 2 == 0:
+                        words = ["--harness", "*sentinel", *words]
                     result = self.run_in(
                         world, "check", "HEAD", *words, f"{world.reading()}; {command}"
                     )
                     self.assertEqual(contents(world.top), before)
                     verdicts += result.returncode != 2
-        self.assertGreater(verdicts, len(SEEDS) // 2, "most ways are turned, not refused")
+        self.assertGreater(verdicts, len(SEEDS) // 2, "many ways are turned, not refused")
 
     def test_links_in_a_results_folder(self):
         for seed in SEEDS:

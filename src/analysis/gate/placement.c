@@ -15,8 +15,8 @@ static const double same_count_share = 0.01;
 enum {
     FEWEST_TRANSLATED_RUNS = 4,
     MOST_TRANSLATED_RUNS = 16,
-    KERNEL = 1, /* As the identity of a function. */
 };
+static const uint64_t kernel_identity = UINT64_MAX;
 static const int64_t translated_budget_ns = 60 * RK_NS_PER_S;
 
 typedef struct {
@@ -97,7 +97,7 @@ static uint64_t identity_of(const RkResult *result, const RkProfile *profile,
                             const RkFunction *function)
 {
     if (g_str_equal(rk_profile_string(profile, function->name), RK_NAME_KERNEL))
-        return KERNEL;
+        return kernel_identity;
     g_autofree char *key = rk_function_key(profile, function);
     uint64_t digest = GPOINTER_TO_SIZE(g_hash_table_lookup(result->code, key));
     return digest ? digest
@@ -152,7 +152,7 @@ static double changed_share(const Question *question, RkSideId side, GHashTable 
         double faster = cost_in(counts[!question->slower], identity);
         bool is_counted = cost_in(counts[side], identity) > 0;
         total += cost_in(costs, identity);
-        if (GPOINTER_TO_SIZE(identity) == KERNEL ||
+        if (GPOINTER_TO_SIZE(identity) == kernel_identity ||
             (is_counted &&
              (faster == 0 || slower == 0 || slower > faster * (1 + same_count_share))))
             changed += cost_in(costs, identity);
