@@ -94,6 +94,18 @@ int main(void) { long at = 0;
         report = self.change(1, program, "1", "100003", *SPEED)
         self.assertEqual(total(report, "Ir")["verdict"], "same")
 
+    def test_the_lines_share_out_the_time_of_the_timed_runs(self):
+        """The sampled run seems to come from a machine that is five times faster."""
+        self.change(1, "int main(void) { SPIN(@) }\n", "100000000", "300000000", *SPEED)
+        path = self.folder / ".git/reckon/new/p/result.json"
+        result = json.loads(path.read_text())
+        times = result["measures"]["time"]
+        for key in "wall_ns", "cpu_ns":
+            times[key] = [5 * value for value in times[key]]
+        path.write_text(json.dumps(result))
+        clock = total(self.verdict(1, "gate", ".git/reckon/old", ".git/reckon/new"), "wall_ns")
+        self.assertAlmostEqual(clock["lines"][0]["new"]["cpu_ns"] / clock["new"], 1, delta=0.2)
+
     def test_nothing_that_stayed_in_place_is_placement(self):
         """One chain of dependent divisions takes the place of 64."""
         program = """volatile long step = @; static volatile double cells[64];

@@ -4,6 +4,7 @@
 #include "analysis/gate/start_up.h"
 #include "analysis/gate/statistics.h"
 #include "base/sorted.h"
+#include "profile/merge.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,6 +39,28 @@ static const RkRun *typical_run(const RkSeries *series, const char *metric)
     return rk_series_run(series, best);
 }
 
+/* The machine may have been slower or faster for the sampled run than for the many timed ones, so
+ * the samples give only each line's share of their CPU time. */
+static RkProfile *scaled_to_timed_runs(const RkSeries *series)
+{
+    g_autoptr(RkMerger) merger = rk_merger_new(NULL);
+    RkProfile *copy = rk_merger_add(merger, series->detail.profile, NULL, NULL)
+                          ? rk_merger_finish(merger, NULL)
+                          : NULL;
+    g_autofree double *times_ns = g_new(double, series->runs->len);
+    for (guint i = 0; i < series->runs->len; i++)
+        times_ns[i] = (double)rk_series_run(series, i)->cpu_ns;
+    double sampled_ns;
+    if (!copy || !rk_find_total(copy, "cpu_ns", &sampled_ns) || sampled_ns <= 0)
+        return copy;
+    double scale = rk_trimmed_mean(times_ns, series->runs->len) / sampled_ns;
+    int64_t *values = (int64_t *)copy->values->data;
+    for (guint i = 0; i < copy->values->len; i++)
+        if (g_str_equal(rk_profile_metric_name(copy, i % copy->metrics->len), "cpu_ns"))
+            values[i] = llround((double)values[i] * scale);
+    return copy;
+}
+
 static const RkProfile *choose_profile(RkEvidence *evidence, RkSideId side, RkMeasure measure,
                                        const char *metric)
 {
@@ -49,6 +72,8 @@ static const RkProfile *choose_profile(RkEvidence *evidence, RkSideId side, RkMe
         run = typical_run(series, metric);
         if (is_sampled(run->profile) && series->runs->len > 1)
             evidence->averages[side] = rk_series_average(series);
+    } else if (measure == RK_MEASURE_TIME && series->runs->len) {
+        evidence->averages[side] = scaled_to_timed_runs(series);
     }
     evidence->paths[side] = run->path;
     return evidence->averages[side] ? evidence->averages[side] : run->profile;
