@@ -8,7 +8,7 @@ target_link_libraries(testing PUBLIC rk_record rk_formats rk_views PkgConfig::CM
 set(unit_tests analysis cachegrind callgrind diff gate lines massif pprof reckon_file source speed
                text_formats timeline units views)
 if(RECKON_RECORDERS)
-  list(APPEND unit_tests symbols unwind)
+  list(APPEND unit_tests cpuid symbols unwind)
   file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 endif()
 

@@ -16,6 +16,8 @@ class Regions(CountCase):
                 "started_first",
                 "toggled",
                 "zeroed",
+                "dumped",
+                "dumped_with_threads",
                 "with_children",
             ):
                 with self.subTest(scene=scene, options=options):
@@ -30,6 +32,17 @@ class Regions(CountCase):
                     self.assertEqual(
                         any(name.endswith("sh") for name in modules), scene == "stopped_first"
                     )
+
+    def test_a_dump_alone_leaves_nothing_out(self):
+        built = program("count_regions.c")
+        for options in ([], EVERYTHING):
+            profile = self.record(options, "sh", "-c", f"{built} only_dumped; {built} unmarked 7")
+            self.assertEqual(profile.costs("Ir")["spin"], INSIDE + spun(7))
+            self.assertNotIn("scope", profile.facts)
+
+    def test_translations_are_discarded_up_to_the_end_of_memory(self):
+        profile = self.same_as_alone(program("count_regions.c"), "discarding")
+        self.assertEqual(profile.result.stdout, "12345")
 
     def test_marks_can_be_ignored(self):
         profile = self.record(["--whole-run"], program("count_regions.c"), "nested")

@@ -172,9 +172,11 @@ void rk_cache_discard_trace_of(const RkBlock *block)
 
 void rk_cache_discard_range(uint64_t start, uint64_t end)
 {
+    if (start >= end)
+        return;
     /* A trace's last instruction can reach into the next page. */
     uint64_t first_page = start / RK_PAGE - 1;
-    uint64_t page_count = RK_MIN(rk_page_up(end) / RK_PAGE - first_page, PAGE_BUCKETS);
+    uint64_t page_count = RK_MIN((end - 1) / RK_PAGE + 1 - first_page, PAGE_BUCKETS);
     for (uint64_t i = 0; i < page_count; i++) {
         for (uint32_t *link = &page_buckets[(first_page + i) % PAGE_BUCKETS]; *link;) {
             RkTrace *trace = &rk_traces[*link];

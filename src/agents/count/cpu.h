@@ -9,4 +9,7 @@ typedef struct {
 
 RkCpuid rk_cpuid(RkCpuLevel level, uint32_t leaf, uint32_t subleaf);
 
+/** A real processor's `answer`, less the features that the translator cannot run. */
+RkCpuid rk_cpuid_translatable(uint32_t leaf, uint32_t subleaf, RkCpuid answer);
+
 bool rk_cpu_has_level(RkCpuLevel level);

@@ -112,14 +112,37 @@ static RkCpuid imaginary(RkCpuLevel level, uint32_t leaf, uint32_t subleaf)
     }
 }
 
+/* A program that is told of an instruction uses it, and would get SIGILL if Zydis 4.0 could not
+ * decode it. So where makers go on adding features, only known bits get through. */
+RkCpuid rk_cpuid_translatable(uint32_t leaf, uint32_t subleaf, RkCpuid answer)
+{
+    enum {
+        AVX_VNNI = 1 << 4,
+        AVX512_BF16 = 1 << 5,
+        FAST_SHORT_STRINGS = 7 << 10,
+        TILE_INFORMATION = 0x1e,
+        FIRST_UNKNOWN_LEAF = 0x24, /* AVX10 */
+        HYPERVISOR = 0x40000000,
+        AMD_FEATURES = 0x21,
+        AMD_HINTS = 0xfffff, /* These name no instruction. */
+    };
+    if (leaf == 7 && subleaf == 0)
+        answer.ebx &= ~(uint32_t)TRANSACTIONS;
+    else if (leaf == 7 && subleaf == 1)
+        answer = (RkCpuid){answer.eax & (AVX_VNNI | AVX512_BF16 | FAST_SHORT_STRINGS)};
+    else if (leaf == 7 || (leaf == TILE_INFORMATION && subleaf) ||
+             (leaf >= FIRST_UNKNOWN_LEAF && leaf < HYPERVISOR))
+        answer = (RkCpuid){0};
+    else if (leaf == EXTENDED + AMD_FEATURES)
+        answer.eax &= AMD_HINTS;
+    return answer;
+}
+
 RkCpuid rk_cpuid(RkCpuLevel level, uint32_t leaf, uint32_t subleaf)
 {
     if (level >= RK_CPU_V2 && level <= RK_CPU_V4)
         return imaginary(level, leaf, subleaf);
-    RkCpuid answer = real(leaf, subleaf);
-    if (leaf == 7 && !subleaf)
-        answer.ebx &= ~(uint32_t)TRANSACTIONS;
-    return answer;
+    return rk_cpuid_translatable(leaf, subleaf, real(leaf, subleaf));
 }
 
 static bool has_all(uint32_t present, uint32_t wanted)

@@ -215,6 +215,19 @@ uint32_t rk_report_file(int fd, uint64_t start, uint64_t end, uint64_t file_offs
     return file;
 }
 
+void rk_report_dump(uint32_t epoch)
+{
+    RkRecord *record = rk_record_new(RK_RECORD_DUMP);
+    if (!record)
+        rk_refuse("left no room to dump its counts");
+    record->dump = (RkDumpRecord){rk_own_task_offset(), epoch};
+    rk_record_publish(record);
+    await_answer(record);
+    if (record->state != RK_RECORD_OPEN)
+        rk_syscall(SYS_madvise, record, RK_PAGE, MADV_REMOVE);
+    rk_record_unmap(record);
+}
+
 void rk_report_no_heap(uint64_t size)
 {
     static uint64_t sum;

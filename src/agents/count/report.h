@@ -38,6 +38,9 @@ RkRecord *rk_record_move(RkRecord *record, uint64_t address, uint64_t size);
 /** The number of the file that `fd` is open on, which has been mapped as code. */
 uint32_t rk_report_file(int fd, uint64_t start, uint64_t end, uint64_t file_offset);
 
+/** Waits until the recorder has read the counts of this space's threads that are in `epoch`. */
+void rk_report_dump(uint32_t epoch);
+
 /** For memory that may become resident, and is known to be no heap. */
 void rk_report_no_heap(uint64_t size);
 

@@ -124,9 +124,16 @@ typedef struct {
     uint64_t tallies;      /* The record that they follow, or 0. */
     uint64_t weight;       /* 1 while it is counted, and otherwise 0. */
     uint64_t instructions; /* Only when they are a clock. */
-    uint32_t
-        epoch; /* How often its process has dropped all counts, as far as the thread has heard. */
+    /* How often its process has dropped or dumped all counts, as far as the thread has heard. */
+    uint32_t epoch;
+    uint32_t has_dropped; /* Its process has dropped counts. */
 } RkTaskRecord;
+
+/** A request to keep what the threads of a task's space have counted in this epoch. */
+typedef struct {
+    uint64_t task;
+    uint32_t epoch;
+} RkDumpRecord;
 
 /** The memory events of an address space. */
 typedef struct {
@@ -163,12 +170,13 @@ typedef enum {
     RK_RECORD_TASK,
     RK_RECORD_PROBLEM,
     RK_RECORD_RING,
+    RK_RECORD_DUMP,
     RK_RECORD_TALLIES, /* Not on the list. */
 } RkRecordKind;
 
 typedef enum {
     RK_RECORD_OPEN,
-    RK_RECORD_CLOSED,    /* The file has been opened; the thread has ended. */
+    RK_RECORD_CLOSED,    /* The request is answered; the thread has ended. */
     RK_RECORD_WITHDRAWN, /* The clone or exec has failed. */
 } RkRecordState;
 
@@ -183,6 +191,7 @@ typedef struct {
         RkTaskRecord task;
         RkProblemRecord problem;
         RkRingRecord ring;
+        RkDumpRecord dump;
         char room[104];
     };
     char text[RK_PAGE - 128];

@@ -86,11 +86,12 @@ static bool add_count(Reader *reader, uint32_t node, uint32_t key, uint64_t coun
     return true;
 }
 
-static bool add_tally(Reader *reader, const RkTally *tally)
+static bool add_tally(Reader *reader, uint32_t number, const RkTally *tally)
 {
     GArray *nodes = reader->task->nodes;
-    uint32_t number = nodes->len;
-    g_array_append_val(nodes, (uint32_t){0});
+    bool is_new = number == nodes->len;
+    if (is_new)
+        g_array_append_val(nodes, (uint32_t){0});
     if (tally->tag >= RK_PRIVATE_TAGS)
         return true;
     if (rk_tag_node(tally->tag) >= number)
@@ -99,8 +100,9 @@ static bool add_tally(Reader *reader, const RkTally *tally)
     uint32_t key = rk_tag_key(tally->tag);
     if (rk_key_event(key) != RK_CALL_SITE)
         return !tally->count || add_count(reader, node, key, tally->count);
+    if (!is_new)
+        return true;
     RkStackTree *tree = reader->collection->run->tree;
-
     uint32_t *own = &g_array_index(nodes, uint32_t, number);
     if (rk_key_step(key) & RK_SITE_IS_GAP) {
         *own = rk_stack_tree_add_frame(tree, node,
@@ -114,20 +116,18 @@ static bool add_tally(Reader *reader, const RkTally *tally)
     return site;
 }
 
-/* Goes on from where it last stopped. */
-static void read_tallies(Reader *reader, const RkTaskRecord *record)
+static void read_tallies(Reader *reader, const RkTaskRecord *record, uint32_t first)
 {
     const RkCollection *collection = reader->collection;
-    GArray *nodes = reader->task->nodes;
     uint32_t end = MIN(record->tally_count, RK_MOST_TALLIES);
     RkTally tallies[COUNTERS_AT_ONCE];
-    while (nodes->len < end) {
-        uint32_t count = MIN(end - nodes->len, G_N_ELEMENTS(tallies));
+    for (; first < end; first += COUNTERS_AT_ONCE) {
+        uint32_t count = MIN(end - first, COUNTERS_AT_ONCE);
         rk_shared_file_read(collection->file->fd,
-                            record->tallies + sizeof(RkRecord) + nodes->len * sizeof *tallies,
-                            tallies, count * sizeof *tallies);
+                            record->tallies + sizeof(RkRecord) + first * sizeof *tallies, tallies,
+                            count * sizeof *tallies);
         for (uint32_t i = 0; i < count; i++)
-            collection->run->is_damaged |= !add_tally(reader, &tallies[i]);
+            collection->run->is_damaged |= !add_tally(reader, first + i, &tallies[i]);
     }
 }
 
@@ -150,7 +150,7 @@ uint32_t rk_task_node(const RkCollection *collection, RkTask *task, uint32_t nod
 {
     RkRecord record;
     if (node >= task->nodes->len && rk_count_file_peek(collection->file, task->offset, &record))
-        read_tallies(&(Reader){collection, task}, &record.task);
+        read_tallies(&(Reader){collection, task}, &record.task, task->nodes->len);
     return node < task->nodes->len ? g_array_index(task->nodes, uint32_t, node) : 0;
 }
 
@@ -168,39 +168,72 @@ static bool is_sound(const RkCollection *collection, const RkTask *task, const R
            space->space.inherited_count == task->space->inherited_count &&
            space->space.block_count >= space->space.inherited_count &&
            space->space.block_count <= RK_MOST_BLOCKS && own->tally_count <= RK_MOST_TALLIES &&
-           (own->has_failed | own->has_exited | own->has_left | own->weight) <= 1 &&
+           (own->has_failed | own->has_exited | own->has_left | own->weight | own->has_dropped) <=
+               1 &&
            (!own->pid || (has_tallies == rk_plan_needs_tallies(&collection->run->plan) &&
-                          (has_weights || (own->weight && !own->epoch))));
+                          (has_weights || (own->weight && !own->has_dropped))));
+}
+
+/* False if the task never ran, or cannot be read. */
+static bool read_records(const RkCollection *collection, const RkTask *task, RkRecord *record,
+                         RkRecord *space)
+{
+    if (!rk_count_file_peek(collection->file, task->offset, record) ||
+        !rk_count_file_peek(collection->file, task->space->offset, space)) {
+        collection->run->is_damaged = true;
+        return false;
+    }
+    collection->run->is_damaged |= !is_sound(collection, task, record, space);
+    return record->state != RK_RECORD_WITHDRAWN && record->task.pid;
+}
+
+static void read_counts(const RkCollection *collection, RkTask *task, const RkRecord *record,
+                        const RkRecord *space)
+{
+    RkCountedThread *thread = task->thread;
+    thread->epoch = record->task.epoch;
+    if (!thread->counts)
+        thread->counts = g_byte_array_new();
+    Reader reader = {collection, task};
+    if (!rk_plan_follows_calls(&collection->run->plan))
+        read_counters(&reader, MIN(space->space.block_count, RK_MOST_BLOCKS));
+    /* Where they are only a clock, no tally but a call site matters. */
+    read_tallies(&reader, &record->task,
+                 collection->run->plan.subject == RK_SUBJECT_INSTRUCTIONS ? 1 : task->nodes->len);
+}
+
+void rk_dump_task(const RkCollection *collection, RkTask *task, uint32_t epoch)
+{
+    RkRecord record;
+    RkRecord space;
+    RkCountedThread *thread = task->thread;
+    if (!task->is_collected && read_records(collection, task, &record, &space) &&
+        record.task.epoch == epoch)
+        read_counts(collection, task, &record, &space);
+    if (thread->counts && thread->epoch == epoch)
+        thread->dumped_size = thread->counts->len;
+    thread->process->epoch = epoch + 1;
 }
 
 void rk_collect_task(const RkCollection *collection, RkTask *task)
 {
     RkRecord record;
     RkRecord space;
-    if (!rk_count_file_peek(collection->file, task->offset, &record) ||
-        !rk_count_file_peek(collection->file, task->space->offset, &space)) {
-        collection->run->is_damaged = true;
-        return;
-    }
-    collection->run->is_damaged |= !is_sound(collection, task, &record, &space);
-    if (record.state == RK_RECORD_WITHDRAWN || !record.task.pid)
+    task->is_collected = true;
+    if (!read_records(collection, task, &record, &space))
         return;
     RkCountedThread *thread = task->thread;
     thread->tid = record.task.tid;
     memcpy(thread->name, record.task.name, sizeof thread->name);
-    thread->epoch = record.task.epoch;
     task->space->instructions += record.task.instructions;
     thread->process->pid = record.task.pid;
     thread->process->thread_count++;
-    thread->process->epoch = MAX(thread->process->epoch, thread->epoch);
+    thread->process->epoch = MAX(thread->process->epoch, record.task.epoch);
+    thread->process->has_dropped |= record.task.has_dropped != 0;
     thread->process->has_failed |= record.task.has_failed != 0;
     thread->process->has_left |= record.task.has_left != 0;
     thread->process->has_exited |= record.task.has_exited != 0;
-    thread->counts = g_byte_array_new();
-    Reader reader = {collection, task};
-    if (!rk_plan_follows_calls(&collection->run->plan))
-        read_counters(&reader, MIN(space.space.block_count, RK_MOST_BLOCKS));
-    read_tallies(&reader, &record.task);
+    read_counts(collection, task, &record, &space);
 }
 
 void rk_release_task(const RkCollection *collection, const RkTask *task)

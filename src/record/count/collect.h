@@ -30,12 +30,16 @@ typedef struct {
     RkCountedThread *thread;
     GArray *nodes; /* The tree's node for each of the tallies that have been read. */
     bool is_over;
+    bool is_collected;
 } RkTask;
 
 /** The node of the run's tree for one of the task's own; 0 if that is impossible. */
 uint32_t rk_task_node(const RkCollection *collection, RkTask *task, uint32_t node);
 
 void rk_collect_task(const RkCollection *collection, RkTask *task);
+
+/** Keeps what the task has counted in `epoch`, which is ending. It may have been collected. */
+void rk_dump_task(const RkCollection *collection, RkTask *task, uint32_t epoch);
 
 /** Gives back the memory of a task that has ended, and its space's if that was the last user. */
 void rk_release_task(const RkCollection *collection, const RkTask *task);

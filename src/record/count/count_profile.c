@@ -179,14 +179,15 @@ static void add_count(Builder *builder, Sum *sum, const RkCount *count)
     }
 }
 
-static void add_thread(Builder *builder, const RkCountedThread *thread, bool keeps_counts)
+static void add_thread(Builder *builder, const RkCountedThread *thread, bool keeps_all)
 {
     RkProfile *profile = builder->profile;
     Sum sum = {
         rk_profile_add_thread(profile, (RkThread){(uint32_t)thread->tid, thread->process->id,
                                                   rk_profile_add_string(profile, thread->name)})};
-    RkCursor counts = rk_cursor(thread->counts->data, thread->counts->len);
-    for (RkCount count = {0}; keeps_counts && rk_next_count(&counts, &count);) {
+    RkCursor counts =
+        rk_cursor(thread->counts->data, keeps_all ? thread->counts->len : thread->dumped_size);
+    for (RkCount count = {0}; rk_next_count(&counts, &count);) {
         /* No metric of a run comes near it, and below it no sum overflows. */
         if ((builder->total += (int64_t)count.count) > INT64_MAX / 8 / RK_BLOCK_MOST_INSTRUCTIONS) {
             builder->run->is_damaged = true;
@@ -204,14 +205,14 @@ static void add_threads(Builder *builder)
     const RkCountRun *run = builder->run;
     bool is_about_regions = false;
     for (guint i = 0; i < run->processes->len; i++)
-        is_about_regions |= ((const RkCountedProcess *)run->processes->pdata[i])->epoch > 0;
+        is_about_regions |= ((const RkCountedProcess *)run->processes->pdata[i])->has_dropped;
     for (guint i = 0; i < run->threads->len; i++) {
         const RkCountedThread *thread = run->threads->pdata[i];
         const RkCountedProcess *process = thread->process;
         if (thread->counts)
             add_thread(builder, thread,
                        thread->epoch == process->epoch &&
-                           (!is_about_regions || process->epoch || process->began_in_region));
+                           (!is_about_regions || process->has_dropped || process->began_in_region));
     }
 }
 

@@ -35,7 +35,8 @@ static void succeed(const RkRoster *roster, RkCountedProcess *process, RkCounted
     rk_count_file_peek(roster->collection.file, creator, &before);
     process->watched_pid =
         before.task.watched_pid > 0 ? before.task.watched_pid : replaced->watched_pid;
-    process->began_in_region = before.task.epoch ? before.task.weight : replaced->began_in_region;
+    process->began_in_region =
+        before.task.has_dropped ? before.task.weight : replaced->began_in_region;
     replaced->is_replaced = true;
 }
 
@@ -85,6 +86,12 @@ static RkTask *admit_task(RkRoster *roster, const RkRecord *record)
     return task;
 }
 
+static void close_record(const RkRoster *roster, const RkRecord *record)
+{
+    rk_count_file_answer(roster->collection.file, record->offset + offsetof(RkRecord, state),
+                         &(uint32_t){RK_RECORD_CLOSED}, sizeof record->state);
+}
+
 static void admit_file(RkRoster *roster, const RkRecord *record)
 {
     const RkCollection *collection = &roster->collection;
@@ -102,8 +109,19 @@ static void admit_file(RkRoster *roster, const RkRecord *record)
                              record->offset + offsetof(RkRecord, file.landmark_count),
                              &landmarks->len, sizeof landmarks->len);
     }
-    rk_count_file_answer(collection->file, record->offset + offsetof(RkRecord, state),
-                         &(uint32_t){RK_RECORD_CLOSED}, sizeof record->state);
+    close_record(roster, record);
+}
+
+static void admit_dump(RkRoster *roster, const RkRecord *record)
+{
+    const RkTask *asker = rk_roster_task(roster, record->dump.task);
+    roster->collection.run->is_damaged |= !asker;
+    for (guint i = 0; asker && i < roster->all_tasks->len; i++) {
+        RkTask *task = roster->all_tasks->pdata[i];
+        if (task->space == asker->space)
+            rk_dump_task(&roster->collection, task, record->dump.epoch);
+    }
+    close_record(roster, record);
 }
 
 static void admit_ring(RkRoster *roster, const RkRecord *record)
@@ -126,6 +144,8 @@ static void admit(RkRoster *roster, const RkRecord *record)
         admit_file(roster, record);
     } else if (record->kind == RK_RECORD_RING) {
         admit_ring(roster, record);
+    } else if (record->kind == RK_RECORD_DUMP) {
+        admit_dump(roster, record);
     } else if (record->kind == RK_RECORD_SPACE) {
         counterpart = rk_space_new(record, find(roster, RK_RECORD_SPACE, record->space.parent));
         g_ptr_array_add(roster->spaces, counterpart);

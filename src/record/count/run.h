@@ -17,6 +17,7 @@ typedef struct RkCountedProcess {
     RkCodeModule *jit;
     bool has_allocator;
     bool has_exited;
+    bool has_dropped; /* What it had counted before a mark. */
     bool began_in_region;
     bool is_replaced; /* By an exec. */
     bool has_left;    /* By an exec that was not followed. */
@@ -33,6 +34,7 @@ typedef struct {
     /* A build has thousands of threads with much code each, so this is packed. NULL if the thread
      * never was. */
     GByteArray *counts;
+    guint dumped_size; /* So much of them stays even if the thread's epoch is over. */
     uint32_t last_block;
     uint32_t last_node;
 } RkCountedThread;

@@ -8,6 +8,7 @@ static bool has_met_mark;
 static bool has_met_toggle;
 static uint32_t open_regions; /* Once there has been a mark. */
 static uint32_t epoch;
+static bool has_dropped;
 
 static bool is_on(void)
 {
@@ -43,6 +44,7 @@ bool rk_simulates_branches(void)
 static void weigh(RkThread *thread)
 {
     rk_task(thread)->weight = is_on() && !thread->probes.is_toggled_off;
+    rk_task(thread)->has_dropped = has_dropped;
 }
 
 void rk_collection_admit(RkThread *thread, const RkThread *parent)
@@ -101,6 +103,7 @@ void rk_collection_change(RkThread *thread, RkCollectionChange wanted)
                                                        : wanted == RK_COLLECTION_SWITCH_ON;
     }
     __atomic_store_n(&epoch, epoch + forgets, __ATOMIC_RELAXED);
+    has_dropped |= forgets;
     /* This also makes every thread pass the dispatcher, and catch up. */
     if (forgets || !used_weights ||
         (was_simulating != is_simulating() && rk_plan_needs_tallies(&rk_plan)))
@@ -108,5 +111,15 @@ void rk_collection_change(RkThread *thread, RkCollectionChange wanted)
     for (RkThread *other = rk_threads; other; other = other->next)
         if (other->record && !__atomic_load_n(&other->is_free, __ATOMIC_RELAXED))
             weigh(other);
+    rk_unlock();
+}
+
+void rk_collection_dump(void)
+{
+    rk_lock();
+    /* No thread counts on until the recorder has read its counters. */
+    rk_cache_empty();
+    rk_report_dump(epoch);
+    __atomic_store_n(&epoch, epoch + 1, __ATOMIC_RELAXED);
     rk_unlock();
 }

@@ -15,7 +15,8 @@ bool rk_simulates_branches(void);
 /** For a new thread, or one with a new record. Needs the lock. */
 void rk_collection_admit(RkThread *thread, const RkThread *parent);
 
-/** Drops what the thread has counted, if a first region has started since it last looked. */
+/** Drops what the thread has counted, if the counts were dropped or dumped since it last
+ * looked. */
 void rk_collection_catch_up(RkThread *thread);
 
 /** Counts runs of a block, for the dispatcher and helpers. To a clock, each is one instruction. */
@@ -40,3 +41,6 @@ typedef enum {
 
 /** Takes the lock. */
 void rk_collection_change(RkThread *thread, RkCollectionChange wanted);
+
+/** Has the recorder keep all counts so far, whatever is dropped later. Takes the lock. */
+void rk_collection_dump(void);

@@ -19,10 +19,6 @@ enum {
     CALLGRIND_STOP = 0x43540005,
 };
 
-/* Harnesses put each benchmark between these two. */
-static bool has_zeroed;
-static bool has_dumped;
-
 void rk_obey_region_mark(RkThread *thread, bool is_start)
 {
     if (rk_plan.marks == RK_MARKS_ALL)
@@ -43,7 +39,7 @@ void rk_answer_client_request(RkThread *thread)
                           code == FREELIKE_BLOCK ? 0 : words[2]);
     } else if (code == DISCARD_TRANSLATIONS) {
         rk_lock();
-        rk_cache_discard_range(words[1], words[1] + words[2]);
+        rk_cache_discard_range(words[1], words[1] + RK_MIN(words[2], UINT64_MAX - words[1]));
         rk_unlock();
     } else if ((code == CACHEGRIND_START && rk_plan.marks) ||
                (code == CALLGRIND_START && obeys_all)) {
@@ -54,10 +50,8 @@ void rk_answer_client_request(RkThread *thread)
     } else if (code == CALLGRIND_TOGGLE_COLLECT && obeys_all) {
         rk_collection_change(thread, RK_COLLECTION_TOGGLE);
     } else if (code == CALLGRIND_ZERO_STATS && obeys_all) {
-        rk_collection_change(thread, has_dumped ? RK_COLLECTION_SWITCH_ON : RK_COLLECTION_FORGET);
-        has_zeroed = true;
-    } else if ((code == CALLGRIND_DUMP_STATS || code == CALLGRIND_DUMP_STATS_AT) && has_zeroed) {
-        rk_collection_change(thread, RK_COLLECTION_SWITCH_OFF);
-        has_dumped = true;
+        rk_collection_change(thread, RK_COLLECTION_FORGET);
+    } else if ((code == CALLGRIND_DUMP_STATS || code == CALLGRIND_DUMP_STATS_AT) && obeys_all) {
+        rk_collection_dump();
     }
 }
