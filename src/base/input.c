@@ -9,6 +9,9 @@ enum {
     PIECE_SIZE = 1 << 16,
     /* A pprof file is gzipped already when someone gzips a folder of profiles. */
     MAX_GZIP_LAYERS = 2,
+    /* The head of text has this many lines, unless they exceed the size. */
+    HEAD_LINES = 16,
+    MAX_HEAD_SIZE = 2 * RK_MAX_LINE_SIZE,
 };
 
 typedef struct {
@@ -22,9 +25,9 @@ typedef struct {
 struct RkInput {
     FILE *file; /* One of these two is the source. */
     Gzip *gzip;
+    GByteArray *ahead; /* Read from the source before anyone asked; it starts with the head. */
+    size_t consumed;
     size_t head_size;
-    size_t head_consumed;
-    uint8_t head[RK_INPUT_HEAD_SIZE];
 };
 
 /* Gives `size` bytes, or fewer at the end. */
@@ -91,18 +94,62 @@ static bool fetch(RkInput *input, uint8_t *bytes, size_t size, size_t *count, GE
 
 static bool take(RkInput *input, uint8_t *bytes, size_t size, size_t *count, GError **error)
 {
-    size_t from_head = MIN(size, input->head_size - input->head_consumed);
-    memcpy(bytes, input->head + input->head_consumed, from_head);
-    input->head_consumed += from_head;
-    if (!fetch(input, bytes + from_head, size - from_head, count, error))
+    size_t held = MIN(size, input->ahead->len - input->consumed);
+    memcpy(bytes, input->ahead->data + input->consumed, held);
+    input->consumed += held;
+    if (!fetch(input, bytes + held, size - held, count, error))
         return false;
-    *count += from_head;
+    *count += held;
     return true;
+}
+
+static bool read_ahead(RkInput *input, GError **error)
+{
+    guint held = input->ahead->len;
+    size_t count = 0;
+    g_byte_array_set_size(input->ahead, held + RK_INPUT_HEAD_SIZE);
+    bool is_read = fetch(input, input->ahead->data + held, RK_INPUT_HEAD_SIZE, &count, error);
+    g_byte_array_set_size(input->ahead, held + (guint)count);
+    return is_read;
+}
+
+/* Formats are told by whole lines, and one line can hold megabytes of C++ names. */
+static bool find_head(RkInput *input, GError **error)
+{
+    GByteArray *ahead = input->ahead;
+    size_t least = ahead->len, line_start = 0, at = 0, lines = 0;
+    while (at - line_start <= RK_MAX_LINE_SIZE + strlen("\r")) {
+        if (at == ahead->len && !read_ahead(input, error))
+            return false;
+        const uint8_t *newline = memchr(ahead->data + at, '\n', ahead->len - at);
+        size_t end = newline ? (size_t)(newline + 1 - ahead->data) : ahead->len;
+        if (end == at)
+            break;
+        if (memchr(ahead->data + at, '\0', end - at)) {
+            at = MAX(line_start, least);
+            break;
+        }
+        at = end;
+        if (!newline)
+            continue;
+        line_start = at;
+        if (at >= (++lines < HEAD_LINES ? MAX_HEAD_SIZE : least))
+            break;
+    }
+    input->head_size = at;
+    return true;
+}
+
+static RkInput *input_without_source(void)
+{
+    RkInput *input = g_new0(RkInput, 1);
+    input->ahead = g_byte_array_sized_new(RK_INPUT_HEAD_SIZE);
+    return input;
 }
 
 static RkInput *gzip_input_new(RkInput *packed)
 {
-    RkInput *input = g_new0(RkInput, 1);
+    RkInput *input = input_without_source();
     input->gzip = g_new0(Gzip, 1);
     input->gzip->packed = packed;
     if (inflateInit2(&input->gzip->stream, RK_GZIP_WINDOW_BITS) != Z_OK)
@@ -117,12 +164,12 @@ static RkInput *input_new(FILE *file, GError **error)
         fail_to_read(error);
         return NULL;
     }
-    g_autoptr(RkInput) input = g_new0(RkInput, 1);
+    g_autoptr(RkInput) input = input_without_source();
     input->file = file;
-    for (int layers = 0; fetch(input, input->head, sizeof input->head, &input->head_size, error);
-         layers++) {
-        if (layers == MAX_GZIP_LAYERS || memcmp(input->head, "\x1F\x8B", 2) != 0)
-            return g_steal_pointer(&input);
+    for (int layers = 0; read_ahead(input, error); layers++) {
+        bool is_gzip = input->ahead->len >= 2 && memcmp(input->ahead->data, "\x1F\x8B", 2) == 0;
+        if (layers == MAX_GZIP_LAYERS || !is_gzip)
+            return find_head(input, error) ? g_steal_pointer(&input) : NULL;
         input = gzip_input_new(input);
     }
     return NULL;
@@ -152,13 +199,14 @@ void rk_input_free(RkInput *input)
     } else if (input->file != stdin) {
         fclose(input->file);
     }
+    g_byte_array_unref(input->ahead);
     g_free(input);
 }
 
 const uint8_t *rk_input_peek(const RkInput *input, size_t *size)
 {
     *size = input->head_size;
-    return input->head;
+    return input->ahead->data;
 }
 
 bool rk_input_read(RkInput *input, GByteArray *bytes, size_t size, GError **error)

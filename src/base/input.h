@@ -8,6 +8,7 @@
 
 enum {
     RK_INPUT_HEAD_SIZE = 1 << 16,
+    RK_MAX_LINE_SIZE = 16 << 20,
     RK_MAX_MESSAGE_SIZE = 1 << 30,
     RK_GZIP_WINDOW_BITS = 15 + 16, /* How zlib is asked for a gzip wrapper. */
 };
@@ -24,7 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkInput, rk_input_free)
 /** What messages call `path`. */
 const char *rk_input_name(const char *path);
 
-/** The first RK_INPUT_HEAD_SIZE bytes, or all of a shorter input. */
+/** The head: at least RK_INPUT_HEAD_SIZE bytes, or all of a shorter input. The head of text has
+ * several lines however long they are, and cuts none that is within RK_MAX_LINE_SIZE. */
 const uint8_t *rk_input_peek(const RkInput *input, size_t *size);
 
 /** Appends the next `size` bytes to `bytes`, or as many as are left. */

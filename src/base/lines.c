@@ -58,7 +58,7 @@ bool rk_lines_next(RkLines *lines, char **line, GError **error)
         return rk_fail_at_line(error, lines->number,
                                "it holds a NUL byte, so the file is damaged or is not text");
     if (size > RK_MAX_LINE_SIZE)
-        return rk_fail_at_line(error, lines->number, "it is longer than the limit of 16 MiB");
+        return rk_fail_at_line(error, lines->number, RK_LINE_TOO_LONG);
     text[size] = '\0';
     *line = text + (lines->number == 1 ? rk_byte_order_mark_size(text, size) : 0);
     return true;

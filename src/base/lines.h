@@ -5,10 +5,6 @@
 
 #include <string.h>
 
-enum {
-    RK_MAX_LINE_SIZE = 16 << 20
-};
-
 typedef struct {
     uint64_t number;      /* Of the line last returned, from 1. */
     bool is_unterminated; /* That line ends the input without a newline, as a cut one would. */
@@ -32,6 +28,8 @@ static inline size_t rk_byte_order_mark_size(const char *text, size_t size)
 {
     return size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
+
+#define RK_LINE_TOO_LONG "it is longer than the limit of 16 MiB"
 
 /** Like rk_fail(), for malformed text. */
 #define rk_fail_at_line(error, number, format, ...)                                              \

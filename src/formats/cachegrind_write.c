@@ -10,8 +10,8 @@
 #include <string.h>
 
 enum {
-    /* Escaped, it leaves "events:" within the part of a file that its format is told by. */
-    MAX_COMMAND_SIZE = RK_INPUT_HEAD_SIZE / 8
+    /* Escaped, it still fits in a line. */
+    MAX_COMMAND_SIZE = RK_MAX_LINE_SIZE / 8
 };
 
 /* One word, which an option can list between commas. Counts are whole, so it states any scale. */

@@ -6,14 +6,6 @@
 
 #include <string.h>
 
-static size_t count_of(const char *text, char wanted)
-{
-    size_t count = 0;
-    for (; *text; text++)
-        count += *text == wanted;
-    return count;
-}
-
 static bool starts_with_time(const char *text)
 {
     text += *text == '[';
@@ -53,14 +45,6 @@ static bool is_symbol(const char *name)
            (*name == '[' && g_str_has_suffix(name, "]"));
 }
 
-/* For a line whose count lies beyond the head. Minified code and data have `=` or quotes. */
-static bool is_start_of_stack(const char *text)
-{
-    size_t separators = count_of(text, ';');
-    return may_be_names(text) && !strchr(text, '"') && count_of(text, '=') * 8 <= separators &&
-           (separators ? has_calls(text) : !strpbrk(text, " ,+"));
-}
-
 bool rk_folded_probe(const uint8_t *head, size_t size)
 {
     g_auto(GStrv) lines = rk_head_lines(head, size);
@@ -68,11 +52,6 @@ bool rk_folded_probe(const uint8_t *head, size_t size)
         return false;
     size_t all = 0, counted = 0, with_calls = 0, symbols = 0;
     for (char **text = lines; *text; text++) {
-        if (!text[1] && size == RK_INPUT_HEAD_SIZE) {
-            if (!all)
-                return **text != '#' && is_start_of_stack(*text);
-            break;
-        }
         RkFoldedLine line = rk_folded_split(*text);
         all += line.kind != RK_FOLDED_NOTHING;
         counted += line.kind == RK_FOLDED_STACK;

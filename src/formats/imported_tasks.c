@@ -4,6 +4,7 @@ typedef struct {
     uint32_t pid;
     uint32_t tid;
     RkString name;
+    RkString process_name;
     uint32_t id; /* In the profile; not part of the key. */
 } Task;
 
@@ -28,16 +29,27 @@ static Task *find_or_add(RkTable *table, Task key)
 
 uint32_t rk_imported_thread(RkImportedTasks *tasks, uint32_t pid, uint32_t tid, const char *name)
 {
+    return rk_imported_thread_in(tasks, pid, 0, tid, rk_profile_add_string(tasks->profile, name));
+}
+
+uint32_t rk_imported_thread_in(RkImportedTasks *tasks, uint32_t pid, RkString process_name,
+                               uint32_t tid, RkString name)
+{
     RkProfile *profile = tasks->profile;
-    RkString text = rk_profile_add_string(profile, name);
-    Task *thread = find_or_add(&tasks->threads, (Task){pid, tid, text});
-    if (thread->id || (!pid && !tid && !text))
+    if (!pid && !process_name && !tid && !name)
+        return 0;
+    Task *thread = find_or_add(&tasks->threads, (Task){pid, tid, name, process_name});
+    if (thread->id)
         return thread->id;
-    Task *process = find_or_add(&tasks->processes, (Task){.pid = pid, .name = pid ? 0 : text});
+    if (!process_name)
+        process_name = name;
+    Task *process =
+        find_or_add(&tasks->processes, (Task){.pid = pid, .name = pid ? 0 : process_name});
     if (!process->id)
-        process->id = rk_profile_add_process(profile, (RkProcess){.pid = pid, .name = text});
+        process->id =
+            rk_profile_add_process(profile, (RkProcess){.pid = pid, .name = process_name});
     if (tid == pid)
-        g_array_index(profile->processes, RkProcess, process->id).name = text;
-    thread->id = rk_profile_add_thread(profile, (RkThread){tid, process->id, text});
+        g_array_index(profile->processes, RkProcess, process->id).name = process_name;
+    thread->id = rk_profile_add_thread(profile, (RkThread){tid, process->id, name});
     return thread->id;
 }

@@ -16,3 +16,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkImportedTasks, rk_imported_tasks_clear)
 /** Finds or adds a thread. What is unknown is 0 or empty. A process has the name that its main
  * thread took last, or else that of its first thread. */
 uint32_t rk_imported_thread(RkImportedTasks *tasks, uint32_t pid, uint32_t tid, const char *name);
+
+/** The same for a file that names processes too. */
+uint32_t rk_imported_thread_in(RkImportedTasks *tasks, uint32_t pid, RkString process_name,
+                               uint32_t tid, RkString name);

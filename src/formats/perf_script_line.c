@@ -270,11 +270,19 @@ RkPerfLine rk_perf_parse_line(char *text, RkPerfAnchor anchor)
         return line;
     bool is_chained = *text == '\t' && is_address(first) && !g_str_has_suffix(text, ":");
     const char *record = is_chained ? NULL : strstr(text, RECORD_PREFIX);
-    if (!record && !is_chained && *text != '#' && parse_sample(&line, text, anchor))
+    bool may_be_sample = !record && !is_chained && *text != '#';
+    /* A time is sure, but a message can pass for a sample that has none. */
+    if (may_be_sample && anchor == RK_PERF_BY_TIME && parse_sample(&line, text, anchor))
         return line;
-    if (record || *first.start == '#' || *text == '|') {
+    if (may_be_sample && first.start <= text + 1)
+        line.message = rk_perf_message(first.start);
+    if (may_be_sample && anchor != RK_PERF_BY_TIME && !line.message &&
+        parse_sample(&line, text, anchor))
+        return line;
+    if (record || line.message || *first.start == '#' || *text == '|') {
         line.kind = RK_PERF_REMARK;
         line.remark = record ? record : first.start;
+        line.may_go_on = record || line.message == RK_PERF_WARNING;
     } else if (is_address(first) &&
                (is_chained || first.width >= ADDRESS_WIDTH || g_str_has_suffix(text, ")") ||
                 (anchor != RK_PERF_BY_LAYOUT && first.size > 3))) {
@@ -345,5 +353,6 @@ bool rk_perf_find_anchor(const uint8_t *head, size_t size, RkPerfAnchor *anchor)
     *anchor = RK_PERF_BY_TIME;
     /* The header, or the records before the first sample, may be longer than the head. */
     return lines[0] && (rk_find_line((const char *)head, size, "# perf version :") ||
-                        strstr(lines[0], ": " RECORD_PREFIX));
+                        strstr(lines[0], ": " RECORD_PREFIX) ||
+                        rk_perf_message(g_strchug(lines[0])) == RK_PERF_TRACE_ERROR);
 }

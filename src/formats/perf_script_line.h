@@ -2,6 +2,8 @@
  * -F can remove any, and goes on with one frame on that line or with a line for each frame. */
 #pragma once
 
+#include "formats/perf_messages.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,7 +17,7 @@ typedef enum {
 
 typedef enum {
     RK_PERF_BLANK,
-    RK_PERF_REMARK, /* A header line, a record that is no sample, or a line of source. */
+    RK_PERF_REMARK, /* A header line, a record that is no sample, a message, or source text. */
     RK_PERF_SAMPLE,
     RK_PERF_FRAME,
     RK_PERF_SOURCE, /* The place of the frame before it. */
@@ -41,6 +43,8 @@ typedef struct {
     uint32_t line;
 
     const char *remark;
+    RkPerfMessage message;
+    bool may_go_on; /* The remark can have further lines. */
 } RkPerfLine;
 
 /** Cuts `text` into the parts that the result points to. */

@@ -56,8 +56,10 @@ typedef struct {
     RkTable tallies;
     Sample sample;
     bool has_objects;
-    bool is_in_warning; /* From perf's standard error. */
+    bool is_in_remark; /* One of several lines. */
     uint64_t lost_count;
+    uint64_t trace_error_count;
+    bool has_messages;
 } Importer;
 
 static void importer_clear(Importer *importer)
@@ -146,7 +148,7 @@ static bool begin_sample(Importer *importer, const RkPerfLine *line, uint64_t nu
     Sample *sample = &importer->sample;
     if (!end_sample(importer, error))
         return false;
-    importer->is_in_warning = false;
+    importer->is_in_remark = false;
     *sample =
         (Sample){.is_open = true, .line = number, .calls = g_array_set_size(sample->calls, 0)};
     sample->may_be_whole = line->has_frame;
@@ -195,10 +197,21 @@ static void add_source(Importer *importer, const RkPerfLine *line)
     frame->inlined |= line->is_inlined;
 }
 
-static void add_remark(Importer *importer, const char *remark)
+static void add_remark(Importer *importer, const RkPerfLine *line, uint64_t number)
 {
     static const char command_key[] = "# cmdline : ";
     static const char lost_key[] = "PERF_RECORD_LOST lost ";
+    const char *remark = line->remark;
+    importer->is_in_remark |= line->may_go_on;
+    if (line->message == RK_PERF_TRACE_ERROR) {
+        importer->trace_error_count++;
+    } else if (line->message && !importer->has_messages) {
+        importer->has_messages = true;
+        rk_profile_add_note(importer->profile,
+                            "the file holds a warning from perf at line %" PRIu64
+                            "; samples or names may be missing",
+                            number);
+    }
     if (g_str_has_prefix(remark, lost_key))
         importer->lost_count += g_ascii_strtoull(remark + strlen(lost_key), NULL, 10);
     if (g_str_has_prefix(remark, command_key) && !rk_profile_fact(importer->profile, "command")) {
@@ -210,13 +223,8 @@ static void add_remark(Importer *importer, const char *remark)
 
 static bool skip_junk(Importer *importer, const char *text, uint64_t number, GError **error)
 {
-    if (g_str_has_prefix(text, "Warning:")) {
-        importer->is_in_warning = true;
-        rk_profile_add_note(importer->profile,
-                            "the file holds a warning from perf; samples may be missing");
-    }
     bool is_title = !importer->events.count;
-    return is_title || importer->is_in_warning ||
+    return is_title || importer->is_in_remark ||
            rk_fail_at_line(error, number, "'%.60s' is neither a sample nor a frame", text);
 }
 
@@ -244,7 +252,7 @@ static bool add_line(Importer *importer, char *text, const RkLines *lines, GErro
         importer->sample.may_be_whole = true;
         return importer->anchor != RK_PERF_BY_LAYOUT || end_sample(importer, error);
     case RK_PERF_REMARK:
-        add_remark(importer, line.remark);
+        add_remark(importer, &line, lines->number);
         return true;
     case RK_PERF_SAMPLE:
         return begin_sample(importer, &line, lines->number, error) &&
@@ -334,5 +342,9 @@ RkProfile *rk_perf_script_read(RkInput *input, GError **error)
     if (importer.lost_count)
         rk_profile_add_note(profile, "perf lost %" PRIu64 " record(s), which are not in the totals",
                             importer.lost_count);
+    if (importer.trace_error_count)
+        rk_profile_add_note(
+            profile, "perf met %" PRIu64 " instruction trace error(s), where samples are missing",
+            importer.trace_error_count);
     return g_steal_pointer(&profile);
 }

@@ -71,5 +71,12 @@ bool rk_check_text_encoding(const RkInput *input, GError **error)
     if (has_only_cr(head, size) && !memchr(head, '\0', size))
         return rk_fail(error, RK_ERROR_FORMAT,
                        "its lines end in CR alone; convert it with `tr '\\r' '\\n'`");
+    uint64_t number = 1;
+    for (size_t start = 0, length; start < size; start += length + 1, number++) {
+        const uint8_t *newline = memchr(head + start, '\n', size - start);
+        length = newline ? (size_t)(newline - head) - start : size - start;
+        if (length > RK_MAX_LINE_SIZE)
+            return rk_fail_at_line(error, number, RK_LINE_TOO_LONG);
+    }
     return true;
 }

@@ -12,8 +12,8 @@ const char *rk_find_line(const char *text, size_t size, const char *key);
 const char *rk_find_header_line(const char *text, size_t size, const char *key);
 
 /** The lines of `head` without trailing blanks, or none if it is not text or its lines end in CR
- * alone. The last one may be cut short. The caller frees them with g_strfreev(). */
+ * alone. The caller frees them with g_strfreev(). */
 char **rk_head_lines(const uint8_t *head, size_t size);
 
-/** Fails for text that lines cannot be read from, and says how to convert it. */
+/** Fails for text that lines cannot be read from, and says why. */
 bool rk_check_text_encoding(const RkInput *input, GError **error);

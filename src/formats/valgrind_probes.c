@@ -44,15 +44,6 @@ static bool has_events_header(const char *text, size_t size)
     return !is_nested && !has_block;
 }
 
-/* Whether `command`, a "cmd:" line in the head `text`, leaves no room for the key after it, which
- * would tell Massif's files from Cachegrind's. */
-static bool command_fills_head(const char *text, size_t size, const char *command)
-{
-    const char *end = memchr(command, '\n', (size_t)(text + size - command));
-    return size == RK_INPUT_HEAD_SIZE &&
-           (!end || (size_t)(text + size - end) <= strlen("time_unit:"));
-}
-
 bool rk_cachegrind_probe(const uint8_t *head, size_t size)
 {
     const char *text = (const char *)head;
@@ -60,8 +51,7 @@ bool rk_cachegrind_probe(const uint8_t *head, size_t size)
     if (!command || has_callgrind_syntax(text, size))
         return false;
     const char *events = rk_find_line(text, size, "events:");
-    return events ? events > command && has_events_header(text, size)
-                  : command_fills_head(text, size, command);
+    return events && events > command && has_events_header(text, size);
 }
 
 bool rk_callgrind_probe(const uint8_t *head, size_t size)
@@ -73,22 +63,9 @@ bool rk_callgrind_probe(const uint8_t *head, size_t size)
             has_events_header(text, size));
 }
 
-/* Massif always writes a desc: line. Cachegrind has none, or describes its caches; cg_diff names
- * its files. */
-static bool has_massif_description(const char *text, size_t size)
-{
-    return rk_find_line(text, size, "desc:") && !rk_find_line(text, size, "desc: I1 cache:") &&
-           !rk_find_line(text, size, "desc: Files compared:") &&
-           !rk_find_line(text, size, "creator:");
-}
-
 bool rk_massif_probe(const uint8_t *head, size_t size)
 {
     const char *text = (const char *)head;
     const char *command = rk_find_line(text, size, "cmd:");
-    if (!command)
-        return false;
-    size_t before = (size_t)(command - text);
-    return rk_find_line(command, size - before, "time_unit:") ||
-           (command_fills_head(text, size, command) && has_massif_description(text, before));
+    return command && rk_find_line(command, size - (size_t)(command - text), "time_unit:");
 }

@@ -36,6 +36,11 @@ static const RkVtuneNode *node_at(const Accounts *accounts, uint32_t id)
     return rk_table_at(&accounts->report->nodes, id);
 }
 
+static bool is_bottom_up(const RkVtuneHeader *header)
+{
+    return header->shape == RK_VTUNE_BOTTOM_UP || header->shape == RK_VTUNE_CALL_STACKS;
+}
+
 static RkFixed rounding_of(const RkVtuneReport *report, RkFixed value)
 {
     unsigned decimals = report->notation.decimals[report->notation.mark];
@@ -52,7 +57,7 @@ static bool gather(Accounts *accounts)
         Figures *own = &accounts->figures[id];
         Figures *parent = &accounts->figures[node->parent];
         /* Bottom-up, the first level's Self only repeats its Total. */
-        bool repeats = report->header.shape == RK_VTUNE_BOTTOM_UP && report->header.total >= 0;
+        bool repeats = is_bottom_up(&report->header) && report->header.total >= 0;
         own->self = repeats ? 0 : node->self.by_mark[report->notation.mark];
         own->total = node->total.by_mark[report->notation.mark];
         own->slack = rounding_of(report, own->total) + rounding_of(report, own->self);
@@ -73,7 +78,7 @@ static bool gather(Accounts *accounts)
 static bool has_shares(const Accounts *accounts)
 {
     const RkVtuneReport *report = accounts->report;
-    if (report->has_percent_signs || report->header.is_exact ||
+    if (report->has_percent_signs || report->header.is_exact || is_bottom_up(&report->header) ||
         accounts->figures[0].total != HUNDRED)
         return report->has_percent_signs;
     int64_t votes = 0;
@@ -169,7 +174,7 @@ static bool reconcile(Accounts *accounts, bool is_shares, GError **error)
     }
     if (!find_hidden_costs(accounts))
         return rk_fail_overflow(error);
-    if (header->self < 0 || header->shape == RK_VTUNE_BOTTOM_UP)
+    if (header->self < 0 || is_bottom_up(header))
         count_hidden_as_self(accounts);
     if (header->self < 0 && header->shape == RK_VTUNE_TOP_DOWN)
         rk_profile_add_note(accounts->profile, "the file has no Self column, so the self cost of a "
@@ -177,18 +182,21 @@ static bool reconcile(Accounts *accounts, bool is_shares, GError **error)
     return true;
 }
 
-static bool add_cost(const Accounts *accounts, uint32_t stack, RkFixed cost, unsigned decimals)
+static bool add_cost(const Accounts *accounts, RkRow row, RkFixed cost, unsigned decimals)
 {
     int64_t value;
     return rk_fixed_round(cost, decimals, &value) &&
-           rk_profile_add_cost(accounts->profile, (RkRow){.stack = stack}, &value);
+           rk_profile_add_cost(accounts->profile, row, &value);
 }
 
 static uint32_t add_reversed_stack(const Accounts *accounts, uint32_t id)
 {
     uint32_t stack = 0;
-    for (; id; id = node_at(accounts, id)->parent)
-        stack = rk_profile_add_stack(accounts->profile, stack, node_at(accounts, id)->frame);
+    while (id) {
+        const RkVtuneNode *node = node_at(accounts, id);
+        stack = rk_profile_add_stack(accounts->profile, stack, node->frame);
+        id = node->is_call ? node->parent : 0;
+    }
     return stack;
 }
 
@@ -200,7 +208,7 @@ static bool add_rows(const Accounts *accounts, unsigned decimals, GError **error
     for (uint32_t id = 0; id < accounts->count; id++) {
         const RkVtuneNode *node = node_at(accounts, id);
         const Figures *own = &accounts->figures[id];
-        if (id && accounts->report->header.shape != RK_VTUNE_BOTTOM_UP)
+        if (id && !is_bottom_up(&accounts->report->header))
             stacks[id] = rk_profile_add_stack(profile, stacks[node->parent], node->frame);
         else if (own->self)
             stacks[id] = add_reversed_stack(accounts, id);
@@ -209,9 +217,13 @@ static bool add_rows(const Accounts *accounts, unsigned decimals, GError **error
                            "the stacks have more than the limit of 16 million distinct frames");
         RkFixed self = id ? own->self : 0;
         RkFixed hidden = own->hidden + own->self - self;
-        if ((self && !add_cost(accounts, stacks[id], self, decimals)) ||
-            (hidden && !add_cost(accounts, rk_profile_add_stack(profile, stacks[id], unattributed),
-                                 hidden, decimals)))
+        RkRow row = {stacks[id], node->thread};
+        if (self && !add_cost(accounts, row, self, decimals))
+            return rk_fail_overflow(error);
+        if (!hidden)
+            continue;
+        row.stack = rk_profile_add_stack(profile, row.stack, unattributed);
+        if (!add_cost(accounts, row, hidden, decimals))
             return rk_fail_overflow(error);
     }
     return true;

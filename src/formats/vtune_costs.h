@@ -9,6 +9,8 @@
 typedef struct {
     uint32_t parent;
     uint32_t frame;
+    uint32_t thread;
+    uint32_t is_call; /* Its frame adds to its parent's stack, rather than taking its place. */
     RkAmount self;
     RkAmount total;
 } RkVtuneNode;
@@ -16,7 +18,7 @@ typedef struct {
 typedef struct {
     RkVtuneHeader header;
     RkNotation notation;
-    RkTable nodes; /* RkVtuneNode, keyed by parent and frame. 0 is the row called Total. */
+    RkTable nodes; /* RkVtuneNode, keyed by all but the figures. 0 is the row called Total. */
     bool has_root; /* The file has that row. */
     bool has_percent_signs;
     bool has_negatives;

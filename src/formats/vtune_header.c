@@ -11,13 +11,26 @@ enum {
 
 static const struct {
     const char *title;
-    RkVtuneShape shape;
-} function_titles[] = {
-    {"Function Stack", RK_VTUNE_TOP_DOWN},
-    {"Source Function Stack", RK_VTUNE_TOP_DOWN},
-    {"Function / Call Stack", RK_VTUNE_BOTTOM_UP},
-    {"Function", RK_VTUNE_FLAT},
-    {"Source Function", RK_VTUNE_FLAT},
+    RkVtuneGrouping grouping;
+} groupings[] = {
+    {"Function Stack", RK_VTUNE_CALL},
+    {"Source Function Stack", RK_VTUNE_CALL},
+    {"Call Stack", RK_VTUNE_CALL},
+    {"Function", RK_VTUNE_FUNCTION},
+    {"Source Function", RK_VTUNE_FUNCTION},
+    {"Module", RK_VTUNE_MODULE},
+    {"Source File", RK_VTUNE_FILE},
+    {"Thread", RK_VTUNE_THREAD},
+    {"Process", RK_VTUNE_PROCESS},
+    {"Package", RK_VTUNE_OTHER},
+    {"Core", RK_VTUNE_OTHER},
+    {"Physical Core", RK_VTUNE_OTHER},
+    {"Logical Core", RK_VTUNE_OTHER},
+    {"H/W Context", RK_VTUNE_OTHER},
+    {"Class", RK_VTUNE_OTHER},
+    {"Task Type", RK_VTUNE_OTHER},
+    {"OpenMP Region", RK_VTUNE_OTHER},
+    {"Code Location", RK_VTUNE_OTHER},
 };
 
 /* In order of preference. Sub-columns, like "CPU Time:Spin Time", are parts of these. */
@@ -118,6 +131,7 @@ static bool find_costs(RkVtuneHeader *header, const RkCsvTable *table)
         Part part;
         g_autofree char *quantity = quantity_of(table, column, &part);
         size_t rank = rank_of(quantity, part);
+        header->is_cost[column] = rank != RANK_NONE;
         if (rank < best_rank) {
             g_free(best);
             best = g_strdup(quantity);
@@ -145,44 +159,122 @@ static bool find_costs(RkVtuneHeader *header, const RkCsvTable *table)
     return true;
 }
 
-static bool find_columns(RkVtuneHeader *header, const RkCsvTable *table)
+static bool find_grouping(const char *title, RkVtuneGrouping *grouping)
 {
-    *header = (RkVtuneHeader){.column_count = rk_csv_cell_count(table), .function = -1};
-    for (size_t i = 0; header->function < 0 && i < G_N_ELEMENTS(function_titles); i++) {
-        header->function = find_column(table, function_titles[i].title);
-        header->shape = function_titles[i].shape;
-    }
-    if (header->function < 0 || header->column_count > MAX_COLUMNS || !find_costs(header, table))
-        return false;
-    header->function_title = g_strdup(rk_csv_cell(table, header->function));
-    header->module = find_column(table, "Module");
-    header->file = find_column(table, "Source File");
-    header->address = find_column(table, "Start Address");
-    return true;
-}
-
-bool rk_vtune_header_parse(RkVtuneHeader *header, RkCsvTable *table, const char *line)
-{
-    if (!strcasestr(line, "function"))
-        return false;
-    /* -csv-delimiter takes any character, so the last guess is the one after the first title. */
-    const char *after = line;
-    while (g_ascii_isalpha(*after) || (*after && strchr("\" /", *after)))
-        after++;
-    const char delimiters[] = {'\t', ',', ';', '|', *after, '\0'};
-    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
-        rk_csv_table_split(table, line, *delimiter);
-        if (table->is_row_whole && find_columns(header, table)) {
-            table->indented_column = (guint)header->function;
+    for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
+        if (is_title(title, groupings[i].title)) {
+            *grouping = groupings[i].grouping;
             return true;
         }
     }
     return false;
 }
 
+/* The GUI's title for a tree, such as "Module / Function / Call Stack". */
+static bool find_levels(RkVtuneHeader *header, const char *title)
+{
+    if (!strchr(title, '/'))
+        return false;
+    g_auto(GStrv) parts =
+        g_regex_split_simple("(?<!H)/|/(?!W)", title, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    header->level_count = g_strv_length(parts);
+    if (header->level_count < 2 || header->level_count > RK_VTUNE_MAX_LEVELS)
+        return false;
+    bool is_known = false;
+    for (unsigned level = 0; level < header->level_count; level++) {
+        header->levels[level] = RK_VTUNE_OTHER;
+        is_known |= find_grouping(parts[level], &header->levels[level]);
+    }
+    return is_known;
+}
+
+/* Sub-columns are VTune's alone, so beside them any first column is a grouping. */
+static bool has_sub_columns(const RkVtuneHeader *header, const RkCsvTable *table)
+{
+    for (int column = 1; column < header->column_count; column++) {
+        const char *title = rk_csv_cell(table, column);
+        if (strcasestr(title, "Time:") || g_str_has_prefix(title, "Hardware Event Count:"))
+            return true;
+    }
+    return false;
+}
+
+/* The column that names the rows is a tree's, the functions', or else the first grouping's. */
+static bool find_names(RkVtuneHeader *header, const RkCsvTable *table)
+{
+    int *columns = header->by_grouping;
+    RkVtuneGrouping first = RK_VTUNE_OTHER;
+    for (RkVtuneGrouping grouping = 0; grouping < RK_VTUNE_GROUPINGS; grouping++)
+        columns[grouping] = -1;
+    for (int column = header->column_count; column--;)
+        if (find_grouping(rk_csv_cell(table, column), &first))
+            columns[first] = column;
+    for (header->name = 0; header->name < header->column_count; header->name++) {
+        header->shape = RK_VTUNE_BOTTOM_UP;
+        if (columns[RK_VTUNE_CALL] < 0 && find_levels(header, rk_csv_cell(table, header->name)))
+            return true;
+    }
+    header->level_count = 1;
+    header->levels[0] = columns[RK_VTUNE_CALL] >= 0       ? RK_VTUNE_CALL
+                        : columns[RK_VTUNE_FUNCTION] >= 0 ? RK_VTUNE_FUNCTION
+                                                          : first;
+    header->shape = columns[RK_VTUNE_CALL] >= 0 ? RK_VTUNE_TOP_DOWN : RK_VTUNE_FLAT;
+    header->name = MAX(columns[header->levels[0]], 0);
+    return columns[header->levels[0]] >= 0 || has_sub_columns(header, table);
+}
+
+static bool find_columns(RkVtuneHeader *header, const RkCsvTable *table)
+{
+    rk_vtune_header_clear(header);
+    *header = (RkVtuneHeader){.column_count = rk_csv_cell_count(table)};
+    if (header->column_count > MAX_COLUMNS || !find_names(header, table))
+        return false;
+    header->is_cost = g_new0(bool, header->column_count);
+    if (!find_costs(header, table) || header->is_cost[header->name])
+        return false;
+    header->name_title = g_strdup(rk_csv_cell(table, header->name));
+    header->module_path = find_column(table, "Module Path");
+    header->file_path = find_column(table, "Source File Path");
+    header->line = find_column(table, "Source Line");
+    header->address = find_column(table, "Start Address");
+    header->pid = find_column(table, "PID");
+    header->tid = find_column(table, "TID");
+    return true;
+}
+
+bool rk_vtune_header_parse(RkVtuneHeader *header, RkCsvTable *table, const char *line)
+{
+    /* -csv-delimiter takes any character, so the last guess is the one after the first title. */
+    const char *after = line;
+    while (g_ascii_isalpha(*after) || (*after && strchr("\" _/", *after)))
+        after++;
+    const char delimiters[] = {'\t', ',', ';', '|', *after, '\0'};
+    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+        rk_csv_table_split(table, line, *delimiter);
+        if (table->is_row_whole && find_columns(header, table)) {
+            table->indented_column = (guint)header->name;
+            return true;
+        }
+    }
+    return false;
+}
+
+void rk_vtune_header_settle(RkVtuneHeader *header, const RkCsvTable *table)
+{
+    int function = header->by_grouping[RK_VTUNE_FUNCTION];
+    const char *stack = rk_csv_cell(table, header->name);
+    if (header->shape != RK_VTUNE_TOP_DOWN || function < 0 || is_title(stack, "Total") ||
+        (*stack && *rk_csv_cell(table, function)))
+        return;
+    header->shape = RK_VTUNE_CALL_STACKS;
+    header->total = header->self >= 0 ? header->self : header->total;
+    header->self = -1;
+}
+
 void rk_vtune_header_clear(RkVtuneHeader *header)
 {
-    g_free(header->function_title);
+    g_free(header->is_cost);
+    g_free(header->name_title);
     g_free(header->metric);
     g_free(header->unit);
 }

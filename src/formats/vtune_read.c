@@ -1,19 +1,19 @@
 /* From the rows of a VTune report to a tree of frames with their figures. */
 #include "formats/vtune.h"
 
-#include "base/escape.h"
 #include "base/units.h"
 #include "formats/text_head.h"
 #include "formats/vtune_costs.h"
+#include "formats/vtune_place.h"
 
 #include <string.h>
 
 #define PROGRESS_PREFIX "vtune:"
-#define UNKNOWN "[Unknown]"
 
 typedef struct {
     size_t indent;
     uint32_t node;
+    RkVtunePlace place;
 } Ancestor;
 
 typedef struct {
@@ -21,6 +21,8 @@ typedef struct {
     RkCsvTable table;
     RkVtuneReport report;
     GArray *ancestors;
+    RkImportedTasks tasks;
+    RkAmount stack_cost; /* In -report callstacks, of the stack that is being listed. */
 } Importer;
 
 static void importer_clear(Importer *importer)
@@ -29,6 +31,7 @@ static void importer_clear(Importer *importer)
     rk_vtune_header_clear(&importer->report.header);
     rk_table_clear(&importer->report.nodes);
     g_array_unref(importer->ancestors);
+    rk_imported_tasks_clear(&importer->tasks);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Importer, importer_clear)
 
@@ -48,6 +51,7 @@ bool rk_vtune_probe(const uint8_t *head, size_t size)
     /* More text than a title takes makes it a document that quotes a report. */
     int titles_left = 20;
     for (char **line = lines; *line && titles_left; line++) {
+        (*line)[strnlen(*line, RK_INPUT_HEAD_SIZE)] = '\0'; /* No header is longer. */
         if (starts_summary(*line) || rk_vtune_header_parse(&header, &table, *line))
             return true;
         titles_left -= **line && !g_str_has_prefix(*line, PROGRESS_PREFIX);
@@ -69,30 +73,6 @@ static bool find_header(Importer *importer, GError **error)
             return true;
     }
     return false;
-}
-
-static RkString text_in(Importer *importer, int column)
-{
-    g_autofree char *text = rk_unescape_cell(rk_csv_cell(&importer->table, column));
-    bool is_missing = g_ascii_strcasecmp(text, UNKNOWN) == 0;
-    return is_missing ? 0 : rk_profile_add_string(importer->profile, text);
-}
-
-static uint32_t add_frame(Importer *importer)
-{
-    const RkVtuneHeader *header = &importer->report.header;
-    RkProfile *profile = importer->profile;
-    RkFunction function = {.name = text_in(importer, header->full_name)};
-    if (!function.name) {
-        g_autofree char *name = rk_unescape_cell(rk_csv_cell(&importer->table, header->function));
-        function.name = rk_profile_add_string(profile, *name ? name : UNKNOWN);
-    }
-    function.module =
-        rk_profile_add_module(profile, (RkModule){.path = text_in(importer, header->module)});
-    function.file = text_in(importer, header->file);
-    function.address = g_ascii_strtoull(rk_csv_cell(&importer->table, header->address), NULL, 16);
-    RkFrame frame = {.function = rk_profile_add_function(profile, function), .file = function.file};
-    return rk_profile_add_frame(profile, frame);
 }
 
 static bool add_figure(Importer *importer, RkAmount *sum, int column, GError **error)
@@ -121,31 +101,94 @@ static bool add_figure(Importer *importer, RkAmount *sum, int column, GError **e
     return rk_amount_add(sum, text->str, &report->notation, importer->table.row_line, error);
 }
 
-static bool is_root(Importer *importer)
+static bool is_root(Importer *importer, int name)
 {
     const RkVtuneHeader *header = &importer->report.header;
-    const char *name = rk_csv_cell(&importer->table, header->function);
+    int module = header->by_grouping[RK_VTUNE_MODULE];
     bool may_be_function = header->shape != RK_VTUNE_FLAT && importer->table.indent &&
                            (importer->report.has_root || importer->ancestors->len);
-    return g_ascii_strcasecmp(name, "Total") == 0 && !may_be_function &&
-           !text_in(importer, header->module);
+    return g_ascii_strcasecmp(rk_csv_cell(&importer->table, name), "Total") == 0 &&
+           !may_be_function &&
+           (module == name || !rk_vtune_text(importer->profile, &importer->table, module));
 }
 
-static bool find_node(Importer *importer, uint32_t *id, GError **error)
+/* The row's parent is the last one with a smaller `indent`. */
+static bool find_node(Importer *importer, size_t indent, int name, uint32_t *id, GError **error)
 {
+    const RkVtuneHeader *header = &importer->report.header;
     GArray *ancestors = importer->ancestors;
-    size_t indent = importer->report.header.shape == RK_VTUNE_FLAT ? 0 : importer->table.indent;
     while (ancestors->len &&
            g_array_index(ancestors, Ancestor, ancestors->len - 1).indent >= indent)
         g_array_set_size(ancestors, ancestors->len - 1);
     if (ancestors->len == RK_MAX_STACK_DEPTH || indent > RK_MAX_STACK_DEPTH)
         return rk_fail_at_line(error, importer->table.row_line,
                                "the stack is deeper than the limit of 100,000 frames");
-    RkVtuneNode key = {ancestors->len ? g_array_index(ancestors, Ancestor, ancestors->len - 1).node
-                                      : 0,
-                       add_frame(importer)};
-    Ancestor row = {indent, *id = rk_table_intern(&importer->report.nodes, &key)};
+    Ancestor row =
+        ancestors->len ? g_array_index(ancestors, Ancestor, ancestors->len - 1) : (Ancestor){0};
+    RkVtuneGrouping grouping = header->levels[MIN(ancestors->len, header->level_count - 1)];
+    bool is_call = grouping == RK_VTUNE_CALL && !row.place.is_stand_in;
+    rk_vtune_place_read(&row.place, importer->profile, header, &importer->table, grouping, name);
+    RkVtuneNode key = {row.node, rk_vtune_place_frame(&row.place, importer->profile),
+                       rk_vtune_place_thread(&row.place, &importer->tasks), is_call};
+    row.indent = indent;
+    row.node = *id = rk_table_intern(&importer->report.nodes, &key);
     g_array_append_val(ancestors, row);
+    return true;
+}
+
+static bool add_named_row(Importer *importer, int name, GError **error)
+{
+    RkVtuneReport *report = &importer->report;
+    const RkVtuneHeader *header = &report->header;
+    bool is_tree = header->shape == RK_VTUNE_TOP_DOWN || header->shape == RK_VTUNE_BOTTOM_UP;
+    uint32_t id = 0;
+    if (!is_root(importer, name)) {
+        if (!find_node(importer, is_tree ? importer->table.indent : 0, name, &id, error))
+            return false;
+    } else if (!is_tree) {
+        return true; /* A spreadsheet's sum. */
+    } else if (report->has_root) {
+        return rk_fail_at_line(
+            error, importer->table.row_line,
+            "the tree has a second Total row; remove it, or give each report a file of its own");
+    }
+    report->has_root |= !id;
+    RkVtuneNode *node = rk_table_at(&report->nodes, id);
+    return add_figure(importer, &node->self, header->self, error) &&
+           add_figure(importer, &node->total, header->total, error);
+}
+
+/* Only the first caller of a stack has figures, but perhaps only for another metric than ours. */
+static bool starts_stack(const Importer *importer)
+{
+    const RkVtuneHeader *header = &importer->report.header;
+    for (int column = 0; column < header->column_count; column++) {
+        const char *cell = rk_csv_cell(&importer->table, column);
+        if (header->is_cost[column] && strcspn(cell, "123456789") < strcspn(cell, "eE"))
+            return true;
+    }
+    return importer->ancestors->len == 1;
+}
+
+/* Each frame gets its stack's cost as its Total, which makes the report a bottom-up tree. */
+static bool add_caller_row(Importer *importer, GError **error)
+{
+    RkVtuneReport *report = &importer->report;
+    if (!importer->ancestors->len)
+        return rk_fail_at_line(error, importer->table.row_line,
+                               "a stack comes before the row of its function");
+    bool is_first = starts_stack(importer);
+    if (is_first)
+        importer->stack_cost = (RkAmount){0};
+    uint32_t id;
+    if (!add_figure(importer, &importer->stack_cost, report->header.total, error) ||
+        !find_node(importer, is_first ? 1 : importer->ancestors->len, report->header.name, &id,
+                   error))
+        return false;
+    RkVtuneNode *node = rk_table_at(&report->nodes, id);
+    for (RkDecimalMark mark = 0; mark < RK_MARK_COUNT; mark++)
+        if (!rk_fixed_add(&node->total.by_mark[mark], importer->stack_cost.by_mark[mark]))
+            return rk_fail_overflow(error);
     return true;
 }
 
@@ -176,44 +219,36 @@ static bool add_row(Importer *importer, GError **error)
         rk_profile_mark_cut_short(importer->profile, table->row_line, "so rows are missing");
         return true;
     }
-    bool repeats_header =
-        g_str_equal(rk_csv_cell(table, header->function), header->function_title) &&
-        g_ascii_isalpha(*rk_csv_cell(table, MAX(header->self, header->total)));
+    bool repeats_header = g_str_equal(rk_csv_cell(table, header->name), header->name_title) &&
+                          g_ascii_isalpha(*rk_csv_cell(table, MAX(header->self, header->total)));
     if (!filled || repeats_header)
         return true;
     /* VTune itself leaves out empty cells at the end. */
     if (filled > header->column_count ||
-        count <= MAX(header->function, MAX(header->self, header->total)))
+        count <= MAX(header->name, MAX(header->self, header->total)))
         return rk_fail_at_line(error, table->row_line,
                                "the row has %d cell(s), but the header has %d%s", count,
                                header->column_count,
                                count > header->column_count
                                    ? "; a name or number that holds the delimiter needs quotes"
                                    : "");
-    uint32_t id = 0;
-    if (!is_root(importer)) {
-        if (!find_node(importer, &id, error))
-            return false;
-    } else if (header->shape == RK_VTUNE_FLAT) {
-        return true; /* A spreadsheet's sum. */
-    } else if (report->has_root) {
-        return rk_fail_at_line(
-            error, table->row_line,
-            "the tree has a second Total row; remove it, or give each report a file of its own");
-    }
-    report->has_root |= !id;
-    RkVtuneNode *node = rk_table_at(&report->nodes, id);
-    return add_figure(importer, &node->self, header->self, error) &&
-           add_figure(importer, &node->total, header->total, error);
+    if (report->nodes.count == 1 && !report->has_root)
+        rk_vtune_header_settle(&report->header, table);
+    if (header->shape != RK_VTUNE_CALL_STACKS)
+        return add_named_row(importer, header->name, error);
+    int function = header->by_grouping[RK_VTUNE_FUNCTION];
+    return *rk_csv_cell(table, function) ? add_named_row(importer, function, error)
+                                         : add_caller_row(importer, error);
 }
 
 RkProfile *rk_vtune_read(RkInput *input, GError **error)
 {
     g_autoptr(RkProfile) profile = rk_profile_new();
     g_auto(Importer) importer = {profile, rk_csv_table(input),
-                                 .ancestors = g_array_new(FALSE, FALSE, sizeof(Ancestor))};
+                                 .ancestors = g_array_new(FALSE, FALSE, sizeof(Ancestor)),
+                                 .tasks = rk_imported_tasks(profile)};
     RkVtuneReport *report = &importer.report;
-    rk_table_init_with_none(&report->nodes, sizeof(RkVtuneNode), 2 * sizeof(uint32_t));
+    rk_table_init_with_none(&report->nodes, sizeof(RkVtuneNode), offsetof(RkVtuneNode, self));
     if (!find_header(&importer, error))
         return NULL;
     while (!importer.table.lines.is_at_end)
@@ -228,6 +263,9 @@ RkProfile *rk_vtune_read(RkInput *input, GError **error)
     if (!rk_notation_settle(&report->notation, error) ||
         !rk_vtune_add_costs(profile, report, error))
         return NULL;
+    if (report->header.shape == RK_VTUNE_FLAT && report->header.levels[0] != RK_VTUNE_FUNCTION)
+        rk_profile_add_note(profile, "the report has no functions, so each %s stands in for one",
+                            report->header.name_title);
     rk_profile_add_fact(profile, "recorder", "vtune");
     return g_steal_pointer(&profile);
 }

@@ -103,6 +103,24 @@ class Opening(ImportCase):
         newest = json.loads(must(RECKON, "top", "--format", "json", cwd=self.folder))
         self.assertEqual(newest["facts"]["recorder"], "heap")
 
+    def test_long_names_hide_no_format(self):
+        name = "std::pair<a = 1, " * 10_000 + ">" * 10_000
+        perf = f"app 1 cycles:\n\t{16:16x} {name} (/app)\n\n"
+        for recorder, text in (
+            ("folded", f"main;{name} 1\n" * 3),
+            ("folded", f"{name} 1\n" * 3),
+            ("folded", f"Nightly run\n# {name}\n" + f"{name};{name} 1\n" * 3),
+            ("perf-script", perf * 3),
+            ("perf-script", f"{16:17x} {name} (/app)\n" * 3),
+            ("vtune", f'Function,Clockticks\n"{name}",3\n'),
+            ("cachegrind", f"desc: {name}\ncmd: a\nevents: Ir\nfl=a\nfn={name}\n1 3\nsummary: 3\n"),
+            ("callgrind", f"cmd: a\nevents: Ir\nfn={name}\n1 3\ntotals: 3\n"),
+        ):
+            with self.subTest(text[:30]):
+                profile = self.read(text)
+                self.assertEqual(profile.facts["recorder"], recorder)
+                self.assertEqual(profile.costs(profile.metric)[name], 3)
+
     def test_faults_and_limits(self):
         self.assert_refused("a;b 1\na;c 1,234\n", "line 2", "decimals or thousands")
         self.assert_refused(f"a;b {2**63 - 1}\na;b 1\n", "line 2", "overflows")

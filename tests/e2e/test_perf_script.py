@@ -126,6 +126,34 @@ class Opening(ImportCase):
         self.assertEqual(profile.totals["samples"], 3)
         self.assertIn("lost 12 record(s)", profile.notes)
 
+    def test_perfs_messages_are_neither_samples_nor_frames(self):
+        gap = " instruction trace error type 1 time 1.5 cpu 0 pid 7 tid 7 ip 0x10 code 7: Overflow\n"
+        warnings = (
+            "Failed to open /lib/x.so, continuing without symbols\n",
+            "/lib/x.so with build id 12ab not found, continuing without symbols\n",
+            "no symbols found in /bin/sh, maybe install a debug package?\n",
+            "addr2line: DWARF error: section .debug_info is larger than its filesize! (0x9 vs 0x5)\n",
+            "BFD: Dwarf Error: found dwarf version '5'\n",
+            "Warning:\nProcessed 9 events and lost 2 chunks!\n\nCheck IO/CPU overload!\n\n",
+            "Warning:\n3 instruction trace errors\n",
+            "[ perf record: Woken up 1 times to write data ]\n",
+        )
+        notes = {gap: "3 instruction trace error(s)"} | dict.fromkeys(warnings, "perf at line 1;")
+        for header in "app 7 1.000001: 1000 cycles:", "app 7 cycles:", "app 7":
+            chained = sample(header, "work+0x2 (/bin/app)", MAIN)
+            for one in chained, f"{header} {0x1000:16x} {MAIN}\n":
+                for message, note in notes.items():
+                    with self.subTest(one + message):
+                        profile = self.read((message + one) * 2 + message)
+                        stack = ("main", "work") if one == chained else ("main",)
+                        self.assertEqual(profile.stacks(), {stack: 2})
+                        self.assertIn(note, profile.notes)
+        self.assertEqual(self.read(gap * 2000 + SAMPLE).totals["samples"], 3)
+
+    def test_a_record_of_several_lines(self):
+        record = "app 7 1.000003: PERF_RECORD_NAMESPACES 7/7\n\t\t[0/net: 4/0xf0, 1/uts: 4/0xef]\n"
+        self.assert_same_as(SAMPLE * 2, {"namespaces": SAMPLE + record + SAMPLE})
+
     def test_addresses_that_happen_to_have_no_letter(self):
         for address in "401136", "559012345180":
             profile = self.read(f" {address:>16} sixty\n" * 3)

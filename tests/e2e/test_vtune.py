@@ -135,6 +135,113 @@ class Opening(ImportCase):
         self.assert_refused("Hierarchy Level,Metric Name,Metric Value\n", "summary")
 
 
+class CallStacks(ImportCase):
+    REPORT = (
+        "Function,Function Stack,CPU Time,Instructions Retired,Module,Start Address\n"
+        "mix,,60.0,90,app,0x12\n"
+        ",draw,35.0,50,app,0x13\n,main,0.0,0,app,0x11\n"
+        ",retry,0.0,10,app,0x16\n,main,0.0,0,app,0x11\n"
+        ",draw,25.0,30,app,0x13\n,draw,0.0,0,app,0x13\n,main,0.0,0,app,0x11\n"
+        "read,,39.0,5,libc,0x15\n,main,30.0,4,app,0x11\n"
+        "main,,1.0,1,app,0x11\n"
+    )
+
+    def test_each_cost_counts_once_with_its_callers(self):
+        profile = self.read(self.REPORT)
+        self.assertEqual(profile.totals, {"cpu_ns": 100 * S})
+        self.assertEqual(
+            profile.stacks(),
+            {
+                ("main", "draw", "mix"): 35 * S,
+                ("main", "draw", "draw", "mix"): 25 * S,
+                ("main", "read"): 30 * S,
+                ("read",): 9 * S,
+                ("main",): S,
+            },
+        )
+        self.assertEqual([row["module"] for row in profile.functions[:2]], ["app", "libc"])
+
+    def test_files_as_people_save_them(self):
+        text = self.REPORT
+        rows = [line.split(",") for line in text.splitlines()]
+        variants = {
+            "tabs": text.replace(",", "\t"),
+            "empty for zero": text.replace(",0.0,0,", ",,,"),
+            "self": text.replace("CPU Time", "CPU Time:Self"),
+            "source functions": text.replace("Function", "Source Function"),
+            "reordered": "".join(",".join(reversed(row)) + "\n" for row in rows),
+            "sum row": text + "Total,,100.0,96,,\n",
+        }
+        self.assert_same_as(text, as_people_save(text) | variants)
+
+    def test_a_stack_needs_its_function(self):
+        text = self.REPORT.replace("mix,,60.0,90,app,0x12\n", "")
+        self.assert_refused(text, "line 2", "before the row of its function")
+
+    def test_a_tree_may_have_a_column_of_functions(self):
+        profile = self.read("Function Stack,CPU Time:Self,Function\nmain,1,main\n f,2,f\n")
+        self.assertEqual(profile.stacks(), {("main",): S, ("main", "f"): 2 * S})
+
+
+class Groupings(ImportCase):
+    def rows(self, profile, by, *keys):
+        rows = profile.rows("--by", by)
+        return [(*(row[key] for key in keys), row["self"]["cpu_ns"] / S) for row in rows]
+
+    def test_any_grouping_stands_in_for_functions(self):
+        for title in "Package", "Module", "Source File", "Thread", "Process", "H/W Context":
+            with self.subTest(title):
+                profile = self.read(f"{title},CPU Time,Loads\na,4.5,7\nb,1.5,8\nTotal,6,15\n")
+                self.assertEqual(profile.costs("cpu_ns"), {"a": 4.5 * S, "b": 1.5 * S})
+                self.assertIn(f"each {title} stands in", profile.notes)
+        profile = self.read("Frame Domain,CPU Time,CPU Time:Spin Time\nui,2,1\n")
+        self.assertEqual(profile.costs("cpu_ns"), {"ui": 2 * S})
+        self.assert_refused("name,iterations,cpu_time\nsort,10,2\n", "not a known profile")
+
+    def test_modules(self):
+        profile = self.read("Module,CPU Time,Module Path\napp,2,/opt/app\na.dll,1,C:\\a.dll\n")
+        self.assertEqual(
+            self.rows(profile, "module", "module", "module_path"),
+            [("app", "/opt/app", 2), ("a.dll", "a.dll", 1)],
+        )
+
+    def test_source_lines(self):
+        rows = 'a.c,"1,200",3,f\na.c,7,2,f\nb.c,[Unknown],1,g\n'
+        for last, name in ("Function", "f"), ("Remark", "a.c"):
+            profile = self.read(f"Source File,Source Line,CPU Time,{last}\n{rows}")
+            self.assertEqual(
+                self.rows(profile, "line", "file", "line")[:2], [("a.c", 1200, 3), ("a.c", 7, 2)]
+            )
+            self.assertEqual(profile.costs("cpu_ns")[name], 5 * S)
+            self.assertEqual(profile.totals, {"cpu_ns": 6 * S})
+
+    def test_threads_and_processes(self):
+        profile = self.read(
+            "Thread,Function,CPU Time,Process,PID\n"
+            "pool (TID: 8),f,4,app,7\npool (TID: 9),f,2,app,7\nmain (TID: 5),g,1,tool,5\n"
+        )
+        self.assertEqual(
+            self.rows(profile, "thread", "process", "pid", "thread", "tid"),
+            [("app", 7, "pool", 8, 4), ("app", 7, "pool", 9, 2), ("tool", 5, "main", 5, 1)],
+        )
+        self.assertEqual(profile.costs("cpu_ns"), {"f": 6 * S, "g": S})
+
+    def test_the_levels_of_the_guis_trees_are_not_calls(self):
+        rows = "{},6\n f,5\n  main,4\n g,1\ncollapsed,2\n"
+        stacks = {("main", "f"): 4 * S, ("f",): S, ("g",): S, ("collapsed",): 2 * S}
+        profiles = {}
+        for level in "Module", "Thread", "Source Function", "H/W Context", "Sync Object":
+            with self.subTest(level):
+                text = f"{level} / Function / Call Stack,CPU Time\n" + rows.format("x (TID: 3)")
+                profiles[level] = Profile(self.write(text, level[0:2]))
+                self.assertEqual(profiles[level].stacks(), stacks)
+        self.assertEqual(self.rows(profiles["Thread"], "thread", "thread", "tid")[0], ("x", 3, 6))
+        self.assertEqual(self.rows(profiles["Module"], "module", "module")[0], ("x (TID: 3)", 6))
+        profile = self.read("Function / Thread / Call Stack,CPU Time\nf,3\n a,2\n  main,2\n b,1\n")
+        self.assertEqual(profile.stacks(), {("main", "f"): 2 * S, ("f",): S})
+        self.assertEqual(self.rows(profile, "thread", "thread"), [("a", 2), ("b", 1)])
+
+
 class ReadingBack(ImportCase):
     def export(self, text, *options):
         return must(RECKON, "tree", self.write(text, "source"), "--format", "csv", *options)
