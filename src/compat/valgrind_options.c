@@ -1,5 +1,6 @@
 #include "compat/valgrind_options.h"
 
+#include "compat/valgrind_idle.h"
 #include "record/count/geometry.h"
 #include "record/count/recorder.h"
 
@@ -9,43 +10,7 @@
 
 static const char *const tool_names[] = {"cachegrind", "massif", NULL};
 
-/* They are about errors, Valgrind's own workings or what reckon does anyway. */
-static const char *const idle_options[] = {"-v",
-                                           "--verbose",
-                                           "--avg-transtab-entry-size",
-                                           "--child-silent-after-fork",
-                                           "--default-suppressions",
-                                           "--demangle=yes",
-                                           "--enable-debuginfod",
-                                           "--error-exitcode",
-                                           "--error-limit",
-                                           "--fair-sched",
-                                           "--gen-suppressions=no",
-                                           "--keep-debuginfo",
-                                           "--max-stackframe",
-                                           "--max-threads",
-                                           "--num-callers",
-                                           "--num-transtab-sectors",
-                                           "--read-inline-info",
-                                           "--read-var-info",
-                                           "--run-cxx-freeres",
-                                           "--run-libc-freeres",
-                                           "--scheduling-quantum",
-                                           "--sigill-diagnostics",
-                                           "--smc-check",
-                                           "--soname-synonyms",
-                                           "--suppressions",
-                                           "--time-stamp=no",
-                                           "--track-fds=no",
-                                           "--valgrind-stacksize",
-                                           "--vex-guest-chase",
-                                           "--vgdb",
-                                           "--sim-hints",
-                                           "--stats=no",
-                                           "--xtree-memory=none",
-                                           "--show-below-main=no",
-                                           "--vgdb-prefix",
-                                           "--xml=no",
+static const char *const help_options[] = {"-h", "--help", "--help-debug", "--help-dyn-options",
                                            NULL};
 
 typedef struct {
@@ -84,6 +49,12 @@ static bool read_integer(const Word *word, int least, int most, int *result)
     *result = (int)value;
     return is_read || rk_fail(word->error, RK_ERROR_USAGE,
                               "%s: expected a whole number from %d to %d", word->text, least, most);
+}
+
+static bool read_size(const Word *word, uint64_t *result)
+{
+    return g_ascii_string_to_unsigned(word->value, 10, 0, INT64_MAX, result, NULL) ||
+           rk_fail(word->error, RK_ERROR_USAGE, "%s: expected a number of bytes", word->text);
 }
 
 static bool read_percent(const Word *word, double *result)
@@ -151,7 +122,7 @@ static bool read_for_massif(RkValgrindOptions *options, const Word *word)
     if (is(word, "--massif-out-file"))
         return (options->out_file = word->value);
     if (!is(word, "--alloc-fn") && !is(word, "--ignore-fn"))
-        return g_str_equal(word->text, "--alignment=16") || refuse(options, word);
+        return refuse(options, word);
     if (*word->value)
         g_ptr_array_add(is(word, "--alloc-fn") ? options->wrappers : options->ignored,
                         (char *)word->value);
@@ -160,13 +131,18 @@ static bool read_for_massif(RkValgrindOptions *options, const Word *word)
 
 static bool read_word(RkValgrindOptions *options, const Word *word)
 {
-    if (g_strv_contains(idle_options, word->text) ||
-        (word->value && g_strv_contains(idle_options, word->name)) || is(word, "--tool"))
+    if (rk_valgrind_is_idle(options->tool, word->text) || is(word, "--tool"))
         return true;
     if (g_str_equal(word->text, "-q") || g_str_equal(word->text, "--quiet"))
         return (options->is_quiet = true);
     if (is(word, "--trace-children"))
         return read_switch(word, &options->plan.leaves_at_exec, false);
+    if (is(word, "--trace-children-skip") || is(word, "--trace-children-skip-by-arg"))
+        return (options->skip_option = word->text);
+    if (is(word, "--command-line-only")) /* Obeyed before any other. */
+        return read_switch(word, &(bool){0}, true);
+    if (is(word, "--main-stacksize"))
+        return read_size(word, &options->stack_size);
     if (is(word, "--log-file"))
         return (options->log_file = word->value);
     if (is(word, "--log-fd")) {
@@ -193,6 +169,15 @@ static void add_words_of_file(GPtrArray *words, const char *folder)
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
         !(status.st_mode & S_IWOTH) && g_file_get_contents(path, &text, NULL, NULL))
         add_words(words, text);
+}
+
+static void add_words_of_settings(GPtrArray *words)
+{
+    g_autofree char *folder = g_get_current_dir();
+    add_words_of_file(words, g_get_home_dir());
+    add_words(words, g_getenv("VALGRIND_OPTS"));
+    if (!g_str_equal(folder, g_get_home_dir()))
+        add_words_of_file(words, folder);
 }
 
 static bool choose_tool(RkValgrindOptions *options, GError **error)
@@ -252,6 +237,10 @@ static bool read_words(RkValgrindOptions *options, GError **error)
         if (!read_word(options, &(Word){text, name, equals ? equals + 1 : NULL, error}))
             return false;
     }
+    if (options->skip_option && !options->plan.leaves_at_exec)
+        return rk_fail(error, RK_ERROR_USAGE,
+                       "%s is not supported: --trace-children=yes follows every child",
+                       options->skip_option);
     options->heap.plan = options->plan;
     options->writing.description = options->massif_options->str;
     return !(options->heap.measures_pages && options->plan.measures_stack_size) ||
@@ -265,14 +254,16 @@ bool rk_valgrind_options_read(RkValgrindOptions *options, char **argv, GError **
                                    .wrappers = g_ptr_array_new(),
                                    .ignored = g_ptr_array_new(),
                                    .massif_options = g_string_new(NULL)};
-    g_autofree char *folder = g_get_current_dir();
-    add_words_of_file(options->words, g_get_home_dir());
-    add_words(options->words, g_getenv("VALGRIND_OPTS"));
-    if (!g_str_equal(folder, g_get_home_dir()))
-        add_words_of_file(options->words, folder);
-    for (; *argv && **argv == '-' && !g_str_equal(*argv, "--"); argv++) {
+    char **end = argv;
+    bool takes_settings = true;
+    for (; *end && **end == '-' && !g_str_equal(*end, "--"); end++)
+        if (g_str_has_prefix(*end, "--command-line-only="))
+            takes_settings = !g_str_has_suffix(*end, "=yes");
+    if (takes_settings)
+        add_words_of_settings(options->words);
+    for (; argv < end; argv++) {
         options->wants_version = g_str_equal(*argv, "--version");
-        if (options->wants_version || g_str_equal(*argv, "--help") || g_str_equal(*argv, "-h"))
+        if (options->wants_version || g_strv_contains(help_options, *argv))
             return true;
         g_ptr_array_add(options->words, g_strdup(*argv));
     }

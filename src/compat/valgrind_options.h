@@ -17,6 +17,8 @@ typedef struct {
     const char *log_file;
     int log_fd;
     const char *out_file;
+    const char *skip_option; /* One that names children not to follow. */
+    uint64_t stack_size;     /* The least that the first thread must be allowed. */
     RkPlan plan;
     RkHeapOptions heap;
     RkWriteOptions writing;

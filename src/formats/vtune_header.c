@@ -242,8 +242,20 @@ static bool find_columns(RkVtuneHeader *header, const RkCsvTable *table)
     return true;
 }
 
+/* Saves splitting the lines of other formats. */
+static bool may_name_cost(const char *line)
+{
+    static const char *const words[] = {"time", "clock", "instructions", "self", "total", "event"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (strcasestr(line, words[i]))
+            return true;
+    return false;
+}
+
 bool rk_vtune_header_parse(RkVtuneHeader *header, RkCsvTable *table, const char *line)
 {
+    if (!may_name_cost(line))
+        return false;
     /* -csv-delimiter takes any character, so the last guess is the one after the first title. */
     const char *after = line;
     while (g_ascii_isalpha(*after) || (*after && strchr("\" _/", *after)))

@@ -115,11 +115,49 @@ class Valgrind(Case):
         )
         self.assertIn("time_unit: i", (self.folder / "m").read_text())
 
+    def test_options_that_change_no_result(self):
+        """Whatever Valgrind's help lists is taken, but for the few options that would."""
+        refused = {"--log-socket", "--debuginfo-server", "--extra-debuginfo-path"}
+        refused |= {"--require-text-symbol", "--fullpath-after"}
+        values = {"--demangle": "yes", "--merge-recursive-frames": "0", "--xtree-memory": "none"}
+        values |= {"--alignment": "16", "--realloc-zero-bytes-frees": "yes", "--main-stacksize": "9"}
+        values |= dict.fromkeys(("--xml", "--modify-fds", "--sym-offsets", "--show-below-main"), "no")
+        for tool in "cachegrind", "massif":
+            text = must("valgrind", f"--tool={tool}", "--help-debug")
+            text = re.sub(rf"(?s)user options for {tool.title()}:.*?\n\n", "", text)
+            if tool == "cachegrind":
+                text = re.sub(r"(?s)that replace malloc:.*?\n\n", "", text)
+            names = set(re.findall(r"(?m)^ {4,6}(--[\w-]+)=", text)) - refused
+            names -= {"--tool", "--trace-children", "--log-fd", "--log-file"}
+            self.assertGreater(len(names), 70)
+            idle = ["-s", "-d", *(f"{name}={values.get(name, 'yes')}" for name in sorted(names))]
+            command = [f"--tool={tool}", f"--{tool}-out-file=out", program("heap_stack.c")]
+            totals = []
+            for words in [], idle:
+                self.ours(*words, *command)
+                totals.append(Profile(self.folder / "out").totals)
+            self.assertEqual(*totals)
+
+    def test_settings_can_be_left_unread(self):
+        environment = os.environ | {"VALGRIND_OPTS": "--leak-check=full"}
+        for only, status in ("yes", 0), ("no", 125):
+            words = "--tool=massif", f"--command-line-only={only}", "true"
+            self.ours(*words, status=status, env=environment)
+
+    def test_a_larger_stack(self):
+        words = "--tool=cachegrind", f"--main-stacksize={100 << 20}", "sh", "-c", "ulimit -s"
+        limited = ["sh", "-c", 'ulimit -Ss 8192; exec "$@"', "sh", RECKON, "valgrind"]
+        self.assertEqual(must(*limited, *words, cwd=self.folder).strip(), str(100 << 10))
+
     def test_what_is_not_supported_is_refused_by_name(self):
         for words, phrase in (
             (["true"], "memcheck"),
             (["--tool=helgrind", "true"], "--tool=helgrind"),
             (["--tool=massif", "--alignment=64", "true"], "--alignment=64"),
+            (["--tool=massif", "--realloc-zero-bytes-frees=no", "true"], "frees=no"),
+            (["--tool=massif", "--sym-offsets=yes", "true"], "--sym-offsets=yes"),
+            (["--tool=massif", "--stats", "true"], "--stats"),
+            (["--tool=massif", "--trace-children-skip=a", "--trace-children=yes", "true"], "skip"),
             (["--tool=cachegrind", "--depth=3", "true"], "--depth=3"),
             (["--tool=massif", "--depth=0", "true"], "1 to 200"),
             (["--tool=cachegrind", "--cache-sim=maybe", "true"], "no, yes"),
