@@ -5,6 +5,8 @@ option(RECKON_SANITIZE "Build with the address and undefined-behaviour sanitizer
 option(RECKON_FUZZ "Build the libFuzzer targets, which need clang" OFF)
 option(RECKON_WERROR "Treat warnings as errors" OFF)
 option(RECKON_TESTS "Build the tests" OFF)
+string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" x86_64 is_x86_64)
+option(RECKON_RECORDERS "Build the recorders, which need x86-64" ${is_x86_64})
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -16,18 +18,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(GNUInstallDirs)
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(BASE REQUIRED IMPORTED_TARGET glib-2.0>=2.72 libxxhash zlib)
-pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
-pkg_check_modules(PROTOBUF REQUIRED IMPORTED_TARGET libprotobuf-c)
-pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
-find_program(PROTOC_C protoc-c REQUIRED)
-find_library(IBERTY iberty REQUIRED)
-find_library(DEFLATE deflate REQUIRED)
-find_library(CSV csv REQUIRED)
+include(cmake/requirements.cmake)
 
 add_compile_definitions(_GNU_SOURCE GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72
                         GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72)

@@ -8,9 +8,6 @@ function(add_layer name)
   target_link_libraries(rk_${name} PUBLIC ${LAYER_USES})
 endfunction()
 
-string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" x86_64 is_x86_64)
-option(RECKON_RECORDERS "Build the recorders, which need x86-64" ${is_x86_64})
-
 # Generated code is a system header to its users, which keeps the linters out of it.
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
@@ -24,6 +21,7 @@ set_target_properties(pprof_messages PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(pprof_messages PUBLIC PkgConfig::PROTOBUF)
 
 add_layer(base FILES base/*.c USES PkgConfig::BASE ${IBERTY} m)
+target_include_directories(rk_base SYSTEM PRIVATE ${IBERTY_HEADERS})
 add_layer(profile FILES profile/*.c USES rk_base)
 add_layer(formats FILES formats/*.c USES rk_profile PkgConfig::ZSTD ${CSV} pprof_messages)
 add_layer(analysis FILES analysis/*.c analysis/diff/*.c analysis/gate/*.c USES rk_profile)
@@ -40,7 +38,6 @@ set_source_files_properties(views/html/html.c PROPERTIES
   COMPILE_DEFINITIONS "RK_PAGE_SCRIPT=\"${generated}/page.js\";RK_PAGE_STYLE=\"${web}/page.css\"")
 
 if(RECKON_RECORDERS)
-  find_library(ZYDIS Zydis REQUIRED)
   add_layer(unwind FILES unwind/*.c USES rk_base)
   add_layer(symbols FILES symbols/*.c
             USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${DEFLATE} ${CMAKE_DL_LIBS})

@@ -1,7 +1,7 @@
 #include "base/demangle.h"
 
+#include <demangle.h>
 #include <glib.h>
-#include <libiberty/demangle.h>
 #include <string.h>
 
 char *rk_demangle(const char *symbol)

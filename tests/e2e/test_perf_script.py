@@ -127,7 +127,9 @@ class Opening(ImportCase):
         self.assertIn("lost 12 record(s)", profile.notes)
 
     def test_perfs_messages_are_neither_samples_nor_frames(self):
-        gap = " instruction trace error type 1 time 1.5 cpu 0 pid 7 tid 7 ip 0x10 code 7: Overflow\n"
+        gap = (
+            " instruction trace error type 1 time 1.5 cpu 0 pid 7 tid 7 ip 0x10 code 7: Overflow\n"
+        )
         warnings = (
             "Failed to open /lib/x.so, continuing without symbols\n",
             "/lib/x.so with build id 12ab not found, continuing without symbols\n",

@@ -120,8 +120,14 @@ class Valgrind(Case):
         refused = {"--log-socket", "--debuginfo-server", "--extra-debuginfo-path"}
         refused |= {"--require-text-symbol", "--fullpath-after"}
         values = {"--demangle": "yes", "--merge-recursive-frames": "0", "--xtree-memory": "none"}
-        values |= {"--alignment": "16", "--realloc-zero-bytes-frees": "yes", "--main-stacksize": "9"}
-        values |= dict.fromkeys(("--xml", "--modify-fds", "--sym-offsets", "--show-below-main"), "no")
+        values |= {
+            "--alignment": "16",
+            "--realloc-zero-bytes-frees": "yes",
+            "--main-stacksize": "9",
+        }
+        values |= dict.fromkeys(
+            ("--xml", "--modify-fds", "--sym-offsets", "--show-below-main"), "no"
+        )
         for tool in "cachegrind", "massif":
             text = must("valgrind", f"--tool={tool}", "--help-debug")
             text = re.sub(rf"(?s)user options for {tool.title()}:.*?\n\n", "", text)
