@@ -4,6 +4,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(testing STATIC unit/testing.c)
 target_link_libraries(testing PUBLIC rk_record rk_formats rk_views PkgConfig::CMOCKA)
+# cmocka 2 renames assertions, and cmocka 1 lacks the new names.
+target_compile_definitions(testing PUBLIC CMOCKA_DISABLE_DEPRECATION_WARNINGS)
 
 set(unit_tests analysis cachegrind callgrind diff gate lines massif pprof reckon_file source speed
                text_formats timeline units views)

@@ -134,7 +134,7 @@ class Opening(ImportCase):
             "Failed to open /lib/x.so, continuing without symbols\n",
             "/lib/x.so with build id 12ab not found, continuing without symbols\n",
             "no symbols found in /bin/sh, maybe install a debug package?\n",
-            "addr2line: DWARF error: section .debug_info is larger than its filesize! (0x9 vs 0x5)\n",
+            "addr2line: DWARF error: section .debug_info is too large (0x9 vs 0x5)\n",
             "BFD: Dwarf Error: found dwarf version '5'\n",
             "Warning:\nProcessed 9 events and lost 2 chunks!\n\nCheck IO/CPU overload!\n\n",
             "Warning:\n3 instruction trace errors\n",
