@@ -60,31 +60,11 @@ static GPtrArray *read_entries(Header *header)
     return checksums;
 }
 
-static bool skip_to_folders(Header *header, uint64_t offset)
-{
-    RkCursor *cursor = &header->cursor;
-    rk_cursor_take(cursor, offset);
-    header->offset_size = rk_cursor_uint(cursor, 4) == UINT32_MAX ? 8 : 4;
-    rk_cursor_take(cursor, header->offset_size == 8 ? 8 : 0);
-    if (rk_cursor_uint(cursor, 2) != 5)
-        return false;
-    rk_cursor_take(cursor, 2); /* The sizes of addresses and segments. */
-    *cursor = rk_cursor_slice(cursor, rk_cursor_uint(cursor, header->offset_size));
-    rk_cursor_take(cursor, 5); /* The line program's parameters. */
-    uint64_t opcode_base = rk_cursor_uint(cursor, 1);
-    rk_cursor_take(cursor, opcode_base - 1);
-    return !cursor->failed;
-}
-
 void rk_unit_read_checksums(RkUnit *unit, RkUnitNames *names)
 {
     static const uint8_t unknown[MD5_SIZE];
-    Header header = {unit->line_tables};
-    Dwarf_Attribute attribute;
-    Dwarf_Word offset;
-    Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr(&unit->lines, DW_AT_stmt_list, &attribute), &offset) != 0 ||
-        !skip_to_folders(&header, offset) || dwarf_getsrcfiles(&unit->lines, &files, NULL) != 0)
+    Header header = {unit->table.entries, unit->table.offset_size};
+    if (unit->table.version != 5)
         return;
     g_ptr_array_unref(read_entries(&header));
     g_autoptr(GPtrArray) checksums = read_entries(&header);
@@ -93,7 +73,7 @@ void rk_unit_read_checksums(RkUnit *unit, RkUnitNames *names)
         const uint8_t *bytes = checksums->pdata[i];
         if (!bytes || memcmp(bytes, unknown, MD5_SIZE) == 0)
             continue;
-        const char *path = rk_unit_path(names, dwarf_filesrc(files, i, NULL, NULL));
+        const char *path = rk_unit_path(names, dwarf_filesrc(unit->files, i, NULL, NULL));
         if (!path)
             continue;
         g_autofree char *checksum = rk_build_id_format(bytes, MD5_SIZE);

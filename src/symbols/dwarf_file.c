@@ -50,25 +50,28 @@ static GBytes *build_image(const RkSection *sections, size_t count)
     return g_bytes_new_take(g_steal_pointer(&image), offset + names->len);
 }
 
+/* Not through libdw, which ends a set at the (0, 0) that remains of a removed, empty function. */
 GHashTable *rk_dwarf_idle_units(const RkDwarf *dwarf, const RkResolution *resolution)
 {
     GHashTable *idle = g_hash_table_new(NULL, NULL);
-    Dwarf_Aranges *ranges;
-    size_t count = 0;
-    if (dwarf_getaranges(dwarf->dwarf, &ranges, &count) != 0)
-        return idle;
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < count; i++) {
-            Dwarf_Addr start;
-            Dwarf_Word size;
-            Dwarf_Off unit;
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    for (RkCursor sets = dwarf->address_ranges.content; rk_cursor_left(&sets);) {
+        /* The mark of 64-bit DWARF is too long, and ends the search. */
+        RkCursor set = rk_cursor_slice(&sets, rk_cursor_uint(&sets, 4));
+        bool is_known = rk_cursor_uint(&set, 2) == 2;
+        void *unit = GSIZE_TO_POINTER(rk_cursor_uint(&set, 4));
+        bool is_idle = is_known && rk_cursor_uint(&set, 2) == sizeof(uint64_t);
+        rk_cursor_take(&set, 4); /* Padding. */
+        while (is_idle && rk_cursor_left(&set)) {
+            uint64_t start = rk_cursor_uint(&set, 8);
+            uint64_t end = start + rk_cursor_uint(&set, 8);
             RkLookup *first;
-            dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &unit);
-            if (!pass)
-                g_hash_table_add(idle, GSIZE_TO_POINTER(unit));
-            else if (rk_resolution_range(resolution, start, start + size, &first) > first)
-                g_hash_table_remove(idle, GSIZE_TO_POINTER(unit));
+            is_idle = rk_resolution_range(resolution, start, end, &first) == first;
         }
+        if (!is_idle || set.failed)
+            g_hash_table_remove(idle, unit);
+        if (g_hash_table_add(listed, unit) && is_idle && !set.failed)
+            g_hash_table_add(idle, unit);
     }
     return idle;
 }
@@ -76,10 +79,9 @@ GHashTable *rk_dwarf_idle_units(const RkDwarf *dwarf, const RkResolution *resolu
 static void skip_units(const RkDwarf *dwarf, GHashTable *skipped, Dwarf_Off *offset)
 {
     Dwarf_Off next;
-    size_t header_size;
-    while (dwarf_next_unit(dwarf->dwarf, *offset, &next, &header_size, NULL, NULL, NULL, NULL, NULL,
-                           NULL) == 0 &&
-           g_hash_table_contains(skipped, GSIZE_TO_POINTER(*offset + header_size)))
+    while (g_hash_table_contains(skipped, GSIZE_TO_POINTER(*offset)) &&
+           dwarf_next_unit(dwarf->dwarf, *offset, &next, NULL, NULL, NULL, NULL, NULL, NULL,
+                           NULL) == 0)
         *offset = next;
 }
 
@@ -125,7 +127,8 @@ static RkDwarf *begin(const RkElf *file, RkElf *image)
     *dwarf = (RkDwarf){.dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL),
                        .image = image,
                        .units = rk_elf_packed_section(file, ".debug_info"),
-                       .lines = rk_elf_packed_section(file, ".debug_line")};
+                       .lines = rk_elf_packed_section(file, ".debug_line"),
+                       .address_ranges = rk_elf_packed_section(file, ".debug_aranges")};
     if (dwarf->dwarf)
         dwarf_new_oom_handler(dwarf->dwarf, on_lack_of_memory);
     return dwarf->dwarf ? g_steal_pointer(&dwarf) : NULL;

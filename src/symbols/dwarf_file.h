@@ -15,6 +15,7 @@ typedef struct {
     RkElf *image; /* NULL where libdw reads the file itself. */
     RkPackedSection units;
     RkPackedSection lines;
+    RkPackedSection address_ranges;
 } RkDwarf;
 
 typedef struct {

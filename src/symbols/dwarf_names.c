@@ -14,22 +14,25 @@ enum {
 
 struct RkUnitNames {
     RkResolution *resolution;
+    const RkSymbolTable *table;
     Dwarf_Die lines;
     Dwarf_Die functions;
     const char *folder;
     bool has_scopes;       /* The language qualifies names. */
     GHashTable *paths;     /* libdw's text -> our text, by pointer. */
-    GHashTable *symbols;   /* The defining entry -> a symbol. */
+    GHashTable *symbols;   /* The defining entry -> RkSymbol. */
     GHashTable *described; /* The defining entry -> RkSourceFrame. */
 };
 
-RkUnitNames *rk_unit_names_new(RkResolution *resolution, Dwarf_Die *lines, Dwarf_Die *functions)
+RkUnitNames *rk_unit_names_new(RkResolution *resolution, const RkSymbolTable *table,
+                               Dwarf_Die *lines, Dwarf_Die *functions)
 {
     Dwarf_Attribute attribute;
     int language = dwarf_srclang(functions);
     RkUnitNames *names = g_new(RkUnitNames, 1);
     *names = (RkUnitNames){
         .resolution = resolution,
+        .table = table,
         .lines = *lines,
         .functions = *functions,
         .folder = dwarf_formstring(dwarf_attr(lines, DW_AT_comp_dir, &attribute)),
@@ -166,33 +169,93 @@ static void append_scope(GString *text, Dwarf_Die *scope)
 }
 
 /* Appends the scopes around a definition, and returns the innermost. */
-static Dwarf_Die append_scopes(GString *text, Dwarf_Die die)
+static Dwarf_Die append_scopes(GString *text, Dwarf_Die die, int references_left)
 {
-    for (int i = 0; i < MAX_REFERENCE_CHAIN && follow(&die, DW_AT_specification); i++)
-        continue;
+    while (references_left > 0 &&
+           (follow(&die, DW_AT_abstract_origin) || follow(&die, DW_AT_specification)))
+        references_left--;
     Dwarf_Die innermost = die;
     Dwarf_Die scope;
     bool has_unit = dwarf_diecu(&die, &scope, NULL, NULL);
     for (int depth = 0; has_unit && depth < MAX_NESTING && descend_towards(&scope, &die); depth++) {
+        /* A scope that is defined apart from its declaration belongs where that is. */
+        if (references_left > 0 && dwarf_hasattr_integrate(&scope, DW_AT_specification)) {
+            append_scopes(g_string_truncate(text, 0), scope, references_left);
+            references_left = 0;
+        }
         append_scope(text, &scope);
         innermost = scope;
     }
     return innermost;
 }
 
-void rk_unit_offer_symbol(RkUnitNames *names, Dwarf_Die *function, const char *symbol,
-                          bool is_exported)
+static bool is_mangled(const char *name)
 {
-    Dwarf_Die definition = definition_of(*function);
-    const char *linkage_name = linkage_name_of(&definition);
-    const char *name = linkage_name ? linkage_name : text_of(&definition, DW_AT_name);
-    bool is_better = g_str_has_prefix(symbol, "_Z")
-                         ? !linkage_name
-                         : is_exported && name && !names->has_scopes &&
-                               (strspn(symbol, "_") < strspn(name, "_") ||
-                                strncmp(symbol, name, strcspn(symbol, "@")) == 0);
-    if (is_better)
-        g_hash_table_insert(names->symbols, definition.addr, (void *)symbol);
+    return g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
+}
+
+/* How much of the symbol is the function's name: 0 for nothing, and 2 for all. */
+static int likeness(const char *symbol, Dwarf_Die *function)
+{
+    const char *linkage_name = linkage_name_of(function);
+    const char *name = linkage_name ? linkage_name : text_of(function, DW_AT_name);
+    if (!name)
+        return 0;
+    if (g_str_has_prefix(symbol, name) && strchr(".@", symbol[strlen(name)]))
+        return 2;
+    if (!is_mangled(symbol) || linkage_name)
+        return 0;
+    g_autofree char *readable = rk_demangle(symbol);
+    /* The demangler spells the arguments of templates in its own way. */
+    size_t length = strcspn(name, "<");
+    g_autofree char *stem = g_strndup(name, length);
+    for (const char *at = readable; length && (at = strstr(at, stem)); at++)
+        if ((at == readable || at[-1] == ':') && at[length] && strchr("(<[", at[length]))
+            return 1 + (strstr(readable, name) != NULL);
+    return 0;
+}
+
+const RkSymbol *rk_own_symbol(const RkSymbolTable *table, const RkSymbol *symbol,
+                              Dwarf_Die *function)
+{
+    const RkSymbol *own = NULL;
+    int best = 0;
+    for (; symbol && best < 2; symbol = rk_symbol_table_next_alias(table, symbol)) {
+        int score = likeness(symbol->name, function);
+        own = score > best ? symbol : own;
+        best = MAX(best, score);
+    }
+    return own;
+}
+
+static bool is_public_name_of(const RkSymbol *symbol, const char *name)
+{
+    bool is_internal = name[0] == '_' || strchr(symbol->name, '@');
+    return symbol->is_exported && is_internal &&
+           (strspn(symbol->name, "_") < strspn(name, "_") ||
+            strncmp(symbol->name, name, strcspn(symbol->name, "@")) == 0);
+}
+
+void rk_unit_offer_symbol(RkUnitNames *names, Dwarf_Die *function, uint64_t entry)
+{
+    const RkSymbol *symbol = rk_symbol_table_find(names->table, entry, 0);
+    if (symbol && symbol->address == entry)
+        g_hash_table_insert(names->symbols, definition_of(*function).addr, (void *)symbol);
+}
+
+/* The offered symbol, where it says more than the entry does. */
+static const char *better_symbol(const RkUnitNames *names, Dwarf_Die *definition)
+{
+    const RkSymbol *symbol = g_hash_table_lookup(names->symbols, definition->addr);
+    const char *linkage_name = linkage_name_of(definition);
+    const char *name = linkage_name ? linkage_name : text_of(definition, DW_AT_name);
+    if (!symbol || !name)
+        return NULL;
+    if (!names->has_scopes)
+        return is_public_name_of(symbol, name) ? symbol->name : NULL;
+    /* The address may also have the names of functions that were folded with this one. */
+    symbol = linkage_name ? NULL : rk_own_symbol(names->table, symbol, definition);
+    return symbol && is_mangled(symbol->name) ? symbol->name : NULL;
 }
 
 /* Without the .isra.0 or .cold of whichever copy lent its symbol. An OpenMP region is no copy. */
@@ -206,38 +269,42 @@ static char *demangle_original(const char *symbol)
 
 static char *name_of(RkUnitNames *names, Dwarf_Die *definition, bool *lacks_parameters)
 {
-    const char *symbol = g_hash_table_lookup(names->symbols, definition->addr);
-    if (symbol)
-        return demangle_original(symbol);
+    const char *symbol = better_symbol(names, definition);
     const char *linkage_name = linkage_name_of(definition);
     const char *name = text_of(definition, DW_AT_name);
-    if (linkage_name &&
-        (!name || g_str_has_prefix(linkage_name, "_Z") || g_str_has_prefix(linkage_name, "_R")))
-        return rk_demangle(linkage_name);
+    if (symbol || (linkage_name && (!name || is_mangled(linkage_name)))) {
+        g_autofree char *readable = symbol ? demangle_original(symbol) : rk_demangle(linkage_name);
+        /* New compilers mangle in ways that the demangler does not know yet. */
+        if (!name || !is_mangled(readable))
+            return g_steal_pointer(&readable);
+    }
     *lacks_parameters = name && names->has_scopes;
-    bool is_extern_c = !linkage_name && dwarf_hasattr_integrate(definition, DW_AT_external);
+    bool is_extern_c =
+        !symbol && !linkage_name && dwarf_hasattr_integrate(definition, DW_AT_external);
     if (!*lacks_parameters || (is_extern_c && !g_str_has_prefix(name, "operator")))
         return g_strdup(name);
     GString *text = g_string_new(NULL);
-    append_scopes(text, *definition);
+    append_scopes(text, *definition, MAX_REFERENCE_CHAIN);
     return g_string_free(g_string_append(text, name), FALSE);
 }
 
-static void locate_definition(RkUnitNames *names, Dwarf_Die definition, RkSourceFrame *frame)
+RkSourceFrame rk_unit_locate(RkUnitNames *names, Dwarf_Die *function)
 {
+    Dwarf_Die definition = definition_of(*function);
     /* gcc gives a lambda's place to its type alone. */
     if (names->has_scopes && !dwarf_hasattr_integrate(&definition, DW_AT_decl_line)) {
         g_autoptr(GString) unused = g_string_new(NULL);
-        Dwarf_Die scope = append_scopes(unused, definition);
+        Dwarf_Die scope = append_scopes(unused, definition, MAX_REFERENCE_CHAIN);
         if (dwarf_tag(&scope) == DW_TAG_structure_type || dwarf_tag(&scope) == DW_TAG_class_type)
             definition = scope;
     }
     Dwarf_Attribute attribute;
-    frame->function_file =
-        rk_unit_file(names, dwarf_attr_integrate(&definition, DW_AT_decl_file, &attribute));
     int line = 0;
     dwarf_decl_line(&definition, &line);
-    frame->function_line = (uint32_t)line;
+    return (RkSourceFrame){
+        .function_file =
+            rk_unit_file(names, dwarf_attr_integrate(&definition, DW_AT_decl_file, &attribute)),
+        .function_line = (uint32_t)line};
 }
 
 RkSourceFrame rk_unit_describe(RkUnitNames *names, Dwarf_Die *function)
@@ -246,10 +313,10 @@ RkSourceFrame rk_unit_describe(RkUnitNames *names, Dwarf_Die *function)
     RkSourceFrame *frame = g_hash_table_lookup(names->described, definition.addr);
     if (frame)
         return *frame;
-    frame = g_new0(RkSourceFrame, 1);
+    frame = g_new(RkSourceFrame, 1);
+    *frame = rk_unit_locate(names, &definition);
     g_hash_table_insert(names->described, definition.addr, frame);
     frame->function = rk_resolution_keep(names->resolution,
                                          name_of(names, &definition, &frame->lacks_parameters));
-    locate_definition(names, definition, frame);
     return *frame;
 }

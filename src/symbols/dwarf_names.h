@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/resolution.h"
+#include "symbols/symbol_table.h"
 
 #include <elfutils/libdw.h>
 #include <stdbool.h>
@@ -9,7 +10,8 @@
 typedef struct RkUnitNames RkUnitNames;
 
 /** `lines` has the line table and `functions` the entries; they differ for a split unit. */
-RkUnitNames *rk_unit_names_new(RkResolution *resolution, Dwarf_Die *lines, Dwarf_Die *functions);
+RkUnitNames *rk_unit_names_new(RkResolution *resolution, const RkSymbolTable *table,
+                               Dwarf_Die *lines, Dwarf_Die *functions);
 void rk_unit_names_free(RkUnitNames *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkUnitNames, rk_unit_names_free)
 
@@ -19,10 +21,17 @@ const char *rk_unit_path(RkUnitNames *names, const char *path);
 /** The file that an attribute such as DW_AT_call_file names, or NULL. */
 const char *rk_unit_file(RkUnitNames *names, Dwarf_Attribute *attribute);
 
-/** Offers the ELF symbol of an out-of-line function as its name. gcc writes no mangled name for
- * static C++ functions, and glibc's functions go by internal aliases. Call it before describing. */
-void rk_unit_offer_symbol(RkUnitNames *names, Dwarf_Die *function, const char *symbol,
-                          bool is_exported);
+/** Of `symbol` and its aliases, one that has the name of `function` in it, or NULL. */
+const RkSymbol *rk_own_symbol(const RkSymbolTable *table, const RkSymbol *symbol,
+                              Dwarf_Die *function);
+
+/** Offers the ELF symbol at `entry` as an out-of-line function's name. gcc writes no mangled name
+ * for static C++ functions, and glibc's functions go by internal aliases. Call it before
+ * describing. */
+void rk_unit_offer_symbol(RkUnitNames *names, Dwarf_Die *function, uint64_t entry);
+
+/** Only the place of definition. */
+RkSourceFrame rk_unit_locate(RkUnitNames *names, Dwarf_Die *function);
 
 /** The name and place of definition of a function or inlined call. */
 RkSourceFrame rk_unit_describe(RkUnitNames *names, Dwarf_Die *function);

@@ -1,6 +1,7 @@
 #include "symbols/dwarf_unit.h"
 
 #include "symbols/dwarf_checksums.h"
+#include "symbols/removed_code.h"
 
 #include <dwarf.h>
 
@@ -13,6 +14,7 @@ typedef struct Scope {
     Dwarf_Die die;
     const struct Scope *caller; /* NULL unless it is inlined. */
     uint64_t address;
+    const RkSequence *sequence; /* The function's own lines for this range of it, or NULL. */
 } Scope;
 
 typedef struct {
@@ -35,57 +37,97 @@ static ptrdiff_t next_range(const Walk *walk, Dwarf_Die *die, ptrdiff_t position
     return position;
 }
 
-/* Makes `die` the innermost scope of the addresses in it. Returns NULL if there are none. */
-static const Scope *claim(Walk *walk, Dwarf_Die *die, const Scope *caller)
+static const Scope *keep_scope(Walk *walk, Scope scope)
 {
-    Scope *scope = NULL;
+    Scope *kept = g_memdup2(&scope, sizeof scope);
+    g_ptr_array_add(walk->scopes, kept);
+    return kept;
+}
+
+/* Of functions that were folded into one, the linker has kept the one that was written first. */
+static bool was_folded_into(const Scope *function, const Scope *other)
+{
+    while (other && other->caller)
+        other = other->caller;
+    return other && other->sequence && !other->sequence->is_removed && function->sequence &&
+           (other->sequence == function->sequence
+                ? other->address == function->address
+                : other->sequence->first_row < function->sequence->first_row);
+}
+
+/* Makes `die` the scope of the addresses in it. Returns whether there are any. */
+static bool claim_function(Walk *walk, Dwarf_Die *die)
+{
+    Scope function = {.die = *die};
+    bool holds_any = false;
+    Dwarf_Addr base = 0;
+    RkSpan part;
+    for (ptrdiff_t at = 0; (at = next_range(walk, die, at, &base, &part.start, &part.end)) > 0;) {
+        if (part.start < walk->unit->code_start || part.end <= part.start)
+            continue;
+        /* The first range is the one that is entered; a cold part may lie lower. */
+        if (function.address) {
+            function.sequence = rk_sequence_of(walk->unit, walk->names, die, part.start);
+        } else if (rk_is_live_function(walk->unit, walk->names, die, part, &function.sequence)) {
+            function.address = part.start;
+            rk_unit_offer_symbol(walk->names, die, part.start);
+        } else {
+            break;
+        }
+        const Scope *scope = NULL;
+        RkLookup *lookup;
+        for (RkLookup *last =
+                 rk_resolution_range(walk->unit->resolution, part.start, part.end, &lookup);
+             lookup < last; lookup++) {
+            if (!walk->unit->is_assembly &&
+                was_folded_into(&function, g_hash_table_lookup(walk->innermost, lookup)))
+                continue;
+            scope = scope ? scope : keep_scope(walk, function);
+            g_hash_table_insert(walk->innermost, lookup, (void *)scope);
+            holds_any = true;
+        }
+    }
+    return holds_any;
+}
+
+/* The same for a call that is inlined into `caller`. */
+static bool claim_inlined(Walk *walk, Dwarf_Die *die, const Dwarf_Die *caller)
+{
+    const Scope *scope = NULL;
     Dwarf_Addr base = 0;
     Dwarf_Addr start;
     Dwarf_Addr end;
-    uint64_t entry = 0;
     for (ptrdiff_t at = 0; (at = next_range(walk, die, at, &base, &start, &end)) > 0;) {
-        if (start < walk->unit->code_start)
-            continue;
-        /* The first range is the one that is entered; a cold part may lie lower. */
-        entry = entry ? entry : start;
         RkLookup *lookup;
         for (RkLookup *last = rk_resolution_range(walk->unit->resolution, start, end, &lookup);
              lookup < last; lookup++) {
-            if (caller && g_hash_table_lookup(walk->innermost, lookup) != caller)
+            const Scope *outer = g_hash_table_lookup(walk->innermost, lookup);
+            if (!outer || outer->die.addr != caller->addr)
                 continue;
-            if (!scope) {
-                scope = g_new(Scope, 1);
-                *scope = (Scope){.die = *die, .caller = caller, .address = caller ? 0 : entry};
-                g_ptr_array_add(walk->scopes, scope);
-            }
-            g_hash_table_insert(walk->innermost, lookup, scope);
+            if (!scope || scope->caller != outer)
+                scope = keep_scope(walk, (Scope){*die, outer, .sequence = outer->sequence});
+            g_hash_table_insert(walk->innermost, lookup, (void *)scope);
         }
     }
-    const RkSymbol *symbol =
-        entry && !caller ? rk_symbol_table_find(walk->unit->symbols, entry, 0) : NULL;
-    if (symbol && symbol->address == entry)
-        rk_unit_offer_symbol(walk->names, die, symbol->name, symbol->is_exported);
     return scope;
 }
 
 /* `scope` is NULL outside functions and in functions that hold none of the addresses. Those are
  * searched all the same, since lambdas and local classes are defined inside them. */
-static void visit_children(Walk *walk, Dwarf_Die *parent, const Scope *scope, unsigned depth)
+static void visit_children(Walk *walk, Dwarf_Die *parent, const Dwarf_Die *scope, unsigned depth)
 {
     Dwarf_Die die;
     if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
         return;
     do {
-        const Scope *inlined;
         switch (dwarf_tag(&die)) {
         case DW_TAG_subprogram:
             if (!dwarf_hasattr(&die, DW_AT_declaration))
-                visit_children(walk, &die, claim(walk, &die, NULL), depth + 1);
+                visit_children(walk, &die, claim_function(walk, &die) ? &die : NULL, depth + 1);
             break;
         case DW_TAG_inlined_subroutine:
-            inlined = scope ? claim(walk, &die, scope) : NULL;
-            if (inlined)
-                visit_children(walk, &die, inlined, depth + 1);
+            if (scope && claim_inlined(walk, &die, scope))
+                visit_children(walk, &die, &die, depth + 1);
             break;
         case DW_TAG_lexical_block:
         case DW_TAG_try_block:
@@ -130,28 +172,35 @@ static void add_frames(Walk *walk, RkLookup *lookup, const Scope *scope, const c
 
 static void answer(Walk *walk, RkLookup *lookup)
 {
-    Dwarf_Line *row = dwarf_getsrc_die(&walk->unit->lines, lookup->address);
-    int line = 0;
-    const char *file = NULL;
-    if (row && dwarf_lineno(row, &line) == 0)
-        file = rk_unit_path(walk->names, dwarf_linesrc(row, NULL, NULL));
+    const RkLineTable *table = &walk->unit->table;
     const Scope *scope = g_hash_table_lookup(walk->innermost, lookup);
+    if (scope && scope->sequence && scope->sequence->is_removed)
+        scope = NULL;
+    const RkSequence *sequence = scope && scope->sequence && lookup->address < scope->sequence->end
+                                     ? scope->sequence
+                                     : rk_live_sequence_at(walk->unit, lookup->address);
+    const RkLineRow *row = sequence ? rk_line_table_row(table, sequence, lookup->address) : NULL;
+    const char *file =
+        row ? rk_unit_path(walk->names, dwarf_filesrc(walk->unit->files, row->file, NULL, NULL))
+            : NULL;
+    uint32_t line = file ? row->line : 0;
     if (scope)
-        add_frames(walk, lookup, scope, file, (uint32_t)line);
+        add_frames(walk, lookup, scope, file, line);
     else if (file)
         rk_resolution_add_frame(walk->unit->resolution, lookup,
-                                (RkSourceFrame){.file = file, .line = (uint32_t)line});
+                                (RkSourceFrame){.file = file, .line = line});
 }
 
 void rk_unit_resolve(RkUnit *unit, const GPtrArray *lookups)
 {
     g_autoptr(RkUnitNames) names =
-        rk_unit_names_new(unit->resolution, &unit->lines, &unit->functions);
+        rk_unit_names_new(unit->resolution, unit->symbols, &unit->lines, &unit->functions);
     g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) innermost = g_hash_table_new(NULL, NULL);
     Walk walk = {.unit = unit, .names = names, .scopes = scopes, .innermost = innermost};
     if (unit->functions.cu != unit->lines.cu)
         dwarf_lowpc(&unit->lines, &walk.split_base);
+    unit->is_assembly = dwarf_srclang(&unit->functions) == DW_LANG_Mips_Assembler;
     rk_unit_read_checksums(unit, names);
     visit_children(&walk, &unit->functions, NULL, 0);
     for (guint i = 0; i < lookups->len; i++) {

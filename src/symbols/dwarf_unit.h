@@ -2,16 +2,20 @@
 #pragma once
 
 #include "symbols/dwarf_names.h"
+#include "symbols/line_table.h"
 #include "symbols/split_dwarf.h"
 #include "symbols/symbol_table.h"
 
 typedef struct {
     RkResolution *resolution;
     const RkSymbolTable *symbols;
-    uint64_t code_start;  /* Lower addresses belong to code that the linker discarded. */
-    RkCursor line_tables; /* All of .debug_line. */
-    Dwarf_Die lines;      /* The unit with the line table: the skeleton, if it is split. */
-    Dwarf_Die functions;  /* The unit with the functions. */
+    uint64_t code_start; /* Lower addresses belong to code that the linker discarded. */
+    bool is_linked_by_gold;
+    bool is_assembly;    /* Its functions may be aliases, or lie within one another. */
+    Dwarf_Die lines;     /* The unit with the line table: the skeleton, if it is split. */
+    Dwarf_Die functions; /* The unit with the functions. */
+    RkLineTable table;
+    Dwarf_Files *files; /* Of the line table, or NULL. */
 } RkUnit;
 
 /** Answers those of `lookups` (RkLookup *) that the unit knows. A function that only the

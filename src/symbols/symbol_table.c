@@ -6,7 +6,7 @@
 
 struct RkSymbolTable {
     GArray *symbols; /* RkSymbol, one for each address, sorted. */
-    GArray *aliases;
+    GArray *aliases; /* The other names of those addresses, sorted too. */
 };
 
 /* `index` is a section that has content here or, in a debug file, has had it. */
@@ -138,6 +138,15 @@ const RkSymbol *rk_symbol_table_find(const RkSymbolTable *table, uint64_t addres
     bool holds =
         symbol->size ? address - symbol->address < symbol->size : unwind_start <= symbol->address;
     return holds ? symbol : NULL;
+}
+
+const RkSymbol *rk_symbol_table_next_alias(const RkSymbolTable *table, const RkSymbol *symbol)
+{
+    const RkSymbol *aliases = (const RkSymbol *)table->aliases->data;
+    size_t left = ((uintptr_t)symbol - (uintptr_t)aliases) / sizeof *aliases;
+    if (left >= table->aliases->len)
+        left = rk_count_up_to(aliases, table->aliases->len, sizeof *aliases, symbol->address);
+    return left && aliases[left - 1].address == symbol->address ? &aliases[left - 1] : NULL;
 }
 
 /* Keeps the side that `address` is on. */

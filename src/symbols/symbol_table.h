@@ -22,6 +22,10 @@ void rk_symbol_table_free(RkSymbolTable *table);
 const RkSymbol *rk_symbol_table_find(const RkSymbolTable *table, uint64_t address,
                                      uint64_t unwind_start);
 
+/** The next other name of the same address, or NULL. `symbol` is from rk_symbol_table_find() or
+ * from this function. */
+const RkSymbol *rk_symbol_table_next_alias(const RkSymbolTable *table, const RkSymbol *symbol);
+
 /** Cuts `span` wherever a symbol near `address` starts or ends. */
 void rk_symbol_table_cut(const RkSymbolTable *table, uint64_t address, RkSpan *span);
 

@@ -7,6 +7,7 @@
 #include "symbols/identity.h"
 #include "symbols/plt.h"
 
+#include <dwarf.h>
 #include <inttypes.h>
 
 struct RkSymbols {
@@ -80,7 +81,6 @@ const RkSymbolTable *rk_symbols_table(const RkSymbols *symbols)
     return symbols->table;
 }
 
-/* Linkers resolve references to discarded code to 0, 1 or an offset from those. */
 static uint64_t lowest_code_address(const RkElf *module)
 {
     uint64_t lowest = UINT64_MAX;
@@ -91,21 +91,37 @@ static uint64_t lowest_code_address(const RkElf *module)
     return lowest == UINT64_MAX ? sizeof(Elf64_Ehdr) : lowest;
 }
 
-/* From the unit's own ranges, because clang writes no .debug_aranges. */
-static GPtrArray *unanswered_in(RkUnit *unit)
+static void add_unanswered(GPtrArray *lookups, const RkUnit *unit, uint64_t start, uint64_t end)
 {
-    GPtrArray *lookups = g_ptr_array_new();
+    RkLookup *lookup;
+    RkLookup *last = rk_resolution_range(unit->resolution, start, end, &lookup);
+    for (; start >= unit->code_start && lookup < last; lookup++)
+        if (!lookup->frame_count)
+            g_ptr_array_add(lookups, lookup);
+}
+
+/* From the unit's own ranges, because clang writes no .debug_aranges. Returns whether they are sure
+ * to be whole: before DWARF 5, the (0, 0) that gold leaves of an empty function ends the list. */
+static bool add_from_ranges(GPtrArray *lookups, RkUnit *unit)
+{
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit->lines, at, &base, &start, &end)) > 0;) {
-        RkLookup *lookup;
-        RkLookup *last = rk_resolution_range(unit->resolution, start, end, &lookup);
-        for (; start >= unit->code_start && lookup < last; lookup++)
-            if (!lookup->frame_count)
-                g_ptr_array_add(lookups, lookup);
+    ptrdiff_t at = 0;
+    while ((at = dwarf_ranges(&unit->lines, at, &base, &start, &end)) > 0)
+        add_unanswered(lookups, unit, start, end);
+    Dwarf_Half version = 0;
+    dwarf_cu_info(unit->lines.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL);
+    return at == 0 &&
+           !(unit->is_linked_by_gold && version < 5 && dwarf_hasattr(&unit->lines, DW_AT_ranges));
+}
+
+static void add_from_sequences(GPtrArray *lookups, const RkUnit *unit)
+{
+    for (guint i = 0; i < unit->table.sequences->len; i++) {
+        const RkSequence *sequence = &g_array_index(unit->table.sequences, RkSequence, i);
+        add_unanswered(lookups, unit, sequence->start, sequence->end);
     }
-    return lookups;
 }
 
 typedef struct {
@@ -114,11 +130,9 @@ typedef struct {
     char *first_missing;
 } Troubles;
 
-static void resolve_unit(RkSymbols *symbols, RkUnit *unit, Troubles *troubles)
+static void resolve_functions(RkSymbols *symbols, RkUnit *unit, const GPtrArray *lookups,
+                              Troubles *troubles)
 {
-    g_autoptr(GPtrArray) lookups = unanswered_in(unit);
-    if (!lookups->len)
-        return;
     g_autofree char *split_path = rk_split_file_path(&unit->lines);
     g_autoptr(RkDwarf) split = NULL;
     if (split_path) {
@@ -131,17 +145,33 @@ static void resolve_unit(RkSymbols *symbols, RkUnit *unit, Troubles *troubles)
     if (!split)
         unit->functions = unit->lines;
     rk_unit_resolve(unit, lookups);
-    Dwarf_Lines *lines;
-    size_t line_count;
-    troubles->unreadable_count += dwarf_getsrclines(&unit->lines, &lines, &line_count) != 0;
+}
+
+static void resolve_unit(RkSymbols *symbols, RkUnit *unit, Troubles *troubles)
+{
+    g_autoptr(GPtrArray) lookups = g_ptr_array_new();
+    bool has_all = add_from_ranges(lookups, unit);
+    if (has_all && !lookups->len)
+        return;
+    bool has_table = rk_line_table_read(&unit->table, symbols->dwarf->lines.content, &unit->lines);
+    if (!has_all)
+        add_from_sequences(lookups, unit);
+    if (lookups->len) {
+        unit->files = NULL;
+        troubles->unreadable_count +=
+            dwarf_getsrcfiles(&unit->lines, &unit->files, NULL) != 0 || !has_table;
+        resolve_functions(symbols, unit, lookups, troubles);
+    }
+    rk_line_table_clear(&unit->table);
 }
 
 static void resolve_units(RkSymbols *symbols, RkResolution *resolution)
 {
     RkUnit unit = {.resolution = resolution,
                    .symbols = symbols->table,
-                   .line_tables = symbols->dwarf->lines.content,
                    .code_start = lowest_code_address(symbols->module)};
+    unit.is_linked_by_gold =
+        rk_elf_section(dwarf_file(symbols), ".note.gnu.gold-version", &(GElf_Shdr){0});
     Troubles troubles = {0};
     g_autoptr(GHashTable) idle = rk_dwarf_idle_units(symbols->dwarf, resolution);
     for (Dwarf_Off offset = 0; rk_dwarf_next_unit(symbols->dwarf, idle, &offset, &unit.lines);) {
