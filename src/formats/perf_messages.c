@@ -6,7 +6,7 @@
  * to skip that would give a wrong stack. */
 static const char pattern[] =
     "((?:instruction trace|unknown AUX) error type \\d)|"
-    "((?:Warning|WARNING|Error)[:!])|"
+    "((?:Warning|WARNING|Error)[:!](?!:))|"
     "("
     /* Lost records, and the sums of errors. */
     "Processed \\d+ |Check IO/CPU|AUX data |Found \\d+ unknown |\\S+ \\[\\S+\\]: failed to |"

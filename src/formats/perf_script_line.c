@@ -260,6 +260,27 @@ static void drop_machine_state(char *text)
     }
 }
 
+static bool parse_message(RkPerfLine *line, const char *text)
+{
+    /* Only a trace error is indented, and by one space. */
+    text += *text == ' ';
+    line->message = strchr(BLANKS, *text) ? RK_PERF_NO_MESSAGE : rk_perf_message(text);
+    if (!line->message)
+        return false;
+    line->kind = RK_PERF_REMARK;
+    line->remark = text;
+    line->may_go_on = line->message == RK_PERF_WARNING;
+    return true;
+}
+
+/* A time is sure, but a message can pass for a sample that has none. */
+static bool parse_sample_or_message(RkPerfLine *line, char *text, RkPerfAnchor anchor)
+{
+    if (anchor == RK_PERF_BY_TIME)
+        return parse_sample(line, text, anchor) || parse_message(line, text);
+    return parse_message(line, text) || parse_sample(line, text, anchor);
+}
+
 RkPerfLine rk_perf_parse_line(char *text, RkPerfAnchor anchor)
 {
     RkPerfLine line = {RK_PERF_BLANK};
@@ -270,19 +291,12 @@ RkPerfLine rk_perf_parse_line(char *text, RkPerfAnchor anchor)
         return line;
     bool is_chained = *text == '\t' && is_address(first) && !g_str_has_suffix(text, ":");
     const char *record = is_chained ? NULL : strstr(text, RECORD_PREFIX);
-    bool may_be_sample = !record && !is_chained && *text != '#';
-    /* A time is sure, but a message can pass for a sample that has none. */
-    if (may_be_sample && anchor == RK_PERF_BY_TIME && parse_sample(&line, text, anchor))
+    if (!record && !is_chained && *text != '#' && parse_sample_or_message(&line, text, anchor))
         return line;
-    if (may_be_sample && first.start <= text + 1)
-        line.message = rk_perf_message(first.start);
-    if (may_be_sample && anchor != RK_PERF_BY_TIME && !line.message &&
-        parse_sample(&line, text, anchor))
-        return line;
-    if (record || line.message || *first.start == '#' || *text == '|') {
+    if (record || *first.start == '#' || *text == '|') {
         line.kind = RK_PERF_REMARK;
         line.remark = record ? record : first.start;
-        line.may_go_on = record || line.message == RK_PERF_WARNING;
+        line.may_go_on = record != NULL;
     } else if (is_address(first) &&
                (is_chained || first.width >= ADDRESS_WIDTH || g_str_has_suffix(text, ")") ||
                 (anchor != RK_PERF_BY_LAYOUT && first.size > 3))) {

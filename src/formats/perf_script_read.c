@@ -33,6 +33,7 @@ typedef struct {
     uint64_t address;
     RkString name;
     uint32_t module;
+    bool has_object;
     RkFrame frame; /* Without its function, whose module an inlined frame gets from its caller. */
 } Call;
 
@@ -108,7 +109,8 @@ static bool add_call(Importer *importer, const RkPerfLine *line, uint64_t number
     if (line->object && !g_str_equal(line->object, UNKNOWN))
         call.module = rk_profile_add_module(
             profile, (RkModule){.path = rk_profile_add_string(profile, line->object)});
-    importer->has_objects |= line->object != NULL;
+    call.has_object = line->object != NULL;
+    importer->has_objects |= call.has_object;
     g_array_append_val(importer->sample.calls, call);
     return true;
 }
@@ -129,12 +131,28 @@ static uint32_t add_stack(RkProfile *profile, GArray *calls)
                                         rk_profile_add_named_frame(profile, RK_NAME_UNATTRIBUTED));
 }
 
+/* perf's standard error can break into a line, which then no longer ends in its object. */
+static bool has_broken_frame(const Importer *importer)
+{
+    const GArray *calls = importer->sample.calls;
+    for (guint i = 0; importer->has_messages && importer->has_objects && i < calls->len; i++) {
+        const Call *call = &g_array_index(calls, Call, i);
+        if (!call->has_object && !call->frame.inlined)
+            return true;
+    }
+    return false;
+}
+
 static bool end_sample(Importer *importer, GError **error)
 {
     Sample *sample = &importer->sample;
     if (!sample->is_open)
         return true;
     sample->is_open = false;
+    if (has_broken_frame(importer))
+        return rk_fail_at_line(error, sample->line,
+                               "a message of perf's breaks into a frame of this sample; run `perf "
+                               "script` without `2>&1`");
     Tally key = {{add_stack(importer->profile, sample->calls), sample->thread}, sample->event};
     Tally *tally = rk_table_at(&importer->tallies, rk_table_intern(&importer->tallies, &key));
     tally->samples++;

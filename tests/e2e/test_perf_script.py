@@ -152,6 +152,11 @@ class Opening(ImportCase):
                         self.assertIn(note, profile.notes)
         self.assertEqual(self.read(gap * 2000 + SAMPLE).totals["samples"], 3)
 
+    def test_a_message_within_a_line_makes_no_name(self):
+        message = "addr2line /bin/app: could not read first record\n"
+        text = SAMPLE + sample("app 7 1.000003: cycles:", f"{MAIN}{message * 2}  ??:0", MAIN)
+        self.assert_refused(text, "line 12", "without `2>&1`")
+
     def test_a_record_of_several_lines(self):
         record = "app 7 1.000003: PERF_RECORD_NAMESPACES 7/7\n\t\t[0/net: 4/0xf0, 1/uts: 4/0xef]\n"
         self.assert_same_as(SAMPLE * 2, {"namespaces": SAMPLE + record + SAMPLE})
