@@ -29,8 +29,7 @@ RkSelection *rk_select_peak(const RkProfile *profile, const RkQuery *query, GErr
 
 static bool is_detailed(const RkHistory *history, guint snapshot)
 {
-    return snapshot < history->states->len &&
-           rk_history_at(history, snapshot)->kind != RK_SNAPSHOT_PLAIN;
+    return snapshot < history->states->len && rk_history_detail(history, snapshot);
 }
 
 char *rk_list_detailed(const RkHistory *history)
@@ -93,7 +92,8 @@ static bool select_moment(RkTimeline *timeline, const RkTimelineOptions *options
                                                               : "there is no",
                        timeline->shown, *choices ? "choose from: " : "none has stacks", choices);
     }
-    timeline->moment = moment_new(timeline->peak->profile, rk_history_at(history, timeline->shown));
+    timeline->moment =
+        moment_new(timeline->peak->profile, rk_history_detail(history, timeline->shown));
     RkQuery filters = {.focus = options->query.focus, .ignore = options->query.ignore};
     timeline->moment_selection = rk_select(timeline->moment, &filters, error);
     return timeline->moment_selection != NULL;

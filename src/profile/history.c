@@ -48,6 +48,8 @@ static bool gather(RkHistory *history, const RkProfile *profile, GError **error)
         history->end_time = MAX(history->end_time, snapshot->time);
         RkHeapState state = {.time = snapshot->time,
                              .kind = snapshot->kind,
+                             .useful = RK_UNKNOWN_BYTES,
+                             .detail = history->states->len,
                              .resident = RK_UNKNOWN_BYTES,
                              .parts = g_array_new(FALSE, FALSE, sizeof(RkReading))};
         indexes[id] = g_array_append_val(history->states, state)->len - 1;
@@ -64,6 +66,42 @@ static bool gather(RkHistory *history, const RkProfile *profile, GError **error)
                      rk_profile_string(profile, series), reading);
     }
     return true;
+}
+
+static void fill_in_repeats(RkHistory *history)
+{
+    for (guint i = 0; i < history->states->len; i++) {
+        RkHeapState *state = &g_array_index(history->states, RkHeapState, i);
+        if (state->useful != RK_UNKNOWN_BYTES)
+            continue;
+        bool is_repeat = i && state->kind == RK_SNAPSHOT_PLAIN;
+        state->useful = is_repeat ? state[-1].useful : 0;
+        state->detail = is_repeat ? state[-1].detail : i;
+    }
+}
+
+static bool have_equal_sizes(const RkHeapState *a, const RkHeapState *b)
+{
+    return a->useful == b->useful && a->overhead == b->overhead && a->stacks == b->stacks;
+}
+
+/* Massif takes the stacks of each new peak just before the first free from that height. So the
+ * snapshots of the same size that lead up to it have the same blocks. */
+static void extend_peaks_backwards(RkHistory *history)
+{
+    RkHeapState *states = (RkHeapState *)history->states->data;
+    int64_t highest = 0;
+    for (guint first = 0, next; first < history->states->len; first = next) {
+        next = first;
+        while (next + 1 < history->states->len && states[next].kind == RK_SNAPSHOT_PLAIN &&
+               have_equal_sizes(&states[next], &states[next + 1]))
+            next++;
+        if (states[next].kind != RK_SNAPSHOT_PLAIN && states[next].useful > highest)
+            for (guint i = first; i < next; i++)
+                states[i].detail = next;
+        highest = MAX(highest, states[next].useful);
+        next++;
+    }
 }
 
 static bool balance(RkHeapState *state, GError **error)
@@ -95,6 +133,9 @@ RkHistory *rk_history(const RkProfile *profile, uint32_t process, GError **error
     if (!gather(history, profile, error) ||
         (history->states->len && !take_time_axis(history, profile, error)))
         return NULL;
+    fill_in_repeats(history);
+    if (g_strcmp0(rk_profile_fact(profile, "recorder"), "massif") == 0)
+        extend_peaks_backwards(history);
     for (guint i = 0; i < history->states->len; i++) {
         RkHeapState *state = &g_array_index(history->states, RkHeapState, i);
         if (!balance(state, error))

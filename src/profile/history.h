@@ -14,6 +14,9 @@ typedef struct {
     int64_t resident; /* Or RK_UNKNOWN_BYTES. */
     int64_t unplaced; /* The useful bytes that `parts` leave over. */
     GArray *parts;    /* RkReading: the useful bytes by stack. */
+    /* The state whose `parts` say who holds this one's useful bytes: itself, or a neighbour with
+     * the same blocks. */
+    guint detail;
 } RkHeapState;
 
 typedef struct {
@@ -36,6 +39,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkHistory, rk_history_free)
 static inline const RkHeapState *rk_history_at(const RkHistory *history, guint index)
 {
     return &g_array_index(history->states, RkHeapState, index);
+}
+
+/** The state that has the stacks of this one, or NULL. */
+static inline const RkHeapState *rk_history_detail(const RkHistory *history, guint index)
+{
+    const RkHeapState *state = rk_history_at(history, rk_history_at(history, index)->detail);
+    return state->kind == RK_SNAPSHOT_PLAIN ? NULL : state;
 }
 
 static inline int64_t rk_heap_total(const RkHeapState *state)

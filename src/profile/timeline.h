@@ -2,7 +2,9 @@
  *
  * Each process has its own snapshots, in order of time, and at most one is the peak. A snapshot has
  * one reading with stack 0 for each series that is known then. A detailed or peak snapshot also
- * splits the useful bytes by stack; what those readings leave of the whole has no known place. */
+ * splits the useful bytes by stack; what those readings leave of the whole has no known place. A
+ * plain snapshot without a reading of useful bytes has those of the one before, with their stacks.
+ */
 #pragma once
 
 #include "profile/profile.h"

@@ -18,7 +18,7 @@ static json_t *snapshot_json(const RkHistory *history, guint number)
         (json_int_t)state->useful, RK_SERIES_OVERHEAD, (json_int_t)state->overhead,
         RK_SERIES_STACKS, (json_int_t)state->stacks, RK_SERIES_RESIDENT,
         state->resident == RK_UNKNOWN_BYTES ? json_null() : json_integer(state->resident),
-        "detailed", state->kind != RK_SNAPSHOT_PLAIN, "peak", number == history->peak);
+        "detailed", rk_history_detail(history, number) != NULL, "peak", number == history->peak);
 }
 
 static json_t *owner_json(const RkRanking *owners, size_t index)
@@ -65,7 +65,7 @@ void rk_print_timeline_csv(FILE *out, const RkHistory *history)
                              state->overhead,
                              state->stacks,
                              state->resident,
-                             state->kind != RK_SNAPSHOT_PLAIN,
+                             rk_history_detail(history, i) != NULL,
                              i == history->peak};
         for (size_t column = 0; column < G_N_ELEMENTS(numbers); column++)
             rk_csv_number(out, numbers[column] == RK_UNKNOWN_BYTES

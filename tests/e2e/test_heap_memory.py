@@ -5,6 +5,8 @@ import itertools
 from harness import RECKON, must, program, run
 from heap_harness import MB, MIB, NOT_SEEN, HeapCase, cxx, snapshots_of
 
+OWNERS = ("base", "early", "large", "small")
+
 
 class Timeline(HeapCase):
     def test_by_bytes_it_repeats_and_is_bounded(self):
@@ -30,6 +32,59 @@ class Timeline(HeapCase):
         for snapshot, following in itertools.pairwise(snapshots):
             held_ms[snapshot["useful_bytes"]] += following["time"] - snapshot["time"]
         self.assertGreaterEqual(min(held_ms[0], held_ms[8 * MB]), 149)
+
+    def plateaus(self, profile, least_ms):
+        """What each owner held, in MiB, in each state that lasted so long."""
+        found = []
+        rows = snapshots_of(profile)
+        for _, run_of_rows in itertools.groupby(
+            itertools.pairwise(rows), key=lambda pair: pair[0]["useful_bytes"]
+        ):
+            pairs = list(run_of_rows)
+            if pairs[-1][1]["time"] - pairs[0][0]["time"] < least_ms:
+                continue
+            first, last = (
+                profile.view("timeline", "--snapshot", pair[0]["snapshot"])["owners"]
+                for pair in (pairs[0], pairs[-1])
+            )
+            self.assertEqual(first, last)
+            found.append({row["function"]: row["bytes"] // MIB for row in first})
+        return found
+
+    def test_each_plateau_has_its_owners_also_the_last(self):
+        expected = [
+            {"base": 1},
+            {"base": 1, "early": 40},
+            {"base": 1},
+            {"base": 1, "large": 35, "small": 15},
+            {"base": 1, "small": 15},
+        ]
+        for case, *options in (
+            ("plateaus",),
+            ("plateaus_then_killed",),
+            ("plateaus", "--translate"),
+            ("plateaus", "--pages"),
+        ):
+            with self.subTest(case=case, options=options):
+                status = 137 if "killed" in case else 0
+                profile = self.run_case("heap_phases.c", case, *options, status=status)
+                found = [
+                    {name: size for name, size in held.items() if name in OWNERS}
+                    for held in self.plateaus(profile, 50)
+                ]
+                # A busy machine can make a plateau of any state on the way.
+                rest = iter(found)
+                self.assertTrue(all(held in rest for held in expected), found)
+                self.assertEqual(found[-1], expected[-1])
+
+    def test_owners_that_take_turns_are_all_told_apart(self):
+        profile = self.run_case("heap_phases.c", "turns")
+        names = [
+            profile.view("timeline", "--snapshot", row["snapshot"])["owners"][0]["function"]
+            for before, row in itertools.pairwise(snapshots_of(profile))
+            if row["useful_bytes"] > before["useful_bytes"]
+        ]
+        self.assertEqual(names, ["early", "large"] * 20)
 
     def test_ms_print_opens_the_export(self):
         profile = self.run_case("heap_calls.c", "brief_peak")

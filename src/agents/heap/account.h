@@ -58,7 +58,7 @@ RK_HOT void rk_account_directly(const RkChange *change)
 {
     RkLevels *levels = &rk_state()->levels;
     rk_change_cells(change, levels->peak.useful);
-    rk_levels_change(levels, rk_totals_of(change), &rk_agent.clock_ns);
+    rk_levels_change(levels, rk_totals_of(change), &rk_agent.record->track.changed_at);
 }
 
 RK_HOT bool rk_account_within_lease(const RkChange *change)

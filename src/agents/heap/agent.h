@@ -25,8 +25,6 @@ typedef struct {
     struct RkShadowRegion *regions[RK_REGION_BUCKETS]; /* shadow.h */
     uint64_t link_maps[RK_LINK_MAP_BITS / 64];         /* modules.h */
 
-    _Alignas(64) int64_t clock_ns; /* Since the start, when a thread last looked. */
-
     /* Under the record's lock; see account.c. */
     _Alignas(64) struct RkLease *leases;
     int64_t promised;

@@ -81,10 +81,13 @@ void rk_lane_forget(void)
 static void take_moment_if_due(int64_t since, int64_t now)
 {
     RkProcessRecord *record = rk_agent.record;
-    if (now >= rk_tracks_due(&record->tracks))
-        rk_tracks_add(&record->tracks, record->share_lists,
-                      (RkMoment){.time = since, .totals = record->state.levels.now}, now,
-                      &rk_agent.tables[RK_CELLS], rk_last_id(RK_CELLS));
+    if (now < rk_track_due(&record->track))
+        return;
+    uint32_t rows = record->track.longest_list;
+    rk_track_add(&record->track, record->share_lists,
+                 (RkMoment){.time = since, .totals = record->state.levels.now}, now,
+                 &rk_agent.tables[RK_CELLS], rk_last_id(RK_CELLS));
+    rk_count_as_own((int64_t)((record->track.longest_list - rows) * sizeof *record->share_lists));
 }
 
 static void look_at_bytes(RkLane *lane)
@@ -92,7 +95,7 @@ static void look_at_bytes(RkLane *lane)
     rk_accounts_freeze();
     int64_t moved = rk_state()->levels.now.moved;
     take_moment_if_due(moved, moved);
-    lane->fuel = rk_tracks_due(&rk_agent.record->tracks) - moved;
+    lane->fuel = rk_track_due(&rk_agent.record->track) - moved;
     rk_accounts_thaw();
 }
 
@@ -100,15 +103,16 @@ static void look_at_bytes(RkLane *lane)
  * found is dated to the start of the pause. */
 static void look_at_time(RkLane *lane)
 {
+    RkTrack *track = &rk_agent.record->track;
     int64_t now_ns = rk_now_ns() - rk_state()->start_ns;
-    if (now_ns >= rk_tracks_due(&rk_agent.record->tracks)) {
+    if (now_ns >= rk_track_due(track)) {
         rk_accounts_freeze();
-        take_moment_if_due(__atomic_load_n(&rk_agent.clock_ns, __ATOMIC_RELAXED), now_ns);
+        take_moment_if_due(__atomic_load_n(&track->changed_at, __ATOMIC_RELAXED), now_ns);
         rk_accounts_thaw();
     }
     /* In steps, so that threads seldom write to what they all read. */
-    if (now_ns - now_ns / 1024 > __atomic_load_n(&rk_agent.clock_ns, __ATOMIC_RELAXED))
-        __atomic_store_n(&rk_agent.clock_ns, now_ns, __ATOMIC_RELAXED);
+    if (now_ns - now_ns / 1024 > __atomic_load_n(&track->changed_at, __ATOMIC_RELAXED))
+        __atomic_store_n(&track->changed_at, now_ns, __ATOMIC_RELAXED);
     /* A short program gets a look at almost every change. */
     lane->moved += (uint64_t)-lane->fuel;
     lane->fuel = lane->moved / 64 < MOST_BYTES_BETWEEN_LOOKS ? (int64_t)lane->moved / 64

@@ -11,8 +11,7 @@
 
 enum {
     RK_MAX_MOMENTS = 128,
-    RK_MAX_DETAILED_MOMENTS = 32,
-    RK_MAX_SHARES = 4096,
+    RK_MAX_SHARES = 2048,
 };
 
 typedef struct {
@@ -40,18 +39,21 @@ typedef struct {
 } RkShare;
 
 typedef struct {
-    int64_t time;
+    int64_t time; /* When the heap got into this state. */
     RkTotals totals;
     int64_t stacks;      /* Their size, which only the translator knows. */
-    uint32_t share_list; /* Both only in a detailed moment. */
+    uint32_t share_list; /* Its column in RkShareLists. */
     uint32_t share_count;
 } RkMoment;
 
-/** Moments at about even intervals. When it is full, the interval grows and half of them go. */
+/** The states that held at even intervals. When it is full, the interval grows and half of them go.
+ */
 typedef struct {
     int64_t due;
     int64_t interval;
+    int64_t changed_at; /* When the present state began. */
     uint32_t count;
+    uint32_t longest_list;
     RkMoment moments[RK_MAX_MOMENTS];
 } RkTrack;
 
@@ -62,13 +64,8 @@ typedef struct {
     int64_t peak_time;
 } RkLevels;
 
-typedef struct {
-    RkTrack plain;
-    RkTrack detailed;
-} RkTracks;
-
-/** The largest cells of each detailed moment. */
-typedef RkShare RkShareLists[RK_MAX_DETAILED_MOMENTS][RK_MAX_SHARES];
+/** The largest cells of each moment. A list is a column, so that short lists touch few pages. */
+typedef RkShare RkShareLists[RK_MAX_SHARES][RK_MAX_MOMENTS];
 
 /** glibc's: a header of 8 bytes, and chunks of at least 32 in steps of 16. */
 static inline int64_t rk_overhead_of(int64_t size)
@@ -113,12 +110,12 @@ static inline bool rk_levels_change(RkLevels *levels, RkTotals change, const int
     return true;
 }
 
-static inline int64_t rk_tracks_due(const RkTracks *tracks)
+static inline int64_t rk_track_due(const RkTrack *track)
 {
-    return __atomic_load_n(&tracks->plain.due, __ATOMIC_RELAXED);
+    return __atomic_load_n(&track->due, __ATOMIC_RELAXED);
 }
 
 /** Adds `moment`, which is the state of the cells with ids up to `last_cell`. It has held from its
- * own time until `now`, which must have reached rk_tracks_due(). */
-void rk_tracks_add(RkTracks *tracks, RkShareLists lists, RkMoment moment, int64_t now,
-                   const RkChunks *cells, uint32_t last_cell);
+ * own time until `now`, which must have reached rk_track_due(). */
+void rk_track_add(RkTrack *track, RkShareLists lists, RkMoment moment, int64_t now,
+                  const RkChunks *cells, uint32_t last_cell);

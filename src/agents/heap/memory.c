@@ -10,7 +10,7 @@ enum {
     LEAST_SPARE = 64 << 10,
 };
 
-static void count_as_own(int64_t bytes)
+void rk_count_as_own(int64_t bytes)
 {
     __atomic_fetch_add(&rk_state()->own_bytes, bytes, __ATOMIC_RELAXED);
 }
@@ -23,7 +23,7 @@ static void *map_private(size_t size)
     if (start < 0)
         return NULL;
     rk_syscall(SYS_madvise, start, size, MADV_WIPEONFORK);
-    count_as_own((int64_t)size);
+    rk_count_as_own((int64_t)size);
     return (void *)start;
 }
 
@@ -59,7 +59,7 @@ void *rk_private_new(size_t size)
 void rk_private_free(void *block, size_t size)
 {
     if (size >= LARGE_BLOCK && rk_syscall(SYS_munmap, block, size) == 0)
-        count_as_own(-(int64_t)rk_whole_pages(size));
+        rk_count_as_own(-(int64_t)rk_whole_pages(size));
 }
 
 bool rk_private_grow(void *array, uint32_t *capacity, size_t element_size, uint32_t needed)
@@ -148,7 +148,7 @@ uint32_t rk_append(RkSharedTableId table, const void *record)
         rk_agent.digest += rk_digest_of(table, record) + shared->offsets[chunk];
         __atomic_store_n(&rk_agent.last_ids[table], id, __ATOMIC_RELEASE);
         __atomic_store_n(&shared->last, id, __ATOMIC_RELEASE);
-        count_as_own((int64_t)size);
+        rk_count_as_own((int64_t)size);
     } else {
         id = 0;
     }

@@ -6,6 +6,9 @@
 
 #pragma GCC visibility push(hidden)
 
+/** Adds to what the recorder subtracts from the resident size. */
+void rk_count_as_own(int64_t bytes);
+
 /** Aligned to a cache line. */
 void *rk_private_new(size_t size);
 

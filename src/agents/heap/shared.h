@@ -186,6 +186,6 @@ typedef struct {
 typedef struct {
     RkProcessState state;
     RkSharedCommand command;
-    RkTracks tracks;
+    _Alignas(64) RkTrack track;
     RkShareLists share_lists;
 } RkProcessRecord;

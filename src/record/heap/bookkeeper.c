@@ -10,11 +10,10 @@ struct RkBookkeeper {
     RkHeapProcess *process;
     RkTable sites; /* Site; a cell's id is 1 more. */
     RkChunks cells;
-    int64_t changed_at;
     RkTotals change;
     int64_t stack_bytes;
     RkHeapBooks books;
-    RkTracks tracks;
+    RkTrack track;
     RkShareLists share_lists;
 };
 
@@ -24,7 +23,7 @@ RkBookkeeper *rk_bookkeeper_new(RkHeapRun *run, RkHeapProcess *process)
     memset(keeper, 0, offsetof(RkBookkeeper, share_lists));
     keeper->run = run;
     keeper->process = process;
-    keeper->books.tracks = &keeper->tracks;
+    keeper->books.track = &keeper->track;
     keeper->books.share_lists = keeper->share_lists;
     rk_table_init(&keeper->sites, sizeof(Site), sizeof(Site));
     return keeper;
@@ -37,7 +36,7 @@ RkCell *rk_bookkeeper_cell(const RkBookkeeper *keeper, uint32_t id)
 
 void rk_bookkeeper_close(RkBookkeeper *keeper, int64_t end_time)
 {
-    keeper->books.end_time = MAX(end_time, keeper->changed_at);
+    keeper->books.end_time = MAX(end_time, keeper->track.changed_at);
     keeper->books.stacks_at_end = keeper->stack_bytes;
     for (uint32_t id = 0; id < keeper->sites.count; id++) {
         const Site *site = rk_table_at(&keeper->sites, id);
@@ -67,18 +66,18 @@ int64_t rk_bookkeeper_clock(const RkBookkeeper *keeper, int64_t time)
 
 static RkMoment present(const RkBookkeeper *keeper)
 {
-    return (RkMoment){rk_bookkeeper_clock(keeper, keeper->changed_at), keeper->books.levels.now,
-                      keeper->stack_bytes};
+    return (RkMoment){rk_bookkeeper_clock(keeper, keeper->track.changed_at),
+                      keeper->books.levels.now, keeper->stack_bytes};
 }
 
 void rk_bookkeeper_begin(RkBookkeeper *keeper, int64_t time)
 {
-    time = MAX(time, keeper->changed_at);
+    time = MAX(time, keeper->track.changed_at);
     int64_t now = rk_bookkeeper_clock(keeper, time);
-    if (now >= rk_tracks_due(&keeper->tracks))
-        rk_tracks_add(&keeper->tracks, keeper->share_lists, present(keeper), now, &keeper->cells,
-                      keeper->sites.count);
-    keeper->changed_at = time;
+    if (now >= rk_track_due(&keeper->track))
+        rk_track_add(&keeper->track, keeper->share_lists, present(keeper), now, &keeper->cells,
+                     keeper->sites.count);
+    keeper->track.changed_at = time;
     keeper->change = (RkTotals){0};
 }
 
@@ -106,7 +105,7 @@ void rk_bookkeeper_end(RkBookkeeper *keeper, int64_t stack_bytes)
 {
     RkHeapBooks *books = &keeper->books;
     keeper->stack_bytes = stack_bytes;
-    if (rk_levels_change(&books->levels, keeper->change, &keeper->changed_at))
+    if (rk_levels_change(&books->levels, keeper->change, &keeper->track.changed_at))
         books->stacks_at_peak = stack_bytes;
     RkMoment now = present(keeper);
     if (stack_bytes && total_of(&now) > total_of(&books->largest))

@@ -143,7 +143,9 @@ static void add_timeline(const Builder *builder, const RkHeapProcess *process)
         const RkHeapPoint *point = &g_array_index(process->points, RkHeapPoint, i);
         uint32_t id = rk_profile_add_snapshot(
             profile, (RkSnapshot){point->time, process->number, point->kind});
-        rk_profile_add_reading(profile, (RkReading){id, builder->useful, 0, point->totals.useful});
+        if (!point->is_repeat)
+            rk_profile_add_reading(profile,
+                                   (RkReading){id, builder->useful, 0, point->totals.useful});
         rk_profile_add_reading(profile,
                                (RkReading){id, builder->overhead, 0, point->totals.overhead});
         if (builder->stack_bytes)

@@ -7,48 +7,71 @@ static RkHeapPoint *point_at(const GArray *points, guint index)
     return &g_array_index(points, RkHeapPoint, index);
 }
 
-static bool is_possible(const RkHeapProcess *process, const RkMoment *moment)
+static bool is_possible(const RkHeapProcess *process, const RkTrack *track, const RkMoment *moment)
 {
     const RkTotals *totals = &moment->totals;
     return moment->time >= 0 && totals->useful >= 0 && totals->useful <= process->peak.useful &&
            totals->overhead >= 0 && totals->overhead < INT64_MAX / 4 && moment->stacks >= 0 &&
-           moment->stacks < INT64_MAX / 4 && moment->share_list < RK_MAX_DETAILED_MOMENTS &&
-           moment->share_count <= RK_MAX_SHARES;
+           moment->stacks < INT64_MAX / 4 && moment->share_list < RK_MAX_MOMENTS &&
+           moment->share_count <= MIN(track->longest_list, RK_MAX_SHARES);
 }
 
 /* NULL for a list that was being overwritten when the process was killed. */
 static GArray *copy_shares(const RkHeapProcess *process, const RkHeapBooks *books,
                            const RkMoment *moment)
 {
-    const RkShare *shares = books->share_lists[moment->share_list];
+    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(RkShare));
+    g_array_set_size(shares, moment->share_count);
     int64_t left = moment->totals.useful;
-    for (uint32_t i = 0; i < moment->share_count; left -= shares[i++].bytes)
-        if (shares[i].cell - 1 >= process->sites->len || shares[i].bytes <= 0 ||
-            shares[i].bytes > left)
+    for (uint32_t i = 0; i < moment->share_count; i++) {
+        RkShare share = books->share_lists[i][moment->share_list];
+        if (share.cell - 1 >= process->sites->len || share.bytes <= 0 || share.bytes > left)
             return NULL;
-    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(RkShare)), shares,
-                               moment->share_count);
+        left -= share.bytes;
+        g_array_index(shares, RkShare, i) = share;
+    }
+    return g_steal_pointer(&shares);
 }
 
-static void add_track(RkHeapProcess *process, const RkHeapBooks *books, const RkTrack *track)
+static void add_point(RkHeapProcess *process, const RkMoment *moment, GArray *shares)
 {
-    for (uint32_t i = 0; i < MIN(track->count, RK_MAX_MOMENTS); i++) {
-        const RkMoment *moment = &track->moments[i];
-        if (!is_possible(process, moment))
-            continue;
-        RkHeapPoint point = {
-            .time = moment->time, .totals = moment->totals, .stacks = moment->stacks};
-        point.shares = moment->share_count ? copy_shares(process, books, moment) : NULL;
-        point.kind = point.shares ? RK_SNAPSHOT_DETAILED : RK_SNAPSHOT_PLAIN;
-        g_array_append_val(process->points, point);
+    RkHeapPoint point = {moment->time, moment->totals, moment->stacks,
+                         shares ? RK_SNAPSHOT_DETAILED : RK_SNAPSHOT_PLAIN, .shares = shares};
+    g_array_append_val(process->points, point);
+}
+
+static void add_track(RkHeapProcess *process, const RkHeapBooks *books)
+{
+    for (uint32_t i = 0; i < MIN(books->track->count, RK_MAX_MOMENTS); i++) {
+        const RkMoment *moment = &books->track->moments[i];
+        if (is_possible(process, books->track, moment))
+            add_point(process, moment,
+                      moment->share_count ? copy_shares(process, books, moment) : NULL);
     }
 }
 
-static void add_end(RkHeapProcess *process, const RkHeapBooks *books, int64_t time)
+/* NULL if nothing is live. */
+static GArray *live_shares(const RkHeapProcess *process)
 {
-    RkHeapPoint end = {.time = time, .totals = books->levels.now, .stacks = books->stacks_at_end};
-    end.totals.overhead = MAX(end.totals.overhead, 0);
-    g_array_append_val(process->points, end);
+    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(RkShare));
+    for (guint i = 0; i < process->sites->len; i++) {
+        RkShare share = {i + 1,
+                         g_array_index(process->sites, RkHeapSite, i).values[RK_HEAP_LEAKED]};
+        if (share.bytes > 0)
+            g_array_append_val(shares, share);
+    }
+    return shares->len ? g_steal_pointer(&shares) : NULL;
+}
+
+/* No change has ended the last state, so the track lacks it. It holds from `since` to `end`. */
+static void add_last_state(RkHeapProcess *process, const RkHeapBooks *books, int64_t since,
+                           int64_t end)
+{
+    RkMoment last = {CLAMP(since, 0, end), books->levels.now, books->stacks_at_end};
+    last.totals.overhead = MAX(last.totals.overhead, 0);
+    add_point(process, &last, live_shares(process));
+    last.time = end;
+    add_point(process, &last, NULL);
 }
 
 /* Bytes moved order the states exactly, where times may be equal. */
@@ -70,9 +93,12 @@ static void put_in_order(GArray *points)
     for (guint i = 1; i < points->len; i++) {
         const RkHeapPoint *before = point_at(points, i - 1);
         RkHeapPoint *point = point_at(points, i);
+        bool is_unchanged = point->totals.moved == before->totals.moved &&
+                            point->totals.useful == before->totals.useful;
         point->time = MAX(point->time, before->time);
-        if (point->time == before->time && point->totals.moved == before->totals.moved &&
-            point->kind != RK_SNAPSHOT_PEAK && point->stacks <= before->stacks)
+        point->is_repeat = is_unchanged && point->kind == RK_SNAPSHOT_PLAIN;
+        if (is_unchanged && point->time == before->time && point->kind != RK_SNAPSHOT_PEAK &&
+            point->stacks <= before->stacks)
             g_array_remove_index(points, i--);
     }
 }
@@ -90,7 +116,7 @@ static void add_resident_sizes(RkHeapProcess *process, bool counts_bytes)
             index++;
         RkHeapPoint *point = point_at(points, index);
         if (!counts_bytes && index + 1 < points->len && sample.time - point->time > pause) {
-            RkHeapPoint later = {.time = sample.time, .totals = point->totals};
+            RkHeapPoint later = {sample.time, point->totals, point->stacks, .is_repeat = true};
             g_array_insert_val(points, ++index, later);
             point = point_at(points, index);
         }
@@ -102,8 +128,7 @@ void rk_build_history(RkHeapProcess *process, const RkHeapBooks *books, bool cou
 {
     const RkLevels *levels = &books->levels;
     g_array_append_vals(process->points, &(RkHeapPoint){0}, 1);
-    add_track(process, books, &books->tracks->plain);
-    add_track(process, books, &books->tracks->detailed);
+    add_track(process, books);
     RkHeapPoint peak = {.time = counts_bytes ? levels->peak.moved : levels->peak_time,
                         .totals = levels->peak,
                         .stacks = books->stacks_at_peak,
@@ -111,10 +136,11 @@ void rk_build_history(RkHeapProcess *process, const RkHeapBooks *books, bool cou
     if (peak.totals.useful)
         g_array_append_val(process->points, peak);
     if (books->largest.stacks)
-        g_array_append_vals(
-            process->points,
-            (&(RkHeapPoint){books->largest.time, books->largest.totals, books->largest.stacks}), 1);
-    add_end(process, books, counts_bytes ? levels->now.moved : books->end_time);
+        add_point(process, &books->largest, NULL);
+    if (counts_bytes)
+        add_last_state(process, books, levels->now.moved, levels->now.moved);
+    else
+        add_last_state(process, books, books->track->changed_at, books->end_time);
     put_in_order(process->points);
     add_resident_sizes(process, counts_bytes);
 }

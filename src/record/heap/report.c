@@ -220,23 +220,16 @@ static bool add_held(Collection *collection, const void *record)
 static void close_books(Collection *collection)
 {
     const RkReport *report = collection->report;
-    RkTracks tracks;
-    rk_heap_session_read(report->session, report->offset + offsetof(RkProcessRecord, tracks),
-                         &tracks, sizeof tracks);
+    RkTrack track;
+    rk_heap_session_read(report->session, report->offset + offsetof(RkProcessRecord, track), &track,
+                         sizeof track);
     g_autofree RkShareLists *lists = g_malloc(sizeof *lists);
-    for (uint32_t i = 0; i < MIN(tracks.detailed.count, RK_MAX_MOMENTS); i++) {
-        const RkMoment *moment = &tracks.detailed.moments[i];
-        if (moment->share_list < RK_MAX_DETAILED_MOMENTS)
-            rk_heap_session_read(report->session,
-                                 report->offset + offsetof(RkProcessRecord, share_lists) +
-                                     moment->share_list * sizeof **lists,
-                                 (*lists)[moment->share_list],
-                                 MIN(moment->share_count, RK_MAX_SHARES) * sizeof(RkShare));
-    }
-    collection->books.tracks = &tracks;
+    rk_heap_session_read(report->session, report->offset + offsetof(RkProcessRecord, share_lists),
+                         lists, MIN(track.longest_list, RK_MAX_SHARES) * sizeof **lists);
+    collection->books.track = &track;
     collection->books.share_lists = *lists;
     rk_heap_process_close(report->run, report->process, &collection->books);
-    collection->books.tracks = NULL;
+    collection->books.track = NULL;
 }
 
 /* While leases are out, the totals may lack an allocation whose free they have. */

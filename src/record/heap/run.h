@@ -32,6 +32,7 @@ typedef struct {
     RkTotals totals;
     int64_t stacks;
     RkSnapshotKind kind;
+    bool is_repeat;   /* Its useful bytes and their owners are those of the point before. */
     int64_t resident; /* 0 if unknown. */
     GArray *shares;   /* RkShare, whose cell is 1 + an index in `sites`; only if detailed. */
 } RkHeapPoint;
@@ -96,8 +97,8 @@ void rk_heap_run_name_forks(RkHeapRun *run);
 /** A ledger as a process left it. */
 typedef struct {
     RkLevels levels;
-    const RkTracks *tracks;
-    const RkShare (*share_lists)[RK_MAX_SHARES];
+    const RkTrack *track;
+    const RkShare (*share_lists)[RK_MAX_MOMENTS];
     int64_t end_time;
     int64_t stacks_at_peak;
     int64_t stacks_at_end;

@@ -40,7 +40,7 @@ RkHeapSession *rk_heap_session_open(const RkHeapOptions *options, GError **error
     if (size < first_free + 2 * sizeof(RkProcessRecord)) {
         g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM,
                     "cannot share memory with the program under so low a `ulimit -f`; it needs "
-                    "about 8 MiB, and 3 more for each process");
+                    "about 10 MiB, and 5 more for each process");
         return NULL;
     }
     rk_autofd int fd = memfd_create("reckon-heap", MFD_CLOEXEC | MFD_ALLOW_SEALING);

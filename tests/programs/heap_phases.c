@@ -1,0 +1,63 @@
+/* heap_phases CASE: heaps that stand still for a while, and whose owners are plain to see. */
+#include "heap.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    MIB = 1 << 20,
+    PHASE_US = 100000,
+};
+
+#define OWNER(name)                      \
+    SITE void *name(size_t size)         \
+    {                                    \
+        return kept(malloc(size * MIB)); \
+    }
+
+OWNER(base)
+OWNER(early)
+OWNER(large)
+OWNER(small)
+
+/* Enough changes to fill the timeline several times. */
+SITE void stir(void)
+{
+    for (int i = 0; i < 2000; i++)
+        free(kept(malloc(100)));
+}
+
+static void plateaus(void)
+{
+    base(1);
+    stir();
+    usleep(PHASE_US);
+    void *first = early(40);
+    usleep(PHASE_US);
+    free(first);
+    stir();
+    usleep(PHASE_US);
+    void *second = large(35);
+    small(15);
+    usleep(PHASE_US);
+    free(second);
+    usleep(PHASE_US);
+}
+
+static void plateaus_then_killed(void)
+{
+    plateaus();
+    raise(SIGKILL);
+}
+
+/* The totals never tell the phases apart. */
+static void turns(void)
+{
+    for (int i = 0; i < 40; i++) {
+        void *block = i % 2 ? large(40) : early(40);
+        usleep(PHASE_US / 10);
+        free(block);
+    }
+}
+
+MAIN(CASE(plateaus), CASE(plateaus_then_killed), CASE(turns))
