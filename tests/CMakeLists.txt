@@ -31,7 +31,9 @@ foreach(path ${end_to_end_tests})
 endforeach()
 
 if(RECKON_RECORDERS AND NOT RECKON_SANITIZE)
-  add_test(NAME web/page COMMAND node ${PROJECT_SOURCE_DIR}/web/tools/page.test.js)
-  set_tests_properties(web/page PROPERTIES TIMEOUT 600 ENVIRONMENT
-    "RECKON=$<TARGET_FILE:reckon>;DEBUGINFOD_URLS=")
+  foreach(name page timeline verdict firefox)
+    add_test(NAME web/${name} COMMAND node ${PROJECT_SOURCE_DIR}/web/tools/${name}.test.js)
+    set_tests_properties(web/${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+      "RECKON=$<TARGET_FILE:reckon>;DEBUGINFOD_URLS=")
+  endforeach()
 endif()

@@ -2,6 +2,7 @@
 import { changeCell, figure, pathCell, tag } from "./cells.js";
 import { el, segments } from "./dom.js";
 import { Grid, sortedRows } from "./grid.js";
+import { whyEmpty } from "./reasons.js";
 import { adjust, go, selecting } from "./state.js";
 
 /**
@@ -30,6 +31,18 @@ export function choosingChange({ rows, isByLine }, row) {
     by: isByLine ? "" : "function",
     change: String(rows.indexOf(row)),
   };
+}
+
+/**
+ * The changes of state that show an edited line.
+ * @param {import("./report.js").Report} report
+ * @param {number} index
+ * @returns {Partial<import("./state.js").State>}
+ */
+export function choosingEdit({ edits, sites }, index) {
+  const { file, line } = edits[index];
+  const site = sites.line.findIndex((each, at) => each === line && sites.file[at] === file);
+  return { ...selecting(sites.fn[site] ?? null, file, line), view: "source", edit: "" };
 }
 
 /**
@@ -159,7 +172,9 @@ export function changesView() {
         selectedChange(scene) ??
         (state.line ? undefined : rows.find(({ fn }) => fn === scene.selected));
       const cursor = row ? rows.indexOf(row) : -1;
-      grid.emptyText = changes.count ? "Nothing matches the search." : "Nothing has changed.";
+      grid.emptyText = changes.count
+        ? "Nothing matches the search."
+        : whyEmpty(scene) || "Nothing has changed.";
       grid.show(rows, columns, cursor, state.sort || "Change");
       /** @type {[string, string][]} */
       const groupings = [

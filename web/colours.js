@@ -34,9 +34,14 @@ function tint(colour, strength, onDark) {
   return `rgb(${colour.map((value) => Math.round(ground + (value - ground) * part))})`;
 }
 
-/** @param {number} index */
+export const BAND_COLOURS = 2 * PALETTE.length;
+
+/**
+ * Each hue comes in full and then pale.
+ * @param {number} index
+ */
 export function bandColour(index) {
-  return `rgb(${PALETTE[index]})`;
+  return tint(PALETTE[index % PALETTE.length], index < PALETTE.length ? 1 : 0.45, false);
 }
 
 /** @param {number} strength */

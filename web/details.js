@@ -1,6 +1,6 @@
 // The side panel: the selected function with its callers and callees, or else where to start.
 import { changeCell, costCell, figureList, nameCell, pathCell, tag } from "./cells.js";
-import { changesOf, choosingChange, quoteEdit, selectedChange } from "./changes.js";
+import { changesOf, choosingChange, choosingEdit, quoteEdit, selectedChange } from "./changes.js";
 import { el } from "./dom.js";
 import { ranking, relatives } from "./groups.js";
 import { placeName } from "./report.js";
@@ -69,18 +69,30 @@ function suggestions(scene) {
   ];
 }
 
+/**
+ * @param {import("./report.js").Report} report
+ * @param {number} index
+ */
+function editLink(report, index) {
+  const { file, line } = report.edits[index];
+  const onclick = () => go(choosingEdit(report, index));
+  const link = el("button", { className: "link", onclick }, placeName(report, file, line));
+  return el("p", "faint", "through the edit at ", link);
+}
+
 /** @param {Scene} scene */
 export function detailsOf(scene) {
   const { report, selected, costs } = scene;
   if (selected === null) return suggestions(scene);
-  const { name, module, file, line } = report.functions[selected];
+  const { name, brief, module, file, line } = report.functions[selected];
   const figures = ranking(costs, "function").find(({ fn }) => fn === selected);
   const change = selectedChange(scene);
   const close = () => adjust(selecting(null));
   const place = change?.place ?? placeName(report, file, line);
   return [
     el("button", { className: "close", ariaLabel: "Clear the selection", onclick: close }, "×"),
-    el("h2", "selection", name),
+    el("h2", { className: "selection", title: name }, brief),
+    name !== brief && el("details", {}, el("summary", "faint", "Full name"), name),
     el("p", "faint", module),
     place &&
       el(
@@ -90,6 +102,7 @@ export function detailsOf(scene) {
       ),
     change && tag(change.mark),
     change && quoteEdit(change),
+    change && change.edit !== null && editLink(report, change.edit),
     figureList(scene, figures ?? { self: 0, total: 0, oldSelf: 0, oldTotal: 0 }),
     functionList(scene, "Callers", relatives(costs, selected, "callers"), MOST_RELATIVES),
     functionList(scene, "Callees", relatives(costs, selected, "callees"), MOST_RELATIVES),

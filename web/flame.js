@@ -6,6 +6,7 @@ import { el, fill, freshContext, swatch } from "./dom.js";
 import { FlameLayout } from "./flame_layout.js";
 import { amount, growth, share } from "./format.js";
 import { costThrough, whereabouts } from "./groups.js";
+import { whyEmpty } from "./reasons.js";
 import { adjust, go, selecting } from "./state.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 
@@ -96,6 +97,7 @@ export function flameView() {
     { className: "flame", tabIndex: 0, role: "application", ariaLabel: "Flame graph" },
     spacer,
   );
+  const reason = el("p", "reason");
   const legend = el("div", "legend");
   const spoken = el("div", { className: "spoken", ariaLive: "polite" });
   /** @type {Scene} */
@@ -223,7 +225,7 @@ export function flameView() {
   new ResizeObserver(draw).observe(scroller);
 
   return {
-    element: el("div", "stacked", scroller, legend, spoken),
+    element: el("div", "stacked", reason, scroller, legend, spoken),
     update(next) {
       const root = rootBranch(next.costs, next.isInverted);
       const zoomed = root.follow(next.state.zoom);
@@ -231,7 +233,8 @@ export function flameView() {
       const isNewSearch = next.state.search !== (scene?.state.search ?? "");
       const isNewSelection = selected !== null && selected !== scene?.selected;
       scene = next;
-      fill(legend, ...(root.weight ? flameLegend(scene) : ["There is no cost here."]));
+      fill(reason, whyEmpty(scene));
+      fill(legend, ...flameLegend(scene));
       if (cursor?.lineage()[0] !== root || (cursor.parent ? cursor.fn : null) !== selected)
         cursor = undefined;
       if (layout?.zoomed !== zoomed) {

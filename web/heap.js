@@ -3,13 +3,17 @@ import { factList, pathCell } from "./cells.js";
 import { el, fill, swatch } from "./dom.js";
 import { flameView } from "./flame.js";
 import { amount } from "./format.js";
-import { heapBands } from "./heap_bands.js";
+import { whereabouts } from "./groups.js";
+import { heapBands, highestWithStacks, stackBands } from "./heap_bands.js";
 import { BYTES, drawHeapChart, timeLabel } from "./heap_chart.js";
 import { PEAK_METRIC } from "./scene.js";
 import { adjust, go, selecting } from "./state.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 
 /** @typedef {import("./report.js").Timeline} Timeline */
+
+/** Owners without a band are named while the list is no longer than this. */
+const MOST_NAMED_OWNERS = 7;
 
 /**
  * "At 1.20 s", and so on.
@@ -22,7 +26,8 @@ export function momentName(timeline, index) {
     timeline.unit === "ms"
       ? `At ${time}`
       : `After ${time} ${timeline.unit === "B" ? "allocated and freed" : "instructions"}`;
-  return index === timeline.peak ? `${text}, the peak` : text;
+  const isPeak = index === timeline.peak && timeline.snapshots[index].useful > 0;
+  return isPeak ? `${text}, the peak` : text;
 }
 
 /**
@@ -50,23 +55,95 @@ function describeMoment(timeline, index) {
 }
 
 /**
- * @param {import("./scene.js").Scene} scene
+ * @param {import("./report.js").Report} report
  * @param {import("./heap_bands.js").Band} band
+ * @param {number} bytes
+ */
+function bandKey(report, { label, site, colour }, bytes) {
+  const size = [swatch(colour), el("data", { value: String(bytes) }, amount(BYTES, bytes))];
+  if (site === null) return el("div", "key", ...size, el("span", "name", label));
+  const [fn, file, line] = [
+    report.sites.fn[site],
+    report.sites.file[site],
+    report.sites.line[site],
+  ];
+  const { name, brief } = report.functions[fn];
+  const onclick = () => go({ ...selecting(fn, file, line), view: "source" });
+  return el(
+    "button",
+    { className: "key", id: `owner ${site}`, onclick },
+    ...size,
+    el("span", { className: "name", title: name }, brief),
+    pathCell(whereabouts(report, { fn, file, line })),
+  );
+}
+
+/**
+ * What holds memory at one snapshot, in the order of the bands.
+ * @param {import("./report.js").Report} report
+ * @param {ReturnType<typeof heapBands>} split
  * @param {number} index
  */
-function bandKey({ report }, { name, place, site, colour, bytes }, index) {
-  const { fn, file, line } = report.sites;
-  const size = el("data", { value: String(bytes[index]) }, amount(BYTES, bytes[index]));
-  const content = [
-    swatch(colour),
-    size,
-    el("span", { className: "name", title: name }, name),
-    pathCell(place),
+function bandKeys(report, { bands, others }, index) {
+  const present = bands.filter(({ bytes }) => bytes[index]);
+  const owners = present.filter(({ site }) => site !== null);
+  const [rest, ...above] = present.slice(owners.length);
+  const named = others
+    .filter(({ bytes }) => bytes[index])
+    .sort((a, b) => b.bytes[index] - a.bytes[index])
+    .filter(
+      ({ bytes }, place) =>
+        owners.length + place < MOST_NAMED_OWNERS ||
+        (place < MOST_NAMED_OWNERS && owners.some((owner) => owner.bytes[index] < bytes[index])),
+    );
+  const left = rest ? named.reduce((sum, { bytes }) => sum - bytes[index], rest.bytes[index]) : 0;
+  /** @param {import("./heap_bands.js").Band} band */
+  const keyOf = (band) => bandKey(report, band, band.bytes[index]);
+  return [
+    ...owners.map(keyOf),
+    ...named.map((owner) => keyOf({ ...rest, ...owner })),
+    left > 0 && bandKey(report, rest, left),
+    ...above.map(keyOf),
   ];
-  if (site === null) return el("div", "key", ...content);
-  const choice = selecting(fn[site], file[site], line[site]);
-  const onclick = () => go({ ...choice, view: "source" });
-  return el("button", { className: "key", id: `owner ${site}`, onclick }, ...content);
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {number} index
+ */
+function picking({ snapshots, peak }, index) {
+  const { detail } = snapshots[index];
+  const isPeak = detail === snapshots[peak].detail && snapshots[detail].parts;
+  return { metric: PEAK_METRIC, thread: "", snapshot: isPeak ? "" : String(detail) };
+}
+
+/**
+ * Says what is not known, and leads to what is.
+ * @param {Timeline} timeline
+ * @param {number} picked
+ * @param {boolean} standsForPeak
+ */
+function gapRemark(timeline, picked, standsForPeak) {
+  const { snapshots } = timeline;
+  if (snapshots.every(({ detail }) => snapshots[detail].parts)) return null;
+  const known = [...snapshots.keys()].filter((index) => snapshots[index].parts?.length);
+  if (!known.length) return el("p", "faint", "No snapshot has stacks, so no owners are known.");
+  if (snapshots[picked].parts) {
+    const peak = standsForPeak
+      ? "The peak has no stacks; this is the highest snapshot that has. "
+      : "";
+    return el(
+      "p",
+      "faint",
+      `${peak}Owners are known only where a tick marks a snapshot with stacks.`,
+    );
+  }
+  /** @param {number} index */
+  const distance = (index) => Math.abs(snapshots[index].time - snapshots[picked].time);
+  const [nearest] = known.sort((a, b) => distance(a) - distance(b));
+  const onclick = () => go(picking(timeline, nearest));
+  const link = el("button", { className: "link", onclick }, "Go to the nearest that has");
+  return el("p", "faint", "This snapshot has no stacks. ", link);
 }
 
 /** @returns {import("./scene.js").View} */
@@ -83,65 +160,61 @@ export function heapView() {
   let timeline;
   /** @type {import("./heap_bands.js").Band[]} */
   let bands = [];
-  /** @type {number[]} */
-  let xs = [];
+  /** @type {(x: number, y: number) => number} */
+  let snapshotAt;
   let picked = 0;
 
   function draw() {
-    if (timeline)
-      xs = drawHeapChart(
-        canvas,
-        { width: chart.clientWidth, height: chart.clientHeight },
-        timeline,
-        bands,
-        picked,
-      );
+    const size = { width: chart.clientWidth, height: chart.clientHeight };
+    if (timeline) snapshotAt = drawHeapChart(canvas, size, timeline, bands, picked);
     else canvas.width = 0;
   }
 
-  const detailed = () =>
-    timeline?.snapshots.flatMap(({ parts }, index) => (parts ? [index] : [])) ?? [];
-  /** @type {(indexes: number[], x: number) => number | undefined} */
-  const nearest = (indexes, x) =>
-    indexes.sort((a, b) => Math.abs(xs[a] - x) - Math.abs(xs[b] - x))[0];
-  /** @param {number | undefined} index */
-  const pick = (index) =>
-    index !== undefined &&
-    adjust({
-      metric: PEAK_METRIC,
-      thread: "",
-      snapshot: index === timeline?.peak ? "" : String(index),
-    });
-
   canvas.onmousemove = (event) => {
-    const index = nearest([...xs.keys()], event.offsetX);
-    if (timeline && index !== undefined) showTooltip(event, ...describeMoment(timeline, index));
+    if (timeline)
+      showTooltip(event, ...describeMoment(timeline, snapshotAt(event.offsetX, event.offsetY)));
   };
   canvas.onmouseleave = hideTooltip;
-  canvas.onclick = (event) => pick(nearest(detailed(), event.offsetX));
-  chart.onkeydown = (event) => {
-    if (event.key === "ArrowRight") pick(detailed().find((index) => index > picked));
-    if (event.key === "ArrowLeft") pick(detailed().findLast((index) => index < picked));
+  canvas.onclick = (event) => {
+    if (timeline) go(picking(timeline, snapshotAt(event.offsetX, event.offsetY)));
+  };
+  chart.onkeydown = ({ key, repeat, altKey }) => {
+    if (!timeline || altKey) return;
+    const { snapshots } = timeline;
+    const hasOwners = snapshots.some(({ parts }) => parts?.length);
+    const stops = [...snapshots.keys()]
+      .filter((index) => (hasOwners ? snapshots[index].parts : true))
+      .filter((index) => snapshots[index].detail === index);
+    const next =
+      key === "ArrowRight"
+        ? stops.find((index) => index > picked)
+        : key === "ArrowLeft"
+          ? stops.findLast((index) => index < picked)
+          : undefined;
+    if (next !== undefined) (repeat ? adjust : go)(picking(timeline, next));
   };
   new ResizeObserver(draw).observe(chart);
 
   return {
     element: el("div", "stacked", el("div", "timeline", chart, keys), flame.element),
     update(scene) {
+      const { report, costs, snapshot } = scene;
       timeline = scene.timeline;
-      picked = scene.snapshot ?? timeline?.peak ?? 0;
-      bands = timeline ? heapBands(scene.costs, timeline) : [];
-      const moment = timeline ? momentName(timeline, picked) : "This process has no timeline.";
-      Object.assign(chart, { ariaValueNow: String(picked), ariaValueText: moment });
-      const isEstimated =
-        detailed().length > 1 && timeline?.snapshots.some(({ parts, useful }) => !parts && useful);
-      fill(
-        keys,
-        el("h2", {}, moment),
-        ...bands.map((band) => bandKey(scene, band, picked)),
-        isEstimated &&
-          el("p", "faint", "Ticks mark snapshots with stacks. Shares between them are estimated."),
-      );
+      if (timeline) {
+        const split = heapBands(costs, timeline);
+        bands = stackBands(split.bands, timeline);
+        picked = snapshot ?? highestWithStacks(timeline);
+        const moment = momentName(timeline, picked);
+        const standsForPeak =
+          snapshot === null && picked !== timeline.snapshots[timeline.peak].detail;
+        Object.assign(chart, { ariaValueNow: String(picked), ariaValueText: moment });
+        fill(
+          keys,
+          el("h2", {}, moment),
+          ...bandKeys(report, split, picked),
+          gapRemark(timeline, picked, standsForPeak),
+        );
+      } else fill(keys, el("h2", {}, "This process has no timeline."));
       draw();
       return flame.update(scene);
     },

@@ -1,22 +1,36 @@
-// A heap timeline split among its largest owners.
-import { bandColour, greyColour } from "./colours.js";
-import { whereabouts } from "./groups.js";
+// A heap timeline split among its largest owners. Nothing is estimated: a snapshot without stacks
+// has no owners.
+import { BAND_COLOURS, bandColour, greyColour } from "./colours.js";
 
 /**
  * @typedef {import("./report.js").Timeline} Timeline
- * @typedef {{name: string, place: string, site: number | null, colour: string, bytes: number[]}} Band
+ * @typedef {{site: number, bytes: number[]}} Owner Its bytes are by snapshot.
+ * @typedef {{label: string, site: number | null, colour: string, bytes: number[]}} Band
  */
 
-const MOST_OWNERS = 7;
+/** An owner below this share of the peak would be too thin to see. */
+const THINNEST_BAND = 1 / 200;
 
 /**
- * Each owner line's bytes at the snapshots that have stacks.
+ * The snapshot with the most useful bytes among those that have stacks, or else the peak.
+ * @param {Timeline} timeline
+ */
+export function highestWithStacks({ snapshots, peak }) {
+  let highest = snapshots[peak].detail;
+  snapshots.forEach(({ parts, useful }, index) => {
+    if (parts && useful > (snapshots[highest].parts ? snapshots[highest].useful : 0))
+      highest = index;
+  });
+  return highest;
+}
+
+/**
  * @param {import("./costs.js").Costs} costs
  * @param {Timeline} timeline
  */
 function findOwners(costs, { snapshots }) {
   const { sites, stacks } = costs.report;
-  /** @type {Map<string, {site: number, bytes: number[]}>} */
+  /** @type {Map<string, Owner>} */
   const owners = new Map();
   snapshots.forEach(({ parts }, index) => {
     for (let i = 0; parts && i < parts.length; i += 2) {
@@ -30,74 +44,83 @@ function findOwners(costs, { snapshots }) {
       owners.set(key, owner);
     }
   });
-  return [...owners.values()]
-    .map((owner) => ({ ...owner, most: owner.bytes.reduce((a, b) => Math.max(a, b)) }))
-    .sort((a, b) => b.most - a.most)
-    .filter((owner, _, all) => owner.most >= all[0].most / 200)
-    .slice(0, MOST_OWNERS);
+  for (const { bytes } of owners.values())
+    snapshots.forEach(({ detail }, index) => (bytes[index] = bytes[detail]));
+  return [...owners.values()];
 }
 
 /**
- * Between snapshots that have stacks, an owner's share moves evenly from one to the next.
- * @param {number[]} bytes
+ * The peak's largest owners get up to half of the bands, and the largest of any time the rest.
+ * @param {Owner[]} owners
  * @param {Timeline} timeline
  */
-function fillBetween(bytes, { snapshots }) {
-  const known = snapshots.flatMap(({ parts, useful }, index) => (parts && useful ? [index] : []));
-  let next = 0;
-  return snapshots.map(({ useful }, index) => {
-    while (next < known.length && known[next] < index) next++;
-    const after = known[next] ?? known[next - 1];
-    const before = known[next - 1] ?? after;
-    if (after === index) return bytes[index];
-    const part = after === before ? 0 : (index - before) / (after - before);
-    const [from, to] = [before, after].map((at) => bytes[at] / snapshots[at].useful);
-    return useful * (from + (to - from) * part);
-  });
+function chooseOwners(owners, timeline) {
+  const peak = highestWithStacks(timeline);
+  const least = timeline.snapshots[peak].useful * THINNEST_BAND;
+  /** @param {(bytes: number[]) => number} measure */
+  const largest = (measure) =>
+    owners
+      .map((owner) => ({ owner, size: measure(owner.bytes) }))
+      .filter(({ size }) => size >= least)
+      .sort((a, b) => b.size - a.size)
+      .map(({ owner }) => owner);
+  const chosen = new Set([
+    ...largest((bytes) => bytes[peak]).slice(0, BAND_COLOURS / 2),
+    ...largest((bytes) => bytes.reduce((a, b) => Math.max(a, b))),
+  ]);
+  return [...chosen].slice(0, BAND_COLOURS).sort((a, b) => b.bytes[peak] - a.bytes[peak]);
 }
 
 /**
- * From the bottom of the chart up.
  * @param {import("./costs.js").Costs} costs
  * @param {Timeline} timeline
- * @returns {Band[]}
+ * @returns {{bands: Band[], others: Owner[]}} The bands, the peak's largest first, and the owners
+ * that share the band of "other owners".
  */
 export function heapBands(costs, timeline) {
-  const { report } = costs;
   const { snapshots } = timeline;
-  const owners = findOwners(costs, timeline).map(({ site, bytes }, index) => {
-    const { fn, file, line } = report.sites;
-    return {
-      name: report.functions[fn[site]].brief,
-      place: whereabouts(report, { fn: fn[site], file: file[site], line: line[site] }),
-      site,
-      colour: bandColour(index),
-      bytes: fillBetween(bytes, timeline),
-    };
-  });
+  const owners = findOwners(costs, timeline);
+  const chosen = chooseOwners(owners, timeline);
+  const unknown = snapshots.map(({ detail, useful }) => (snapshots[detail].parts ? 0 : useful));
   const rest = snapshots.map(({ useful }, index) =>
-    Math.max(0, Math.round(owners.reduce((left, { bytes }) => left - bytes[index], useful))),
+    chosen.reduce((left, { bytes }) => left - bytes[index], useful - unknown[index]),
   );
-  /** @type {(name: string, strength: number, bytes: number[]) => Band} */
-  const grey = (name, strength, bytes) => ({
-    name,
-    place: "",
+  /** @type {(label: string, strength: number, bytes: number[]) => Band} */
+  const grey = (label, strength, bytes) => ({
+    label,
     site: null,
     colour: greyColour(strength),
     bytes,
   });
-  return [
-    ...owners,
-    grey(owners.length ? "other owners" : "heap", 0.85, rest),
-    grey(
-      "allocator overhead",
-      0.4,
-      snapshots.map(({ overhead }) => overhead),
-    ),
-    grey(
-      "thread stacks",
-      1.3,
-      snapshots.map(({ stacks }) => stacks),
-    ),
-  ].filter(({ bytes }) => bytes.some(Boolean));
+  return {
+    bands: [
+      ...chosen.map((owner, index) => ({ ...owner, label: "", colour: bandColour(index) })),
+      grey("other owners", 0.95, rest),
+      grey("heap, owners not recorded", 0.6, unknown),
+      grey(
+        "allocator overhead",
+        0.3,
+        snapshots.map(({ overhead }) => overhead),
+      ),
+      grey(
+        "thread stacks",
+        1.3,
+        snapshots.map(({ stacks }) => stacks),
+      ),
+    ].filter(({ bytes }) => bytes.some(Boolean)),
+    others: owners.filter((owner) => !chosen.includes(owner)),
+  };
+}
+
+/**
+ * From the bottom up. What is held longest lies lowest, so that it does not ride on the rest.
+ * @param {Band[]} bands
+ * @param {Timeline} timeline
+ */
+export function stackBands(bands, { snapshots }) {
+  const spans = snapshots.map(({ time }, index) => (snapshots[index + 1]?.time ?? time) - time);
+  /** @param {Band} band */
+  const life = ({ site, bytes }) =>
+    site === null ? -Infinity : spans.reduce((sum, span, i) => sum + (bytes[i] ? span : 0), 0);
+  return bands.toSorted((a, b) => life(b) - life(a) || 0);
 }

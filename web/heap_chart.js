@@ -1,4 +1,4 @@
-// Draws memory over time.
+// Draws memory over time, in steps: a snapshot holds until the next.
 import { greyColour } from "./colours.js";
 import { freshContext } from "./dom.js";
 import { amount } from "./format.js";
@@ -7,6 +7,11 @@ import { amount } from "./format.js";
 
 export const BYTES = { unit: "bytes", scale: 0 };
 const CHART_MARGIN = { left: 68, right: 16, top: 26, bottom: 30 };
+/** The share of the width that a last snapshot gets if it is news, since no time follows it. */
+const LAST_COLUMN = 0.04;
+/** In pixels: the width of a snapshot that lasted no time to speak of, and how near a click counts. */
+const SPIKE_WIDTH = 2;
+const SPIKE_REACH = 4;
 
 /**
  * @param {Timeline} timeline
@@ -36,12 +41,28 @@ function ticks(most, count, areBytes) {
 }
 
 /**
- * Returns each snapshot's distance from the left.
+ * Where each snapshot starts, as a share of the width, and then where the last ends.
+ * @param {Timeline} timeline
+ * @param {number} end The latest time.
+ * @param {number} span The share of the width that stands for the times up to `end`.
+ */
+function edgesOf({ snapshots }, end, span) {
+  // Massif's count of instructions can step back a little.
+  let latest = 0;
+  const starts = snapshots.map(({ time }, index) =>
+    end ? (span * (latest = Math.max(latest, time))) / end : index / snapshots.length,
+  );
+  return [...starts, 1];
+}
+
+/**
+ * Returns what finds the snapshot at a point of the canvas.
  * @param {HTMLCanvasElement} canvas
  * @param {{width: number, height: number}} size
  * @param {Timeline} timeline
  * @param {import("./heap_bands.js").Band[]} bands
  * @param {number} picked
+ * @returns {(x: number, y: number) => number}
  */
 export function drawHeapChart(canvas, { width, height }, timeline, bands, picked) {
   const { snapshots, peak } = timeline;
@@ -51,13 +72,17 @@ export function drawHeapChart(canvas, { width, height }, timeline, bands, picked
   const totals = snapshots.map(({ useful, overhead, stacks }) => useful + overhead + stacks);
   const highest = totals.reduce((a, b) => Math.max(a, b), 1);
   const end = snapshots.reduce((latest, { time }) => Math.max(latest, time), 0);
-  /** @param {number} part */
-  const xOf = (part) => left + (width - left - right) * part;
+  const last = snapshots.length - 1;
+  const span = last && snapshots[last].detail < last ? 1 : 1 - LAST_COLUMN;
+  /**
+   * On a pixel's edge, so that neighbours leave no seam.
+   * @param {number} part
+   */
+  const xOf = (part) =>
+    Math.round((left + (width - left - right) * part) * devicePixelRatio) / devicePixelRatio;
   /** @param {number} bytes */
   const yOf = (bytes) => height - bottom - ((height - top - bottom) * bytes) / highest;
-  const xs = snapshots.map(({ time }, index) =>
-    xOf(end ? time / end : index / Math.max(snapshots.length - 1, 1)),
-  );
+  const xs = edgesOf(timeline, end, span).map(xOf);
 
   context.textAlign = "right";
   for (const bytes of ticks(highest, height / 56, true)) {
@@ -74,32 +99,70 @@ export function drawHeapChart(canvas, { width, height }, timeline, bands, picked
         : timeLabel(timeline, time);
     context.fillText(
       text,
-      Math.min(xOf(time / end), width - context.measureText(text).width / 2 - 2),
-      height - 10,
+      Math.min(xOf((span * time) / end), width - context.measureText(text).width / 2 - 2),
+      height - 8,
     );
   }
 
-  let floor = snapshots.map(() => 0);
-  for (const { bytes, colour } of bands) {
-    const roof = floor.map((below, index) => below + bytes[index]);
-    context.beginPath();
-    xs.forEach((x, index) => context.lineTo(x, yOf(roof[index])));
-    for (let index = xs.length; index--;) context.lineTo(xs[index], yOf(floor[index]));
-    context.fillStyle = colour;
-    context.fill();
-    floor = roof;
-  }
+  /** @type {(index: number, x: number, width: number) => void} */
+  const drawColumn = (index, x, width) => {
+    let floor = 0;
+    for (const { bytes, colour } of bands) {
+      const roof = Math.round(yOf(floor + bytes[index]));
+      context.fillStyle = colour;
+      context.fillRect(x, roof, width, Math.round(yOf(floor)) - roof);
+      floor += bytes[index];
+    }
+  };
+  const indexes = [...snapshots.keys()];
+  for (const index of indexes) drawColumn(index, xs[index], xs[index + 1] - xs[index]);
+  /** @param {number} index */
+  const hasStacks = (index) => Boolean(snapshots[snapshots[index]?.detail]?.parts);
+  // What would be too narrow to see, but is higher than what shows on either side or tells more.
+  const wide = indexes.filter((index) => xs[index + 1] > xs[index]);
+  const spikes = indexes.filter((index) => {
+    const sides = [wide.findLast((at) => at < index), wide.find((at) => at > index)];
+    return (
+      xs[index + 1] - xs[index] < SPIKE_WIDTH &&
+      sides.every(
+        (at) =>
+          at === undefined ||
+          totals[index] > totals[at] ||
+          (snapshots[index].parts && !hasStacks(at)),
+      )
+    );
+  });
+  for (const index of spikes.sort((a, b) => totals[a] - totals[b]))
+    drawColumn(index, xs[index], SPIKE_WIDTH);
 
   context.fillStyle = ink;
-  xs.forEach(
-    (x, index) => snapshots[index].parts && context.fillRect(x - 0.5, height - bottom + 2, 1, 6),
-  );
-  context.fillRect(xs[picked] - 1, top - 4, 2, height - top - bottom + 12);
+  const ticked = indexes.filter((index) => snapshots[index].parts);
+  for (const index of ticked) context.fillRect(xs[index], height - bottom + 2, 1, 6);
+  // A bracket under the axis spans the time for which the picked state held.
+  const held = indexes.filter((index) => snapshots[index].detail === picked);
+  const [from, to] = [xs[held[0]], xs[held[held.length - 1] + 1]];
+  context.fillRect(from - 1, top - 4, 1, height - top - bottom + 14);
+  context.fillRect(from - 1, height - bottom + 8, Math.max(to - from + 1, 3), 3);
   context.beginPath();
-  context.arc(xs[peak], yOf(snapshots[peak].useful), 4, 0, 2 * Math.PI);
-  context.fill();
-  const label = `peak ${amount(BYTES, snapshots[peak].useful)}`;
-  const half = context.measureText(label).width / 2 + 2;
-  context.fillText(label, Math.max(left + half, Math.min(xs[peak], width - half)), top - 14);
-  return xs;
+  if (snapshots[peak].useful) {
+    context.arc(xs[peak], yOf(snapshots[peak].useful), 4, 0, 2 * Math.PI);
+    context.fill();
+    const label = `peak ${amount(BYTES, snapshots[peak].useful)}`;
+    const half = context.measureText(label).width / 2 + 2;
+    context.fillText(label, Math.max(left + half, Math.min(xs[peak], width - half)), top - 14);
+  }
+
+  return (x, y) => {
+    const under = Math.max(
+      0,
+      indexes.findLastIndex((index) => xs[index] <= x),
+    );
+    // Under the axis are the ticks, and above a column only a spike can be meant.
+    const isAbove = y < yOf(totals[under]) || !hasStacks(under);
+    const marks = y > height - bottom ? ticked : isAbove ? [peak, ...spikes] : [];
+    const [near] = marks
+      .filter((index) => Math.abs(xs[index] - x) <= SPIKE_REACH)
+      .sort((a, b) => Math.abs(xs[a] - x) - Math.abs(xs[b] - x));
+    return near ?? under;
+  };
 }

@@ -1,7 +1,7 @@
 // The keys that work anywhere in a report, and the list of all keys.
 import { factList } from "./cells.js";
 import { el } from "./dom.js";
-import { ranking } from "./groups.js";
+import { selectMatch } from "./search.js";
 import { adjust, go, selecting } from "./state.js";
 
 export function showKeys() {
@@ -11,7 +11,7 @@ export function showKeys() {
     el("h2", {}, "Keys"),
     factList([
       ["1 – 5", "switch the view"],
-      ["/", "search; Enter then goes to a match"],
+      ["/", "search; Enter goes from match to match, Shift+Enter back, ↓ into the view"],
       ["Arrows", "move; in the tree, fold and unfold; in the chart, pick a snapshot"],
       ["Enter", "zoom in the flame graph; elsewhere, show the source"],
       ["Esc", "clear the search, then the zoom, then the selection"],
@@ -45,16 +45,9 @@ function isTyping({ target }) {
 }
 
 export function focusView() {
-  /** @type {HTMLElement | null} */ (document.querySelector("main [tabindex]"))?.focus({
+  /** @type {HTMLElement | null} */ (document.querySelector(":is(main, main *)[tabindex]"))?.focus({
     preventScroll: true,
   });
-}
-
-/** @param {import("./scene.js").Scene} scene */
-function selectCostliestMatch({ costs, matches }) {
-  const rows = ranking(costs, "function").filter(({ fn }) => matches?.[fn]);
-  const [best] = rows.sort((a, b) => b.total - a.total);
-  if (best) adjust(selecting(best.fn));
 }
 
 /**
@@ -72,12 +65,11 @@ export function pressKey(event, scene, views, view) {
     else if (!isTyping(event)) go(state.zoom ? { zoom: "" } : selecting(null));
     if (isTyping(event)) focusView();
   } else if (isTyping(event)) {
-    if (key !== "Enter" || target instanceof HTMLSelectElement) return;
-    if (view?.seek) view.seek();
-    else {
-      selectCostliestMatch(scene);
-      focusView();
-    }
+    if (target instanceof HTMLSelectElement) return;
+    const step = event.shiftKey ? -1 : 1;
+    if (key === "ArrowDown") focusView();
+    else if (key !== "Enter") return;
+    else if (scene.sought && !view?.seek?.(step)) selectMatch(scene, step);
   } else if (views[Number(key) - 1]) {
     go({ view: views[Number(key) - 1] });
     focusView();

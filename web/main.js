@@ -11,23 +11,21 @@ import { showVerdict } from "./verdict.js";
 
 /** @typedef {import("./state.js").State} State */
 
+/** @param {string} cause */
+function refuse(cause) {
+  fill(document.body, el("p", "empty", `This report cannot be shown: ${cause}`));
+}
+
 /** @param {unknown} error */
 function showFailure(error) {
-  const cause = error instanceof Error ? error.message : String(error);
-  fill(
-    document.body,
-    el(
-      "p",
-      "empty",
-      `This report cannot be shown, perhaps because the file was cut short: ${cause}`,
-    ),
-  );
+  refuse(`the file may be damaged (${error instanceof Error ? error.message : error}).`);
   throw error;
 }
 
 const isByKeyboard = () => document.documentElement.classList.contains("keyboard");
 
 async function start() {
+  if (!document.getElementById("end")) return refuse("the file was cut short.");
   // The body is about to be replaced.
   document.head.append(...document.querySelectorAll("script[id]"));
   const reports = document.querySelectorAll("script[id^=report-]");
@@ -52,7 +50,7 @@ async function start() {
       if (page !== opening) return;
       page.show = report
         ? reportPage(report, verdict !== null)
-        : ({ theme }) => verdict && showVerdict(verdict, theme);
+        : (state) => verdict && showVerdict(verdict, state);
     }
     page.show?.(latest);
     // Controls are made anew for each state.

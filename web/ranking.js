@@ -3,6 +3,7 @@ import { costCell, nameCell, pathCell } from "./cells.js";
 import { el, segments } from "./dom.js";
 import { Grid, sortedRows } from "./grid.js";
 import { ranking, whereabouts } from "./groups.js";
+import { whyEmpty } from "./reasons.js";
 import { placeName } from "./report.js";
 import { adjust, go, selecting } from "./state.js";
 
@@ -120,7 +121,7 @@ export function rankingView() {
               ? `${row.file}` === state.file && `${row.line}` === state.line
               : row.fn === scene.selected,
           );
-      grid.emptyText = all.length ? "Nothing matches the search." : "There is no cost here.";
+      grid.emptyText = all.length ? "Nothing matches the search." : whyEmpty(scene);
       grid.show(rows, columns, cursor, state.sort || "Self");
       return [
         segments(GROUPINGS, by, (value) => {

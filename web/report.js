@@ -22,8 +22,18 @@ import { readBlob } from "./blob.js";
  * @property {number} overhead
  * @property {number} stacks
  * @property {number | null} resident
- * @property {number[] | null} parts Stacks and their bytes in turn.
- * @typedef {{process: number, unit: string, scale: number, peak: number, snapshots: Snapshot[]}} Timeline
+ * @property {number} detail The snapshot that has its stacks: itself, or one with the same blocks.
+ * @property {number[] | null} parts Stacks and their bytes in turn, if this one has them.
+ *
+ * @typedef {object} Timeline
+ * @property {number} process
+ * @property {string} unit
+ * @property {number} scale
+ * @property {number} peak
+ * @property {number} unplaced The stack of bytes that have no known place.
+ * @property {Snapshot[]} snapshots Each holds until the next.
+ *
+ * @typedef {{file: number, line: number, oldSource: string | null}} Edit
  *
  * @typedef {object} Change
  * @property {string | null} name
@@ -39,6 +49,7 @@ import { readBlob } from "./blob.js";
  * @property {number} now
  * @property {string | null} source
  * @property {string | null} oldSource
+ * @property {number | null} edit The one that leads to this line.
  * @typedef {{heading: string[], notes: string[], isByLine: boolean, count: number, rows: Change[]}} Changes
  *
  * @typedef {object} ReportHead
@@ -50,6 +61,8 @@ import { readBlob } from "./blob.js";
  * @property {Thread[]} threads
  * @property {[string, string?, string?, string?, number?, number?][]} functions
  * @property {(string | null)[]} files
+ * @property {Edit[]} edits Edited lines that lead to changes.
+ * @property {string | null} flatness Why it has no callers.
  * @property {(Source | null)[]} [sources]
  * @property {string[]} [heading]
  * @property {string[]} [notes]

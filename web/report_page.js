@@ -1,5 +1,5 @@
 // A report's frame: its heading, its tabs and controls, the view and the side panel.
-import { changesOf, changesView, choosingChange, selectedChange } from "./changes.js";
+import { changesOf, changesView, choosingChange, choosingEdit, selectedChange } from "./changes.js";
 import {
   directionSwitch,
   metricChooser,
@@ -16,7 +16,8 @@ import { amount, signedAmount } from "./format.js";
 import { heapView } from "./heap.js";
 import { pressKey, showKeys } from "./keys.js";
 import { rankingView } from "./ranking.js";
-import { makeScene } from "./scene.js";
+import { indexIn, makeScene } from "./scene.js";
+import { startSearch } from "./search.js";
 import { sourceView } from "./source.js";
 import { addressOf, adjust, go } from "./state.js";
 import { treeView } from "./tree.js";
@@ -100,6 +101,7 @@ export function reportPage(report, hasVerdict) {
     el("div", "controls"),
     el("main"),
   ];
+  const reason = el("p", "reason");
   const aside = el("aside", { ariaLabel: "Details" });
   const search = el("input", {
     id: "search",
@@ -107,12 +109,13 @@ export function reportPage(report, hasVerdict) {
     placeholder: "Search  /",
     ariaLabel: "Search",
   });
-  search.oninput = () => adjust({ search: search.value });
+  search.oninput = () => startSearch(search.value);
   fill(
     document.body,
     header,
     el("div", "bar", nav, search),
     controls,
+    reason,
     el("div", "panes", main, aside),
   );
   document.title = `${report.heading?.[0] ?? report.title} – reckon`;
@@ -123,11 +126,14 @@ export function reportPage(report, hasVerdict) {
 
   return (state) => {
     const tab = tabs.find(({ name }) => name === state.view) ?? tabs[0];
+    const selection = last && [last.selected, last.state.change].join();
     const scene = (last = makeScene(report, { ...state, view: tab.name }, last));
     // A link from the verdict names only a row.
     const changes = state.change && !state.fn ? changesOf(scene, state.by) : undefined;
     const linked = changes && selectedChange(scene);
     if (linked) return adjust(choosingChange(changes, linked));
+    const edit = indexIn(state.edit, report.edits);
+    if (edit !== null) return adjust(choosingEdit(report, edit));
     document.onkeydown = (event) =>
       pressKey(
         event,
@@ -156,6 +162,8 @@ export function reportPage(report, hasVerdict) {
     // These views list the largest costs themselves.
     aside.hidden = scene.selected === null && ["heap", "ranking", "changes"].includes(tab.name);
     fill(aside, ...detailsOf(scene));
+    if (selection !== [scene.selected, state.change].join()) aside.scrollTop = 0;
+    fill(reason, tab.name !== "source" && tab.name !== "changes" && report.flatness);
     if (shown?.tab !== tab) {
       shown = { tab, view: tab.make() };
       fill(main, shown.view.element);

@@ -8,7 +8,7 @@ import { Costs, sumRows, sumSnapshot } from "./costs.js";
  * @typedef {object} View
  * @property {HTMLElement} element
  * @property {(scene: Scene) => import("./dom.js").Content[]} update Returns its own controls.
- * @property {() => void} [seek] Goes to the next match, where that is not the costliest function.
+ * @property {(step: number) => boolean} [seek] Goes to a match of its own, if it has any.
  */
 
 export const PEAK_METRIC = "peak_bytes";
@@ -43,7 +43,7 @@ function chooseTasks(report, state) {
   );
   const picked =
     metric.name === PEAK_METRIC ? indexIn(state.snapshot, timeline?.snapshots ?? []) : null;
-  const snapshot = picked !== null && timeline?.snapshots[picked].parts ? picked : null;
+  const snapshot = picked === null || !timeline ? null : timeline.snapshots[picked].detail;
   return {
     metricIndex,
     metric,
@@ -60,14 +60,17 @@ function chooseTasks(report, state) {
  * @param {ReturnType<typeof chooseTasks>} choice
  */
 function sumChosen(report, { metricIndex, process, thread, timeline, snapshot }) {
-  const parts = snapshot === null ? null : timeline?.snapshots[snapshot].parts;
+  if (timeline && snapshot !== null) {
+    const { parts, useful } = timeline.snapshots[snapshot];
+    return sumSnapshot(report, parts ?? [timeline.unplaced, useful]);
+  }
   // In a comparison, the threads of one name in a process are one choice.
   const isChosen = report.threads.map(
     (each) =>
       (process === null || each.process === process) &&
       (thread === null || each.name === report.threads[thread].name),
   );
-  return parts ? sumSnapshot(report, parts) : sumRows(report, metricIndex, isChosen);
+  return sumRows(report, metricIndex, isChosen);
 }
 
 /**
@@ -103,6 +106,7 @@ export function makeScene(report, state, last) {
     isDiff: Boolean(report.changes),
     isInverted: state.inverted ? state.inverted === "yes" : state.view === "heap",
     selected: indexIn(state.fn, report.functions),
+    sought,
     isSought,
     matches: sought
       ? report.functions.map(({ name, module, file }) => isSought(name, module, report.files[file]))

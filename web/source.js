@@ -5,6 +5,7 @@ import { chooser, el, fill } from "./dom.js";
 import { amount, signedAmount } from "./format.js";
 import { Grid } from "./grid.js";
 import { ranking } from "./groups.js";
+import { whyEmpty, whyNoLines } from "./reasons.js";
 import { indexIn } from "./scene.js";
 import { adjust, go, selecting } from "./state.js";
 
@@ -54,10 +55,12 @@ function listLines(scene, file, costly) {
   const edited = changesOf(scene, "line")?.rows.filter(
     (row) => row.file === file && row.mark === "edited",
   );
-  const edits = new Map(edited?.map((row) => [row.line, row.oldSource]));
+  const leading = scene.report.edits.filter((edit) => edit.file === file);
+  const edits = new Map([...leading, ...(edited ?? [])].map((row) => [row.line, row.oldSource]));
+  const numbers = new Set([...texts.keys(), ...costs.keys(), ...edits.keys()]);
   /** @type {Listed[]} */
   const listed = [];
-  for (const line of [...new Set([...texts.keys(), ...costs.keys()])].sort((a, b) => a - b)) {
+  for (const line of [...numbers].filter(Boolean).sort((a, b) => a - b)) {
     if (texts.size && line > (listed.at(-1)?.line ?? line) + 1)
       listed.push({ kind: "gap", line: 0 });
     const was = edits.get(line);
@@ -121,7 +124,11 @@ function sourceColumns(scene, costly) {
       kind: "line",
       cell: ({ kind, line }) => (kind === "was" ? "was" : line ? String(line) : ""),
     },
-    { title: "Source", kind: "main code", cell: code },
+    {
+      title: "Source",
+      kind: "main code",
+      cell: (row) => [code(row), row.kind === "edited" && tag("edited")].flat(),
+    },
   ];
 }
 
@@ -151,6 +158,7 @@ export function sourceView() {
   let file = 0;
   /** @type {(text: string) => boolean} */
   let isSought;
+  const reason = el("div", "reason");
   const remark = el("p", "remark");
   /** @type {Grid<Listed>} */
   const grid = new Grid("Source", {
@@ -164,10 +172,13 @@ export function sourceView() {
   });
   grid.element.classList.add("listing");
   return {
-    element: el("div", "stacked", remark, grid.element),
-    seek() {
+    element: el("div", "stacked", reason, remark, grid.element),
+    seek(step) {
       const found = grid.rows.flatMap(({ text }, index) => (text && isSought(text) ? [index] : []));
-      if (found.length) grid.moveTo(found.find((index) => index > grid.cursor) ?? found[0]);
+      if (step < 0) found.reverse();
+      if (found.length)
+        grid.moveTo(found.find((index) => step * (index - grid.cursor) > 0) ?? found[0]);
+      return found.length > 0;
     },
     update(scene) {
       const { report, state, selected, costs } = scene;
@@ -199,11 +210,14 @@ export function sourceView() {
         remark,
         isByFunction
           ? "These profiles are compared by function; see the note above."
-          : found
+          : found && rows.length
             ? SOURCE_REMARKS[found.state]
             : leftOut,
       );
-      grid.emptyText = `${routine ? routine.brief : "This profile"} has no source lines. They come from debug information (-g).`;
+      const hasPlace =
+        rows.length > 0 &&
+        (Boolean(state.line) || (hottest && (selected ?? hottest.fn) === hottest.fn));
+      fill(reason, ...(hasPlace ? [whyEmpty(scene)] : whyNoLines(scene)));
       const longest = rows.reduce((most, row) => Math.max(most, row.text?.length ?? 0), 0);
       grid.element.style.setProperty("--longest", `${longest + 8}ch`);
       if (!isSameFile) [grid.cursor, grid.element.scrollTop] = [-1, 0];

@@ -1,6 +1,7 @@
 // All that the reader has chosen. It lives in the address, so a link or a reload shows the same.
 
 const STATE_KEYS = /** @type {const} */ ([
+  "benchmark",
   "report",
   "view",
   "metric",
@@ -17,6 +18,7 @@ const STATE_KEYS = /** @type {const} */ ([
   "file",
   "line",
   "change",
+  "edit",
   "theme",
 ]);
 

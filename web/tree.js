@@ -3,6 +3,7 @@ import { rootBranch } from "./branches.js";
 import { changeCell, costCell, figure, nameCell, pathCell, tag } from "./cells.js";
 import { el } from "./dom.js";
 import { Grid } from "./grid.js";
+import { whyEmpty } from "./reasons.js";
 import { placeName } from "./report.js";
 import { adjust, go, selecting } from "./state.js";
 
@@ -149,7 +150,6 @@ export function treeView() {
     },
     "treegrid",
   );
-  grid.emptyText = "There is no cost here.";
 
   /** @param {Branch} branch */
   function indentedName(branch) {
@@ -178,6 +178,7 @@ export function treeView() {
       for (const branch of cursor?.parent?.lineage() ?? []) unfolded.add(branch);
       const rows = visibleBranches(root, unfolded);
       const { functions } = report;
+      grid.emptyText = whyEmpty(scene);
       grid.show(
         rows,
         [

@@ -4,16 +4,18 @@ import { quoteEdit } from "./changes.js";
 import { noteList, themeSwitch } from "./controls.js";
 import { el, fill } from "./dom.js";
 import { pressCommonKey } from "./keys.js";
+import { indexIn } from "./scene.js";
 import { addressOf } from "./state.js";
 
-let verdictScroll = 0;
+/** Where the reader left the verdict, and the benchmark that the address named then. */
+const verdictPlace = { top: 0, benchmark: "" };
 
 /**
  * @typedef {Partial<import("./state.js").State> | null} Link
  * @typedef {Record<"metric" | "old" | "now" | "growth" | "limit" | "verdict", string>} FindingTexts
  * @typedef {FindingTexts & {symbol: string | null, noise: string | null, words: string | null, link: Link}} Finding
  * @typedef {Record<"name" | "place" | "source" | "oldSource", string | null>} BlamedLine
- * @typedef {{change: string, metric: string, mark: string, line: BlamedLine, editedCall: BlamedLine | null, link: Link}} Blame
+ * @typedef {{change: string, metric: string, mark: string, line: BlamedLine, editedCall: BlamedLine | null, link: Link, editLink: Link}} Blame
  * @typedef {{name: string, verdict: string, story: string, output: string[], findings: Finding[], blame: Blame[]}} Benchmark
  * @typedef {{verdict: string, heading: string, summary: string, notes: string[], benchmarks: Benchmark[]}} Verdict
  */
@@ -64,9 +66,10 @@ function findingTable(findings, theme) {
  * @param {Blame} blame
  * @param {string} theme
  */
-function blameEntry({ change, metric, mark, line, editedCall, link }, theme) {
+function blameEntry({ change, metric, mark, line, editedCall, link, editLink }, theme) {
   const { place, name } = line;
   const where = place ?? name ?? "";
+  const edit = editedCall?.place ?? editedCall?.name ?? "";
   return el(
     "div",
     "blame",
@@ -76,7 +79,7 @@ function blameEntry({ change, metric, mark, line, editedCall, link }, theme) {
     tag(mark),
     place && name && el("span", "faint", ` in ${name}`),
     quoteEdit(line),
-    editedCall && el("p", "faint", `through the edit at ${editedCall.place ?? editedCall.name}`),
+    editedCall && el("p", "faint", "through the edit at ", linkTo(editLink, theme, edit) ?? edit),
     editedCall && quoteEdit(editedCall),
   );
 }
@@ -88,7 +91,7 @@ function blameEntry({ change, metric, mark, line, editedCall, link }, theme) {
 function benchmarkCard({ name, verdict, story, output, findings, blame }, theme) {
   return el(
     "article",
-    verdict,
+    { className: verdict, tabIndex: -1 },
     el("h2", {}, name, " ", el("span", `badge ${verdict}`, verdict)),
     verdict !== "same" && el("p", {}, story),
     ...blame.map((line) => blameEntry(line, theme)),
@@ -98,27 +101,67 @@ function benchmarkCard({ name, verdict, story, output, findings, blame }, theme)
 }
 
 /**
- * @param {Verdict} verdict
+ * Each benchmark with its verdict and its first finding, as a link to its card.
+ * @param {Benchmark[]} benchmarks
  * @param {string} theme
  */
-export function showVerdict({ verdict, heading, summary, notes, benchmarks }, theme) {
+function benchmarkList(benchmarks, theme) {
+  const entries = benchmarks.map(({ name, verdict, findings }, index) => {
+    const first = findings.find((finding) => finding.verdict === verdict);
+    const href = addressOf({ benchmark: String(index), theme });
+    return el(
+      "li",
+      {},
+      el("span", `badge ${verdict}`, verdict),
+      el("a", { className: "name", href, title: name, onclick: () => showCard(index) }, name),
+      first &&
+        (verdict === "regressed" || verdict === "improved") &&
+        el("span", "name faint", `${first.growth} ${first.metric}`),
+    );
+  });
+  return (
+    entries.length > 1 && el("ul", { className: "benchmarks", ariaLabel: "Benchmarks" }, ...entries)
+  );
+}
+
+/** @param {number} index */
+function showCard(index) {
+  const card = document.querySelectorAll("article")[index];
+  card.focus({ preventScroll: true });
+  card.scrollIntoView();
+}
+
+/**
+ * @param {Verdict} verdict
+ * @param {import("./state.js").State} state
+ */
+export function showVerdict(
+  { verdict, heading, summary, notes, benchmarks },
+  { theme, benchmark },
+) {
   document.title = `${heading}: ${summary} – reckon`;
-  document.onkeydown = (event) => pressCommonKey(event);
+  // A handler that returns false cancels the key.
+  document.onkeydown = (event) => void pressCommonKey(event);
   const page = el(
     "main",
-    "verdict",
+    { className: "verdict", tabIndex: -1 },
     el(
       "div",
       "title",
       el("h1", {}, el("span", `badge ${verdict}`, heading), " ", summary),
       themeSwitch(),
     ),
+    benchmarkList(benchmarks, theme),
     noteList(notes),
-    ...benchmarks.map((benchmark) => benchmarkCard(benchmark, theme)),
+    ...benchmarks.map((each) => benchmarkCard(each, theme)),
   );
+  const isReturn = !benchmark && !document.querySelector("main.verdict");
   fill(document.body, page);
-  page.scrollTop = verdictScroll;
+  const named = indexIn(benchmark, benchmarks);
+  if (isReturn || benchmark === verdictPlace.benchmark) page.scrollTop = verdictPlace.top;
+  else if (named !== null) showCard(named);
+  Object.assign(verdictPlace, { top: page.scrollTop, benchmark });
   page.onscroll = () => {
-    if (page.isConnected) verdictScroll = page.scrollTop;
+    if (page.isConnected) verdictPlace.top = page.scrollTop;
   };
 }

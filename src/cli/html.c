@@ -40,7 +40,7 @@ static bool add_two(RkHtml *html, char **paths, RkComparison *sources, RkDiffOpt
     g_autofree char *title =
         g_strdup_printf("%s → %s", rk_input_name(paths[RK_OLD]), rk_input_name(paths[RK_NEW]));
     bool is_added = rk_html_add_comparison(html, title, sources->profiles[RK_OLD],
-                                           sources->profiles[RK_NEW], options, error);
+                                           sources->profiles[RK_NEW], options, NULL, error);
     if (!is_added)
         g_prefix_error(error, "%s and %s: ", rk_input_name(paths[RK_OLD]),
                        rk_input_name(paths[RK_NEW]));
@@ -57,7 +57,8 @@ int rk_command_html(char **argv, GError **error)
         {"output", 'o', "PAGE", "where to write; - for standard output", &output},
         {"no-source", 0, NULL, "leave source text out of the page", &no_source},
         RK_SOURCE_OPTIONS(sources),
-        {"metric", 0, "NAME", "the metric to open with [the profile's first]", &view.query.metric},
+        {"metric", 0, "NAME", "the metric to open with [the first that is not 0]",
+         &view.query.metric},
         RK_FILTER_OPTIONS(view),
         {0},
     };

@@ -1,4 +1,4 @@
-"""What `reckon html` writes and says. web/tools/page.test.js opens its pages in a browser."""
+"""What `reckon html` writes and says. The tests in web/tools open its pages in a browser."""
 
 import base64
 import re

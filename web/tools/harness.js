@@ -1,35 +1,13 @@
-// Makes pages as a user would, and opens them in a browser that must stay silent and offline.
+// Opens pages in Chromium, which must stay silent and offline.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
 import { after, test } from "node:test";
-import { fileURLToPath, pathToFileURL } from "node:url";
 import { launch } from "./browser.js";
+import { reckon, urlOf } from "./files.js";
 
-export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const folder = mkdtempSync(join(tmpdir(), "reckon-test-"));
 const browser = await launch();
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
+after(() => browser.close());
 
-export function run(status, program, ...words) {
-  const result = spawnSync(program, words, { cwd: folder, encoding: "utf8", maxBuffer: 1e9 });
-  assert.equal(result.status, status, result.stderr);
-  return result.stdout;
-}
-
-export const reckon = (...words) => run(0, process.env.RECKON, ...words);
-export const json = (...words) => JSON.parse(reckon(...words, "--format", "json"));
-
-export function write(name, content) {
-  mkdirSync(dirname(join(folder, name)), { recursive: true });
-  writeFileSync(join(folder, name), content);
-  return name;
-}
+export const tab = (page, name) => page.locator("nav").getByRole("button", { name }).click();
 
 /** The body gets `open`, which takes a page's name, or the arguments that make one. */
 export function pageTest(name, body) {
@@ -47,9 +25,8 @@ export function pageTest(name, body) {
       await body(async (source, address = "") => {
         if (Array.isArray(source)) reckon("html", ...source, "-o", "page.html");
         const page = await context.newPage();
-        const path = join(folder, Array.isArray(source) ? "page.html" : source);
-        await page.goto(`${pathToFileURL(path)}#${address}`);
-        await page.waitForSelector("h1");
+        await page.goto(`${urlOf(Array.isArray(source) ? "page.html" : source)}#${address}`);
+        await page.waitForSelector("h1, body > .empty");
         return page;
       });
     } finally {

@@ -1,26 +1,13 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import {
-  clickAt,
-  colourAt,
-  figures,
-  json,
-  pageTest,
-  pointAt,
-  reckon,
-  ROOT,
-  run,
-  tableRows,
-  write,
-} from "./harness.js";
+import { json, program, reckon, ROOT, run, write } from "./files.js";
+import { clickAt, colourAt, figures, pageTest, pointAt, tab, tableRows } from "./harness.js";
 
 const KNOWN = write(
   "known.folded",
   "main;parse;read 40\nmain;parse;parse;read 10\nmain;parse 10\nmain;draw;read 5\nmain;draw 25\nmain 10\n",
 );
-const program = (name) => join(ROOT, "tests/programs", name);
-const tab = (page, name) => page.locator("nav").getByRole("button", { name }).click();
 
 function measureIndexer(name, ...edits) {
   for (const file of ["indexer.cpp", "indexer.h"])
@@ -177,38 +164,6 @@ pageTest("processes and threads can be picked", async (open) => {
   assert.equal(await ranked(), "g10");
 });
 
-pageTest("picking a snapshot shows its stacks", async (open) => {
-  const snapshot = (number, kind, ...parts) => {
-    const sum = parts.reduce((a, b) => a + b, 0);
-    const owners = parts.map(
-      (size, i) => ` n0: ${size} 0x${i + 1}: ${["load", "sort"][i]} (a.c:${i + 1})\n`,
-    );
-    return `snapshot=${number}\ntime=${100 * number}\nmem_heap_B=${sum}\nmem_heap_extra_B=8\nmem_stacks_B=0\nheap_tree=${kind}\nn${parts.length}: ${sum} (heap allocation functions)\n${owners.join("")}`;
-  };
-  const snapshots = [
-    snapshot(0, "detailed", 100),
-    snapshot(1, "peak", 600, 300),
-    snapshot(2, "detailed", 50, 150),
-  ];
-  const page = await open([
-    write("massif.out", `desc: none\ncmd: a\ntime_unit: ms\n${snapshots.join("")}`),
-  ]);
-  assert.equal(await page.locator(".keys h2").textContent(), "At 100 ms, the peak");
-  assert.deepEqual(await figures(page, ".keys"), [600, 300, 8]);
-  assert.deepEqual(await pointAt(page, 1, 0.6), ["load", 600, 600]);
-  const chart = await page.locator(".chart").boundingBox();
-  await page.mouse.click(chart.x + 0.95 * chart.width, chart.y + chart.height / 2);
-  assert.deepEqual(await figures(page, ".keys"), [50, 150, 8]);
-  assert.deepEqual(await pointAt(page, 1, 0.6), ["sort", 150, 150]);
-  await tab(page, "Ranking");
-  assert.deepEqual(
-    (await tableRows(page)).map(({ values }) => values[0]),
-    [150, 50],
-  );
-  await page.getByRole("button", { name: "Back to the peak" }).click();
-  assert.deepEqual(await figures(page, "#whole"), [900]);
-});
-
 pageTest("source stands beside its cost, also once lines have moved", async (open) => {
   const profile = measureIndexer("moved", ["(8000)", "(1000000)"]);
   const text = readFileSync(program("indexer.cpp"), "utf8").replace("(8000)", "(1000000)");
@@ -283,27 +238,6 @@ pageTest("a verdict comes first and leads to its difference", async (open) => {
   await page.waitForSelector("article.regressed");
 });
 
-pageTest("a verdict quotes the edited call that leads to a line", async (open) => {
-  const text = readFileSync(program("gated.c"), "utf8");
-  for (const size of [1000000, 3000000]) {
-    const source = write(`${size}/gated.c`, text.replace("hold(1000000)", `hold(${size})`));
-    run(0, "gcc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", source, "-o", `${size}/app`);
-    reckon("heap", "-o", `${size}.reckon`, `${size}/app`);
-  }
-  const gate = [process.env.RECKON, "gate", "1000000.reckon", "3000000.reckon", "--html"];
-  run(1, ...gate, "call.html");
-  const quoted = (page) => page.locator(".blame .quote > *").allTextContents();
-  assert.deepEqual(await quoted(await open("call.html")), [
-    "char *table = malloc(size);",
-    "hold(1000000);",
-    "hold(3000000);",
-  ]);
-  run(1, ...gate, "bare.html", "--no-source");
-  const bare = await open("bare.html");
-  assert.deepEqual(await quoted(bare), []);
-  assert.match(await bare.locator(".blame p").textContent(), /edit at 3000000.gated.c:\d+$/);
-});
-
 pageTest("names stay text", async (open) => {
   const names = [
     "</script><script>alert(1)</script>",
@@ -353,4 +287,101 @@ pageTest("the deepest stack that reckon reads can be shown", async (open) => {
   assert.deepEqual(await pointAt(page, 2, 0.5), ["b", 3, 0]);
   await page.keyboard.press("i");
   assert.deepEqual(await pointAt(page, 1, 0.5), ["leaf", 3, 3]);
+});
+
+pageTest("Enter goes to the exact name first, and then from match to match", async (open) => {
+  const frames = [
+    ["free", "libmalloc.so", 50],
+    ["_int_malloc", "libmalloc.so", 40],
+    ["malloc_trim", "a", 20],
+    ["pool::malloc(int)", "a", 9],
+    ["malloc", "libmalloc.so", 5],
+    ["other", "a", 90],
+  ];
+  const sample = ([name, module, cost]) =>
+    `a 1/1 1.0: ${cost} cycles:\n\t1 ${name} (/${module})\n\n`;
+  const file = write("named.txt", frames.map(sample).join(""));
+  for (const view of ["ranking", "flame", "tree", "source"]) {
+    const page = await open([file], `view=${view}&metric=cycles`);
+    await page.fill("#search", "malloc");
+    const visited = [];
+    for (const key of [...Array(6).fill("Enter"), "Shift+Enter"]) {
+      await page.keyboard.press(key);
+      visited.push(await page.locator(".selection").textContent());
+    }
+    assert.equal(
+      visited.join(" "),
+      "malloc pool::malloc(int) malloc_trim _int_malloc free malloc free",
+    );
+  }
+});
+
+pageTest("Back returns to a zoom that a search gave up", async (open) => {
+  const page = await open([KNOWN]);
+  await clickAt(page, 2, 0.7);
+  await page.fill("#search", "parse");
+  await page.keyboard.press("Enter");
+  await page.waitForSelector("#unzoom", { state: "detached" });
+  await page.goBack();
+  await page.waitForSelector("#unzoom");
+  assert.deepEqual(await pointAt(page, 2, 0.01), ["draw", 30, 25]);
+});
+
+pageTest("Source says why it has no lines, and leads to the owner", async (open) => {
+  const source = write(
+    "copy.c",
+    `#include <stdlib.h>\n#include <string.h>\nint main(int n, char **words) {\n  free(strdup(words[n - 1]));\n}\n`,
+  );
+  run(0, "gcc", "-g", "-fno-builtin", source, "-o", "copy");
+  reckon("heap", "-o", "copy.reckon", "./copy");
+  const page = await open(["copy.reckon"], "view=flame&leaf=yes");
+  const reason = () => page.locator("main .reason").textContent();
+  await page.fill("#search", "strdup");
+  await page.keyboard.press("Enter");
+  await page.getByLabel("Library internals").uncheck();
+  await tab(page, "Source");
+  assert.match(await reason(), /^The cost of \w*strdup is charged to the line that called it/);
+  await page.locator("main").getByRole("button", { name: "copy.c:4 in main" }).click();
+  assert.match((await tableRows(page)).find((row) => row.isSelected).texts[3], /free\(strdup/);
+  assert.equal(await reason(), "");
+  await page.getByLabel("Metric").selectOption("leaked_bytes");
+  assert.match(await reason(), /^The metric “leaked.*” is 0 throughout. These are not: peak heap/);
+  const folded = await open([KNOWN], "view=source");
+  assert.match(await folded.locator("main .reason").textContent(), /format has none/);
+});
+
+pageTest("a page opens on a metric with cost, and says what its profile lacks", async (open) => {
+  const file = write("zero.out", "cmd: a\nevents: Dw Ir\nfl=a.c\nfn=f\n1 0 7\nsummary: 0 7\n");
+  for (const words of [[file], [file, file]]) {
+    const page = await open(words, "view=tree");
+    assert.equal(await page.getByLabel("Metric").inputValue(), "Ir");
+    assert.match(await page.locator("body > .reason").textContent(), /files have no stacks/);
+  }
+  const page = await open([file, "--metric", "Dw"]);
+  for (const key of "1234") {
+    await page.keyboard.press(key);
+    assert.match(await page.locator("main").textContent(), /“Dw” is 0 throughout.*: Ir\./);
+  }
+  assert.equal(await (await open([KNOWN])).locator("body > .reason").textContent(), "");
+});
+
+pageTest("a narrow side panel starts at its top, with room beside a long name", async (open) => {
+  const long = `ns::f<${"std::pair<A, B>, ".repeat(200)}&x>(int)`;
+  const callees = [...Array(30).keys()].map((i) => `main;${long};g${i};h${i} 1\nmain;k${i} 1\n`);
+  const page = await open([write("long.folded", callees.join(""))]);
+  await page.setViewportSize({ width: 800, height: 800 });
+  await page.fill("#search", "main");
+  await page.keyboard.press("Enter");
+  const aside = page.locator("aside");
+  await aside.evaluate((panel) => (panel.scrollTop = 300));
+  await page.fill("#search", "ns::f");
+  await page.keyboard.press("Enter");
+  assert.equal(await aside.evaluate((panel) => panel.scrollTop), 0);
+  const [panel, caller] = [
+    await aside.boundingBox(),
+    await aside.locator(".entry").first().boundingBox(),
+  ];
+  assert.ok(caller.y + caller.height < panel.y + panel.height);
+  await aside.getByText("Full name").click();
+  assert.ok((await aside.innerText()).includes(long));
 });

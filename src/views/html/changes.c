@@ -38,8 +38,8 @@ static json_t *json_row(const Lister *lister, const RkDiff *diff, const RkDiffRo
     RkSideId side = rk_diff_row_side(row);
     uint32_t function = lister->joint->functions[side][names.subject->function];
     return json_pack(
-        "{so so so si si sI so ss sb sI sI so so}", "name", rk_blob_text(names.function), "oldName",
-        rk_blob_text(names.old_function), "place",
+        "{so so so si si sI so ss sb sI sI so so so}", "name", rk_blob_text(names.function),
+        "oldName", rk_blob_text(names.old_function), "place",
         names.subject->file ? rk_blob_take_text(rk_label_source(names.profile, names.subject->file,
                                                                 names.subject->line))
                             : rk_blob_text(rk_label_module(names.profile, names.subject->module)),
@@ -50,7 +50,8 @@ static json_t *json_row(const Lister *lister, const RkDiff *diff, const RkDiffRo
         row->is_noise, "old", (json_int_t)row->values[RK_OLD][diff->metric], "now",
         (json_int_t)row->values[RK_NEW][diff->metric], "source",
         json_source(lister, diff, row, RK_NEW), "oldSource",
-        row->is_edited || side == RK_OLD ? json_source(lister, diff, row, RK_OLD) : json_null());
+        row->is_edited || side == RK_OLD ? json_source(lister, diff, row, RK_OLD) : json_null(),
+        "edit", rk_report_add_edit(lister->report, diff, lister->libraries, row->edited_call));
 }
 
 static json_t *json_changes(const Lister *lister, const RkDiff *diff)

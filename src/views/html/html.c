@@ -17,12 +17,56 @@ void rk_html_clear(RkHtml *html)
     g_string_free(html->text, TRUE);
 }
 
+/* Why the trees of a profile are flat, or NULL if they are not. */
+static const char *explain_flatness(const RkProfile *profile)
+{
+    if (!rk_profile_lacks_callers(profile))
+        return NULL;
+    if (rk_hides_inlining(profile))
+        return "Cachegrind's files have no stacks, so no callers are known. `reckon count "
+               "--stacks` "
+               "records them.";
+    if (rk_was_counted_without_stacks(profile))
+        return "This was counted without stacks, so only inlined calls are known. `reckon count "
+               "--stacks` records all.";
+    return "This profile has no stacks, so no callers are known.";
+}
+
+/* Unless one is asked for, the page opens with a metric that has something to show. */
+static RkSelection *select_for_page(const RkProfile *profile, RkQuery query, GError **error)
+{
+    query.keeps_each_process = true;
+    g_autoptr(RkSelection) selection = rk_select(profile, &query, error);
+    if (!selection)
+        return NULL;
+    /* A heap without blocks may still have thread stacks or a resident size. */
+    if (!profile->rows.count && !selection->process && profile->snapshots->len)
+        selection->process = g_array_index(profile->snapshots, RkSnapshot, 0).process;
+    if (query.metric || selection->totals[0])
+        return g_steal_pointer(&selection);
+    for (uint32_t id = 1; id < selection->width && !query.metric; id++)
+        if (selection->totals[id])
+            query.metric = rk_profile_metric_name(profile, id);
+    return query.metric ? rk_select(profile, &query, error) : g_steal_pointer(&selection);
+}
+
+static uint32_t first_compared_metric(const RkDiff *diff, const RkQuery *query)
+{
+    for (uint32_t id = 0; !query->metric && id < diff->metrics->len; id++) {
+        uint32_t metric = (diff->metric + id) % diff->metrics->len;
+        if (diff->totals[RK_OLD][metric] || diff->totals[RK_NEW][metric])
+            return metric;
+    }
+    return diff->metric;
+}
+
 static void add_report(RkHtml *html, RkReport *report, const char *title, uint32_t metric,
                        bool keep_leaf, RkSourceLibrary *library)
 {
     rk_blob_set(&report->blob, "title", rk_blob_text(title));
     rk_blob_set(&report->blob, "firstMetric", json_integer(metric));
     rk_blob_set(&report->blob, "keepsLeaf", json_boolean(keep_leaf));
+    rk_report_add_files(report);
     if (html->may_hold_source)
         rk_report_add_sources(report, library);
     html->holds_source |= report->quotes_source;
@@ -33,8 +77,7 @@ static void add_report(RkHtml *html, RkReport *report, const char *title, uint32
 bool rk_html_add_profile(RkHtml *html, const char *title, const RkProfile *profile, RkQuery query,
                          bool keep_leaf, RkSourceLibrary *library, GError **error)
 {
-    query.keeps_each_process = true;
-    g_autoptr(RkSelection) selection = rk_select(profile, &query, error);
+    g_autoptr(RkSelection) selection = select_for_page(profile, query, error);
     if (!selection)
         return false;
     guint note = 0; /* On the page, they are of the process that is chosen. */
@@ -53,12 +96,14 @@ bool rk_html_add_profile(RkHtml *html, const char *title, const RkProfile *profi
         json_array_insert_new(heading, 0, rk_blob_text(title));
     rk_blob_set(&report.blob, "heading", heading);
     rk_blob_set(&report.blob, "notes", rk_blob_texts(selection->notes));
+    rk_blob_set(&report.blob, "flatness", rk_blob_text(explain_flatness(profile)));
     add_report(html, &report, title, selection->metric, keep_leaf, library);
     return true;
 }
 
 bool rk_html_add_comparison(RkHtml *html, const char *title, const RkProfile *old,
-                            const RkProfile *new, RkDiffOptions options, GError **error)
+                            const RkProfile *new, RkDiffOptions options, GArray *edits,
+                            GError **error)
 {
     options.by = RK_BY_LINE;
     options.wants_joint = true;
@@ -74,9 +119,19 @@ bool rk_html_add_comparison(RkHtml *html, const char *title, const RkProfile *ol
         return false;
     g_autoptr(RkOutline) outline = rk_outline(selection, false);
     g_auto(RkReport) report = rk_report(outline, joint->first_old_thread);
+    for (guint i = 0; edits && i < edits->len; i++) {
+        RkLinkedEdit *edit = &g_array_index(edits, RkLinkedEdit, i);
+        json_auto_t *number = rk_report_add_edit(
+            &report, diff, html->may_hold_source ? options.libraries : NULL, edit->row);
+        edit->number = json_is_null(number) ? -1 : json_integer_value(number);
+    }
+    const char *flatness = explain_flatness(new);
+    rk_blob_set(&report.blob, "flatness",
+                rk_blob_text(flatness ? flatness : explain_flatness(old)));
     if (!rk_report_add_changes(&report, diff, &options, html->may_hold_source, error))
         return false;
-    add_report(html, &report, title, diff->metric, joint->keeps_leaf, options.libraries[RK_NEW]);
+    add_report(html, &report, title, first_compared_metric(diff, &options.query), joint->keeps_leaf,
+               options.libraries[RK_NEW]);
     return true;
 }
 
@@ -102,9 +157,11 @@ GBytes *rk_html_finish(const RkHtml *html)
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
         "<title>reckon</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>%s</style>\n<body>\n"
         "<p>This report needs its script, which is not running. If it stays like this, save the "
-        "file and open that copy in a current browser.</p>\n",
+        "file and open that copy in a current browser, and see that it was not cut short.</p>\n",
         script_hash, style_hash, page_style);
     g_string_append_printf(page, "<script type=\"module\">%s</script>\n", page_script);
     g_string_append_len(page, html->text->str, (gssize)html->text->len);
+    /* The script knows by this that the file is whole. */
+    g_string_append(page, "<span id=\"end\"></span>\n");
     return g_string_free_to_bytes(page);
 }

@@ -13,7 +13,7 @@ enum {
     HEADING_WIDTH = 400,
 };
 
-static uint32_t add_file(RkReport *report, RkString file)
+uint32_t rk_report_file(RkReport *report, RkString file)
 {
     if (file && !report->file_of[file]) {
         report->file_of[file] = report->files->len;
@@ -34,7 +34,7 @@ static uint32_t first_process(const RkSelection *selection, uint32_t metric,
         changes[rk_selection_process(selection, i)] +=
             rk_selection_row(selection, i).thread < first_old_thread ? value : -value;
     }
-    uint32_t first = selection->rows->len ? rk_selection_process(selection, 0) : 0;
+    uint32_t first = selection->rows->len ? rk_selection_process(selection, 0) : selection->process;
     for (uint32_t id = 0; id < selection->profile->processes->len; id++)
         if (fabs(changes[id]) != fabs(changes[first]) ? fabs(changes[id]) > fabs(changes[first])
                                                       : sums[id] > sums[first])
@@ -103,12 +103,13 @@ static void add_functions(RkReport *report)
         g_autofree char *brief = rk_shorten_function(name, BRIEF_NAME_WIDTH, "…");
         g_autofree char *bare = rk_without_parameters(name);
         g_autofree char *tight = rk_shorten_function(bare, TIGHT_NAME_WIDTH, "…");
-        json_array_append_new(
-            functions, json_pack("[ooooiI]", rk_blob_text(name),
-                                 rk_blob_text(g_str_equal(name, brief) ? NULL : brief),
-                                 rk_blob_text(g_str_equal(brief, tight) ? NULL : tight),
-                                 rk_blob_text(rk_label_module(profile, function->module)),
-                                 add_file(report, function->file), (json_int_t)function->line));
+        json_array_append_new(functions,
+                              json_pack("[ooooiI]", rk_blob_text(name),
+                                        rk_blob_text(g_str_equal(name, brief) ? NULL : brief),
+                                        rk_blob_text(g_str_equal(brief, tight) ? NULL : tight),
+                                        rk_blob_text(rk_label_module(profile, function->module)),
+                                        rk_report_file(report, function->file),
+                                        (json_int_t)function->line));
     }
     rk_blob_set(&report->blob, "functions", functions);
 }
@@ -139,7 +140,7 @@ static void add_code(RkReport *report)
         depths[i] = depths[nodes[i].parent] + 1;
 
     PUT_COLUMN(report, outline->sites, RkOutlineSite, i ? item->function - item[-1].function : 0);
-    PUT_COLUMN(report, outline->sites, RkOutlineSite, add_file(report, item->file));
+    PUT_COLUMN(report, outline->sites, RkOutlineSite, rk_report_file(report, item->file));
     PUT_COLUMN(report, outline->sites, RkOutlineSite, item->line);
     PUT_COLUMN(report, outline->nodes, RkOutlineNode, i ? depths[i - 1] - depths[item->parent] : 0);
     PUT_COLUMN(report, outline->nodes, RkOutlineNode, item->function);
@@ -200,12 +201,19 @@ RkReport rk_report(const RkOutline *outline, uint32_t first_old_thread)
     add_functions(&report);
     add_code(&report);
     add_rows(&report);
-    json_t *files = json_array();
-    for (guint i = 0; i < report.files->len; i++)
-        json_array_append_new(files, rk_blob_take_text(rk_label_source(
-                                         profile, g_array_index(report.files, RkString, i), 0)));
-    rk_blob_set(&report.blob, "files", files);
+    rk_table_init(&report.edits, sizeof(RkOutlineSite), sizeof(RkOutlineSite));
+    rk_blob_set(&report.blob, "edits", json_array());
     return report;
+}
+
+void rk_report_add_files(RkReport *report)
+{
+    json_t *files = json_array();
+    for (guint i = 0; i < report->files->len; i++)
+        json_array_append_new(files,
+                              rk_blob_take_text(rk_label_source(
+                                  report->profile, g_array_index(report->files, RkString, i), 0)));
+    rk_blob_set(&report->blob, "files", files);
 }
 
 void rk_report_clear(RkReport *report)
@@ -213,6 +221,7 @@ void rk_report_clear(RkReport *report)
     rk_blob_clear(&report->blob);
     g_array_unref(report->files);
     g_free(report->file_of);
+    rk_table_clear(&report->edits);
 }
 
 const RkPage *rk_capture_begin(RkCapture *capture)

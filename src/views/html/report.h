@@ -12,6 +12,7 @@ typedef struct {
     const RkProfile *profile;
     GArray *files;     /* RkString. The first is 0, for none. */
     uint32_t *file_of; /* For each string, its index in `files`. */
+    RkTable edits;     /* RkOutlineSite, without a function. */
     bool quotes_source;
 } RkReport;
 
@@ -21,10 +22,21 @@ RkReport rk_report(const RkOutline *outline, uint32_t first_old_thread);
 void rk_report_clear(RkReport *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RkReport, rk_report_clear)
 
-/** The text around the lines that are in stacks. */
+/** The index of a file, which is added if it is new. */
+uint32_t rk_report_file(RkReport *report, RkString file);
+
+/** The files' names, once all edits are added. */
+void rk_report_add_files(RkReport *report);
+
+/** Returns the number of an edited line, or null if `edit` is NULL or a line that is gone. Without
+ * `libraries`, its old text is left out. */
+json_t *rk_report_add_edit(RkReport *report, const RkDiff *diff,
+                           RkSourceLibrary *const libraries[2], const RkDiffRow *edit);
+
+/** The text around the lines that are in stacks or edits. */
 void rk_report_add_sources(RkReport *report, RkSourceLibrary *library);
 
-/** For the processes that have selected rows. */
+/** For the selected process, and all that have selected rows. */
 bool rk_report_add_timelines(RkReport *report, GError **error);
 
 /** The rows of `reckon diff` for every metric, by line and by function. */

@@ -10,37 +10,17 @@ static void add_part(json_t *parts, const RkOutline *outline, uint32_t stack, in
     }
 }
 
-/* Massif often has no stacks at the very peak, and then the rows have the nearest. */
-static void add_peak_rows(json_t *parts, const RkOutline *outline, uint32_t process)
-{
-    const RkSelection *selection = outline->selection;
-    const RkProfile *profile = selection->profile;
-    for (uint32_t metric = 0; metric < selection->width; metric++) {
-        const char *name = rk_profile_metric_name(profile, metric);
-        for (guint i = 0; g_str_equal(name, RK_METRIC_PEAK_BYTES) && i < selection->rows->len;
-             i++) {
-            if (rk_selection_process(selection, i) == process)
-                add_part(parts, outline, rk_selection_row(selection, i).stack,
-                         rk_values_at(selection->values, selection->width, i)[metric]);
-        }
-    }
-}
-
 /* Stacks and their bytes in turn, which add up to the useful bytes. */
-static json_t *json_parts(const RkOutline *outline, const RkHistory *history, guint index)
+static json_t *json_parts(const RkOutline *outline, const RkHeapState *state)
 {
-    const RkHeapState *state = rk_history_at(history, index);
-    if (state->kind == RK_SNAPSHOT_PLAIN && index != history->peak)
+    if (state->kind == RK_SNAPSHOT_PLAIN && state->useful)
         return json_null();
     json_t *parts = json_array();
     for (guint i = 0; i < state->parts->len; i++) {
         RkReading part = g_array_index(state->parts, RkReading, i);
         add_part(parts, outline, part.stack, part.value);
     }
-    if (state->kind == RK_SNAPSHOT_PLAIN)
-        add_peak_rows(parts, outline, history->process);
-    else
-        add_part(parts, outline, 0, state->unplaced);
+    add_part(parts, outline, 0, state->unplaced);
     return parts;
 }
 
@@ -51,16 +31,16 @@ static json_t *json_history(const RkOutline *outline, const RkHistory *history)
         const RkHeapState *state = rk_history_at(history, i);
         json_array_append_new(
             snapshots,
-            json_pack("{sI sI sI sI so so}", "time", (json_int_t)state->time, "useful",
+            json_pack("{sI sI sI sI so si so}", "time", (json_int_t)state->time, "useful",
                       (json_int_t)state->useful, "overhead", (json_int_t)state->overhead, "stacks",
                       (json_int_t)state->stacks, "resident",
                       state->resident == RK_UNKNOWN_BYTES ? json_null()
                                                           : json_integer(state->resident),
-                      "parts", json_parts(outline, history, i)));
+                      "detail", state->detail, "parts", json_parts(outline, state)));
     }
-    return json_pack("{si so si si so}", "process", history->process, "unit",
+    return json_pack("{si so si si si so}", "process", history->process, "unit",
                      rk_blob_text(history->time_unit), "scale", history->time_scale, "peak",
-                     history->peak, "snapshots", snapshots);
+                     history->peak, "unplaced", outline->stack_of[0], "snapshots", snapshots);
 }
 
 bool rk_report_add_timelines(RkReport *report, GError **error)
@@ -70,6 +50,7 @@ bool rk_report_add_timelines(RkReport *report, GError **error)
     g_autofree bool *is_wanted = g_new0(bool, profile->processes->len);
     for (guint i = 0; i < selection->rows->len; i++)
         is_wanted[rk_selection_process(selection, i)] = true;
+    is_wanted[selection->process] = true;
     json_t *timelines = json_array();
     rk_blob_set(&report->blob, "timelines", timelines);
     for (uint32_t id = 0; profile->snapshots->len && id < profile->processes->len; id++) {

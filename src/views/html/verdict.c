@@ -6,6 +6,8 @@
 #include "views/labels.h"
 #include "views/verdict_story.h"
 
+#include <inttypes.h>
+
 typedef struct {
     const RkProfile *profiles[2];
 } Pair;
@@ -13,12 +15,37 @@ typedef struct {
 typedef struct {
     RkHtml *html;
     RkTable reports; /* Pair, by the number of its report. */
+    GArray *edits;   /* RkLinkedEdit, of all reports. */
 } Teller;
 
 static Pair pair_of(const RkEvidence *evidence)
 {
     return (Pair){
         {rk_diff_profile(evidence->diff, RK_OLD), rk_diff_profile(evidence->diff, RK_NEW)}};
+}
+
+/* A verdict can also blame an edit that has no cost, and so no row among the changes. */
+static bool is_among_changes(const RkDiff *diff, const RkDiffRow *row)
+{
+    return (uintptr_t)row - (uintptr_t)diff->rows->data < diff->rows->len * sizeof *row;
+}
+
+static GArray *list_edits(const RkGate *gate, Pair wanted)
+{
+    GArray *edits = g_array_new(FALSE, FALSE, sizeof(RkLinkedEdit));
+    for (guint i = 0; i < gate->findings->len; i++) {
+        const RkFinding *finding = rk_gate_finding(gate, i);
+        Pair pair = finding->evidence ? pair_of(finding->evidence) : (Pair){0};
+        if (!finding->lines || memcmp(&pair, &wanted, sizeof pair) != 0)
+            continue;
+        for (guint j = 0; j < finding->lines->len; j++) {
+            const RkDiffRow *row = finding->lines->pdata[j];
+            row = is_among_changes(finding->evidence->diff, row) ? row->edited_call : row;
+            if (row)
+                g_array_append_vals(edits, &(RkLinkedEdit){row}, 1);
+        }
+    }
+    return edits;
 }
 
 static bool add_comparisons(Teller *teller, const RkGate *gate, GError **error)
@@ -31,12 +58,24 @@ static bool add_comparisons(Teller *teller, const RkGate *gate, GError **error)
         Pair pair = pair_of(evidence);
         RkDiffOptions options = {
             .libraries = {evidence->libraries[RK_OLD], evidence->libraries[RK_NEW]}};
-        if (rk_table_intern(&teller->reports, &pair) == teller->html->report_count &&
-            !rk_html_add_comparison(teller->html, finding->benchmark, pair.profiles[RK_OLD],
-                                    pair.profiles[RK_NEW], options, error))
+        if (rk_table_intern(&teller->reports, &pair) != teller->html->report_count)
+            continue;
+        g_autoptr(GArray) edits = list_edits(gate, pair);
+        if (!rk_html_add_comparison(teller->html, finding->benchmark, pair.profiles[RK_OLD],
+                                    pair.profiles[RK_NEW], options, edits, error))
             return false;
+        g_array_append_vals(teller->edits, edits->data, edits->len);
     }
     return true;
+}
+
+/* -1 for an edit that no report shows. */
+static int64_t number_of_edit(const Teller *teller, const RkDiffRow *row)
+{
+    for (guint i = 0; i < teller->edits->len; i++)
+        if (g_array_index(teller->edits, RkLinkedEdit, i).row == row)
+            return g_array_index(teller->edits, RkLinkedEdit, i).number;
+    return -1;
 }
 
 /* `row` may be NULL. The report's changes are the same rows in the same order. */
@@ -47,11 +86,15 @@ static json_t *json_link(const Teller *teller, const RkEvidence *evidence, const
     if (!evidence || !pair)
         return json_null();
     const RkDiff *diff = evidence->diff;
-    return json_pack("{so so ss so}", "report",
-                     json_sprintf("%td", pair - (const Pair *)teller->reports.records), "metric",
-                     rk_blob_text(rk_diff_metric(diff, diff->metric)->name), "by",
-                     diff->by == RK_BY_LINE ? "" : "function", "change",
-                     row ? json_sprintf("%td", row - rk_diff_row(diff, 0)) : json_string(""));
+    json_t *link = json_pack("{so so ss}", "report",
+                             json_sprintf("%td", pair - (const Pair *)teller->reports.records),
+                             "metric", rk_blob_text(rk_diff_metric(diff, diff->metric)->name), "by",
+                             diff->by == RK_BY_LINE ? "" : "function");
+    if (is_among_changes(diff, row))
+        json_object_set_new(link, "change", json_sprintf("%td", row - rk_diff_row(diff, 0)));
+    else if (number_of_edit(teller, row) >= 0)
+        json_object_set_new(link, "edit", json_sprintf("%" PRId64, number_of_edit(teller, row)));
+    return link;
 }
 
 static json_t *json_finding(const Teller *teller, const RkFinding *finding)
@@ -97,13 +140,16 @@ static json_t *json_blame(const Teller *teller, RkBlame blame)
 {
     const RkEvidence *evidence = blame.finding->evidence;
     const RkDiff *diff = evidence->diff;
-    return json_pack("{so so ss so so so}", "change",
+    return json_pack("{so so ss so so so so}", "change",
                      rk_blob_take_text(rk_label_change(diff, rk_diff_change(diff, blame.row))),
                      "metric", rk_blob_text(rk_label_finding_metric(blame.finding)), "mark",
                      rk_diff_row_mark(diff, blame.row), "line",
                      json_line(teller, evidence, blame.row), "editedCall",
                      json_line(teller, evidence, blame.row->edited_call), "link",
-                     json_link(teller, evidence, blame.row));
+                     json_link(teller, evidence, blame.row), "editLink",
+                     number_of_edit(teller, blame.row->edited_call) < 0
+                         ? json_null()
+                         : json_link(teller, evidence, blame.row->edited_call));
 }
 
 /* A compiler's errors quote the source. */
@@ -139,7 +185,8 @@ static json_t *json_group(const Teller *teller, const RkVerdictGroup *group)
 
 bool rk_html_add_verdict(RkHtml *html, const RkGate *gate, GError **error)
 {
-    Teller teller = {html};
+    g_autoptr(GArray) edits = g_array_new(FALSE, FALSE, sizeof(RkLinkedEdit));
+    Teller teller = {html, .edits = edits};
     rk_table_init(&teller.reports, sizeof(Pair), sizeof(Pair));
     bool is_whole = add_comparisons(&teller, gate, error);
     g_autoptr(GArray) groups = rk_verdict_groups(gate);

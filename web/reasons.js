@@ -1,0 +1,98 @@
+// Why a view has nothing to show.
+import { el } from "./dom.js";
+import { amount } from "./format.js";
+import { ranking, whereabouts } from "./groups.js";
+import { go, selecting } from "./state.js";
+
+/** @typedef {import("./scene.js").Scene} Scene */
+
+const MOST_OWNER_LINKS = 5;
+
+/**
+ * Why there is no cost at all, or "" if there is some.
+ * @param {Scene} scene
+ */
+export function whyEmpty({ report, costs, metric, metricIndex, snapshot, thread }) {
+  if (costs.weight.total[0]) return "";
+  if (snapshot !== null) return "Nothing is on the heap at this moment.";
+  const hasCost = report.rows.values.map((values) => values.some(Boolean));
+  const zero = `The metric “${metric.label}” is 0`;
+  if (hasCost[metricIndex]) return `${zero} in this ${thread === null ? "process" : "thread"}.`;
+  const others = report.metrics.filter((_, index) => hasCost[index]).map(({ label }) => label);
+  if (others.length) return `${zero} throughout. These are not: ${others.join(", ")}.`;
+  return report.timelines?.length
+    ? "Nothing was seen on the heap, so there are no owners to show."
+    : `${zero} throughout: the profile has no cost.`;
+}
+
+/**
+ * The lines that are charged with the cost of a function below them, the largest part first.
+ * @param {import("./costs.js").Costs} costs
+ * @param {number} fn
+ */
+function ownersOf(costs, fn) {
+  const { stacks, sites } = costs.report;
+  /** @type {Map<number, number>} */
+  const owners = new Map();
+  const values = costs.sides.find((side) => side.some(Boolean)) ?? [];
+  for (let stack = 1; stack < values.length; stack++) {
+    const owner = values[stack] ? costs.owner(stack, true) : stack;
+    let below = stack;
+    while (below !== owner && sites.fn[stacks.site[below]] !== fn) below = stacks.parent[below];
+    const site = stacks.site[owner];
+    if (below !== owner) owners.set(site, (owners.get(site) ?? 0) + values[stack]);
+  }
+  return [...owners].sort((a, b) => b[1] - a[1]);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {number} site
+ * @param {number} cost
+ */
+function ownerLink({ report, metric }, site, cost) {
+  const { sites, functions } = report;
+  const [fn, file, line] = [sites.fn[site], sites.file[site], sites.line[site]];
+  return el(
+    "button",
+    { className: "link", onclick: () => go(selecting(fn, file, line)) },
+    `${whereabouts(report, { fn, file, line })} in ${functions[fn].brief}`,
+    el("span", "faint", ` (${amount(metric, cost)})`),
+  );
+}
+
+/**
+ * Why the selected function, or else the profile, has no line with cost.
+ * @param {Scene} scene
+ * @returns {import("./dom.js").Content[]}
+ */
+export function whyNoLines(scene) {
+  const { report, costs, selected, metric, snapshot } = scene;
+  if (!costs.weight.total[0]) return [whyEmpty(scene)];
+  const scope = snapshot === null ? `“${metric.label}” here` : "memory at this moment";
+  const noPlace = "stands for cost that has no known place in the code.";
+  const rows = ranking(costs, "function");
+  if (selected === null && rows.every(({ fn }) => report.functions[fn].name.startsWith("[")))
+    return [`There is only ${report.functions[rows[0].fn].brief}, which ${noPlace}`];
+  if (selected === null && report.files.length > 1)
+    return [`No source line has any ${scope}${scene.state.file ? " in this file" : ""}.`];
+  if (report.files.length < 2)
+    return [
+      "This profile has no source lines. Either its format has none, or the program was built " +
+        "without debug information (-g).",
+    ];
+  const { brief, module } = report.functions[selected ?? 0];
+  const owners = ownersOf(costs, selected ?? 0);
+  if (owners.length)
+    return [
+      `The cost of ${brief} is charged to the ${owners.length > 1 ? "lines" : "line"} that called it:`,
+      ...owners.slice(0, MOST_OWNER_LINKS).map(([site, cost]) => ownerLink(scene, site, cost)),
+      owners.length > MOST_OWNER_LINKS && `and ${owners.length - MOST_OWNER_LINKS} more`,
+    ];
+  if (!rows.some(({ fn }) => fn === selected)) return [`${brief} has no ${scope}.`];
+  if (brief.startsWith("[")) return [`${brief} ${noPlace}`];
+  return [
+    `The profile has no source lines for ${brief}${module && ` in ${module}`}. Your own code ` +
+      "gets them from debug information (-g).",
+  ];
+}
