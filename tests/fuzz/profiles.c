@@ -99,7 +99,8 @@ static void make_page(const Use *use)
     if (use->variant % 2)
         rk_html_add_profile(&html, "", use->profile, (RkQuery){0}, false, NULL, NULL);
     else if (use->selection->width < 4)
-        rk_html_add_comparison(&html, "", use->profile, use->profile, (RkDiffOptions){0}, NULL);
+        rk_html_add_comparison(&html, "", use->profile, use->profile, (RkDiffOptions){0}, NULL,
+                               NULL);
 }
 
 static void report_as_valgrind(const Use *use)
