@@ -170,7 +170,8 @@ static bool find_grouping(const char *title, RkVtuneGrouping *grouping)
     return false;
 }
 
-/* The GUI's title for a tree, such as "Module / Function / Call Stack". */
+/* The GUI's title for a tree, such as "Module / Function / Call Stack", or the command line's
+ * "Function/Function Stack" for a list of stacks. */
 static bool find_levels(RkVtuneHeader *header, const char *title)
 {
     if (!strchr(title, '/'))
@@ -185,6 +186,9 @@ static bool find_levels(RkVtuneHeader *header, const char *title)
         header->levels[level] = RK_VTUNE_OTHER;
         is_known |= find_grouping(parts[level], &header->levels[level]);
     }
+    bool is_list = header->level_count == 2 && header->levels[1] == RK_VTUNE_CALL &&
+                   !is_title(parts[1], "Call Stack");
+    header->shape = is_list ? RK_VTUNE_CALL_STACKS : RK_VTUNE_BOTTOM_UP;
     return is_known;
 }
 
@@ -209,11 +213,9 @@ static bool find_names(RkVtuneHeader *header, const RkCsvTable *table)
     for (int column = header->column_count; column--;)
         if (find_grouping(rk_csv_cell(table, column), &first))
             columns[first] = column;
-    for (header->name = 0; header->name < header->column_count; header->name++) {
-        header->shape = RK_VTUNE_BOTTOM_UP;
+    for (header->name = 0; header->name < header->column_count; header->name++)
         if (columns[RK_VTUNE_CALL] < 0 && find_levels(header, rk_csv_cell(table, header->name)))
             return true;
-    }
     header->level_count = 1;
     header->levels[0] = columns[RK_VTUNE_CALL] >= 0       ? RK_VTUNE_CALL
                         : columns[RK_VTUNE_FUNCTION] >= 0 ? RK_VTUNE_FUNCTION
@@ -275,10 +277,11 @@ void rk_vtune_header_settle(RkVtuneHeader *header, const RkCsvTable *table)
 {
     int function = header->by_grouping[RK_VTUNE_FUNCTION];
     const char *stack = rk_csv_cell(table, header->name);
-    if (header->shape != RK_VTUNE_TOP_DOWN || function < 0 || is_title(stack, "Total") ||
-        (*stack && *rk_csv_cell(table, function)))
+    if (header->shape == RK_VTUNE_TOP_DOWN && function >= 0 && !is_title(stack, "Total") &&
+        !(*stack && *rk_csv_cell(table, function)))
+        header->shape = RK_VTUNE_CALL_STACKS;
+    if (header->shape != RK_VTUNE_CALL_STACKS)
         return;
-    header->shape = RK_VTUNE_CALL_STACKS;
     header->total = header->self >= 0 ? header->self : header->total;
     header->self = -1;
 }

@@ -7,7 +7,7 @@ typedef enum {
     RK_VTUNE_FLAT,
     RK_VTUNE_TOP_DOWN,
     RK_VTUNE_BOTTOM_UP,
-    RK_VTUNE_CALL_STACKS, /* A row for a function, and then a row for each frame of its stacks. */
+    RK_VTUNE_CALL_STACKS, /* A row for each frame of each stack, from the leaf up. */
 } RkVtuneShape;
 
 /** What the rows at one level of a report stand for. */

@@ -22,7 +22,11 @@ typedef struct {
     RkVtuneReport report;
     GArray *ancestors;
     RkImportedTasks tasks;
-    RkAmount stack_cost; /* In -report callstacks, of the stack that is being listed. */
+
+    /* For -report callstacks. */
+    RkAmount stack_cost;    /* Of the stack that is being listed. */
+    uint64_t last_line;     /* Of the row before. */
+    bool has_adjacent_rows; /* So a blank line means something. */
 } Importer;
 
 static void importer_clear(Importer *importer)
@@ -70,7 +74,10 @@ static bool find_header(Importer *importer, GError **error)
                                    "this is VTune's summary, not a table of all functions; use "
                                    "`vtune -report hotspots -format csv` or `-report top-down`");
         if (rk_vtune_header_parse(&importer->report.header, &importer->table, line))
-            return true;
+            return !strcasestr(line, ":Children") ||
+                   rk_fail_at_line(error, lines->number,
+                                   "this is VTune's gprof-cc report, whose rows overlap; use "
+                                   "`vtune -report top-down -format csv`");
     }
     return false;
 }
@@ -158,8 +165,8 @@ static bool add_named_row(Importer *importer, int name, GError **error)
            add_figure(importer, &node->total, header->total, error);
 }
 
-/* Only the first caller of a stack has figures, but perhaps only for another metric than ours. */
-static bool starts_stack(const Importer *importer)
+/* Only the first row of a stack has figures, but perhaps only for another metric than ours. */
+static bool has_any_cost(const Importer *importer)
 {
     const RkVtuneHeader *header = &importer->report.header;
     for (int column = 0; column < header->column_count; column++) {
@@ -167,23 +174,37 @@ static bool starts_stack(const Importer *importer)
         if (header->is_cost[column] && strcspn(cell, "123456789") < strcspn(cell, "eE"))
             return true;
     }
-    return importer->ancestors->len == 1;
+    return false;
 }
 
-/* Each frame gets its stack's cost as its Total, which makes the report a bottom-up tree. */
-static bool add_caller_row(Importer *importer, GError **error)
+/* Each frame gets its stack's cost as its Total, which makes the report a bottom-up tree. Where
+ * functions have a column of their own, one row with their sum stands for the leaves. */
+static bool add_stack_row(Importer *importer, GError **error)
 {
     RkVtuneReport *report = &importer->report;
-    if (!importer->ancestors->len)
-        return rk_fail_at_line(error, importer->table.row_line,
+    const RkCsvTable *table = &importer->table;
+    bool is_adjacent = importer->last_line && table->row_line <= importer->last_line + 1;
+    bool follows_gap = !is_adjacent && importer->has_adjacent_rows;
+    importer->has_adjacent_rows |= is_adjacent;
+    importer->last_line = table->lines.number;
+
+    int function = report->header.by_grouping[RK_VTUNE_FUNCTION];
+    if (*rk_csv_cell(table, function))
+        return add_named_row(importer, function, error);
+    guint first_depth = function >= 0;
+    if (importer->ancestors->len < first_depth)
+        return rk_fail_at_line(error, table->row_line,
                                "a stack comes before the row of its function");
-    bool is_first = starts_stack(importer);
+    if (!first_depth && is_root(importer, report->header.name))
+        return true; /* A spreadsheet's sum. */
+    bool is_first =
+        importer->ancestors->len == first_depth || follows_gap || has_any_cost(importer);
     if (is_first)
         importer->stack_cost = (RkAmount){0};
     uint32_t id;
     if (!add_figure(importer, &importer->stack_cost, report->header.total, error) ||
-        !find_node(importer, is_first ? 1 : importer->ancestors->len, report->header.name, &id,
-                   error))
+        !find_node(importer, is_first ? first_depth : importer->ancestors->len, report->header.name,
+                   &id, error))
         return false;
     RkVtuneNode *node = rk_table_at(&report->nodes, id);
     for (RkDecimalMark mark = 0; mark < RK_MARK_COUNT; mark++)
@@ -234,11 +255,8 @@ static bool add_row(Importer *importer, GError **error)
                                    : "");
     if (report->nodes.count == 1 && !report->has_root)
         rk_vtune_header_settle(&report->header, table);
-    if (header->shape != RK_VTUNE_CALL_STACKS)
-        return add_named_row(importer, header->name, error);
-    int function = header->by_grouping[RK_VTUNE_FUNCTION];
-    return *rk_csv_cell(table, function) ? add_named_row(importer, function, error)
-                                         : add_caller_row(importer, error);
+    return header->shape == RK_VTUNE_CALL_STACKS ? add_stack_row(importer, error)
+                                                 : add_named_row(importer, header->name, error);
 }
 
 RkProfile *rk_vtune_read(RkInput *input, GError **error)

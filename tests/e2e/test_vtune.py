@@ -133,6 +133,7 @@ class Opening(ImportCase):
         self.assert_refused(header + "f" * 2**24 + ",1\n", "line 2", "16 MiB")
         self.assert_refused(header + " " * 100_001 + "f,1\n", "line 2", "100,000 frames")
         self.assert_refused("Hierarchy Level,Metric Name,Metric Value\n", "summary")
+        self.assert_refused("Index,CPU Time:Self,CPU Time:Children,Name\n,1,2,f\n", "gprof-cc")
 
 
 class CallStacks(ImportCase):
@@ -173,6 +174,14 @@ class CallStacks(ImportCase):
             "sum row": text + "Total,,100.0,96,,\n",
         }
         self.assert_same_as(text, as_people_save(text) | variants)
+
+    def test_grouped_by_call_stack(self):
+        text = "Function/Function Stack,CPU Time\nf,3\ng,0\nmain,0\n\nf,2\nmain,0\n\nmain,1\n"
+        self.assertEqual(
+            self.read(text + "\nidle,0\nmain,0\n").stacks(),
+            {("main", "g", "f"): 3 * S, ("main", "f"): 2 * S, ("main",): S},
+        )
+        self.assert_same_as(text, as_people_save(text) | {"no gaps": text.replace("\n\n", "\n")})
 
     def test_a_stack_needs_its_function(self):
         text = self.REPORT.replace("mix,,60.0,90,app,0x12\n", "")
