@@ -19,14 +19,15 @@ from checking import busy_machine, check, commit, isolate
 from measuring import judged
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples/indexer"
-UNUSED = '__attribute__((used)) static void unused(void) {{ __asm__(".skip {}, 0xcc"); }}\n'
+UNUSED = '__attribute__((used)) static void unused{}(void) {{ __asm__(".skip {}, 0xcc"); }}\n'
 ALARMS_PER_CHECK = 1 / 300
 
 
 def edit(chance: random.Random, sources: list[Path]) -> None:
-    for source in chance.sample(sources, min(len(sources), 2)):
+    # One source may include the other, so their functions are numbered.
+    for index, source in enumerate(chance.sample(sources, min(len(sources), 2))):
         comment = "/* A remark. */\n" * chance.randrange(4)
-        shift = UNUSED.format(16 * chance.randrange(8) + 8) if chance.random() < 0.85 else ""
+        shift = UNUSED.format(index, 16 * chance.randrange(8) + 8) if chance.random() < 0.85 else ""
         # Compilers lay functions out in either order.
         text = source.read_text(errors="surrogateescape")
         text = comment + shift + text if chance.random() < 0.5 else comment + text + shift

@@ -38,7 +38,7 @@ set_source_files_properties(views/html/html.c PROPERTIES
   COMPILE_DEFINITIONS "RK_PAGE_SCRIPT=\"${generated}/page.js\";RK_PAGE_STYLE=\"${web}/page.css\"")
 
 if(RECKON_RECORDERS)
-  add_layer(unwind FILES unwind/*.c USES rk_base)
+  add_layer(unwind FILES unwind/*.c USES rk_base ${ZYDIS})
   add_layer(symbols FILES symbols/*.c
             USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${DEFLATE} ${CMAKE_DL_LIBS})
   add_layer(record

@@ -10,7 +10,7 @@ target_compile_definitions(testing PUBLIC CMOCKA_DISABLE_DEPRECATION_WARNINGS)
 set(unit_tests analysis cachegrind callgrind diff gate lines massif pprof reckon_file source speed
                text_formats timeline units views)
 if(RECKON_RECORDERS)
-  list(APPEND unit_tests cpuid symbols unwind)
+  list(APPEND unit_tests cpuid refusal symbols unwind)
   file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 endif()
 
@@ -23,7 +23,7 @@ endforeach()
 foreach(path ${end_to_end_tests})
   cmake_path(GET path STEM module)
   string(REPLACE test_ e2e/ name ${module})
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v ${module}
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B run.py ${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
   # No debuginfod server of the machine's is asked.
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT

@@ -1,5 +1,6 @@
 /* Chooses the command, and prints the error that it returns. */
 #include "base/escape.h"
+#include "base/own_stack.h"
 #include "cli/commands.h"
 
 #include <errno.h>
@@ -151,7 +152,7 @@ static char **find_command(char **argv)
     return argv + 1;
 }
 
-int main(G_GNUC_UNUSED int argc, char **argv)
+static int run(char **argv)
 {
     /* A thread's own arena reserves 64 MiB of address space and grows a page at a time. */
     mallopt(M_ARENA_MAX, 1);
@@ -170,4 +171,9 @@ int main(G_GNUC_UNUSED int argc, char **argv)
         fprintf(stderr, "reckon: %s\n", message);
     }
     return status;
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+    return rk_run_on_full_stack(run, argv);
 }

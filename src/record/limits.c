@@ -2,8 +2,8 @@
 
 #include "base/fd.h"
 #include "base/memory.h"
+#include "base/own_stack.h"
 
-#include <pthread.h>
 #include <sys/resource.h>
 
 enum {
@@ -12,16 +12,6 @@ enum {
 };
 
 #define ADVICE "; raise it, or limit only the program, as in `-- prlimit %s COMMAND`"
-
-/* Each would otherwise reserve as much as `ulimit -s`. */
-static void shrink_thread_stacks(void)
-{
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, FRUGAL_STACK_SIZE);
-    pthread_setattr_default_np(&attributes);
-    pthread_attr_destroy(&attributes);
-}
 
 bool rk_fit_into_limits(GError **error)
 {
@@ -34,7 +24,7 @@ bool rk_fit_into_limits(GError **error)
                        "`ulimit -v` leaves less than the %d MiB that recording needs" ADVICE,
                        RK_LEAST_ROOM >> 20, "--as=BYTES");
     if (rk_is_memory_limited())
-        shrink_thread_stacks();
+        rk_set_thread_stack_size(FRUGAL_STACK_SIZE);
     return true;
 }
 

@@ -3,21 +3,8 @@
 
 #include "unwind/walk.h"
 
-typedef enum {
-    RK_CALL_NONE,
-    RK_CALL_DIRECT,
-    RK_CALL_INDIRECT, /* Through a pointer or a PLT stub, so it could lead anywhere. */
-} RkCallKind;
-
-/** The call that ends just before a supposed return address. Sets `*target` for a direct one. */
-RkCallKind rk_call_before(const RkCodeMap *map, RkPlace return_address, uint64_t *target);
+/** Whether a call ends just before a supposed return address. */
+bool rk_follows_call(const RkCodeMap *map, RkPlace return_address);
 
 /** Whether `place` follows a system call and tests its result, as in glibc's clone. */
 bool rk_tests_syscall_result(const RkCodeMap *map, RkPlace place);
-
-/** Whether calling `function` can put `callee` in its place: it is `callee`, or has a tail call
- * that may go there. */
-bool rk_leads_to(const RkCodeMap *map, RkPlace function, const RkRules *rules, RkPlace callee);
-
-/** At least this many bytes lie below the frame pointer of a function that has run its prologue. */
-uint64_t rk_prologue_frame_size(const RkCodeMap *map, RkPlace function);

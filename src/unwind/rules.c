@@ -15,6 +15,7 @@ struct RkRules {
     GPtrArray *indexes; /* Those that we built. */
     RkTable cache;      /* Cached */
     GArray *rows;       /* RkCfiRow */
+    GHashTable *stack_depths;
 };
 
 RkRules *rk_rules_new(uint64_t entry_point)
@@ -24,6 +25,7 @@ RkRules *rk_rules_new(uint64_t entry_point)
     rules->sections = g_array_new(FALSE, FALSE, sizeof(RkCfi));
     rules->indexes = g_ptr_array_new_with_free_func(g_free);
     rules->rows = g_array_new(FALSE, FALSE, sizeof(RkCfiRow));
+    rules->stack_depths = g_hash_table_new(NULL, NULL);
     rk_table_init(&rules->cache, sizeof(Cached), sizeof(uint64_t));
     return rules;
 }
@@ -33,6 +35,7 @@ void rk_rules_free(RkRules *rules)
     g_array_unref(rules->sections);
     g_ptr_array_unref(rules->indexes);
     g_array_unref(rules->rows);
+    g_hash_table_unref(rules->stack_depths);
     rk_table_clear(&rules->cache);
     g_free(rules);
 }
@@ -122,4 +125,9 @@ void rk_rules_list_starts(const RkRules *rules, GArray *starts)
             g_array_append_val(starts, start);
         }
     }
+}
+
+GHashTable *rk_rules_stack_depths(RkRules *rules)
+{
+    return rules->stack_depths;
 }

@@ -25,3 +25,6 @@ void rk_rules_list_starts(const RkRules *rules, GArray *starts);
 
 /** Of the unwind entry that covers `address`; zeros if there is none. */
 RkSpan rk_rules_function(const RkRules *rules, uint64_t address);
+
+/** Where the walker keeps the stack depth that it has worked out for an address. */
+GHashTable *rk_rules_stack_depths(RkRules *rules);

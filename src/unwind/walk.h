@@ -23,10 +23,11 @@ typedef struct {
     RkPlace *places;
     size_t capacity;
     size_t count;
-    bool is_complete; /* It reaches the entry point of its program or thread. */
-    uint64_t end;     /* The stack pointer in the outermost frame. */
+    bool is_complete;     /* It reaches the entry point of its program or thread. */
+    bool lacks_registers; /* It is cut where one was needed that was not given. */
+    uint64_t end;         /* The stack pointer in the outermost frame. */
 } RkCallStack;
 
-/** Fills `stack`. Only rip and rsp must be known: a sleeping thread shows no more, and a frame
- * pointer that is needed and unknown is searched for. */
+/** Fills `stack`. Only rip and rsp must be known: a sleeping thread shows no more. A frame
+ * pointer is then worked out from the code, where that is certain. */
 void rk_walk(RkCodeMap *map, const RkRegisters *registers, RkMemory *memory, RkCallStack *stack);

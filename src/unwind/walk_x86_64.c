@@ -1,13 +1,8 @@
-/* Rules lead the way wherever they exist. Where they do not, or need a register that is unknown,
- * the walk guesses, and keeps a guess only if the stack then unwinds to its entry point. */
+/* Rules lead the way wherever they exist, and frame pointers elsewhere. */
 #include "unwind/walk.h"
 
 #include "unwind/instructions_x86_64.h"
-
-enum {
-    MAX_SEARCH_BYTES = 1 << 20,
-    MAX_GUESSES = 64,
-};
+#include "unwind/stack_depth_x86_64.h"
 
 typedef struct {
     RkCodeMap *map;
@@ -21,12 +16,6 @@ typedef struct {
     RkRule rule;
     const RkCfiRow *row;
 } Walker;
-
-typedef enum {
-    WALK_COMPLETE,
-    WALK_BROKEN,
-    WALK_NEEDS_FRAME_POINTER,
-} Outcome;
 
 static bool reach_frame(Walker *walker)
 {
@@ -46,11 +35,41 @@ static bool reach_frame(Walker *walker)
     return true;
 }
 
-static bool needs_frame_pointer(const Walker *walker)
+static int32_t stack_depth(const Walker *walker, RkPlace place)
 {
-    bool uses_it = walker->rule.kind == RK_RULE_NONE ||
-                   (walker->rule.kind == RK_RULE_COMPACT && walker->rule.base_register == RK_RBP);
-    return uses_it && !rk_register_is_known(&walker->registers, RK_RBP);
+    GHashTable *known = rk_rules_stack_depths(walker->rules);
+    void *depth;
+    if (g_hash_table_lookup_extended(known, GSIZE_TO_POINTER(place.address), NULL, &depth))
+        return GPOINTER_TO_INT(depth);
+    RkSpan function = rk_rules_function(walker->rules, place.address);
+    const RkCfiRow *row;
+    RkRule first = rk_rules_at(walker->rules, function.start, &row);
+    /* The cold part of a function has an entry of its own, which begins with the frame made. */
+    bool is_whole = first.kind == RK_RULE_COMPACT && first.base_register == RK_RSP &&
+                    first.base_offset == rk_rule_frameless.base_offset;
+    size_t size = function.end - function.start;
+    g_autofree uint8_t *code = is_whole ? g_try_malloc(size) : NULL;
+    int32_t result = code && walker->map->read((RkPlace){place.module, function.start}, code, size)
+                         ? rk_stack_depth(rk_cursor(code, size), place.address - function.start,
+                                          walker->rule.base_offset - 8)
+                         : RK_DEPTH_UNKNOWN;
+    g_hash_table_insert(known, GSIZE_TO_POINTER(place.address), GINT_TO_POINTER(result));
+    return result;
+}
+
+/* False if the next step needs a frame pointer that is neither given nor certain. */
+static bool provide_frame_pointer(Walker *walker)
+{
+    bool is_base = walker->rule.kind == RK_RULE_COMPACT && walker->rule.base_register == RK_RBP;
+    if (rk_register_is_known(&walker->registers, RK_RBP) || !is_base)
+        return rk_register_is_known(&walker->registers, RK_RBP) ||
+               walker->rule.kind != RK_RULE_NONE;
+    int32_t depth = stack_depth(walker, walker->stack->places[walker->stack->count - 1]);
+    if (depth != RK_DEPTH_UNKNOWN)
+        rk_register_set(&walker->registers, RK_RBP,
+                        walker->registers.values[RK_RSP] +
+                            (uint64_t)(depth + 8 - walker->rule.base_offset));
+    return depth != RK_DEPTH_UNKNOWN;
 }
 
 static bool follow_frame_pointer(Walker *walker)
@@ -97,74 +116,37 @@ static bool is_outermost(const Walker *walker)
             walker->registers.values[RK_RBP] == 0);
 }
 
-/* Goes on from the frame that was reached last, without guessing. */
-static Outcome walk(Walker *walker)
-{
-    while (!is_outermost(walker)) {
-        if (needs_frame_pointer(walker))
-            return WALK_NEEDS_FRAME_POINTER;
-        if (!step(walker) || !reach_frame(walker))
-            return WALK_BROKEN;
-    }
-    return WALK_COMPLETE;
-}
-
-/* Whether the word at `slot` could be the return address of a call to `callee`. A callee with no
- * address matches every call. */
-static bool returns_from(const Walker *walker, uint64_t slot, RkPlace callee)
-{
-    uint64_t pc;
-    uint64_t target;
-    RkPlace place;
-    RkRules *rules;
-    if (!rk_memory_read(walker->memory, slot, &pc) ||
-        !walker->map->locate(walker->map, pc, &place, &rules))
-        return false;
-    RkCallKind kind = rules ? rk_call_before(walker->map, place, &target) : RK_CALL_INDIRECT;
-    if (kind == RK_CALL_DIRECT && callee.address)
-        return rk_leads_to(walker->map, (RkPlace){place.module, target}, rules, callee);
-    return kind != RK_CALL_NONE;
-}
-
-/* Tries every word up the stack as the current frame's saved frame pointer. Uninitialised locals
- * may hold the frames of calls that ended long ago, and those unwind to the entry point too: so
- * start above the locals, and want a call that leads to this function. */
-static bool search_frame_pointer(const Walker *walker)
-{
-    size_t count = walker->stack->count;
-    RkPlace function = walker->stack->places[count - 1];
-    function.address = walker->rules ? rk_rules_function(walker->rules, function.address).start : 0;
-    uint64_t first = walker->registers.values[RK_RSP];
-    if (function.address)
-        first += rk_prologue_frame_size(walker->map, function);
-    unsigned guesses = 0;
-    uint64_t word;
-    for (uint64_t slot = first; slot - first < MAX_SEARCH_BYTES && guesses < MAX_GUESSES &&
-                                rk_memory_read(walker->memory, slot + 8, &word);
-         slot += 8) {
-        if (!returns_from(walker, slot + 8, function))
-            continue;
-        Walker guess = *walker;
-        rk_register_set(&guess.registers, RK_RBP, slot);
-        if (walk(&guess) == WALK_COMPLETE)
-            return true;
-        walker->stack->count = count;
-        guesses++;
-    }
-    return false;
-}
-
+/* Goes on from the frame that was reached last. Returns whether it gets to the entry point. */
 static bool finish(Walker *walker)
 {
-    Outcome outcome = walk(walker);
-    return outcome == WALK_NEEDS_FRAME_POINTER ? search_frame_pointer(walker)
-                                               : outcome == WALK_COMPLETE;
+    while (!is_outermost(walker)) {
+        bool is_given_all = rk_register_is_known(&walker->registers, RK_RBP) &&
+                            rk_register_is_known(&walker->registers, RK_RBX);
+        if (!provide_frame_pointer(walker) || !step(walker)) {
+            walker->stack->lacks_registers |= !is_given_all;
+            return false;
+        }
+        if (!reach_frame(walker))
+            return false;
+    }
+    return true;
 }
 
-/* PLT stubs, small generated functions and prologues have their return address on top. */
+static bool is_return_address(const Walker *walker, uint64_t slot)
+{
+    uint64_t pc;
+    RkPlace place;
+    RkRules *rules;
+    return rk_memory_read(walker->memory, slot, &pc) &&
+           walker->map->locate(walker->map, pc, &place, &rules) &&
+           (!rules || rk_follows_call(walker->map, place));
+}
+
+/* PLT stubs, small generated functions and prologues have their return address on top. This guess
+ * is kept only if the stack then unwinds to its entry point. */
 static bool finish_as_frameless(const Walker *walker)
 {
-    if (!returns_from(walker, walker->registers.values[RK_RSP], (RkPlace){0}))
+    if (!is_return_address(walker, walker->registers.values[RK_RSP]))
         return false;
     Walker guess = *walker;
     guess.rule = rk_rule_frameless;
@@ -190,6 +172,7 @@ void rk_walk(RkCodeMap *map, const RkRegisters *registers, RkMemory *memory, RkC
                      .registers = *registers,
                      .is_interrupted = true};
     stack->count = 0;
+    stack->lacks_registers = false;
     stack->is_complete =
         reach_frame(&walker) && ((walker.rule.kind == RK_RULE_NONE &&
                                   (is_newborn(&walker) || finish_as_frameless(&walker))) ||

@@ -118,9 +118,8 @@ def line_of(source, marker):
 
 @functools.cache
 def has_perf(unprivileged=False):
-    options = UNPRIVILEGED if unprivileged else {}
-    result = run(RECKON, "cpu", "--engine", "perf", "-o", "/dev/null", "true", **options)
-    return "perf_event_open is not available" not in result.stderr
+    """The kernel is asked, since a fault of reckon's must not turn its tests into skips."""
+    return run(program("has_perf.c"), **(UNPRIVILEGED if unprivileged else {})).returncode == 0
 
 
 def both_engines(test):

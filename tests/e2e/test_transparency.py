@@ -5,7 +5,19 @@ import signal
 import time
 from pathlib import Path
 
-from harness import IS_SANITIZED, RECKON, Case, Profile, both_engines, must, program, run, status_of
+from harness import (
+    IS_SANITIZED,
+    RECKON,
+    Case,
+    Profile,
+    both_engines,
+    limited,
+    must,
+    not_sanitized,
+    program,
+    run,
+    status_of,
+)
 
 
 def state_of(pid):
@@ -46,7 +58,7 @@ class Transparency(Case):
 
     @both_engines
     def test_large_transfers_stay_whole(self, engine):
-        for kind in ("zeros", "random", "pipe", "socket"):
+        for kind in ("zeros", "random", "pipe", "socket", "files"):
             with self.subTest(kind):
                 profile = self.record(engine, program("transfers.c"), kind)
                 self.assertGreater(profile.totals["samples"], 0)
@@ -67,6 +79,15 @@ class Transparency(Case):
         alone = run(*launcher, "sh", "-c", report, **how)
         measured = self.record([*engine, "-q"], "sh", "-c", report, launcher=launcher, **how).result
         self.assertEqual((measured.stdout, measured.stderr), (alone.stdout, ""))
+
+    @not_sanitized
+    def test_a_small_stack_limit_is_only_the_programs(self):
+        command = ["sh", "-c", "ulimit -s; ulimit -Hs"]
+        for recorder in ["cpu"], ["count", "--stacks"], ["heap"], ["heap", "--resident"]:
+            with self.subTest(recorder):
+                words = [*limited("-s 32"), RECKON, *recorder, "-o", self.output, "--", *command]
+                self.assertEqual(must(*words), "32\n32\n")
+                must(*limited("-s 32"), RECKON, "html", self.output, "-o", self.folder / "page")
 
     @both_engines
     def test_job_control(self, engine):

@@ -1,6 +1,9 @@
-"""--wall shows where threads wait, without waking them."""
+"""--wall shows where threads wait, without their noticing."""
 
-from harness import Case, both_engines, program
+import errno
+from itertools import pairwise
+
+from harness import Case, both_engines, has_perf, program
 
 
 class Wall(Case):
@@ -18,6 +21,30 @@ class Wall(Case):
                 self.assertGreater(sum(waits.values()), 0.7 * sum(stacks.values()))
                 duration = int(profile.facts["duration_ns"])
                 self.assertAlmostEqual(sum(stacks.values()), duration, delta=duration / 10)
+
+    @both_engines
+    def test_sleepers_have_their_real_callers(self, engine):
+        pointers = ("-fno-omit-frame-pointer", "-fstack-clash-protection", "-fno-ipa-cp")
+        no_tables = ("-g0", "-fno-asynchronous-unwind-tables")
+        for flags, words in (pointers, []), ((*pointers, *no_tables), ["in a thread"]):
+            built = program("stale_frames.c", *flags)
+            stacks = self.record([*engine, "--wall"], built, *words).stacks()
+            for sleeper in "fixed", "variable", "aligned", "huge":
+                with self.subTest(sleeper, flags=flags):
+                    own = {stack: cost for stack, cost in stacks.items() if sleeper in stack}
+                    callers = {stack[stack.index(sleeper) - 1] for stack in own}
+                    self.assertEqual(callers, {"real_caller"})
+                    self.assertFalse({"ended", "[truncated]"} & {n for stack in own for n in stack})
+                    self.assertGreater(sum(own.values()), 75e6)
+
+    def test_a_stack_is_cut_where_it_cannot_be_known(self):
+        if not has_perf():
+            self.skipTest("this machine refuses perf_event_open")
+        built = program("stale_frames.c", "-fno-omit-frame-pointer", "-fno-ipa-cp")
+        launcher = [program("refuse.c"), "ptrace", errno.EPERM]
+        stacks = self.record(["--wall"], built, launcher=launcher).stacks("--focus", "epoll_wait")
+        self.assertIn(("real_caller", "fixed"), {p for s in stacks for p in pairwise(s)})
+        self.assertIn(("[truncated]", "variable"), {stack[:2] for stack in stacks})
 
     @both_engines
     def test_cpu_time_is_not_charged_to_the_wait(self, engine):

@@ -27,9 +27,8 @@ static bool is_decoded(const Feature *feature)
                                                       sizeof feature->instruction, &decoded));
 }
 
-static void features_that_the_decoder_knows_stay(void **state)
+TEST(features_that_the_decoder_knows_stay)
 {
-    (void)state;
     static const Feature features[] = {
         {"SHA", 0, {.ebx = 1 << 29}, {0x0f, 0x38, 0xc9, 0xca}},
         {"VAES", 0, {.ecx = 1 << 9}, {0xc4, 0xe2, 0x6d, 0xdc, 0xcb}},
@@ -42,9 +41,8 @@ static void features_that_the_decoder_knows_stay(void **state)
             fail_msg("%s", features[i].name);
 }
 
-static void no_feature_is_announced_that_cannot_be_decoded(void **state)
+TEST(no_feature_is_announced_that_cannot_be_decoded)
 {
-    (void)state;
     static const Feature features[] = {
         {"SHA512", 1, {.eax = 1 << 0}, {0xc4, 0xe2, 0x7f, 0xcc, 0xca}},
         {"SM3", 1, {.eax = 1 << 1}, {0xc4, 0xe2, 0x68, 0xda, 0xcb}},

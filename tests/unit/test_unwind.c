@@ -2,6 +2,7 @@
 #include "testing.h"
 
 #include "record/module_rules.h"
+#include "unwind/stack_depth_x86_64.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>
@@ -62,6 +63,65 @@ TEST(compact_rules_agree_with_libdw)
     }
     assert_true(covered > 100000 && compact > covered * 99 / 100);
     dwarf_cfi_end(oracle);
+}
+
+/* Where there is no frame pointer, the compiler has written the depth down. */
+TEST(stack_depths_agree_with_the_call_frame_information)
+{
+    GElf_Shdr text;
+    g_autoptr(RkElf) file = open_libc(&text);
+    g_autoptr(GBytes) debug_frame = NULL;
+    g_autoptr(RkRules) rules = rk_load_rules(file, &debug_frame);
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    rk_rules_list_starts(rules, starts);
+    size_t asked = 0;
+    size_t known = 0;
+    for (guint i = 0; i < starts->len; i++) {
+        RkSpan function = rk_rules_function(rules, g_array_index(starts, uint64_t, i));
+        size_t size = function.end - function.start;
+        g_autofree uint8_t *code = g_malloc(size);
+        const RkCfiRow *row;
+        if (size < 64 || rk_rules_at(rules, function.start, &row).base_offset != 8 ||
+            !rk_elf_read_at(file, function.start, code, size))
+            continue;
+        for (int round = 0; round < 4; round++) {
+            size_t offset = (size_t)g_rand_int_range(random, 0, (gint32)size);
+            RkRule rule = rk_rules_at(rules, function.start + offset, &row);
+            /* Hand-written code, which calls little, can have wrong information. */
+            if (rule.kind != RK_RULE_COMPACT || rule.base_register != RK_RSP ||
+                rule.base_offset < 32)
+                continue;
+            int32_t depth = rk_stack_depth(rk_cursor(code, size), offset, 8);
+            asked++;
+            known += depth != RK_DEPTH_UNKNOWN;
+            if (depth != RK_DEPTH_UNKNOWN && depth + 8 != rule.base_offset)
+                fail_msg("%d at %#lx", depth, function.start + offset);
+        }
+    }
+    assert_true(asked > 100 && known > asked * 8 / 10);
+}
+
+TEST(a_depth_that_depends_on_the_run_is_unknown)
+{
+    /* Each is between `push %rbp; mov %rsp,%rbp` and a call. */
+    static const struct {
+        const char *bytes;
+        int32_t depth;
+    } cases[] = {
+        {"\x53\x48\x83\xec\x18", 40},                   /* push %rbx; sub $24,%rsp */
+        {"\x48\x29\xc4", RK_DEPTH_UNKNOWN},             /* sub %rax,%rsp */
+        {"\x48\x83\xe4\xe0", RK_DEPTH_UNKNOWN},         /* and $-32,%rsp */
+        {"\x74\x04\x48\x83\xec\x10", RK_DEPTH_UNKNOWN}, /* je over sub $16,%rsp */
+        {"\x48\x83\xec\x10\x75\xfa", RK_DEPTH_UNKNOWN}, /* sub $16,%rsp; jne back */
+        {"\x48\x29\xc4\x48\x8d\x65\xf0", 24},           /* sub %rax,%rsp; lea -16(%rbp),%rsp */
+        {"\x53\xff\xe0\x90", 16},                       /* push %rbx; jmp *%rax; nop */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *code = g_strconcat("\x55\x48\x89\xe5", cases[i].bytes, "\xff\xd0", NULL);
+        size_t size = strlen(code);
+        assert_int_equal(rk_stack_depth(rk_cursor(code, size), size - 1, 8), cases[i].depth);
+    }
 }
 
 /* The sanitizers are the judges here. */
@@ -127,6 +187,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(compact_rules_agree_with_libdw),
+        cmocka_unit_test(stack_depths_agree_with_the_call_frame_information),
+        cmocka_unit_test(a_depth_that_depends_on_the_run_is_unknown),
         cmocka_unit_test(damaged_information_is_never_read_out_of_bounds),
         cmocka_unit_test(a_plt_stub_has_pushed_a_word_from_its_eleventh_byte_on),
         cmocka_unit_test(a_register_that_was_popped_keeps_its_value),

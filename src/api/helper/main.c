@@ -2,6 +2,7 @@
  * no process can trace its own threads. */
 #include "api/protocol.h"
 #include "base/fd.h"
+#include "base/own_stack.h"
 #include "formats/reckon.h"
 #include "record/cpu/recording.h"
 #include "record/end_processes.h"
@@ -154,10 +155,8 @@ static char *find_target(char **argv, RkCpuRequest *request, GError **error)
     return arguments ? rk_command_line(arguments) : NULL;
 }
 
-int main(int argc, char **argv)
+static int run(char **argv)
 {
-    if (argc <= ARGUMENT_TARGET)
-        return EXIT_FAILURE;
     pid_t parent = getppid();
     prctl(PR_SET_NAME, "reckon-helper");
     mallopt(M_ARENA_MAX, 1);
@@ -188,4 +187,9 @@ int main(int argc, char **argv)
     while (waitpid(-1, NULL, WNOHANG) > 0)
         continue;
     return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    return argc > ARGUMENT_TARGET ? rk_run_on_full_stack(run, argv) : EXIT_FAILURE;
 }

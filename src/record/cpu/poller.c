@@ -18,6 +18,7 @@ static const int64_t longest_credible_gap_ns = 50 * RK_NS_PER_MS;
 
 typedef struct {
     int64_t syscall; /* -1 if it is blocked outside one. */
+    uint64_t arguments[6];
     RkRegisters registers;
 } Sleep;
 
@@ -31,32 +32,19 @@ static bool read_sleep(RkTasks *tasks, const RkTrackedThread *thread, Sleep *sle
         tasks->report.stop_errno = errno;
     char *at = text;
     *sleep = (Sleep){.syscall = strtoll(text, &at, 10)};
+    uint64_t words[G_N_ELEMENTS(sleep->arguments) + 2];
+    size_t count = 0;
+    while (at != text && *at == ' ' && count < G_N_ELEMENTS(words))
+        words[count++] = strtoull(at + 1, &at, 16);
+    if (count < 2)
+        return false;
+    memcpy(sleep->arguments, words, (count - 2) * sizeof *words);
     /* vfork keeps its return address in the register of the first argument. */
-    if (sleep->syscall >= 0 && at != text)
-        rk_register_set(&sleep->registers, RK_RDI, strtoull(at, NULL, 16));
-    while (at != text && *at == ' ') {
-        rk_register_set(&sleep->registers, RK_RSP, sleep->registers.values[RK_RIP]);
-        rk_register_set(&sleep->registers, RK_RIP, strtoull(at + 1, &at, 16));
-    }
+    if (sleep->syscall >= 0)
+        rk_register_set(&sleep->registers, RK_RDI, sleep->arguments[0]);
+    rk_register_set(&sleep->registers, RK_RSP, words[count - 2]);
+    rk_register_set(&sleep->registers, RK_RIP, words[count - 1]);
     return sleep->registers.values[RK_RIP] != 0;
-}
-
-static void place_sleeper(RkTasks *tasks, RkTrackedThread *thread, const Sleep *sleep)
-{
-    /* Noticing an exec would deliver the sleep so far, before we know where it belongs. */
-    int64_t count = thread->wall.asleep_count;
-    thread->wall.asleep_count = 0;
-    rk_live_stack_walk(tasks, thread, &sleep->registers);
-    thread->wall.asleep_count = count;
-    /* What we read of its memory holds only if it has not run in the meantime. */
-    RkSchedule after;
-    if (!tasks->stack.count || !rk_proc_schedule(thread->tid, &thread->schedule_fd, &after) ||
-        after.runs != thread->poll.schedule.runs)
-        return;
-    g_array_set_size(thread->wall.places, 0);
-    g_array_append_vals(thread->wall.places, tasks->stack.places, (guint)tasks->stack.count);
-    thread->wall.is_complete = tasks->stack.is_complete;
-    thread->wall.is_placed = true;
 }
 
 static bool has_stopped_thread(const RkTrackedProcess *process)
@@ -64,7 +52,7 @@ static bool has_stopped_thread(const RkTrackedProcess *process)
     for (guint i = 0; i < process->threads->len; i++)
         if (((const RkTrackedThread *)process->threads->pdata[i])->stop.is_enabled)
             return true;
-    return false;
+    return process->stops_sleepers;
 }
 
 static bool has_leak_checker(const RkTrackedProcess *process)
@@ -93,23 +81,49 @@ typedef struct {
     bool process_is_stopped; /* Some thread of it is sampled by stopping. */
 } Round;
 
+/* It has had the processor only once since its last stop, to go back into the same call. */
+static bool has_slept_since_stop(const RkTrackedThread *thread, const Sleep *sleep)
+{
+    const uint64_t *stopped = thread->stop.registers.values;
+    return thread->schedule.runs <= thread->stop.runs_at_stop + 1 &&
+           stopped[RK_RIP] == sleep->registers.values[RK_RIP] &&
+           stopped[RK_RSP] == sleep->registers.values[RK_RSP];
+}
+
+static void place_sleeper(const Round *round, RkTrackedThread *thread, const Sleep *sleep)
+{
+    RkTasks *tasks = round->tasks;
+    RkTrackedProcess *process = thread->process;
+    bool has_registers = has_slept_since_stop(thread, sleep);
+    bool may_stop = !has_registers && !thread->stop.refusals && !has_leak_checker(process) &&
+                    rk_syscall_survives_stop(thread->tid, sleep->syscall, sleep->arguments);
+    if (rk_live_stack_place_sleep(tasks, thread,
+                                  has_registers ? &thread->stop.registers : &sleep->registers,
+                                  thread->poll.schedule.runs, may_stop) ||
+        !may_stop || tasks->stack.is_complete || !tasks->stack.lacks_registers)
+        return;
+    /* A round goes by first, in which its siblings' waits are protected. */
+    if (round->process_is_stopped)
+        rk_stopper_ask_registers(round->stopper, thread);
+    process->stops_sleepers = true;
+}
+
 static void look_at_sleeper(const Round *round, RkTrackedThread *thread, bool is_new_sleep)
 {
     RkTasks *tasks = round->tasks;
     bool may_need_hold = (is_new_sleep || !thread->stop.was_considered) &&
                          round->process_is_stopped && !thread->stop.is_held &&
                          thread->process->threads->len > 1;
-    bool needs_place = tasks->options.wall && !thread->wall.is_placed;
+    bool needs_place = tasks->options.wall && !thread->wall.is_placed && !thread->stop.is_asked;
     Sleep sleep;
     if (!(may_need_hold || needs_place) || !read_sleep(tasks, thread, &sleep))
         return;
     thread->stop.was_considered |= may_need_hold;
-    if (may_need_hold &&
-        rk_syscall_is_fragile(tasks, thread, sleep.syscall, sleep.registers.values[RK_RDI]) &&
+    if (may_need_hold && rk_syscall_is_fragile(tasks, thread, sleep.syscall, sleep.arguments[0]) &&
         may_be_held(thread))
         rk_stopper_hold(round->stopper, thread);
     if (needs_place)
-        place_sleeper(tasks, thread, &sleep);
+        place_sleeper(round, thread, &sleep);
 }
 
 /* Our looks fall together with a program's own timers, and so find a thread that works in short
@@ -183,7 +197,8 @@ static bool look_at(const Round *round, RkTrackedThread *thread)
             return false;
         if (tasks->report.engine == RK_ENGINE_PTRACE)
             g_strlcpy(thread->info->name, state.name, sizeof thread->info->name);
-        thread->poll.is_running = state.state == 'R' || thread->stop.is_wanted;
+        thread->poll.is_running =
+            (state.state == 'R' && !thread->stop.is_asked) || thread->stop.is_wanted;
         thread->poll.shares_processor = state.processor == sched_getcpu();
         thread->poll.changed_ns = rk_now_ns();
         if (thread->wall.is_placed)

@@ -49,6 +49,36 @@ char *rk_explain_perf_refusal(pid_t pid, int code)
     return g_strdup_printf("perf_event_open is not available (%s); use --engine ptrace", cause);
 }
 
+char *rk_explain_yama(long ptrace_scope, long perf_event_paranoid)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "kernel.yama.ptrace_scope is %ld, which %s", ptrace_scope,
+                    ptrace_scope == 1   ? "allows tracing only one's own children"
+                    : ptrace_scope == 2 ? "leaves ptrace to root"
+                                        : "forbids ptrace");
+    if (perf_event_paranoid > 2)
+        g_string_append_printf(
+            text, ", and kernel.perf_event_paranoid is %ld, which leaves perf events to root",
+            perf_event_paranoid);
+    const char *remedies[4];
+    size_t count = 0;
+    if (ptrace_scope == 1)
+        remedies[count++] = "start the program with `reckon cpu -- COMMAND`";
+    remedies[count++] = "run reckon with sudo";
+    if (perf_event_paranoid > 2)
+        remedies[count++] = "allow perf events with `sudo sysctl kernel.perf_event_paranoid=2`";
+    /* The highest level holds until the next boot. */
+    if (ptrace_scope < 3)
+        remedies[count++] = "allow ptrace with `sudo sysctl kernel.yama.ptrace_scope=0`";
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(text, "%s%s",
+                               !i              ? "; "
+                               : i + 1 < count ? ", "
+                                               : ", or ",
+                               remedies[i]);
+    return g_string_free(text, FALSE);
+}
+
 char *rk_explain_ptrace_refusal(pid_t pid, int code)
 {
     int64_t tracer = rk_proc_status(pid, "TracerPid", 10);
@@ -60,14 +90,8 @@ char *rk_explain_ptrace_refusal(pid_t pid, int code)
     if (ownership)
         return ownership;
     long scope = kernel_setting("yama/ptrace_scope");
-    if (scope == 1 && rk_proc_status(pid, "PPid", 10) != getpid())
-        return g_strdup("kernel.yama.ptrace_scope is 1, which allows tracing one's own children "
-                        "only; start it with `reckon cpu -- COMMAND`");
-    if (scope > 1)
-        return g_strdup_printf(
-            "ptrace is forbidden by kernel.yama.ptrace_scope = %ld; ask for that "
-            "setting to be 1, or for perf_event_open to be allowed",
-            scope);
+    if (scope > 1 || (scope == 1 && rk_proc_status(pid, "PPid", 10) != getpid()))
+        return rk_explain_yama(scope, kernel_setting("perf_event_paranoid"));
     return g_strdup_printf("ptrace is refused by %s (%s); allow ptrace or perf_event_open there, "
                            "as docker run --cap-add SYS_PTRACE does",
                            has_seccomp_filter() ? "a seccomp filter" : "a security policy",

@@ -141,7 +141,8 @@ static void reap(RkSampler *sampler, pid_t id)
     RkTrackedThread *thread = rk_tasks_thread(&sampler->tasks, id);
     if (thread) {
         rk_proc_schedule(id, &thread->schedule_fd, &thread->schedule);
-        thread->stop.is_wanted = thread->stop.is_traced = thread->stop.is_held = false;
+        thread->stop.is_wanted = thread->stop.is_asked = thread->stop.is_traced =
+            thread->stop.is_held = false;
         g_clear_pointer(&thread->stop.repair, g_free);
     }
     struct rusage usage;

@@ -26,6 +26,9 @@ void rk_stopper_free(RkStopper *stopper);
  */
 void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread, int64_t round_ns);
 
+/** Asks a sleeping thread to stop, and then places its sleep with all of its registers. */
+void rk_stopper_ask_registers(RkStopper *stopper, RkTrackedThread *thread);
+
 void rk_stopper_hold(RkStopper *stopper, RkTrackedThread *thread);
 
 /** Ends a held thread's restarted wait if its time is up. */

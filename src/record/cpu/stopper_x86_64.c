@@ -121,6 +121,12 @@ void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread, int64_t roun
     }
 }
 
+void rk_stopper_ask_registers(RkStopper *stopper, RkTrackedThread *thread)
+{
+    if (trace(stopper, thread))
+        thread->stop.is_traced = thread->stop.is_asked = interrupt(thread);
+}
+
 void rk_stopper_hold(RkStopper *stopper, RkTrackedThread *thread)
 {
     thread->stop.is_held = trace(stopper, thread);
@@ -201,13 +207,14 @@ static void resume(RkTrackedThread *thread, RkStopKind kind, int signal_number)
     if (kind == RK_STOP_FINAL)
         thread->stop.is_held = false;
     /* A second stop for the same signal would only make the siblings interrupt each other. */
-    if (thread->stop.is_wanted)
+    bool is_ours = thread->stop.is_wanted || thread->stop.is_asked;
+    if (is_ours)
         protect_held_siblings(thread);
     thread->stop.is_traced = thread->stop.repair || thread->stop.is_held;
     enum __ptrace_request request = thread->stop.is_traced ? PTRACE_CONT : PTRACE_DETACH;
     ptrace(thread->stop.repair ? PTRACE_SYSCALL : request, thread->tid, NULL,
            GINT_TO_POINTER(signal_number));
-    if (thread->stop.is_wanted)
+    if (is_ours)
         protect_woken_siblings(thread);
 }
 
@@ -245,6 +252,11 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
     bool is_copied = is_sample && rk_live_stack_copy(thread, &sampled, &stopper->copy);
     if (is_sample && !is_copied)
         rk_live_stack_walk(stopper->tasks, thread, &sampled);
+    thread->stop.registers = sampled;
+    thread->stop.runs_at_stop = thread->schedule.runs;
+    /* Its sleep may have ended by itself meanwhile, but it has not left that call. */
+    if (thread->stop.is_asked && (int64_t)registers.orig_rax >= 0)
+        rk_live_stack_place_sleep(stopper->tasks, thread, &sampled, thread->schedule.runs, false);
 
     bool slept_since_poll =
         !thread->poll.is_running && thread->schedule.runs <= thread->poll.schedule.runs + 1;
@@ -258,6 +270,7 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
         interrupt(thread);
     resume(thread, kind, signal_number);
 
+    thread->stop.is_asked = false;
     if (thread->stop.is_wanted) {
         thread->stop.is_wanted = false;
         thread->stop.at_last_sample = thread->schedule;
@@ -278,7 +291,7 @@ bool rk_stopper_is_busy(const RkStopper *stopper)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, stopper->tasks->threads);
     for (RkTrackedThread *thread; g_hash_table_iter_next(&iterator, NULL, (void **)&thread);)
-        if (thread->stop.is_wanted ||
+        if (thread->stop.is_wanted || thread->stop.is_asked ||
             (stopper->is_hurried ? needs_last_stop(thread) : has_transfer(thread)))
             return true;
     return false;

@@ -31,7 +31,7 @@ static bool is_never_restarted(int64_t number)
 static bool is_write(int64_t number)
 {
     return number == SYS_write || number == SYS_writev || number == SYS_sendto ||
-           number == SYS_sendmsg;
+           number == SYS_sendmsg || number == SYS_sendfile;
 }
 
 /* With a timeout, calls on a socket are not restarted either. 0 if there is none. */
@@ -74,9 +74,10 @@ bool rk_call_was_interrupted(const RkThreadRegisters *registers)
            (code == EINTR || (code >= FIRST_RESTART_CODE && code <= LAST_RESTART_CODE));
 }
 
-bool rk_syscall_is_wait(pid_t tid, const RkThreadRegisters *registers)
+/* These wait for an event, and have done nothing until it comes. */
+static bool is_plain_wait(pid_t tid, int64_t number, uint64_t first_argument)
 {
-    switch (registers->orig_rax) {
+    switch (number) {
     case SYS_poll:
     case SYS_ppoll:
     case SYS_select:
@@ -84,24 +85,40 @@ bool rk_syscall_is_wait(pid_t tid, const RkThreadRegisters *registers)
     case SYS_nanosleep:
     case SYS_clock_nanosleep:
     case SYS_restart_syscall:
+    case SYS_pause:
+    case SYS_rt_sigsuspend:
     case SYS_futex:
+    case SYS_flock:
     case SYS_wait4:
     case SYS_waitid:
-    case SYS_vfork:
     case SYS_accept:
     case SYS_accept4:
     case SYS_recvfrom:
     case SYS_recvmsg:
-    case SYS_fsync:
-    case SYS_fdatasync:
         return true;
     case SYS_read:
     case SYS_readv:
-        return rk_descriptor_can_block(tid, registers->rdi);
+        return rk_descriptor_can_block(tid, first_argument);
     default:
-        return is_never_restarted((int64_t)registers->orig_rax) ||
-               rk_call_was_interrupted(registers);
+        return is_never_restarted(number);
     }
+}
+
+bool rk_syscall_survives_stop(pid_t tid, int64_t number, const uint64_t arguments[6])
+{
+    uint64_t flags = number == SYS_recvfrom  ? arguments[3]
+                     : number == SYS_recvmsg ? arguments[2]
+                                             : 0;
+    /* Some of these may return early with a part of what they wait for. */
+    return is_plain_wait(tid, number, arguments[0]) && !(flags & MSG_WAITALL) &&
+           number != SYS_io_uring_enter && number != SYS_io_getevents;
+}
+
+bool rk_syscall_is_wait(pid_t tid, const RkThreadRegisters *registers)
+{
+    int64_t number = (int64_t)registers->orig_rax;
+    return is_plain_wait(tid, number, registers->rdi) || number == SYS_vfork ||
+           number == SYS_fsync || number == SYS_fdatasync || rk_call_was_interrupted(registers);
 }
 
 static void set_registers(const RkTrackedThread *thread, const RkThreadRegisters *registers)
@@ -158,14 +175,15 @@ static int64_t timeout_of(const RkTrackedThread *thread, const RkThreadRegisters
 }
 
 /* A restart begins the timeout anew. That is nothing to a thread that was running a moment ago, but
- * a held thread can be woken again and again, so we keep its deadline for it. */
+ * one that slept can be woken late, or again and again, so we keep its deadline for it. */
 static void restart_wait(RkTrackedThread *thread, RkThreadRegisters *registers,
                          int64_t asleep_since_ns)
 {
     int64_t timeout_result = 0;
-    bool keeps_deadline = thread->stop.is_held || thread->stop.repair;
+    bool was_asleep = thread->stop.is_held || thread->stop.is_asked;
+    bool keeps_deadline = was_asleep || thread->stop.repair;
     int64_t timeout_ns = keeps_deadline ? timeout_of(thread, registers, &timeout_result) : 0;
-    if (thread->stop.is_held && !thread->stop.repair && timeout_ns)
+    if (was_asleep && !thread->stop.repair && timeout_ns)
         begin_repair(thread, registers, asleep_since_ns + timeout_ns);
     registers->rax = (uint64_t)-RK_RESTART_UNLESS_HANDLED;
     if (thread->stop.repair && rk_repair_is_overdue(thread->stop.repair, rk_now_ns())) {

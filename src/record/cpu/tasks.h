@@ -9,7 +9,8 @@ typedef struct {
     RkProcessInfo *info;
     GPtrArray *threads; /* RkTrackedThread */
     bool was_charged;
-    pid_t inspector; /* A helper of its own that may be about to trace it, or 0. */
+    bool stops_sleepers; /* Some thread of it must be stopped to find where it sleeps. */
+    pid_t inspector;     /* A helper of its own that may be about to trace it, or 0. */
     /* As of the last perf event that was read. */
     RkAddressSpace replayed;
     /* As /proc shows it now; see live_stack.h. */
@@ -54,12 +55,15 @@ typedef struct {
         bool is_held;         /* It stays traced between samples. */
         bool was_considered;  /* For being held. */
         bool is_wanted;       /* It has been told to stop for a sample. */
+        bool is_asked;        /* It has been told to stop to show its registers. */
         bool was_interrupted; /* And has not been seen to stop for that. */
         unsigned refusals;
         int64_t round_ns; /* When we woke up to tell it so. */
         RkSchedule at_last_sample;
         int64_t resumed_ns;
-        uint64_t stack_end; /* Of the last complete stack, or 0. */
+        RkRegisters registers; /* At its last stop, */
+        int64_t runs_at_stop;  /* and schedule.runs then. */
+        uint64_t stack_end;    /* Of the last complete stack, or 0. */
         int slow_walks_left;
         int surprises;
         RkRepair *repair; /* A system call that we disturbed and are seeing to its end. */

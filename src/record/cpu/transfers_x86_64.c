@@ -89,17 +89,25 @@ static bool next_in_list(int memory, uint64_t list, uint64_t count, uint64_t don
 static bool continue_vectored(pid_t tid, const RkThreadRegisters *returned, RkThreadRegisters *next)
 {
     rk_autofd int memory = rk_proc_open(tid, "mem");
-    if (returned->orig_rax != SYS_sendmsg) {
+    if (returned->orig_rax == SYS_writev || returned->orig_rax == SYS_readv) {
         next->rax = returned->orig_rax == SYS_writev ? SYS_write : SYS_read;
         return next_in_list(memory, returned->rsi, returned->rdx, returned->rax, next);
     }
     struct msghdr message;
-    next->rax = SYS_sendto;
+    next->rax = returned->orig_rax == SYS_sendmsg ? SYS_sendto : SYS_recvfrom;
     next->r10 = returned->rdx;
     next->r8 = next->r9 = 0;
     return pread(memory, &message, sizeof message, (off_t)returned->rsi) == sizeof message &&
            next_in_list(memory, (uintptr_t)message.msg_iov, message.msg_iovlen, returned->rax,
                         next);
+}
+
+/* For calls that move their own offsets. */
+static bool shorten(unsigned long long *count, uint64_t done)
+{
+    uint64_t wanted = MIN(*count, MAX_TRANSFER_BYTES);
+    *count = wanted - done;
+    return done < wanted;
 }
 
 bool rk_transfer_continue(pid_t tid, const RkThreadRegisters *returned, RkThreadRegisters *next)
@@ -127,7 +135,16 @@ bool rk_transfer_continue(pid_t tid, const RkThreadRegisters *returned, RkThread
     case SYS_readv:
     case SYS_writev:
     case SYS_sendmsg:
+    case SYS_recvmsg:
         return continue_vectored(tid, returned, next);
+    case SYS_sendfile:
+        return shorten(&next->r10, done);
+    case SYS_copy_file_range:
+        return shorten(&next->r8, done);
+    case SYS_splice:
+        /* It empties the pipe, but does not wait for more. */
+        next->r9 |= SPLICE_F_NONBLOCK;
+        return shorten(&next->r8, done);
     default:
         return false;
     }
@@ -142,7 +159,14 @@ bool rk_transfer_was_cut_short(pid_t tid, const RkThreadRegisters *returned, boo
     if (next.rax == SYS_getrandom || is_memory_device(tid, fd))
         return true;
     bool waits_for_all = false;
-    if (next.rax == SYS_write)
+    if (next.rax == SYS_splice || next.rax == SYS_copy_file_range)
+        fd = returned->rdx;
+    /* Into a pipe, and out of a socket, these move only what is ready. */
+    if (next.rax == SYS_sendfile || next.rax == SYS_splice || next.rax == SYS_copy_file_range)
+        waits_for_all =
+            !S_ISFIFO(descriptor_status(tid, fd).st_mode) &&
+            !rk_descriptor_is_socket(tid, next.rax == SYS_sendfile ? returned->rsi : returned->rdi);
+    else if (next.rax == SYS_write)
         waits_for_all = rk_descriptor_can_block(tid, fd);
     else if (next.rax == SYS_sendto)
         waits_for_all = !(next.r10 & MSG_DONTWAIT);
