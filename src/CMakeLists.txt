@@ -45,6 +45,7 @@ if(RECKON_RECORDERS)
             FILES record/*.c record/cpu/*.c record/heap/*.c record/count/*.c record/trace/*.c
                   record/resident/*.c
                   agents/heap/ledger.c agents/heap/reach.c agents/heap/environment.c
+                  agents/heap/functions.c
                   agents/count/cpu_x86_64.c agents/count/program.c
             USES rk_symbols rk_unwind Threads::Threads ${ZYDIS})
   add_subdirectory(agents)

@@ -10,7 +10,7 @@ target_link_options(heap_agent PRIVATE -fno-sanitize=all LINKER:-z,now,-z,defs,-
                                        LINKER:--strip-debug)
 
 # The translator leaves the program's vector registers and FS base in place; see count/host.h.
-file(GLOB sources CONFIGURE_DEPENDS count/*.c count/*.S count/probes/*.c)
+file(GLOB sources CONFIGURE_DEPENDS count/*.c count/*.S count/probes/*.c heap/functions.c)
 add_executable(translator ${sources})
 set_target_properties(translator PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(translator PRIVATE ..)

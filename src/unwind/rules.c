@@ -71,6 +71,17 @@ void rk_rules_add_section(RkRules *rules, RkCfi section)
     g_array_append_val(rules->sections, section);
 }
 
+const RkCfi *rk_rules_indexed_section(const RkRules *rules, size_t number)
+{
+    for (guint i = 0; i < rules->sections->len; i++) {
+        const RkCfi *section = &g_array_index(rules->sections, RkCfi, i);
+        if (section->index_count && g_ptr_array_find(rules->indexes, section->index, NULL) &&
+            !number--)
+            return section;
+    }
+    return NULL;
+}
+
 static bool find_entry(const RkRules *rules, uint64_t address, RkFde *fde)
 {
     for (guint i = 0; i < rules->sections->len; i++)

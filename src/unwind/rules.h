@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkRules, rk_rules_free)
  * searched in the order in which they were added. */
 void rk_rules_add_section(RkRules *rules, RkCfi section);
 
+/** The sections that came without an index and have entries, in turn, and then NULL. */
+const RkCfi *rk_rules_indexed_section(const RkRules *rules, size_t number);
+
 /** For RK_RULE_GENERAL and RK_RULE_SIGNAL it also sets `*row`, valid until the next call. */
 RkRule rk_rules_at(RkRules *rules, uint64_t address, const RkCfiRow **row);
 

@@ -33,11 +33,17 @@ FORMS = [
     "aligned_quiet",
     "aligned_quiet_array",
 ]
-ALLOCATORS = {"glibc": [], "jemalloc": ["-ljemalloc"], "tcmalloc": ["-l:libtcmalloc_minimal.so.4"]}
+ALLOCATORS = {"glibc": [], "jemalloc": ["-ljemalloc"], "tcmalloc": ["-ltcmalloc_minimal"]}
+# What heap_extensions.c asks for: peak, bytes, calls and leaked bytes.
+EXTENSIONS = {
+    "jemalloc": [1000, 1211, 5, 1000],
+    "tcmalloc": [101_000, 111_111, 6, 1000],
+    "mimalloc": [101_000, 111_111, 6, 1000],
+}
 
 
 def linked_with(allocator):
-    return ["-Wl,--no-as-needed", *ALLOCATORS[allocator]]
+    return ["-Wl,--no-as-needed", *ALLOCATORS.get(allocator, [f"-l{allocator}"])]
 
 
 class Calls(HeapCase):
@@ -75,6 +81,19 @@ class Calls(HeapCase):
             built = cxx("heap_runtime.cpp", *linked_with("jemalloc"), f"-Wl,-z,{binding}")
             totals = self.record([], built, "extensions").view("top", "--focus", "^main$")["totals"]
             self.assertEqual([totals[metric] for metric in METRICS], [5000, 6300, 3, 0, 3])
+
+    def assert_extensions(self, allocator, *flags):
+        built = cxx("heap_extensions.c", "-xc", f"-D{allocator}", *flags)
+        totals = self.record([], built, "calls").view("top", "--focus", "^calls$")["totals"]
+        self.assertEqual([totals[metric] for metric in METRICS[:4]], EXTENSIONS[allocator])
+
+    def test_each_allocators_own_functions(self):
+        for allocator in EXTENSIONS:
+            with self.subTest(allocator):
+                self.assert_extensions(allocator, *linked_with(allocator))
+
+    def test_and_where_malloc_is_still_the_c_librarys(self):
+        self.assert_extensions("mimalloc", "-Wl,--no-as-needed", "-lc", "-lmimalloc")
 
     def test_rust(self):
         built = new_folder() / "heap_owner"
@@ -181,6 +200,11 @@ class NamedFunctions(HeapCase):
     def test_ignoring_moves_the_peak(self):
         peaks = self.peaks("--alloc-fn", "wrapper", "--ignore-fn", "cache")
         self.assertEqual(peaks, {"outer_wrapper": 20_000, "wrapped": 1000})
+
+    def test_a_resized_block_stays_counted_or_ignored(self):
+        profile = self.run_case("heap_calls.c", "resized_by_others", "--ignore-fn", "grow")
+        self.assertEqual(profile.costs("peak_bytes"), {"by_malloc": 1001, "small_site": 5000})
+        self.assert_totals(profile, 6001, 6001, 2, 0, 1)
 
     def test_a_name_that_changes_nothing_is_pointed_out(self):
         profile = self.run_case("heap_calls.c", "wrapped", "--ignore-fn", "cache")

@@ -219,6 +219,47 @@ class Habits(HeapCase):
         self.run_case("heap_habits.c", "kills_forking_children", "--pages", timeout=60)
 
 
+class TightSpots(HeapCase):
+    def setUp(self):
+        super().setUp()
+        self.built = program("heap_tight.c", "-Wl,-z,now")
+
+    def test_no_call_takes_much_more_of_the_stack_than_alone(self):
+        library = program("heap_library.c", "-shared", "-fPIC", "-Wl,-z,now")
+        how = {"env": {**os.environ, "LIBRARY": str(library)}}
+        alone = dict(map(str.split, must(self.built, "depths", **how).splitlines()))
+        self.assertEqual(len(alone), 11)
+        for options in ([], ["--time-unit", "B", "--ignore-fn", "once"]):
+            output = self.record(options, self.built, "depths", **how).result.stdout
+            measured = dict(map(str.split, output.splitlines()))
+            for name, depth in alone.items():
+                with self.subTest(name, options=options):
+                    self.assertLess(int(measured[name]), int(depth) + 400)
+
+    def test_unreadable_arguments_fail_as_they_do_alone(self):
+        alone = must(self.built, "unreadable_arguments")
+        self.assertEqual(alone.count("Bad address"), 34)
+        profile = self.record([], self.built, "unreadable_arguments")
+        self.assertEqual(profile.result.stdout, alone)
+
+    def test_children_of_vfork_leave_no_memory_behind(self):
+        self.record([], self.built, "vforks_without_growing")
+
+    def test_a_signal_handler_that_forks(self):
+        for case in ("forks_in_handler", "forks_in_handler_among_threads"):
+            with self.subTest(case):
+                profile = self.record([], self.built, case)
+                pid, rounds = profile.result.stdout.split()
+                own = profile.costs("allocations", "--process", pid)
+                self.assertEqual(own["resize_at"], 2 * int(rounds))
+                self.assertEqual(profile.costs("allocations")["in_child"], 100)
+                self.assertNotIn("incomplete", profile.facts)
+
+    def test_or_makes_the_system_call(self):
+        profile = self.record([], self.built, "forks_in_handler_by_system_call")
+        self.assertEqual(profile.costs("allocations")["in_child"], 100)
+
+
 class Stacks(HeapCase):
     def stacks(self, case):
         self.profile = self.run_case("heap_stacks.c", case)
@@ -248,6 +289,29 @@ class Stacks(HeapCase):
         self.assertEqual(
             self.stacks("misled"), {("[truncated]", "call_on_stack", "coroutine", "leaf"): 1000}
         )
+
+    def test_frames_that_take_other_registers_expressions_or_another_stack(self):
+        (stack,) = self.stacks("unusual_frames")
+        calls = ("call_with_base_in_r12", "inner", "call_with_base_on_stack", "innermost")
+        self.assertEqual(stack[0], "_start")
+        self.assertEqual(stack[-7:], ("unusual_frames", *calls, "call_on_described_stack", "leaf"))
+
+    def test_unwind_tables_that_the_loader_does_not_know(self):
+        debug_frame = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+        split = compile_to(self.folder / "split", "heap_stacks.c", *debug_frame)
+        must("objcopy", "--only-keep-debug", split, self.folder / "split.debug")
+        must("objcopy", "-g", "--add-gnu-debuglink=split.debug", split, cwd=self.folder)
+        builds = {
+            ".debug_frame": program("heap_stacks.c", *debug_frame),
+            "compressed": program("heap_stacks.c", *debug_frame, "-gz", "-no-pie"),
+            "in a debug file": split,
+            "no .eh_frame_hdr": program("heap_stacks.c", "-Wl,--no-eh-frame-hdr"),
+        }
+        for name, built in builds.items():
+            with self.subTest(name):
+                (stack,) = self.record([], built, "deep").stacks()
+                self.assertEqual(stack[0], "_start")
+                self.assertEqual(stack[-1003:], ("main", "deep", *["recurse"] * 1000, "leaf"))
 
     def test_a_million_distinct_stacks_are_folded_and_still_add_up(self):
         profile = self.run_case("heap_stacks.c", "branching")

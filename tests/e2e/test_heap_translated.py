@@ -14,6 +14,14 @@ class Calls(figures.Calls):
         profile = self.record([], cxx("heap_runtime.cpp", "-DOWN_OPERATORS"), "own_operators")
         self.assertEqual(profile.view("top", "--focus", "^main$")["totals"]["peak_bytes"], 1000)
 
+    def test_the_own_functions_of_an_allocator_that_is_linked_in(self):
+        for allocator, name in ("jemalloc", "jemalloc_pic"), ("tcmalloc", "tcmalloc_minimal"):
+            with self.subTest(allocator):
+                archive = must("gcc", f"-print-file-name=lib{name}.a").strip()
+                self.assert_extensions(
+                    allocator, "-no-pie", f"-Wl,--whole-archive,{archive},--no-whole-archive"
+                )
+
 
 class Peaks(figures.Peaks):
     always = ("--translate",)

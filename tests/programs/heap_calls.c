@@ -67,6 +67,21 @@ static void resized(void)
     CHECK(!kept(realloc(grow(by_malloc()), (size_t)kept(NULL))));
 }
 
+SITE void *regrow(void *block)
+{
+    return kept(realloc(block, 2 * MB));
+}
+
+/* For --ignore-fn grow. */
+SITE void resized_by_others(void)
+{
+    void *counted = grow(by_malloc());
+    void *ignored = regrow(grow(NULL));
+    free(small_site());
+    free(counted);
+    free(ignored);
+}
+
 SITE void churn(int count)
 {
     while (count--)
@@ -182,6 +197,6 @@ static void long_run(void)
         churn(100000);
 }
 
-MAIN(CASE(each_function), CASE(resized), CASE(brief_peak), CASE(peak_at_exit), CASE(killed),
-     CASE(aborted), CASE(exits_at_once), CASE(until_refused), CASE(until_refused_in_crumbs),
-     CASE(wrapped), CASE(plateau), CASE(long_run))
+MAIN(CASE(each_function), CASE(resized), CASE(resized_by_others), CASE(brief_peak),
+     CASE(peak_at_exit), CASE(killed), CASE(aborted), CASE(exits_at_once), CASE(until_refused),
+     CASE(until_refused_in_crumbs), CASE(wrapped), CASE(plateau), CASE(long_run))

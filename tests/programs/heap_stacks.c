@@ -88,6 +88,46 @@ SITE void misled(void)
     call_on_stack(coroutine, guarded_stack(1 << 16) + (1 << 16));
 }
 
+/* Each calls `function` from a frame that rsp and rbp do not describe. */
+void call_with_base_in_r12(void (*function)(void));
+void call_with_base_on_stack(void (*function)(void));
+void call_on_described_stack(void (*function)(void), char *top);
+#define FUNCTION(name, body)                                               \
+    __asm__(".type " #name ", @function\n" #name ": .cfi_startproc\n" body \
+            "\n.cfi_endproc; .size " #name ", . - " #name)
+FUNCTION(call_with_base_in_r12, "push %r12; .cfi_def_cfa_offset 16; .cfi_offset %r12, -16\n"
+                                "mov %rsp, %r12; .cfi_def_cfa_register %r12\n"
+                                "and $-64, %rsp; call *%rdi; mov %r12, %rsp; pop %r12; ret");
+/* The expression is *rsp + 8. */
+FUNCTION(call_with_base_on_stack, "mov %rsp, %rax; and $-64, %rsp; push %rax; push %rax\n"
+                                  ".cfi_escape 0x0f, 5, 0x77, 0, 0x06, 0x23, 8\n"
+                                  "call *%rdi; pop %rsp; ret");
+FUNCTION(call_on_described_stack, "push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
+                                  "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"
+                                  "mov %rsi, %rsp; call *%rdi; leave; ret");
+
+static char *higher_stack;
+
+SITE void innermost(void)
+{
+    call_on_described_stack(leaf, higher_stack);
+    STAY();
+}
+
+SITE void inner(void)
+{
+    call_with_base_on_stack(innermost);
+    STAY();
+}
+
+SITE void unusual_frames(void)
+{
+    _Alignas(16) char stack[1 << 16];
+    higher_stack = kept(stack + sizeof stack);
+    call_with_base_in_r12(inner);
+    higher_stack = NULL;
+}
+
 SITE void branch(int depth)
 {
     if (depth) {
@@ -108,4 +148,4 @@ SITE void branching(void)
 }
 
 MAIN(CASE(deep), CASE(too_deep), CASE(in_handler), CASE(in_coroutines), CASE(misled),
-     CASE(branching))
+     CASE(unusual_frames), CASE(branching))

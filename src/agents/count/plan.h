@@ -158,14 +158,7 @@ typedef enum {
     RK_LANDMARK_NONE,
     RK_LANDMARK_FUNCTION,
     RK_LANDMARK_STUBS, /* Code that only passes a call on, and so is no caller. */
-    /* Functions of an allocator, by their arguments. */
-    RK_HOOK_MALLOC,
-    RK_HOOK_CALLOC,
-    RK_HOOK_MEMALIGN,
-    RK_HOOK_POSIX_MEMALIGN,
-    RK_HOOK_REALLOC,
-    RK_HOOK_REALLOCARRAY,
-    RK_HOOK_FREE,
+    RK_LANDMARK_HOOK,  /* Plus an index in rk_allocator_functions. */
 } RkLandmarkKind;
 
 typedef struct {

@@ -51,11 +51,17 @@ void rk_account_under_lock(RkCell *from, int64_t freed, bool was_temporary, RkCe
 {
     RkChange change = {from, freed, was_temporary, to, allocated};
     RkProcessState *state = rk_state();
-    RkLease *lease = (change.to ? change.to : change.from)->owner;
-    rk_lock(&state->lock);
+    RkLease *lease = rk_lease_of(to ? to : from);
+    RkLease *former = from ? rk_lease_of(from) : lease;
+    if (!rk_lock(&state->lock))
+        return;
+    /* In the child of a fork, another thread may have left the list of leases half changed. */
+    if (!rk_is_attached()) {
+        rk_unlock(&state->lock);
+        return;
+    }
     call_in(lease);
-    if (change.from)
-        call_in(change.from->owner);
+    call_in(former);
     bool is_tight = change.allocated - change.freed > room();
     if (is_tight)
         call_all_in();

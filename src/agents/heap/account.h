@@ -61,15 +61,21 @@ RK_HOT void rk_account_directly(const RkChange *change)
     rk_levels_change(levels, rk_totals_of(change), &rk_agent.record->track.changed_at);
 }
 
+/** NULL only after rk_cover_shared(), which may come at any moment. */
+RK_HOT RkLease *rk_lease_of(const RkCell *cell)
+{
+    return __atomic_load_n(&cell->owner, __ATOMIC_RELAXED);
+}
+
 RK_HOT bool rk_account_within_lease(const RkChange *change)
 {
-    RkLease *lease = (change->to ? change->to : change->from)->owner;
-    if (!__atomic_load_n(&lease->is_granted, __ATOMIC_RELAXED) ||
+    RkLease *lease = rk_lease_of(change->to ? change->to : change->from);
+    if (!lease || !__atomic_load_n(&lease->is_granted, __ATOMIC_RELAXED) ||
         (change->from && change->from->owner != lease))
         return false;
     RkTotals totals = rk_totals_of(change);
-    rk_lock(&lease->lock);
-    bool fits = lease->is_granted && lease->pending.useful + totals.useful <= lease->allowance;
+    bool fits = rk_lock(&lease->lock) && lease->is_granted &&
+                lease->pending.useful + totals.useful <= lease->allowance;
     if (RK_LIKELY(fits)) {
         rk_change_cells(change, rk_state()->levels.peak.useful);
         rk_totals_add(&lease->pending, totals);

@@ -1,11 +1,13 @@
 /* The state of the agent in one process.
  *
- * The kernel wipes `rk_agent` and all private memory in the child of a fork, however it was made.
- * The child so knows none of the blocks that it inherits, holds no lock, and gets a record of its
- * own with its first allocation. */
+ * The kernel wipes `rk_wiped` and the table of blocks in the child of a fork, however it was made.
+ * The child so knows none of the blocks that it inherits, and with its first allocation clears
+ * `rk_agent` and gets a record of its own. Until then the rest stays, since a signal handler may
+ * fork in the middle of a hook, and return there: the hook then ends its work on what is left. */
 #pragma once
 
 #include "agents/heap/lock.h"
+#include "agents/heap/scratch.h"
 #include "agents/heap/shared.h"
 #include "agents/system_x86_64.h"
 
@@ -17,21 +19,33 @@ enum {
 };
 
 typedef struct {
-    _Alignas(RK_PAGE_SIZE) RkProcessRecord *record; /* NULL until it is attached. */
-
+    /* Changes when a module is unloaded, and voids whatever was known by address. It is 0 until the
+     * process has a record. */
+    _Alignas(RK_PAGE_SIZE) uint64_t generation;
+    uint32_t attach_lock;
     bool cannot_attach;
     int32_t forked_pid; /* A child of vfork may attach on behalf of this process. */
-    RkChunks tables[RK_SHARED_TABLE_COUNT];
     struct RkShadowRegion *regions[RK_REGION_BUCKETS]; /* shadow.h */
     uint64_t link_maps[RK_LINK_MAP_BITS / 64];         /* modules.h */
+} RkWiped;
+
+/** What small blocks are cut from; see memory.c. */
+typedef struct {
+    char *spare;
+    size_t spare_size;
+    size_t total_size;
+} RkPool;
+
+typedef struct {
+    RkProcessRecord *record; /* An ancestor's or NULL, until the process is attached. */
+    RkChunks tables[RK_SHARED_TABLE_COUNT];
 
     /* Under the record's lock; see account.c. */
     _Alignas(64) struct RkLease *leases;
     int64_t promised;
 
     /* Locks are taken in the order in which they stand here, after the record's. */
-    _Alignas(64) uint32_t attach_lock;
-    uint32_t lanes_lock;
+    _Alignas(64) uint32_t lanes_lock;
     struct RkLane *lanes; /* A ring. */
     uint32_t question_lock;
 
@@ -48,10 +62,11 @@ typedef struct {
     uint64_t last_claim_offset;
 
     uint32_t memory_lock;
-    char *spare;
-    size_t spare_size;
+    RkPool kept_pool;
+    RkPool wiped_pool;
 } RkAgent;
 
+extern RkWiped rk_wiped;
 extern RkAgent rk_agent;
 
 /** NULL where the recorder cannot be reached. It outlasts a fork. */
@@ -70,15 +85,23 @@ bool rk_agent_is_accessible(void);
 
 bool rk_recorder_is_present(void);
 
+static inline bool rk_is_attached(void)
+{
+    return __atomic_load_n(&rk_wiped.generation, __ATOMIC_ACQUIRE);
+}
+
+/** Sets a generation that neither this process nor its ancestors have had. */
+void rk_begin_generation(void);
+
 /** Gives the process its record, unless it has one. */
 bool rk_agent_attach(void);
 
 /** Whether the caller has a record, and is no child of vfork that only borrows one. */
 bool rk_agent_owns_record(void);
 
-/** Waits until the recorder has looked at this process, and returns whether the allocations of
- * `node` are to be ignored. For node 0 it gives up soon, and after damage at once. */
-bool rk_agent_ask(uint32_t node);
+/** Waits for the recorder, or returns zeros: soon for a mere look, and after damage at once. Call
+ * it on the agent's own stack. */
+RkAnswer rk_agent_ask(RkQuestion question, uint32_t subject);
 
 static inline RkProcessState *rk_state(void)
 {

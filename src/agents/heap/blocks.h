@@ -40,6 +40,10 @@ RK_HOT void rk_leave(void)
 /** Does nothing for NULL. */
 void rk_note_allocation(const void *block, size_t size, const uint64_t *frame);
 
+/** The same after a call that may throw or run the program's new_handler, across which no mode can
+ * be held. `newest_before` is what the thread's newest block was. */
+void rk_note_new(const void *block, size_t size, const void *newest_before, const uint64_t *frame);
+
 /** Does nothing for a block that is not known. */
 void rk_note_free(const void *block);
 

@@ -13,7 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -34,73 +33,155 @@ static struct {
     __typeof__(popen) *popen;
 } real;
 
+/* A program that is about to be started. */
 typedef struct {
+    const char *path;
+    int at;              /* The folder of `path`, or the file itself if that is empty. */
+    bool is_searched;    /* In PATH. */
+    bool is_exec;        /* It replaces this program. */
+    char *const *argv;   /* Only to name a program without a path. */
+    char *const *envp;   /* The caller's, and then the one to use. */
+    const char *command; /* Likewise, for the shell. */
     const char *name;
     RkReach reach;
-    bool is_followed;
-    bool ends_record;
+    void *room;
 } Start;
 
-static bool is_recording(void)
+/* `*known_page` saves asking the kernel again. It starts as 1, which is no page. */
+static bool can_read(const void *byte, uintptr_t *known_page)
 {
-    if (!real.popen && rk_enter())
-        rk_leave();
-    return rk_recorder_is_present();
+    uintptr_t page = (uintptr_t)byte & -(uintptr_t)RK_PAGE_SIZE;
+    if (page != *known_page && !rk_is_readable(page))
+        return false;
+    *known_page = page;
+    return true;
 }
 
-/* The C library declares that names are never NULL, which would remove a plain test. */
-static bool is_null(const void *pointer)
+static bool can_read_text(const char *text, uintptr_t *known_page)
 {
-    __asm__("" : "+r"(pointer));
-    return !pointer;
+    while (can_read(text, known_page)) {
+        size_t left = RK_PAGE_SIZE - (uintptr_t)text % RK_PAGE_SIZE;
+        if (memchr(text, 0, left))
+            return true;
+        text += left;
+    }
+    return false;
 }
 
-static const char *first_word(char *const argv[])
+/* As for the kernel, NULL is an empty list. */
+static bool can_read_list(char *const *list)
 {
-    return is_null(argv) || !argv[0] ? "" : argv[0];
+    uintptr_t list_page = 1;
+    uintptr_t text_page = 1;
+    for (; list; list++) {
+        if (!can_read(list, &list_page) || !can_read((const char *)(list + 1) - 1, &list_page))
+            return false;
+        if (!*list)
+            break;
+        if (!can_read_text(*list, &text_page))
+            return false;
+    }
+    return true;
+}
+
+/* Otherwise the call goes on as it is, and fails as it would alone. */
+static bool can_read_arguments(const Start *start)
+{
+    return can_read_text(start->path, &(uintptr_t){1}) && can_read_list(start->envp) &&
+           (*start->path || can_read_list(start->argv)) &&
+           (!start->command || can_read_text(start->command, &(uintptr_t){1}));
+}
+
+/* system and popen take `environ` as it is. So their shell is told to start itself again with the
+ * agent. Returns the size of that command, and writes it unless `text` is NULL. */
+static size_t wrap_for_shell(char *text, const char *command)
+{
+    const char *opening[] = {RK_PRELOAD, rk_agent_path(),
+                             "${LD_PRELOAD+:$LD_PRELOAD} exec /bin/sh -c -- '"};
+    static const char quote[] = "'\\''";
+    static const char closing[] = "' sh";
+    size_t size = sizeof closing;
+    for (size_t i = 0; i < RK_LENGTH(opening); i++) {
+        size += strlen(opening[i]);
+        text = text ? stpcpy(text, opening[i]) : NULL;
+    }
+    for (const char *at = command; *at; at++) {
+        size_t length = *at == '\'' ? strlen(quote) : 1;
+        size += length;
+        text = text ? mempcpy(text, *at == '\'' ? quote : at, length) : NULL;
+    }
+    if (text)
+        stpcpy(text, closing);
+    return size;
+}
+
+static void add_agent(Start *start)
+{
+    const char *agent = rk_agent_path();
+    size_t size = start->command ? wrap_for_shell(NULL, start->command)
+                                 : rk_room_for_agent(start->envp, agent) * sizeof(char *);
+    if ((start->command && size > LONGEST_COMMAND) || !(start->room = rk_borrow_for_exec(size))) {
+        __atomic_fetch_add(&rk_session->lost_processes, 1, __ATOMIC_RELAXED);
+    } else if (start->command) {
+        wrap_for_shell(start->room, start->command);
+        start->command = start->room;
+    } else {
+        start->envp = rk_add_agent(start->room, start->envp, agent);
+    }
 }
 
 /* Written down beforehand, since an exec that succeeds does not return. */
-static Start announce(const char *name, RkReach reach, bool is_exec)
+static void announce(void *data)
 {
-    Start start = {.name = name, .reach = rk_agent_is_accessible() ? reach : RK_REACH_NO_ACCESS};
-    start.is_followed = rk_reach_allows_preload(start.reach);
-    rk_count_unseen(rk_session->unseen, name, start.reach, 1);
-    if (is_exec && (start.ends_record = rk_agent_owns_record())) {
+    Start *start = data;
+    rk_start_once();
+    if (!rk_recorder_is_present() || !can_read_arguments(start))
+        return;
+    start->name = !*start->path && start->argv && *start->argv ? *start->argv : start->path;
+    start->reach = !rk_agent_is_accessible() ? RK_REACH_NO_ACCESS
+                   : start->is_searched      ? rk_reach_of_command(start->path)
+                                             : rk_reach_of_file(start->at, start->path);
+    rk_count_unseen(rk_session->unseen, start->name, start->reach, 1);
+    if (rk_reach_allows_preload(start->reach))
+        add_agent(start);
+    if (start->is_exec && rk_agent_owns_record()) {
         rk_audit_before_exec();
         rk_state()->end_ns = rk_now_ns();
         rk_state()->ending = RK_REPLACED;
     }
-    return start;
 }
 
-static void retract(const Start *start)
+static void retract(void *data)
 {
-    if (start->reach != RK_REACH_FULL)
-        rk_count_unseen(rk_session->unseen, start->name, start->reach, -1);
-    if (start->ends_record)
+    const Start *start = data;
+    rk_count_unseen(rk_session->unseen, start->name, start->reach, -1);
+    if (start->is_exec && rk_agent_owns_record() && rk_state()->ending == RK_REPLACED)
         rk_state()->ending = RK_RUNNING;
 }
 
-/* The body of a hook. `call` uses `envp`, and yields 0 or does not return if it succeeds. */
-#define START(name, reach, is_exec, call)                                                         \
-    Start start = is_recording() && !is_null(name) ? announce(name, reach, is_exec) : (Start){0}; \
-    char *room[rk_room_for_agent(envp, rk_agent_path())];                                         \
-    if (start.is_followed)                                                                        \
-        envp = rk_add_agent(room, envp, rk_agent_path());                                         \
-    int result = call;                                                                            \
-    if (result)                                                                                   \
-        retract(&start);                                                                          \
+static void conclude(Start *start, bool has_failed)
+{
+    if (has_failed && start->name)
+        rk_on_own_stack(retract, start);
+    rk_give_back(start->room);
+}
+
+/* The body of a hook. `call` uses `start.envp`, and yields 0 or does not return if it succeeds. */
+#define START(call, ...)                       \
+    Start start = {.envp = envp, __VA_ARGS__}; \
+    rk_on_own_stack(announce, &start);         \
+    int result = call;                         \
+    conclude(&start, result);                  \
     return result
 
 static int exec_file(const char *path, char *const argv[], char *const envp[])
 {
-    START(path, rk_reach_of_file(AT_FDCWD, path), true, real.execve(path, argv, envp));
+    START(real.execve(path, argv, start.envp), .path = path, .at = AT_FDCWD, .is_exec = true);
 }
 
 static int exec_command(const char *name, char *const argv[], char *const envp[])
 {
-    START(name, rk_reach_of_command(name), true, real.execvpe(name, argv, envp));
+    START(real.execvpe(name, argv, start.envp), .path = name, .is_searched = true, .is_exec = true);
 }
 
 RK_EXPORT int execve(const char *path, char *const argv[], char *const envp[])
@@ -125,37 +206,39 @@ RK_EXPORT int execvp(const char *name, char *const argv[])
 
 RK_EXPORT int execveat(int at, const char *path, char *const argv[], char *const envp[], int flags)
 {
-    START(is_null(path) || *path ? path : first_word(argv), rk_reach_of_file(at, path), true,
-          real.execveat(at, path, argv, envp, flags));
+    START(real.execveat(at, path, argv, start.envp, flags), .path = path, .at = at, .argv = argv,
+          .is_exec = true);
 }
 
 RK_EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
-    START(first_word(argv), rk_reach_of_file(fd, ""), true, real.fexecve(fd, argv, envp));
+    /* Alone of them all, it refuses NULL for an environment. */
+    START(real.fexecve(fd, argv, envp ? start.envp : NULL), .path = "", .at = fd, .argv = argv,
+          .is_exec = true);
 }
 
 RK_EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                           const posix_spawnattr_t *attributes, char *const argv[],
                           char *const envp[])
 {
-    START(path, rk_reach_of_file(AT_FDCWD, path), false,
-          real.posix_spawn(pid, path, actions, attributes, argv, envp));
+    START(real.posix_spawn(pid, path, actions, attributes, argv, start.envp), .path = path,
+          .at = AT_FDCWD);
 }
 
 RK_EXPORT int posix_spawnp(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions,
                            const posix_spawnattr_t *attributes, char *const argv[],
                            char *const envp[])
 {
-    START(name, rk_reach_of_command(name), false,
-          real.posix_spawnp(pid, name, actions, attributes, argv, envp));
+    START(real.posix_spawnp(pid, name, actions, attributes, argv, start.envp), .path = name,
+          .is_searched = true);
 }
 
 static int hook_pidfd_spawn(int *pidfd, const char *path, const posix_spawn_file_actions_t *actions,
                             const posix_spawnattr_t *attributes, char *const argv[],
                             char *const envp[])
 {
-    START(path, rk_reach_of_file(AT_FDCWD, path), false,
-          real.pidfd_spawn(pidfd, path, actions, attributes, argv, envp));
+    START(real.pidfd_spawn(pidfd, path, actions, attributes, argv, start.envp), .path = path,
+          .at = AT_FDCWD);
 }
 
 static int hook_pidfd_spawnp(int *pidfd, const char *name,
@@ -163,8 +246,8 @@ static int hook_pidfd_spawnp(int *pidfd, const char *name,
                              const posix_spawnattr_t *attributes, char *const argv[],
                              char *const envp[])
 {
-    START(name, rk_reach_of_command(name), false,
-          real.pidfd_spawnp(pidfd, name, actions, attributes, argv, envp));
+    START(real.pidfd_spawnp(pidfd, name, actions, attributes, argv, start.envp), .path = name,
+          .is_searched = true);
 }
 
 typedef int Exec(const char *program, char *const argv[], char *const envp[]);
@@ -197,67 +280,30 @@ DEFINE_LIST_FORM(execl, exec_file, false)
 DEFINE_LIST_FORM(execle, exec_file, true)
 DEFINE_LIST_FORM(execlp, exec_command, false)
 
-/* system and popen take `environ` as it is. So their shell is told to start itself again with the
- * agent. Returns the size of that command, and writes it unless `text` is NULL. */
-static size_t wrap_for_shell(char *text, const char *command)
+static Start announce_shell(const char *command)
 {
-    const char *opening[] = {RK_PRELOAD, rk_agent_path(),
-                             "${LD_PRELOAD+:$LD_PRELOAD} exec /bin/sh -c -- '"};
-    static const char quote[] = "'\\''";
-    static const char closing[] = "' sh";
-    size_t size = sizeof closing;
-    for (size_t i = 0; i < RK_LENGTH(opening); i++) {
-        size += strlen(opening[i]);
-        text = text ? stpcpy(text, opening[i]) : NULL;
-    }
-    for (const char *at = command; *at; at++) {
-        size_t length = *at == '\'' ? strlen(quote) : 1;
-        size += length;
-        text = text ? mempcpy(text, *at == '\'' ? quote : at, length) : NULL;
-    }
-    if (text)
-        stpcpy(text, closing);
-    return size;
-}
-
-typedef struct {
-    char *text; /* Mapped, since a command can be larger than a thread's stack. */
-    size_t size;
-} Wrapped;
-
-static const char *wrap(Wrapped *wrapped, const char *command)
-{
-    if (!is_recording() || is_null(command) ||
-        !announce("/bin/sh", rk_reach_of_file(AT_FDCWD, "/bin/sh"), false).is_followed)
-        return command;
-    size_t size = wrap_for_shell(NULL, command);
-    long text = size > LONGEST_COMMAND ? -1
-                                       : rk_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
-                                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (text < 0)
-        return command;
-    *wrapped = (Wrapped){(char *)text, wrap_for_shell((char *)text, command)};
-    return wrapped->text;
-}
-
-static void unwrap(const Wrapped *wrapped)
-{
-    if (wrapped->size)
-        rk_syscall(SYS_munmap, wrapped->text, wrapped->size);
+    Start start = {.path = "/bin/sh", .command = command};
+    if (command)
+        rk_on_own_stack(announce, &start);
+    else
+        rk_start_once();
+    return start;
 }
 
 RK_EXPORT int system(const char *command)
 {
-    __attribute__((cleanup(unwrap))) Wrapped wrapped = {0};
-    command = wrap(&wrapped, command);
-    return real.system(command);
+    Start start = announce_shell(command);
+    int status = real.system(start.command);
+    conclude(&start, false);
+    return status;
 }
 
 RK_EXPORT FILE *popen(const char *command, const char *mode)
 {
-    __attribute__((cleanup(unwrap))) Wrapped wrapped = {0};
-    command = wrap(&wrapped, command);
-    return real.popen(command, mode);
+    Start start = announce_shell(command);
+    FILE *stream = real.popen(start.command, mode);
+    conclude(&start, !stream);
+    return stream;
 }
 
 #define FIND(name) (real.name = rk_find_next(#name))

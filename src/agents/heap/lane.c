@@ -11,7 +11,7 @@ enum {
     LANES_TO_TRY = 4,
 };
 
-static RkLane no_lane;
+static RkLane no_lane = {.generation = UINT64_MAX};
 
 _Thread_local RkThreadState rk_thread = {.lane = &no_lane};
 
@@ -34,6 +34,7 @@ static RkLane *take_lane(void)
     rk_lock(&rk_agent.lanes_lock);
     RkLane *lane = find_vacant_lane();
     if (!lane && (lane = rk_private_new(sizeof *lane))) {
+        lane->record = rk_agent.record;
         lane->sites.owner = &lane->lease;
         RkLane *before = rk_agent.lanes ? rk_agent.lanes : lane;
         lane->next = before->next;
@@ -58,23 +59,26 @@ static RkLane *begin_thread(void)
     return rk_thread.lane = lane;
 }
 
-RkLane *rk_lane_prepare(void)
+static void prepare(void *result)
 {
     RkLane *lane = rk_thread.lane;
-    if (!lane->generation && !(rk_agent_attach() && (lane = begin_thread())))
-        return NULL;
-    uint32_t generation = __atomic_load_n(&rk_code_generation, __ATOMIC_RELAXED);
+    if (!rk_agent_attach() || (lane->record != rk_agent.record && !(lane = begin_thread())))
+        return;
+    uint64_t generation = __atomic_load_n(&rk_wiped.generation, __ATOMIC_RELAXED);
     if (lane->generation != generation)
         rk_map_empty(&lane->walker.steps.index);
     rk_memo_reset(&lane->memo);
     lane->walker.last.count = 0;
     lane->generation = generation;
-    return lane;
+    *(RkLane **)result = lane;
 }
 
-void rk_lane_forget(void)
+RkLane *rk_lane_prepare(bool may_attach)
 {
-    rk_thread.lane = &no_lane;
+    RkLane *lane = NULL;
+    if (may_attach ? !rk_wiped.cannot_attach : rk_is_attached())
+        rk_on_own_stack(prepare, &lane);
+    return lane;
 }
 
 /* Call it with the accounts frozen. */
@@ -90,12 +94,25 @@ static void take_moment_if_due(int64_t since, int64_t now)
     rk_count_as_own((int64_t)((record->track.longest_list - rows) * sizeof *record->share_lists));
 }
 
-static void look_at_bytes(RkLane *lane)
+static void look_at_bytes(void *data)
 {
+    RkLane *lane = data;
+    if (!rk_is_attached())
+        return;
     rk_accounts_freeze();
     int64_t moved = rk_state()->levels.now.moved;
     take_moment_if_due(moved, moved);
     lane->fuel = rk_track_due(&rk_agent.record->track) - moved;
+    rk_accounts_thaw();
+}
+
+static void take_moment_at(void *now_ns)
+{
+    if (!rk_is_attached())
+        return;
+    rk_accounts_freeze();
+    take_moment_if_due(__atomic_load_n(&rk_agent.record->track.changed_at, __ATOMIC_RELAXED),
+                       *(const int64_t *)now_ns);
     rk_accounts_thaw();
 }
 
@@ -105,11 +122,8 @@ static void look_at_time(RkLane *lane)
 {
     RkTrack *track = &rk_agent.record->track;
     int64_t now_ns = rk_now_ns() - rk_state()->start_ns;
-    if (now_ns >= rk_track_due(track)) {
-        rk_accounts_freeze();
-        take_moment_if_due(__atomic_load_n(&track->changed_at, __ATOMIC_RELAXED), now_ns);
-        rk_accounts_thaw();
-    }
+    if (now_ns >= rk_track_due(track))
+        rk_on_own_stack(take_moment_at, &now_ns);
     /* In steps, so that threads seldom write to what they all read. */
     if (now_ns - now_ns / 1024 > __atomic_load_n(&track->changed_at, __ATOMIC_RELAXED))
         __atomic_store_n(&track->changed_at, now_ns, __ATOMIC_RELAXED);
@@ -126,5 +140,5 @@ void rk_lane_look_at_clock(RkLane *lane)
     if (!rk_session->counts_bytes)
         look_at_time(lane);
     else if (lane->fuel <= 0)
-        look_at_bytes(lane);
+        rk_on_own_stack(look_at_bytes, lane);
 }

@@ -10,13 +10,14 @@
 
 typedef struct RkLane {
     RkMemo memo;
-    uint32_t generation; /* Of the code that it knows; 0 once a fork has wiped it. */
+    uint64_t generation; /* Of the code that it knows. */
     uint32_t tick;       /* The session's, at the last look at the clock. */
     int64_t fuel;        /* Bytes that may move before the next look. */
     uint64_t moved;      /* Up to the next look. */
     RkSites sites;
     RkWalker walker;
-    int32_t tid; /* 0 if it is not to be taken over. */
+    int32_t tid;                   /* 0 if it is not to be taken over. */
+    const RkProcessRecord *record; /* It tells a lane that a fork has left behind. */
     struct RkLane *next;
     RkLease lease;
 } RkLane;
@@ -38,16 +39,18 @@ typedef struct {
 /* Initial-exec, because dynamic TLS calls malloc on first access. */
 extern _Thread_local RkThreadState rk_thread __attribute__((tls_model("initial-exec")));
 
-RkLane *rk_lane_prepare(void);
+RkLane *rk_lane_prepare(bool may_attach);
 void rk_lane_look_at_clock(RkLane *lane);
 
 /** The calling thread's lane, or NULL if nothing can be recorded. Call it before each change, with
- * the bytes that will move: the timeline is taken here. */
-RK_HOT RkLane *rk_lane_for_change(int64_t bytes)
+ * the bytes that will move: the timeline is taken here. A change to a known block must not attach:
+ * the process can lack a record only if it is a fork's child, and the block is then its parent's.
+ */
+RK_HOT RkLane *rk_lane_for_change(int64_t bytes, bool may_attach)
 {
     RkLane *lane = rk_thread.lane;
-    if (RK_UNLIKELY(lane->generation != __atomic_load_n(&rk_code_generation, __ATOMIC_RELAXED)) &&
-        !(lane = rk_lane_prepare()))
+    if (RK_UNLIKELY(lane->generation != __atomic_load_n(&rk_wiped.generation, __ATOMIC_RELAXED)) &&
+        !(lane = rk_lane_prepare(may_attach)))
         return NULL;
     if (RK_UNLIKELY(lane->fuel <= 0 ||
                     lane->tick != __atomic_load_n(&rk_session->tick, __ATOMIC_RELAXED)))
@@ -55,8 +58,5 @@ RK_HOT RkLane *rk_lane_for_change(int64_t bytes)
     lane->fuel -= bytes;
     return lane;
 }
-
-/** For the child of a fork, where the kernel wipes nothing. */
-void rk_lane_forget(void);
 
 #pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include "agents/heap/environment.h"
 #include "agents/heap/exec.h"
 #include "agents/heap/held.h"
+#include "agents/heap/memory.h"
 #include "base/units.h"
 
 #include <errno.h>
@@ -17,6 +18,20 @@
 #include <unistd.h>
 
 static void (*real_exit)(int status);
+static pid_t (*real_fork)(void);
+
+static void start(void *unused)
+{
+    (void)unused;
+    rk_bind_agent_to_libc();
+    rk_find_allocator();
+    rk_find_operators();
+    rk_hook_allocator_extensions();
+    rk_find_exec_functions();
+    real_exit = rk_find_next("_exit");
+    real_fork = rk_find_next("_Fork");
+    rk_agent_connect();
+}
 
 void rk_start_once(void)
 {
@@ -25,23 +40,29 @@ void rk_start_once(void)
     if (has_started)
         return;
     has_started = true;
-    rk_bind_agent_to_libc();
-    rk_find_allocator();
-    rk_find_operators();
-    rk_hook_allocator_extensions();
-    rk_find_exec_functions();
-    real_exit = rk_find_next("_exit");
-    rk_agent_connect();
+    rk_on_own_stack(start, NULL);
 }
 
 static void take_last_look(void)
 {
     rk_audit();
-    RkLane *lane = rk_last_id(RK_CELLS) ? rk_lane_for_change(0) : NULL;
+    RkLane *lane = rk_last_id(RK_CELLS) ? rk_lane_for_change(0, false) : NULL;
     if (lane)
         rk_lane_look_at_clock(lane);
     rk_find_held_blocks();
-    rk_agent_ask(0);
+    rk_agent_ask(RK_ASK_FOR_A_LOOK, 0);
+}
+
+static void close_record(void *is_entered)
+{
+    if (!rk_agent_owns_record())
+        return;
+    rk_state()->end_ns = rk_now_ns();
+    rk_state()->ending = RK_EXITED;
+    if (*(bool *)is_entered) {
+        rk_set_mode(RK_THREAD_IN_AGENT);
+        *(bool *)is_entered = rk_run_unless_blocked(take_last_look);
+    }
 }
 
 /* Other exit handlers and threads may go on, and are recorded as long as they do. */
@@ -49,13 +70,10 @@ static void finish(void)
 {
     if (!rk_agent_owns_record())
         return;
-    rk_state()->end_ns = rk_now_ns();
-    rk_state()->ending = RK_EXITED;
     /* A signal handler may exit while this thread holds one of our locks. */
-    if (!rk_enter())
-        return;
-    rk_set_mode(RK_THREAD_IN_AGENT);
-    if (rk_run_unless_blocked(take_last_look))
+    bool is_entered = rk_enter();
+    rk_on_own_stack(close_record, &is_entered);
+    if (is_entered)
         rk_leave();
 }
 
@@ -99,11 +117,22 @@ static void begin_forked_child(void)
 {
     /* Where the kernel has wiped nothing. An earlier handler may have attached the child already.
      */
-    if (rk_agent.record && !rk_agent_owns_record()) {
-        memset(&rk_agent, 0, sizeof rk_agent);
-        rk_lane_forget();
-    }
-    rk_agent.forked_pid = (int32_t)rk_syscall(SYS_getpid);
+    if (rk_is_attached() && !rk_agent_owns_record())
+        memset(&rk_wiped, 0, sizeof rk_wiped);
+    rk_wiped.forked_pid = (int32_t)rk_syscall(SYS_getpid);
+    /* A hook that a signal handler has interrupted is not to count its call once more. */
+    if (rk_thread.mode != RK_THREAD_IN_PROGRAM && !rk_is_attached())
+        rk_cover_shared();
+}
+
+/* It runs no fork handlers, and so is the one for signal handlers. */
+RK_EXPORT pid_t _Fork(void)
+{
+    rk_start_once();
+    pid_t pid = real_fork();
+    if (!pid)
+        begin_forked_child();
+    return pid;
 }
 
 static void describe_command(RkSharedCommand *command, char *const *argv)

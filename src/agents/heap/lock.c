@@ -1,5 +1,7 @@
 #include "agents/heap/lock.h"
 
+#include "agents/heap/agent.h"
+
 #include <errno.h>
 #include <setjmp.h>
 
@@ -14,11 +16,13 @@ static _Thread_local jmp_buf *way_out;
 
 /* A waiter sleeps in the end, in case the holder needs its processor; and ever longer, or else
  * the wake-ups of a thousand waiters would take it. */
-void rk_lock_after_waiting(uint32_t *lock)
+bool rk_lock_after_waiting(uint32_t *lock)
 {
     unsigned pauses = 2;
     int64_t slept_ns = 0;
     do {
+        if (!rk_is_attached() && lock != &rk_wiped.attach_lock)
+            return false;
         if (pauses <= LONGEST_SPIN) {
             for (unsigned i = 0; i < pauses; i++)
                 __builtin_ia32_pause();
@@ -34,6 +38,7 @@ void rk_lock_after_waiting(uint32_t *lock)
         }
     } while (__atomic_load_n(lock, __ATOMIC_RELAXED) == RK_LOCKED ||
              __atomic_exchange_n(lock, RK_LOCKED, __ATOMIC_ACQUIRE) == RK_LOCKED);
+    return true;
 }
 
 bool rk_run_unless_blocked(void (*job)(void))

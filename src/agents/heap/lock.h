@@ -11,12 +11,14 @@ enum {
     RK_LOCKED = 0x6b636f6c
 };
 
-void rk_lock_after_waiting(uint32_t *lock);
+bool rk_lock_after_waiting(uint32_t *lock);
 
-static inline void rk_lock(uint32_t *lock)
+/** It fails only where a signal handler has forked in the middle of a hook: the holder is not in
+ * the child. Jobs on the agent's own stack need not check. */
+static inline bool rk_lock(uint32_t *lock)
 {
-    if (RK_UNLIKELY(__atomic_exchange_n(lock, RK_LOCKED, __ATOMIC_ACQUIRE) == RK_LOCKED))
-        rk_lock_after_waiting(lock);
+    return RK_LIKELY(__atomic_exchange_n(lock, RK_LOCKED, __ATOMIC_ACQUIRE) != RK_LOCKED) ||
+           rk_lock_after_waiting(lock);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it. */

@@ -7,59 +7,80 @@
 
 enum {
     LARGE_BLOCK = 16 << 10,
-    LEAST_SPARE = 64 << 10,
+    LEAST_SPARE = 32 << 10,
 };
+
+static size_t kept_bytes;
 
 void rk_count_as_own(int64_t bytes)
 {
     __atomic_fetch_add(&rk_state()->own_bytes, bytes, __ATOMIC_RELAXED);
 }
 
+size_t rk_kept_bytes(void)
+{
+    return __atomic_load_n(&kept_bytes, __ATOMIC_RELAXED);
+}
+
 /* Populated, which is quicker than faults and lets the recorder subtract it from resident size. */
-static void *map_private(size_t size)
+static void *map_private(const RkPool *pool, size_t size)
 {
     long start = rk_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (start < 0)
         return NULL;
-    rk_syscall(SYS_madvise, start, size, MADV_WIPEONFORK);
+    if (pool == &rk_agent.wiped_pool)
+        rk_syscall(SYS_madvise, start, size, MADV_WIPEONFORK);
+    else
+        __atomic_fetch_add(&kept_bytes, size, __ATOMIC_RELAXED);
     rk_count_as_own((int64_t)size);
     return (void *)start;
 }
 
-static bool refill_spare(void)
+static bool refill(RkPool *pool)
 {
-    size_t size = rk_whole_pages(LEAST_SPARE + (uint64_t)rk_state()->own_bytes / 16);
-    char *spare = map_private(size);
+    size_t size = rk_whole_pages(LEAST_SPARE + pool->total_size / 16);
+    char *spare = map_private(pool, size);
     if (!spare)
-        spare = map_private(size = LARGE_BLOCK);
-    if (spare) {
-        rk_agent.spare = spare;
-        rk_agent.spare_size = size;
-    }
+        spare = map_private(pool, size = LARGE_BLOCK);
+    if (spare)
+        *pool = (RkPool){spare, size, pool->total_size + size};
     return spare;
 }
 
-void *rk_private_new(size_t size)
+static void *take_from(RkPool *pool, size_t size)
 {
     if (size >= LARGE_BLOCK)
-        return map_private(rk_whole_pages(size));
+        return map_private(pool, rk_whole_pages(size));
     size = (size + 63) & ~(size_t)63;
     char *block = NULL;
-    rk_lock(&rk_agent.memory_lock);
-    if (rk_agent.spare_size >= size || refill_spare()) {
-        block = rk_agent.spare;
-        rk_agent.spare += size;
-        rk_agent.spare_size -= size;
+    if (!rk_lock(&rk_agent.memory_lock))
+        return NULL;
+    if (pool->spare_size >= size || refill(pool)) {
+        block = pool->spare;
+        pool->spare += size;
+        pool->spare_size -= size;
     }
     rk_unlock(&rk_agent.memory_lock);
     return block;
 }
 
+void *rk_private_new(size_t size)
+{
+    return take_from(&rk_agent.kept_pool, size);
+}
+
+void *rk_wiped_new(size_t size)
+{
+    return take_from(&rk_agent.wiped_pool, size);
+}
+
 void rk_private_free(void *block, size_t size)
 {
-    if (size >= LARGE_BLOCK && rk_syscall(SYS_munmap, block, size) == 0)
-        rk_count_as_own(-(int64_t)rk_whole_pages(size));
+    if (size < LARGE_BLOCK || rk_syscall(SYS_munmap, block, size) != 0)
+        return;
+    __atomic_fetch_sub(&kept_bytes, rk_whole_pages(size), __ATOMIC_RELAXED);
+    rk_count_as_own(-(int64_t)rk_whole_pages(size));
 }
 
 bool rk_private_grow(void *array, uint32_t *capacity, size_t element_size, uint32_t needed)
@@ -131,6 +152,33 @@ void *rk_claim_shared(size_t size, uint64_t *offset)
     }
     rk_agent.last_claim_offset = *offset;
     return rk_agent.last_claim = start;
+}
+
+const void *rk_map_shared(RkSharedExtent extent)
+{
+    if (extent.offset <= RK_SESSION_OFFSET || extent.offset + extent.size > rk_shared_file_size())
+        return NULL;
+    char *start =
+        map_further_on((char *)rk_session, extent.offset - RK_SESSION_OFFSET, extent.size);
+    if (start)
+        rk_syscall(SYS_mprotect, start, extent.size, PROT_READ);
+    return start;
+}
+
+static void cover(void *start, size_t size)
+{
+    if (start)
+        rk_syscall(SYS_mmap, start, size, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+}
+
+void rk_cover_shared(void)
+{
+    cover(rk_agent.record, sizeof *rk_agent.record);
+    for (RkSharedTableId table = 0; table < RK_SHARED_TABLE_COUNT; table++)
+        for (unsigned chunk = 0; chunk < RK_CHUNK_COUNT; chunk++)
+            cover(rk_agent.tables[table].chunks[chunk],
+                  rk_chunk_length(chunk) * rk_record_size(table));
 }
 
 uint32_t rk_append(RkSharedTableId table, const void *record)

@@ -9,8 +9,6 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-uint32_t rk_code_generation = 1;
-
 static void find_segments(RkLoadedModule *module, const struct dl_find_object *object)
 {
     const ElfW(Ehdr) *header = object->dlfo_map_start;
@@ -146,7 +144,7 @@ static uint32_t report_module(const RkLoadedModule *module)
 
 static RkLoadedModule *find_entry(const struct link_map *map)
 {
-    RkLoadedModule *module = rk_agent.modules;
+    RkLoadedModule *module = __atomic_load_n(&rk_agent.modules, __ATOMIC_ACQUIRE);
     while (module && module->map != map)
         module = module->next;
     return module;
@@ -155,11 +153,11 @@ static RkLoadedModule *find_entry(const struct link_map *map)
 static void update_bit(const void *link_map)
 {
     size_t bit = rk_link_map_bit(link_map);
-    uint64_t word = rk_agent.link_maps[bit / 64] & ~(UINT64_C(1) << bit % 64);
+    uint64_t word = rk_wiped.link_maps[bit / 64] & ~(UINT64_C(1) << bit % 64);
     for (const RkLoadedModule *module = rk_agent.modules; module; module = module->next)
         if (module->map && rk_link_map_bit(module->map) == bit)
             word |= UINT64_C(1) << bit % 64;
-    __atomic_store_n(&rk_agent.link_maps[bit / 64], word, __ATOMIC_RELAXED);
+    __atomic_store_n(&rk_wiped.link_maps[bit / 64], word, __ATOMIC_RELAXED);
 }
 
 static RkLoadedModule *add_module(const struct dl_find_object *object)
@@ -169,10 +167,12 @@ static RkLoadedModule *add_module(const struct dl_find_object *object)
         if (!(module = rk_private_new(sizeof *module)))
             return NULL;
         module->next = rk_agent.modules;
-        rk_agent.modules = module;
+        __atomic_store_n(&rk_agent.modules, module, __ATOMIC_RELEASE);
     }
     const struct link_map *map = object->dlfo_link_map;
-    *module = (RkLoadedModule){.map = map, .bias = map->l_addr, .next = module->next};
+    memset(module, 0, offsetof(RkLoadedModule, next));
+    module->map = map;
+    module->bias = map->l_addr;
     update_bit(map);
     module->role = rk_role_of(map->l_name, map->l_addr);
     find_segments(module, object);
@@ -181,13 +181,13 @@ static RkLoadedModule *add_module(const struct dl_find_object *object)
     return module;
 }
 
-const RkLoadedModule *rk_module_at(uint64_t address)
+RkLoadedModule *rk_module_at(uint64_t address)
 {
     struct dl_find_object object;
     if (_dl_find_object((void *)address, &object) != 0)
         return NULL;
     rk_lock(&rk_agent.modules_lock);
-    const RkLoadedModule *module = find_entry(object.dlfo_link_map);
+    RkLoadedModule *module = find_entry(object.dlfo_link_map);
     uint32_t last_id = rk_last_id(RK_MODULES);
     if (!module)
         module = add_module(&object);
@@ -195,19 +195,65 @@ const RkLoadedModule *rk_module_at(uint64_t address)
     rk_unlock(&rk_agent.modules_lock);
     /* A plugin may be unloaded and rebuilt before the recorder would look by itself. */
     if (is_new && module->role == RK_ROLE_PROGRAM && module->map->l_prev)
-        rk_agent_ask(0);
+        rk_agent_ask(RK_ASK_FOR_A_LOOK, 0);
     return module && module->id ? module : NULL;
 }
 
-void rk_forget_module(const void *link_map)
+static const RkSharedCfi *more_cfi_of(RkLoadedModule *module)
 {
+    static const RkSharedCfi none;
+    const RkSharedCfi *more = __atomic_load_n(&module->more_cfi, __ATOMIC_ACQUIRE);
+    if (more)
+        return more;
+    RkSharedExtent extent = rk_agent_ask(RK_ASK_FOR_CFI, module->id).cfi;
     rk_lock(&rk_agent.modules_lock);
-    RkLoadedModule *module = link_map ? find_entry(link_map) : NULL;
-    if (module) {
-        module->map = NULL;
-        update_bit(link_map);
-        if (!__atomic_add_fetch(&rk_code_generation, 1, __ATOMIC_RELAXED))
-            __atomic_add_fetch(&rk_code_generation, 1, __ATOMIC_RELAXED);
+    if (!module->more_cfi) {
+        more = rk_map_shared(extent);
+        module->more_cfi_size = more ? extent.size : 0;
+        __atomic_store_n(&module->more_cfi, more ? more : &none, __ATOMIC_RELEASE);
     }
     rk_unlock(&rk_agent.modules_lock);
+    return module->more_cfi;
+}
+
+bool rk_module_row(RkLoadedModule *module, uint64_t *address, RkFde *fde, RkCfiRow *row)
+{
+    if (rk_cfi_find(&module->cfi, *address, fde))
+        return rk_cfi_row(fde, *address, row);
+    /* The loader has all of its own in memory, and every process would ask about its entry code. */
+    if (module->role == RK_ROLE_LOADER)
+        return false;
+    const RkSharedCfi *more = more_cfi_of(module);
+    *address -= module->bias;
+    for (size_t i = 0; i < more->count; i++) {
+        RkCfi cfi = more->sections[i];
+        cfi.data = (const uint8_t *)more + (uintptr_t)cfi.data;
+        cfi.index = (const RkCfiIndexEntry *)((const char *)more + (uintptr_t)cfi.index);
+        if (rk_cfi_find(&cfi, *address, fde))
+            return rk_cfi_row(fde, *address, row);
+    }
+    return false;
+}
+
+static void forget(void *link_map)
+{
+    if (!rk_is_attached())
+        return;
+    rk_lock(&rk_agent.modules_lock);
+    RkLoadedModule *module = find_entry(link_map);
+    if (module) {
+        module->map = NULL;
+        if (module->more_cfi_size)
+            rk_syscall(SYS_munmap, module->more_cfi, module->more_cfi_size);
+        update_bit(link_map);
+        rk_begin_generation();
+    }
+    rk_unlock(&rk_agent.modules_lock);
+}
+
+void rk_forget_module(void *link_map)
+{
+    /* Most blocks only share the bit. Entries are never freed, so this search needs no lock. */
+    if (link_map && find_entry(link_map))
+        rk_on_own_stack(forget, link_map);
 }

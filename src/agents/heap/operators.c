@@ -79,12 +79,8 @@ static __attribute__((noinline)) void *call_real_new(Form form, size_t size, siz
         abort();
     const void *newest_before = rk_thread.newest_block;
     void *block = real[form](size, second, third);
-    /* It is known already if the operator went through malloc. */
-    bool is_known = block != newest_before && block == rk_thread.newest_block;
-    if (treatment == RECORD && !is_known && rk_enter()) {
-        rk_note_allocation(block, size, frame);
-        rk_leave();
-    }
+    if (treatment == RECORD)
+        rk_note_new(block, size, newest_before, frame);
     return block;
 }
 

@@ -6,11 +6,11 @@ unsigned rk_shadow_granule_bits = 4;
 
 static RkShadowRegion *find_or_add_region(uint64_t number)
 {
-    RkShadowRegion **bucket = &rk_agent.regions[number % RK_REGION_BUCKETS];
+    RkShadowRegion **bucket = &rk_wiped.regions[number % RK_REGION_BUCKETS];
     for (RkShadowRegion *region = *bucket; region; region = region->next)
         if (region->number == number)
             return region;
-    RkShadowRegion *region = rk_private_new(sizeof *region);
+    RkShadowRegion *region = rk_wiped_new(sizeof *region);
     if (region) {
         region->number = number;
         region->next = *bucket;
@@ -22,11 +22,12 @@ static RkShadowRegion *find_or_add_region(uint64_t number)
 RkShadowEntry *rk_shadow_create(uint64_t address)
 {
     uint64_t key = rk_shadow_key(address);
-    rk_lock(&rk_agent.shadow_lock);
+    if (!rk_lock(&rk_agent.shadow_lock))
+        return NULL;
     RkShadowRegion *region = find_or_add_region(key >> RK_REGION_BITS);
     RkShadowEntry **leaf = region ? &region->leaves[(key >> RK_LEAF_BITS) % RK_LEAF_LENGTH] : NULL;
     if (leaf && !*leaf)
-        __atomic_store_n(leaf, rk_private_new(RK_LEAF_LENGTH * sizeof **leaf), __ATOMIC_RELEASE);
+        __atomic_store_n(leaf, rk_wiped_new(RK_LEAF_LENGTH * sizeof **leaf), __ATOMIC_RELEASE);
     rk_unlock(&rk_agent.shadow_lock);
     return rk_shadow_find(address);
 }
@@ -41,7 +42,8 @@ bool rk_shadow_put_huge_size(uint64_t address, int64_t size)
 
 int64_t rk_shadow_huge_size(uint64_t address)
 {
-    return (int64_t)*rk_shadow_find(address + 1);
+    const RkShadowEntry *entry = rk_shadow_find(address + 1);
+    return entry ? (int64_t)*entry : 0;
 }
 
 RkBlock rk_shadow_peek(uint64_t address)

@@ -50,7 +50,7 @@ RK_HOT RkShadowEntry *rk_shadow_find(uint64_t address)
     uint64_t key = rk_shadow_key(address);
     uint64_t number = key >> RK_REGION_BITS;
     const RkShadowRegion *region =
-        __atomic_load_n(&rk_agent.regions[number % RK_REGION_BUCKETS], __ATOMIC_ACQUIRE);
+        __atomic_load_n(&rk_wiped.regions[number % RK_REGION_BUCKETS], __ATOMIC_ACQUIRE);
     while (RK_LIKELY(region) && RK_UNLIKELY(region->number != number))
         region = region->next;
     if (RK_UNLIKELY(!region))

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "agents/heap/ledger.h"
+#include "unwind/cfi.h"
 
 #include <pthread.h>
 
@@ -51,6 +52,7 @@ typedef struct {
     uint64_t claimed;               /* Where the free part of the file starts. */
     uint64_t newest_process;        /* An offset, or 0. */
     uint32_t lost_processes;        /* Those that found no room for their record. */
+    uint64_t missed_in_handlers;    /* By processes without a record. */
     uint32_t is_damaged;            /* An agent has found a stray write. */
     RkUnseenProgram unseen[RK_MAX_UNSEEN_PROGRAMS];
 } RkSession;
@@ -145,6 +147,28 @@ typedef enum {
     RK_ALLOCATOR_WITHOUT_SYMBOLS, /* Under the translator. */
 } RkOwnAllocator;
 
+typedef enum {
+    RK_ASK_FOR_A_LOOK,      /* At the process's modules and resident size. */
+    RK_ASK_WHETHER_IGNORED, /* The allocations of a node. */
+    RK_ASK_FOR_CFI,         /* Of a module. */
+} RkQuestion;
+
+typedef struct {
+    uint64_t offset;
+    uint64_t size;
+} RkSharedExtent;
+
+typedef struct {
+    RkSharedExtent cfi; /* An RkSharedCfi, or zeros. */
+    uint32_t is_ignored;
+} RkAnswer;
+
+/** Their pointers are offsets from here, and their addresses as linked. */
+typedef struct {
+    uint64_t count;
+    RkCfi sections[2];
+} RkSharedCfi;
+
 /** What the recorder reads while the process runs. */
 typedef struct {
     _Alignas(64) uint32_t lock;
@@ -164,8 +188,9 @@ typedef struct {
 
     /* The agent waits until the recorder has set `answered` to `asked`. */
     uint32_t asked;
-    uint32_t asked_node; /* Whose allocations may be ignored; 0 to be looked at. */
-    uint32_t is_node_ignored;
+    uint32_t question; /* RkQuestion */
+    uint32_t subject;  /* The id that it is about. */
+    RkAnswer answer;
     uint32_t answered;
 
     uint32_t first_held;        /* Where the latest search's part of RK_HELD starts. */

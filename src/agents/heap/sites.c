@@ -78,7 +78,7 @@ static uint32_t fold(RkSites *sites, uint32_t parent, uint64_t place)
 uint32_t rk_sites_add_child(RkSites *sites, uint32_t parent, uint64_t place)
 {
     if (!parent || rk_place_module(place) == RK_IN_AGENT)
-        return parent;
+        return rk_map_add(&sites->edges, place, parent, parent);
     uint32_t shorter = fold(sites, parent, place);
     uint32_t child = shorter == parent
                          ? rk_append(RK_NODES, &(RkSharedNode){.place = place, .parent = parent})
@@ -104,6 +104,7 @@ uint32_t rk_sites_add_cell(RkSites *sites, uint32_t node)
         return 0;
     update_name(sites);
     RkCell cell = {.owner = sites->owner, .node = node};
-    cell.is_ignored = rk_session->asks_about_cells && rk_agent_ask(node);
+    cell.is_ignored =
+        rk_session->asks_about_cells && rk_agent_ask(RK_ASK_WHETHER_IGNORED, node).is_ignored;
     return rk_map_add(&sites->edges, rk_place(RK_IN_CELL, 0), node, rk_append(RK_CELLS, &cell));
 }

@@ -24,16 +24,19 @@ bool rk_sites_begin_thread(RkSites *sites, int32_t tid);
 uint32_t rk_sites_add_child(RkSites *sites, uint32_t parent, uint64_t place);
 uint32_t rk_sites_add_cell(RkSites *sites, uint32_t node);
 
+/* These two add what is missing only on the agent's own stack. */
+
 RK_HOT uint32_t rk_sites_child(RkSites *sites, uint32_t parent, uint64_t place)
 {
     uint32_t child = rk_map_find(&sites->edges, place, parent);
-    return RK_LIKELY(child) ? child : rk_sites_add_child(sites, parent, place);
+    return RK_LIKELY(child) || !rk_is_on_own_stack ? child
+                                                   : rk_sites_add_child(sites, parent, place);
 }
 
 RK_HOT uint32_t rk_sites_cell(RkSites *sites, uint32_t node)
 {
     uint32_t cell = rk_map_find(&sites->edges, rk_place(RK_IN_CELL, 0), node);
-    return RK_LIKELY(cell) ? cell : rk_sites_add_cell(sites, node);
+    return RK_LIKELY(cell) || !rk_is_on_own_stack ? cell : rk_sites_add_cell(sites, node);
 }
 
 #pragma GCC visibility pop

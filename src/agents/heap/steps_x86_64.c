@@ -7,10 +7,6 @@
 #include <sys/auxv.h>
 #include <ucontext.h>
 
-enum {
-    LARGEST_GUESSED_FRAME = 1 << 20,
-};
-
 /* Whether the expression is rbp + `*offset`, and then only `last_operation` unless that is 0. */
 static bool starts_at_rbp(const RkSaved *saved, uint8_t last_operation, int64_t *offset)
 {
@@ -33,12 +29,18 @@ static RkRule reduce(const RkCfiRow *row, bool is_signal_frame)
     return rk_rule_reduce(row, is_signal_frame);
 }
 
-static RkRule find_rule(const RkLoadedModule *module, uint64_t address)
+static RkRule find_rule(RkLoadedModule *module, uint64_t address, bool is_interrupted)
 {
     RkFde fde;
     RkCfiRow row;
-    if (rk_cfi_find(&module->cfi, address, &fde) && rk_cfi_row(&fde, address, &row))
-        return reduce(&row, fde.is_signal_frame);
+    uint64_t position = address;
+    if (rk_module_row(module, &position, &fde, &row)) {
+        RkRule rule = reduce(&row, fde.is_signal_frame);
+        /* No call is one byte long, so such a return address was planted, as under a goroutine. */
+        if (rule.kind == RK_RULE_COMPACT && position == fde.start && !is_interrupted)
+            rule.kind = RK_RULE_OUTERMOST;
+        return rule;
+    }
     /* Entry code has no unwind entry, and makecontext plants the start of a function as a return
      * address. */
     bool is_outermost =
@@ -47,22 +49,24 @@ static RkRule find_rule(const RkLoadedModule *module, uint64_t address)
     return (RkRule){.kind = is_outermost ? RK_RULE_OUTERMOST : RK_RULE_NONE};
 }
 
-const RkStep *rk_learn_step(RkSteps *steps, uint64_t address)
+const RkStep *rk_learn_step(RkSteps *steps, uint64_t pc, bool is_interrupted)
 {
-    const RkLoadedModule *module = rk_module_at(address);
+    uint64_t address = pc - !is_interrupted;
+    RkLoadedModule *module = rk_module_at(address);
     RkStep *step = &steps->newest;
     if (!module) {
         /* Not kept, since it may be any number at all. */
         *step = (RkStep){rk_place(RK_IN_GENERATED_CODE, address), {.kind = RK_RULE_NONE}};
         return step;
     }
-    *step = (RkStep){rk_place(module->id, address - module->bias), find_rule(module, address)};
+    *step = (RkStep){rk_place(module->id, address - module->bias),
+                     find_rule(module, address, is_interrupted)};
     /* A handler returns to the very start of the signal trampoline, which no call precedes. */
     step->place += step->rule.kind == RK_RULE_SIGNAL;
     uint32_t count = steps->index.count + 1;
     if (rk_private_grow(&steps->steps, &steps->capacity, sizeof *step, count)) {
         steps->steps[count - 1] = *step;
-        rk_map_add(&steps->index, address, 0, count);
+        rk_map_add(&steps->index, pc, is_interrupted, count);
     }
     return step;
 }
@@ -80,7 +84,7 @@ bool rk_probe_page(RkSteps *steps, uint64_t address)
 static bool follow_frame_pointer(RkSteps *steps, RkFramePosition *at)
 {
     uint64_t fp;
-    if (!rk_read_word(steps, at, at->fp_slot, &fp) || fp - at->sp > LARGEST_GUESSED_FRAME)
+    if (!rk_read_word(steps, at, at->fp_slot, &fp) || fp - at->sp > RK_LARGEST_GUESSED_FRAME)
         return false;
     /* rbp may as well point into a block that was there last time and has been unmapped since. */
     bool is_same_page = (fp + 8) / RK_PAGE_SIZE == (at->sp - 8) / RK_PAGE_SIZE;

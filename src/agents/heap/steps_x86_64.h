@@ -15,6 +15,7 @@ enum {
      * caller's rbp at rbp. gcc uses it to align a frame. */
     RK_RULE_REALIGNED = RK_RULE_OUTERMOST + 1,
     RK_KNOWN_PAGES = 64,
+    RK_LARGEST_GUESSED_FRAME = 1 << 20,
 };
 
 typedef struct {
@@ -57,13 +58,16 @@ RK_HOT RkFramePosition rk_caller_of(const uint64_t *frame)
                              .fp_slot = (uintptr_t)frame};
 }
 
-const RkStep *rk_learn_step(RkSteps *steps, uint64_t address);
+const RkStep *rk_learn_step(RkSteps *steps, uint64_t pc, bool is_interrupted);
 
-/** Valid until the next call. */
-RK_HOT const RkStep *rk_step_at(RkSteps *steps, uint64_t address)
+/** `pc` is a return address, unless a signal has interrupted the code there. The result is valid
+ * until the next call. New code gives NULL, except on the agent's own stack. */
+RK_HOT const RkStep *rk_step_at(RkSteps *steps, uint64_t pc, bool is_interrupted)
 {
-    uint32_t position = rk_map_find(&steps->index, address, 0);
-    return RK_LIKELY(position) ? &steps->steps[position - 1] : rk_learn_step(steps, address);
+    uint32_t position = rk_map_find(&steps->index, pc, is_interrupted);
+    if (RK_LIKELY(position))
+        return &steps->steps[position - 1];
+    return rk_is_on_own_stack ? rk_learn_step(steps, pc, is_interrupted) : NULL;
 }
 
 bool rk_probe_page(RkSteps *steps, uint64_t address);

@@ -1,17 +1,20 @@
 #include "agents/heap/walk.h"
 
+#include "agents/heap/full_walk.h"
 #include "agents/heap/memory.h"
 
 typedef struct {
     uint32_t kept; /* Outer frames of the last stack that still stand. */
     bool is_complete;
     bool is_provable;
+    bool needs_own_stack; /* For new code, or for all registers. */
 } Outcome;
 
 static bool reserve(RkPath *path, uint32_t count)
 {
     return RK_LIKELY(count <= path->capacity) ||
-           rk_private_grow(&path->frames, &path->capacity, sizeof *path->frames, count);
+           (rk_is_on_own_stack &&
+            rk_private_grow(&path->frames, &path->capacity, sizeof *path->frames, count));
 }
 
 RK_HOT bool is_at(const RkPathFrame *frame, const RkFramePosition *at)
@@ -38,22 +41,14 @@ RK_HOT bool is_plain(const RkRule *rule)
     return rule->kind == RK_RULE_COMPACT && rule->base_register == RK_RSP;
 }
 
-/* The loader's lazy binding keeps its frame base in rbx, which an inner frame has saved. */
-RK_HOT bool step_by_saved_register(RkWalker *walker, RkFramePosition *at, const RkRule *rule)
+/* The ABI ends a chain of frame pointers with 0; elsewhere a 0 in rbp means nothing. */
+RK_HOT bool ends_chain(RkWalker *walker, RkFramePosition *at)
 {
-    const RkPathFrame *frames = walker->fresh.frames;
-    if (rule->kind != RK_RULE_COMPACT || rule->base_register != RK_RBX)
-        return false;
-    for (uint32_t i = walker->fresh.count - 1; i--;) {
-        uint8_t slot = frames[i].step.rule.slots[1];
-        uint64_t rbx;
-        if (slot)
-            return rk_read_word(&walker->steps, at, (uintptr_t)(frames[i + 1].pc_slot + 1 - slot),
-                                &rbx) &&
-                   rk_leave_frame(&walker->steps, at, rbx + (uint64_t)(int64_t)rule->base_offset,
-                                  rule->slots[0]);
-    }
-    return false;
+    const RkPath *fresh = &walker->fresh;
+    uint64_t fp;
+    return fresh->count > 1 && fresh->frames[fresh->count - 1].step.rule.kind == RK_RULE_NONE &&
+           fresh->frames[fresh->count - 2].step.rule.kind == RK_RULE_NONE &&
+           rk_read_word(&walker->steps, at, at->fp_slot, &fp) && !fp;
 }
 
 /* Collects frames in `fresh` until one is part of the last stack. */
@@ -74,9 +69,11 @@ RK_HOT Outcome unwind(RkWalker *walker, RkFramePosition at)
                 return outcome;
             outcome.kept = 0;
         }
-        if (fresh->count == RK_MAX_HEAP_DEPTH || !reserve(fresh, fresh->count + 1))
+        if (fresh->count == RK_MAX_HEAP_DEPTH)
             return (Outcome){0};
-        const RkStep *step = rk_step_at(&walker->steps, at.pc - !is_interrupted);
+        const RkStep *step = rk_step_at(&walker->steps, at.pc, is_interrupted);
+        if (RK_UNLIKELY(!step || !reserve(fresh, fresh->count + 1)))
+            return (Outcome){.needs_own_stack = true};
         RkPathFrame *frame = &fresh->frames[fresh->count++];
         frame->pc_slot = at.pc_slot;
         frame->pc = at.pc;
@@ -86,9 +83,11 @@ RK_HOT Outcome unwind(RkWalker *walker, RkFramePosition at)
         outcome.is_provable &= !is_interrupted;
         if (RK_LIKELY(rk_take_step(&walker->steps, &at, &step->rule)))
             continue;
-        if (!step_by_saved_register(walker, &at, &step->rule))
-            return outcome;
-        outcome.is_provable = false;
+        outcome.needs_own_stack = step->rule.kind == RK_RULE_GENERAL ||
+                                  step->rule.kind == RK_RULE_REALIGNED ||
+                                  (step->rule.kind == RK_RULE_COMPACT && !is_plain(&step->rule));
+        outcome.is_complete |= ends_chain(walker, &at);
+        return outcome;
     }
 }
 
@@ -106,21 +105,30 @@ uint32_t rk_walk_stack(RkWalker *walker, RkSites *sites, const uint64_t *frame)
     RkPath *last = &walker->last;
     RkPath *fresh = &walker->fresh;
     Outcome outcome = unwind(walker, rk_caller_of(frame));
+    if (RK_UNLIKELY(outcome.needs_own_stack)) {
+        if (!rk_is_on_own_stack)
+            return 0;
+        outcome.is_complete = rk_walk_with_all_registers(walker, frame);
+        outcome.is_provable = false;
+    }
     uint32_t node = outcome.kept          ? last->frames[outcome.kept - 1].node
                     : outcome.is_complete ? sites->root
                                           : cut_broken_end(fresh, sites);
-    last->count = 0;
+    last->count = outcome.kept;
     if (!outcome.kept)
         walker->is_last_complete = outcome.is_complete;
+    uint32_t plain_count = walker->plain_count < outcome.kept ? walker->plain_count : outcome.kept;
+    walker->plain_count = plain_count;
     if (!reserve(last, outcome.kept + fresh->count))
         return 0;
-    uint32_t plain_count = walker->plain_count < outcome.kept ? walker->plain_count : outcome.kept;
     for (uint32_t i = fresh->count, at = outcome.kept; i--; at++) {
         RkPathFrame *next = &last->frames[at];
         next->pc_slot = fresh->frames[i].pc_slot;
         next->pc = fresh->frames[i].pc;
         next->step = fresh->frames[i].step;
         next->node = node = rk_sites_child(sites, node, next->step.place);
+        if (RK_UNLIKELY(!node))
+            return 0;
         /* Unless it led to the entry point, a guess may have led off the stack. */
         outcome.is_provable &=
             walker->is_last_complete || !at || next->step.rule.kind != RK_RULE_NONE;
@@ -128,8 +136,7 @@ uint32_t rk_walk_stack(RkWalker *walker, RkSites *sites, const uint64_t *frame)
         plain_count += plain_count == at && (!at || is_plain(&next->step.rule));
     }
     walker->plain_count = plain_count;
-    if (node && outcome.is_provable)
-        last->count = outcome.kept + fresh->count;
+    last->count = outcome.is_provable ? outcome.kept + fresh->count : 0;
     return node;
 }
 

@@ -28,7 +28,8 @@ typedef struct {
     RkPath fresh;         /* Innermost first. */
 } RkWalker;
 
-/** The node for the callers of the function whose frame address is `frame`, or 0. */
+/** The node for the callers of the function whose frame address is `frame`, or 0. What is new
+ * or hard makes it fail, except on the agent's own stack. */
 uint32_t rk_walk_stack(RkWalker *walker, RkSites *sites, const uint64_t *frame);
 
 /** Right after a walk that left a last stack, writes the words that prove it, at most

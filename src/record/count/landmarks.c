@@ -1,36 +1,13 @@
 #include "record/count/landmarks.h"
 
 #include "agents/count/shared.h"
+#include "agents/heap/functions.h"
 #include "base/demangle.h"
 #include "profile/function_names.h"
 #include "profile/runtime.h"
 #include "symbols/plt.h"
 
 #include <string.h>
-
-static const struct {
-    const char *name;
-    RkLandmarkKind hook;
-} hooks[] = {
-    {"malloc", RK_HOOK_MALLOC},
-    {"valloc", RK_HOOK_MALLOC},
-    {"pvalloc", RK_HOOK_MALLOC},
-    {"mallocx", RK_HOOK_MALLOC},
-    {"malloc_impl", RK_HOOK_MALLOC}, /* musl's, which its calloc calls. */
-    {"calloc", RK_HOOK_CALLOC},
-    {"memalign", RK_HOOK_MEMALIGN},
-    {"aligned_alloc", RK_HOOK_MEMALIGN},
-    {"posix_memalign", RK_HOOK_POSIX_MEMALIGN},
-    {"realloc", RK_HOOK_REALLOC},
-    {"rallocx", RK_HOOK_REALLOC},
-    {"reallocarray", RK_HOOK_REALLOCARRAY},
-    {"free", RK_HOOK_FREE},
-    {"cfree", RK_HOOK_FREE},
-    {"free_sized", RK_HOOK_FREE},
-    {"free_aligned_sized", RK_HOOK_FREE},
-    {"dallocx", RK_HOOK_FREE},
-    {"sdallocx", RK_HOOK_FREE},
-};
 
 static bool is_called(const char *name, const char *wanted)
 {
@@ -53,27 +30,44 @@ static bool is_operator(const char *name, const char *start)
     return false;
 }
 
-RkLandmarkKind rk_hook_for(const char *name)
+static bool defines_malloc(const RkSymbolTable *table, const char *prefix)
 {
-    static const char *const prefixes[] = {"",    "__libc_", "je_",           "_rjem_",
-                                           "tc_", "mi_",     "__interceptor_"};
-    static const char *const of_mimalloc[] = {"mi_zalloc", "mi_malloc_aligned", "mi_zalloc_aligned",
-                                              "mi_malloc_small", NULL};
-    if (is_operator(name, "_Znwm") || is_operator(name, "_Znam") ||
-        g_strv_contains(of_mimalloc, name))
-        return RK_HOOK_MALLOC;
-    if (is_operator(name, "_ZdlPv") || is_operator(name, "_ZdaPv"))
-        return RK_HOOK_FREE;
-    if (g_str_equal(name, "mi_realloc_aligned"))
-        return RK_HOOK_REALLOC;
-    for (size_t p = 0;
-         (strstr(name, "alloc") || strstr(name, "free") || strstr(name, "memalign")) &&
-         p < G_N_ELEMENTS(prefixes);
-         p++)
-        for (size_t i = 0; g_str_has_prefix(name, prefixes[p]) && i < G_N_ELEMENTS(hooks); i++)
-            if (is_called(name + strlen(prefixes[p]), hooks[i].name))
-                return hooks[i].hook;
+    const RkSymbol *symbol;
+    for (size_t i = 0; (symbol = rk_symbol_table_at(table, i)); i++)
+        if (g_str_has_prefix(symbol->name, prefix) &&
+            is_called(symbol->name + strlen(prefix), "malloc"))
+            return true;
+    return false;
+}
+
+RkLandmarkKind rk_hook_for(const RkSymbolTable *table, const char *name)
+{
+    if (is_operator(name, "_Znwm") || is_operator(name, "_Znam"))
+        name = "malloc";
+    else if (is_operator(name, "_ZdlPv") || is_operator(name, "_ZdaPv"))
+        name = "free";
+    bool is_telling = strstr(name, "alloc") || strstr(name, "free") || strstr(name, "memalign");
+    for (size_t i = !is_telling; i < G_N_ELEMENTS(rk_allocator_prefixes); i++) {
+        const char *prefix = rk_allocator_prefixes[i];
+        if (!g_str_has_prefix(name, prefix))
+            continue;
+        for (unsigned row = 0; *rk_allocator_functions[row].name; row++) {
+            const char *rest = rk_name_after_prefix(&rk_allocator_functions[row], prefix);
+            /* Any program may have a tc_new. */
+            if (rest && is_called(name + strlen(prefix), rest) &&
+                (is_telling || defines_malloc(table, prefix)))
+                return RK_LANDMARK_HOOK + row;
+        }
+    }
     return RK_LANDMARK_NONE;
+}
+
+bool rk_is_like_malloc(RkLandmarkKind kind)
+{
+    if (kind < RK_LANDMARK_HOOK)
+        return false;
+    const RkAllocatorFunction *function = &rk_allocator_functions[kind - RK_LANDMARK_HOOK];
+    return function->size == 1;
 }
 
 typedef struct {
@@ -117,7 +111,8 @@ static void add_functions(Search *search, const RkCodeModule *module)
     for (size_t i = 0; (symbol = rk_symbol_table_at(table, i)); i++) {
         /* A jump to a label, or to a function's cold part, stays within the function. */
         if ((symbol->size || symbol->is_exported) && !strstr(symbol->name, ".cold"))
-            add(search, symbol->address, MAX(rk_hook_for(symbol->name), RK_LANDMARK_FUNCTION),
+            add(search, symbol->address,
+                MAX(rk_hook_for(table, symbol->name), RK_LANDMARK_FUNCTION),
                 is_collected(search, symbol->name) ? RK_SITE_IS_COLLECTED : 0);
     }
     RkSpan stubs = rk_plt_span(module->file);

@@ -1,6 +1,7 @@
 #include "record/count/roster.h"
 
 #include "base/child.h"
+#include "record/count/landmarks.h"
 
 #include <string.h>
 
@@ -101,7 +102,7 @@ static void admit_file(RkRoster *roster, const RkRecord *record)
         RkCountedThread *thread = rk_roster_thread(roster, record->file.task);
         for (guint i = 0; thread && i < landmarks->len; i++)
             thread->process->has_allocator |=
-                g_array_index(landmarks, RkLandmark, i).kind == RK_HOOK_MALLOC;
+                rk_is_like_malloc(g_array_index(landmarks, RkLandmark, i).kind);
         if (landmarks->len)
             rk_count_file_answer(collection->file, record->offset + sizeof *record, landmarks->data,
                                  landmarks->len * sizeof(RkLandmark));

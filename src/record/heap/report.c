@@ -45,7 +45,7 @@ void rk_report_refresh(RkReport *report, pid_t pid)
 {
     RkProcessState *state = &report->state;
     rk_heap_session_read(report->session, report->offset, state, sizeof *state);
-    /* A question's node is written before its number, but read after it: so read once more. */
+    /* A question's subject is written before its number, but read after it: so read once more. */
     if (state->asked != state->answered) {
         uint32_t asked = state->asked;
         rk_heap_session_read(report->session, report->offset, state, sizeof *state);

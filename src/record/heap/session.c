@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 /* The agent is part of this program, so the two always match and the program can be moved. */
 RK_EMBED(agent_image, RK_HEAP_AGENT);
@@ -104,17 +105,30 @@ bool rk_heap_session_read_records(const RkHeapSession *session, const RkProcessS
     return true;
 }
 
-static bool write_word(const RkHeapSession *session, uint64_t offset, uint32_t value)
+static bool write_at(const RkHeapSession *session, uint64_t offset, const void *bytes, size_t size)
 {
-    return pwrite(session->fd, &value, sizeof value, (off_t)offset) == sizeof value;
+    return pwrite(session->fd, bytes, size, (off_t)offset) == (ssize_t)size;
 }
 
 void rk_heap_session_answer(const RkHeapSession *session, uint64_t offset,
-                            const RkProcessState *state, bool is_node_ignored)
+                            const RkProcessState *state, RkAnswer answer)
 {
-    if (write_word(session, offset + offsetof(RkProcessState, is_node_ignored), is_node_ignored) &&
-        write_word(session, offset + offsetof(RkProcessState, answered), state->asked))
+    if (write_at(session, offset + offsetof(RkProcessState, answer), &answer, sizeof answer) &&
+        write_at(session, offset + offsetof(RkProcessState, answered), &state->asked,
+                 sizeof state->asked))
         rk_ring(&session->shared->replies);
+}
+
+RkSharedExtent rk_heap_session_append(const RkHeapSession *session, const void *bytes, size_t size)
+{
+    RkSharedExtent extent = {.size = rk_whole_pages(size)};
+    extent.offset = __atomic_fetch_add(&session->shared->claimed, extent.size, __ATOMIC_RELAXED);
+    /* A write beyond `ulimit -f` would raise a signal. */
+    struct stat file;
+    bool fits = fstat(session->fd, &file) == 0 && extent.offset > RK_SESSION_OFFSET &&
+                extent.offset < (uint64_t)file.st_size &&
+                extent.size <= (uint64_t)file.st_size - extent.offset;
+    return fits && write_at(session, extent.offset, bytes, size) ? extent : (RkSharedExtent){0};
 }
 
 static void punch(const RkHeapSession *session, uint64_t offset, uint64_t size)

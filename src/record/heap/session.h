@@ -28,7 +28,10 @@ bool rk_heap_session_read_records(const RkHeapSession *session, const RkProcessS
 
 /** Answers the question that `state`, a copy of the record at `offset`, has asked. */
 void rk_heap_session_answer(const RkHeapSession *session, uint64_t offset,
-                            const RkProcessState *state, bool is_node_ignored);
+                            const RkProcessState *state, RkAnswer answer);
+
+/** Claims a part of the file and fills it. Returns zeros if there is no room. */
+RkSharedExtent rk_heap_session_append(const RkHeapSession *session, const void *bytes, size_t size);
 
 /** Gives back the memory of a process that is gone. */
 void rk_heap_session_release(const RkHeapSession *session, uint64_t offset,

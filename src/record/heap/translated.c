@@ -121,16 +121,27 @@ static void release(Space *space, Block *block, bool is_temporary)
     g_free(block);
 }
 
-static void allocate(Space *space, const Thread *thread, const RkMemoryEvent *event,
-                     bool stays_ignored)
+static void place_block(Space *space, Block *block, uint64_t address)
 {
     /* Its allocator has a way to free that is not hooked. */
-    release(space, take_block(space, event->address), false);
-    Block *block = g_new(Block, 1);
-    *block = (Block){event->address, (int64_t)event->size};
+    release(space, take_block(space, address), false);
+    block->address = address;
     g_hash_table_add(space->blocks, block);
-    if (stays_ignored || is_ignored(space->listener, event->node))
+}
+
+static void allocate(Space *space, const Thread *thread, const RkMemoryEvent *event, Block *old)
+{
+    /* As in Massif, an ignored block stays so, and an ignored call leaves a block as it was. */
+    if (old && (!old->cell || is_ignored(space->listener, event->node))) {
+        place_block(space, old, event->address);
         return;
+    }
+    release(space, old, thread->was_temporary);
+    Block *block = g_new0(Block, 1);
+    place_block(space, block, event->address);
+    if (is_ignored(space->listener, event->node))
+        return;
+    block->size = (int64_t)event->size;
     block->cell = rk_bookkeeper_find_cell(space->keeper, event->node, thread->number);
     rk_bookkeeper_allocate(space->keeper, block->cell, block->size,
                            overhead_of(space, block->size));
@@ -151,10 +162,10 @@ static void change_blocks(Space *space, Thread *thread, const RkMemoryEvent *eve
             g_hash_table_add(space->blocks, g_steal_pointer(&thread->resized));
     } else {
         Block *old = event->kind == RK_MEMORY_RESIZED ? g_steal_pointer(&thread->resized) : NULL;
-        bool was_ignored = old && !old->cell;
-        release(space, old, thread->was_temporary);
         if (event->address)
-            allocate(space, thread, event, was_ignored);
+            allocate(space, thread, event, old);
+        else
+            release(space, old, thread->was_temporary);
         thread->newest_address = event->address;
     }
 }
@@ -238,8 +249,8 @@ bool rk_needs_translator(const char *command)
     const RkSymbol *symbol;
     /* An operator new of its own usually calls malloc. */
     for (size_t i = 0; !has_allocator && (symbol = rk_symbol_table_at(table, i)); i++)
-        has_allocator =
-            !g_str_has_prefix(symbol->name, "_Z") && rk_hook_for(symbol->name) == RK_HOOK_MALLOC;
+        has_allocator = !g_str_has_prefix(symbol->name, "_Z") &&
+                        rk_is_like_malloc(rk_hook_for(table, symbol->name));
     rk_symbol_table_free(table);
     return has_allocator || reach == RK_REACH_FOREIGN;
 }

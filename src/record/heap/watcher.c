@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "record/heap/callers.h"
 #include "record/heap/report.h"
+#include "record/heap/unwind_tables.h"
 #include "record/proc.h"
 
 #include <string.h>
@@ -28,6 +29,7 @@ struct RkWatcher {
     GPtrArray *watched;     /* Watched: those that are not collected yet. */
     GHashTable *by_offset;  /* RkHeapProcess */
     GHashTable *by_pid;     /* RkHeapProcess: the latest. */
+    GHashTable *shared_cfi; /* RkCodeModule → RkSharedExtent */
     RkIgnoreFilter *filter;
 };
 
@@ -134,16 +136,39 @@ static void sample(const RkWatcher *watcher, Watched *watched, bool is_asked)
         rk_residency_look_back(&process->residency, process->pid);
 }
 
-static void answer(RkWatcher *watcher, Watched *watched)
+static bool is_ignored(RkWatcher *watcher, RkReport *report, uint32_t node)
 {
-    RkReport *report = &watched->report;
     RkVerdict verdict = RK_VERDICT_OPEN;
-    RkPlace place;
-    for (uint32_t node = report->state.asked_node;
-         verdict == RK_VERDICT_OPEN && rk_report_next_frame(report, &node, &place);)
+    for (RkPlace place; verdict == RK_VERDICT_OPEN && rk_report_next_frame(report, &node, &place);)
         verdict = rk_ignore_filter_judge(watcher->filter, place);
-    rk_heap_session_answer(watcher->session, report->offset, &report->state,
-                           verdict == RK_VERDICT_IGNORE);
+    return verdict == RK_VERDICT_IGNORE;
+}
+
+static RkSharedExtent cfi_of(RkWatcher *watcher, const RkReport *report, uint32_t id)
+{
+    const RkCodeModule *module = id < report->modules->len
+                                     ? g_array_index(report->modules, RkReportedModule, id).code
+                                     : NULL;
+    if (!module || !module->rules)
+        return (RkSharedExtent){0};
+    RkSharedExtent *extent = g_hash_table_lookup(watcher->shared_cfi, module);
+    if (!extent) {
+        extent = g_new(RkSharedExtent, 1);
+        *extent = rk_share_unwind_tables(watcher->session, module->rules);
+        g_hash_table_insert(watcher->shared_cfi, (void *)module, extent);
+    }
+    return *extent;
+}
+
+static void answer(RkWatcher *watcher, RkReport *report)
+{
+    const RkProcessState *state = &report->state;
+    RkAnswer reply = {0};
+    if (state->question == RK_ASK_WHETHER_IGNORED)
+        reply.is_ignored = is_ignored(watcher, report, state->subject);
+    else if (state->question == RK_ASK_FOR_CFI)
+        reply.cfi = cfi_of(watcher, report, state->subject);
+    rk_heap_session_answer(watcher->session, report->offset, state, reply);
 }
 
 static void collect(Watched *watched, bool is_alive)
@@ -167,10 +192,10 @@ static void look(RkWatcher *watcher, bool is_tick)
         refresh(watched);
 
         bool has_question = report->state.asked != report->state.answered;
-        if (is_tick || (has_question && !report->state.asked_node))
+        if (is_tick || (has_question && report->state.question == RK_ASK_FOR_A_LOOK))
             sample(watcher, watched, has_question);
         if (has_question)
-            answer(watcher, watched);
+            answer(watcher, report);
         if (!watched->is_gone)
             continue;
         collect(watched, false);
@@ -212,6 +237,7 @@ RkWatcher *rk_watcher_start(RkHeapRun *run, const RkHeapSession *session)
                            .watched = g_ptr_array_new_with_free_func(watched_free),
                            .by_offset = g_hash_table_new(NULL, NULL),
                            .by_pid = g_hash_table_new(NULL, NULL),
+                           .shared_cfi = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                            .filter = rk_ignore_filter_new(run)};
     watcher->thread = g_thread_new("watcher", watch, watcher);
     return watcher;
@@ -231,7 +257,9 @@ void rk_watcher_finish(RkWatcher *watcher)
     watcher->run->is_damaged |= !rk_heap_session_is_intact(watcher->session);
     memcpy(watcher->run->unseen, shared->unseen, sizeof shared->unseen);
     watcher->run->lost_processes = shared->lost_processes;
+    watcher->run->missed_in_handlers += shared->missed_in_handlers;
     rk_ignore_filter_free(watcher->filter);
+    g_hash_table_unref(watcher->shared_cfi);
     g_hash_table_unref(watcher->by_pid);
     g_hash_table_unref(watcher->by_offset);
     g_ptr_array_unref(watcher->watched);

@@ -100,7 +100,7 @@ RkLandmarkKind rk_hook_at(uint64_t address, uint32_t file)
     if (rk_plan.subject != RK_SUBJECT_BLOCKS)
         return RK_LANDMARK_NONE;
     RkLandmark landmark = rk_landmark_before(address);
-    return landmark.position == address && landmark.kind >= RK_HOOK_MALLOC &&
+    return landmark.position == address && landmark.kind >= RK_LANDMARK_HOOK &&
                    entry_at(address)->region.file == file
                ? (RkLandmarkKind)landmark.kind
                : RK_LANDMARK_NONE;

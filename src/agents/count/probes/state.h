@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agents/count/host.h"
+#include "agents/heap/functions.h"
 
 enum {
     RK_MOST_ACCESSES = 2,
@@ -36,9 +37,8 @@ typedef struct {
 /** A call of the allocator that has yet to return. */
 typedef struct {
     uint64_t sp; /* Or 0. */
-    RkLandmarkKind hook;
-    uint64_t size;
-    uint64_t result_at;
+    const RkAllocatorFunction *function;
+    RkAllocatorCall call;
 } RkOpenHook;
 
 typedef struct {

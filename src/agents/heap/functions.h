@@ -1,0 +1,62 @@
+/* The allocators' functions, by name, and what their arguments mean. The preloaded agent and the
+ * translator both go by this table. C++'s operators count as malloc and free. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+enum {
+    RK_MAX_ARGUMENTS = 6,
+    RK_LONGEST_FUNCTION_NAME = 31,
+    RK_LONGEST_PREFIX = 15,
+};
+
+typedef enum {
+    RK_THROWS = 1,       /* It may run the program's new_handler. */
+    RK_STORES_BLOCK = 2, /* Through its first argument, and returns 0 if it succeeds. */
+    RK_RETURNS_ROOM = 4, /* As xallocx: in place, with a size and an extra that it may add. */
+    RK_FREES_ON_FAILURE = 8,
+    RK_ROUNDS_TO_PAGES = 16,
+    RK_COPIES_TEXT = 32, /* The size is that of the string that it returns. */
+} RkFunctionTrait;
+
+typedef struct {
+    char name[RK_LONGEST_FUNCTION_NAME + 1];
+    /* Positions of arguments, from 1, or 0 for none. */
+    uint8_t block; /* That it frees or resizes. */
+    uint8_t size;
+    uint8_t count; /* It multiplies the size. */
+    uint8_t traits;
+} RkAllocatorFunction;
+
+/** It ends with an empty name. A name without the prefix of an allocator may have any of them. */
+extern const RkAllocatorFunction rk_allocator_functions[];
+extern const char rk_allocator_prefixes[7][RK_LONGEST_PREFIX + 1];
+
+/** The function's name without `prefix`, or NULL if it never has that prefix. */
+const char *rk_name_after_prefix(const RkAllocatorFunction *function, const char *prefix);
+
+static inline bool rk_yields_block(const RkAllocatorFunction *function)
+{
+    return function->size || (function->traits & RK_COPIES_TEXT);
+}
+
+/** One call of such a function. */
+typedef struct {
+    uint64_t block; /* The old one, or 0. */
+    uint64_t size;
+    uint64_t extra;
+    uint64_t *result_at;
+} RkAllocatorCall;
+
+RkAllocatorCall rk_begin_allocator_call(const RkAllocatorFunction *function,
+                                        const uint64_t arguments[RK_MAX_ARGUMENTS]);
+
+/** Returns the new block, and settles `call->size`. If there is none, a size of 0 means that the
+ * old block was freed. */
+uint64_t rk_end_allocator_call(const RkAllocatorFunction *function, RkAllocatorCall *call,
+                               uint64_t result);
+
+#pragma GCC visibility pop
