@@ -81,6 +81,8 @@ const RkAllocatorFunction rk_allocator_functions[] = {
     {"mi_free_size",               1},
     {"mi_free_aligned",            1},
     {"mi_free_size_aligned",       1},
+    {"mi_heap_new"}, /* What these allocate is the allocator's own. */
+    {"mi_heap_new_in_arena"},
     {""},
 };
 /* clang-format on */

@@ -11,8 +11,14 @@ void rk_help_enter_allocator(RkThread *thread, RkHelperCall *call)
     RkOpenHook *hook = &thread->probes.memory.hook;
     const uint64_t arguments[] = {call->rdi, call->rsi, call->rdx, call->rcx, call->r8, call->r9};
     uint64_t sp = rk_helper_sp(thread);
-    if (hook->sp || thread->probes.calls.top->sp != sp)
+    if (thread->probes.calls.top->sp != sp)
         return;
+    if (hook->sp) {
+        /* A new_handler gives blocks back while operator new waits. */
+        if (!hook->function->block && function->block && !rk_yields_block(function))
+            rk_send_memory_event(thread, RK_MEMORY_FREED, arguments[0], 0, sp);
+        return;
+    }
     *hook = (RkOpenHook){sp, function, rk_begin_allocator_call(function, arguments)};
     if (function->block && rk_yields_block(function))
         rk_send_memory_event(thread, RK_MEMORY_RESIZING, hook->call.block, 0, sp);
