@@ -40,7 +40,8 @@ set_source_files_properties(views/html/html.c PROPERTIES
 if(RECKON_RECORDERS)
   add_layer(unwind FILES unwind/*.c USES rk_base ${ZYDIS})
   add_layer(symbols FILES symbols/*.c
-            USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD ${DEFLATE} ${CMAKE_DL_LIBS})
+            USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD PkgConfig::LZMA ${DEFLATE}
+                 ${CMAKE_DL_LIBS})
   add_layer(record
             FILES record/*.c record/cpu/*.c record/heap/*.c record/count/*.c record/trace/*.c
                   record/resident/*.c
@@ -59,8 +60,8 @@ if(RECKON_RECORDERS)
 else()
   add_layer(record FILES record/proc.c record/find_process.c record/count/geometry.c
                          record/end_processes.c record/machine.c record/stopwatch.c
-                         record/trace/*.c record/unavailable/*.c
-            USES rk_profile)
+                         record/trace/*.c record/unavailable/*.c symbols/debuginfod.c
+            USES rk_profile ${CMAKE_DL_LIBS})
 endif()
 add_layer(bench FILES bench/*.c bench/*/*.c
           USES rk_formats rk_analysis rk_record PkgConfig::JANSSON PkgConfig::ELFUTILS)

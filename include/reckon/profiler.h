@@ -108,8 +108,8 @@ int reckon_profiler_stop(struct reckon_profiler *profiler);
  * was not started samples only for this call; one that was goes on, and 0 fetches what it has. */
 int reckon_profiler_collect(struct reckon_profiler *profiler, double seconds);
 
-/** Ends the collect that is waiting, or else the next one. Any thread and any signal handler may
- * call it at any time before the profiler is freed. */
+/** Ends the collect that is waiting, or else the next one, and any wait for a debuginfod server.
+ * Any thread and any signal handler may call it at any time before the profiler is freed. */
 void reckon_profiler_interrupt(struct reckon_profiler *profiler);
 
 pid_t reckon_profiler_pid(const struct reckon_profiler *profiler);

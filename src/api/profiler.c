@@ -172,6 +172,7 @@ void reckon_profiler_interrupt(struct reckon_profiler *profiler)
 {
     int saved_errno = errno;
     eventfd_write(profiler->interrupt_fd, 1);
+    kill(profiler->connection.helper, RK_INTERRUPT_SIGNAL);
     errno = saved_errno;
 }
 

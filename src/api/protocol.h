@@ -5,6 +5,7 @@
  * ends it answers unasked, and that answer is the last. */
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -12,6 +13,9 @@
 #define RK_TARGET_PID "pid"
 #define RK_TARGET_NAME "name"
 #define RK_TARGET_COMMAND "command"
+
+/* Ends a download, during which the helper reads no request. By default it is ignored. */
+#define RK_INTERRUPT_SIGNAL SIGURG
 
 /** One byte each. */
 typedef enum {

@@ -58,11 +58,17 @@ static bool start_witness(RkSignals *signals)
 static volatile sig_atomic_t caught_number;
 static volatile sig_atomic_t caught_sender;
 
+/* Those that ask for an end, and until when the last one that was caught counts as new. */
+static sigset_t end_requests;
+static int64_t end_request_expiry_ns;
+
 static void catch_signal(int number, siginfo_t *info, void *context)
 {
     (void)context;
     caught_number = number;
     caught_sender = info->si_pid;
+    if (sigismember(&end_requests, number))
+        __atomic_store_n(&end_request_expiry_ns, rk_now_ns() + RK_NS_PER_S, __ATOMIC_RELAXED);
 }
 
 RkSignals *rk_signals_new(pid_t program, GError **error)
@@ -88,6 +94,9 @@ RkSignals *rk_signals_new(pid_t program, GError **error)
         /* Under nohup, a hang-up must not end an attached recording. */
         if (program || number != SIGHUP || before.sa_handler != SIG_IGN)
             sigdelset(&signals->mask_while_waiting, number);
+        if (number == SIGINT || number == SIGQUIT || number == SIGTERM ||
+            (number == SIGHUP && before.sa_handler != SIG_IGN))
+            sigaddset(&end_requests, number);
     }
     if (program && (signals->end_fd < 0 || !start_witness(signals))) {
         g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM, "cannot start a helper process: %s",
@@ -157,4 +166,13 @@ void rk_signals_wait_for_end(RkSignals *signals, struct rusage *usage)
     GThread *waiter = g_thread_new("waiter", await_end, signals);
     rk_signals_wait(signals, signals->end_fd, 0);
     g_thread_join(waiter);
+}
+
+bool rk_signals_is_end_requested(void)
+{
+    sigset_t pending = {0};
+    sigpending(&pending);
+    sigandset(&pending, &pending, &end_requests);
+    return !sigisemptyset(&pending) ||
+           rk_now_ns() < __atomic_load_n(&end_request_expiry_ns, __ATOMIC_RELAXED);
 }

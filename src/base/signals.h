@@ -26,3 +26,7 @@ bool rk_signals_wait(RkSignals *signals, int fd, int64_t timeout_ns);
 /** The same until the program has ended. It is left unreaped, so that its pid stays its own for the
  * signals that are passed on. `usage` may be NULL. */
 void rk_signals_wait_for_end(RkSignals *signals, struct rusage *usage);
+
+/** Whether a signal that asks for an end, such as Ctrl-C, has just been caught or waits to be. Any
+ * thread may ask. */
+bool rk_signals_is_end_requested(void);

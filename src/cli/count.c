@@ -21,7 +21,7 @@ int rk_command_count(char **argv, GError **error)
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
     struct {
         const char *output, *stacks, *cache, *branch, *caches[RK_CACHE_LEVELS], *whole_run, *cpu,
-            *libc_lines, *quiet;
+            *libc_lines, *offline, *quiet;
     } text = {0};
     const RkOption options[] = {
         RK_OUTPUT_OPTION("count", text.output),
@@ -42,6 +42,7 @@ int rk_command_count(char **argv, GError **error)
          &text.cpu},
         {"libc-lines", 0, NULL, "name lines inside the C library too,\nnot only functions",
          &text.libc_lines},
+        RK_OFFLINE_OPTION(text.offline),
         {"quiet", 'q', NULL, "print no summary", &text.quiet},
         {0},
     };
@@ -52,6 +53,7 @@ int rk_command_count(char **argv, GError **error)
         !rk_check_command(command, "count", error))
         return RK_EXIT_RECORDER_FAILED;
 
+    rk_choose_debug_files(text.offline != NULL);
     RkCountOptions request = {command,
                               {.cpu_level = (RkCpuLevel)level,
                                .marks = text.whole_run ? RK_MARKS_NONE : RK_MARKS_ALL,

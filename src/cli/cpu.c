@@ -22,7 +22,7 @@ static const RkSyntax syntax = {
 
 typedef struct {
     RkTarget target;
-    const char *output, *wall, *every, *keep, *quiet;
+    const char *output, *wall, *every, *keep, *offline, *quiet;
     double period_s;
     int keep_count;
 } Arguments;
@@ -40,6 +40,7 @@ static bool read_arguments(char **argv, Arguments *arguments, GError **error)
         {"every", 0, "SECONDS", "save a profile of each period, with its time\nin the file's name",
          &arguments->every},
         {"keep", 0, "N", "with --every, remove all but the last N", &arguments->keep},
+        RK_OFFLINE_OPTION(arguments->offline),
         {"quiet", 'q', NULL, "print no summary", &arguments->quiet},
         {0},
     };
@@ -48,6 +49,7 @@ static bool read_arguments(char **argv, Arguments *arguments, GError **error)
         !rk_parse_number("--every", arguments->every, 0.1, 1e9, &arguments->period_s, error) ||
         !rk_parse_integer("--keep", arguments->keep, 1, &arguments->keep_count, error))
         return false;
+    rk_choose_debug_files(arguments->offline != NULL);
     if (arguments->keep && !arguments->every)
         return rk_fail(error, RK_ERROR_USAGE, "--keep goes with --every SECONDS");
     if (*target->command && target->duration)

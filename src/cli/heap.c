@@ -33,7 +33,8 @@ int rk_command_heap(char **argv, GError **error)
     g_autoptr(GPtrArray) wrappers = g_ptr_array_new();
     g_autoptr(GPtrArray) ignored = g_ptr_array_new();
     struct {
-        const char *output, *time_unit, *pages, *resident, *stack_size, *translate, *quiet;
+        const char *output, *time_unit, *pages, *resident, *stack_size, *translate, *offline,
+            *quiet;
     } text = {0};
     const RkOption options[] = {
         RK_OUTPUT_OPTION("heap", text.output),
@@ -52,6 +53,7 @@ int rk_command_heap(char **argv, GError **error)
         {"translate", 0, NULL,
          "find allocators by their symbols, for static programs\nthat the command starts",
          &text.translate},
+        RK_OFFLINE_OPTION(text.offline),
         {"quiet", 'q', NULL, "print no summary", &text.quiet},
         {0},
     };
@@ -62,6 +64,7 @@ int rk_command_heap(char **argv, GError **error)
         !rk_check_function_names("--ignore-fn", ignored, error) ||
         !rk_check_command(command, "heap", error))
         return RK_EXIT_RECORDER_FAILED;
+    rk_choose_debug_files(text.offline != NULL);
     if (text.resident && (text.time_unit || text.pages || text.stack_size || text.translate ||
                           wrappers->len || ignored->len)) {
         g_set_error(error, RK_ERROR, RK_ERROR_USAGE, "--resident goes only with -o and -q");

@@ -1,9 +1,12 @@
 #include "cli/recording.h"
 
+#include "base/escape.h"
 #include "base/output.h"
+#include "base/signals.h"
 #include "cli/commands.h"
 #include "cli/replacing.h"
 #include "formats/reckon.h"
+#include "symbols/debuginfod.h"
 #include "views/summary.h"
 
 #include <signal.h>
@@ -19,6 +22,21 @@ bool rk_check_command(char *const *command, const char *recorder, GError **error
 {
     return *command || rk_fail(error, RK_ERROR_USAGE,
                                "give a command, as in `reckon %s -- ./my-program`", recorder);
+}
+
+static void announce_download(const char *servers, const char *path)
+{
+    g_autofree char *text = g_strdup_printf(
+        "waiting for the debug information of %s from %s (DEBUGINFOD_URLS); Ctrl-C skips it", path,
+        servers);
+    g_autofree char *safe = rk_escape_terminal(text);
+    fprintf(stderr, "reckon: %s\n", safe);
+}
+
+void rk_choose_debug_files(bool is_offline)
+{
+    static const RkDebuginfodHooks hooks = {rk_signals_is_end_requested, announce_download};
+    rk_debuginfod_allow(is_offline ? NULL : &hooks);
 }
 
 char *rk_default_stem(const char *program, const char *recorder)

@@ -14,7 +14,12 @@ typedef struct {
 #define RK_OUTPUT_OPTION(recorder, pattern)                                             \
     {"output", 'o', "FILE", "where to save the profile [PROGRAM." recorder ".reckon];\n" \
                             "%p is the process id, %q{VAR} a variable", &(pattern)}
+#define RK_OFFLINE_OPTION(text) \
+    {"offline", 0, NULL, "ignore DEBUGINFOD_URLS", &(text)}
 /* clang-format on */
+
+/** Unless `is_offline`, lets debug files come from debuginfod servers, and reports long waits. */
+void rk_choose_debug_files(bool is_offline);
 
 /** Fails if `command` is empty. */
 bool rk_check_command(char *const *command, const char *recorder, GError **error);

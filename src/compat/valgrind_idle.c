@@ -49,7 +49,6 @@ static const char *const for_both_tools[] = {
     "--keep-debuginfo=",
     "--read-inline-info=",
     "--read-var-info=",
-    "--enable-debuginfod=",
     "--allow-mismatched-debuginfo=",
     "--soname-synonyms=",
     /* Other systems. */

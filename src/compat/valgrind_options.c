@@ -141,6 +141,8 @@ static bool read_word(RkValgrindOptions *options, const Word *word)
         return (options->skip_option = word->text);
     if (is(word, "--command-line-only")) /* Obeyed before any other. */
         return read_switch(word, &(bool){0}, true);
+    if (is(word, "--enable-debuginfod"))
+        return read_switch(word, &options->uses_debuginfod, true);
     if (is(word, "--main-stacksize"))
         return read_size(word, &options->stack_size);
     if (is(word, "--log-file"))
@@ -250,7 +252,8 @@ static bool read_words(RkValgrindOptions *options, GError **error)
 
 bool rk_valgrind_options_read(RkValgrindOptions *options, char **argv, GError **error)
 {
-    *options = (RkValgrindOptions){.words = g_ptr_array_new_with_free_func(g_free),
+    *options = (RkValgrindOptions){.uses_debuginfod = true,
+                                   .words = g_ptr_array_new_with_free_func(g_free),
                                    .wrappers = g_ptr_array_new(),
                                    .ignored = g_ptr_array_new(),
                                    .massif_options = g_string_new(NULL)};

@@ -14,6 +14,7 @@ typedef struct {
     char **command; /* NULL for --help and --version. */
     bool wants_version;
     bool is_quiet;
+    bool uses_debuginfod;
     const char *log_file;
     int log_fd;
     const char *out_file;

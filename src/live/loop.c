@@ -8,6 +8,7 @@
 
 static const int64_t first_update_ns = 250 * RK_NS_PER_MS;
 static const int64_t update_interval_ns = RK_NS_PER_S;
+static const char waiting_message[] = "Waiting for debug information (DEBUGINFOD_URLS)";
 
 static bool has_ended(const RkBoard *board)
 {
@@ -44,6 +45,10 @@ int rk_run_live(const RkScreen *screen, RkWatch *watch, const RkLiveOptions *opt
     int64_t end_ns = options->duration_ns ? rk_now_ns() + options->duration_ns : INT64_MAX;
     int64_t next_ns = rk_now_ns() + first_update_ns;
     int status = 0;
+    /* The first update has most of the names to look up. */
+    const char *servers = g_getenv("DEBUGINFOD_URLS");
+    if (servers && *servers)
+        board.message = g_strdup(waiting_message);
     rk_board_refresh(&board);
     while (!status && rk_now_ns() < end_ns && !(options->duration_ns && has_ended(&board))) {
         rk_screen_draw(screen, &board);
@@ -56,6 +61,8 @@ int rk_run_live(const RkScreen *screen, RkWatch *watch, const RkLiveOptions *opt
             continue;
         int64_t start_ns = rk_now_ns();
         status = update(&board);
+        if (g_strcmp0(board.message, waiting_message) == 0)
+            g_clear_pointer(&board.message, g_free);
         rk_board_refresh(&board);
         options->tick(options->data);
         /* However slow an update is, the keys get as long. */

@@ -5,6 +5,7 @@
 #include "record/limits.h"
 #include "record/module_rules.h"
 #include "record/workers.h"
+#include "symbols/debuginfod.h"
 #include "symbols/perf_map.h"
 
 #include <inttypes.h>
@@ -79,8 +80,10 @@ RkModules *rk_modules_new(void)
 
 void rk_modules_finish_loading(RkModules *modules)
 {
+    rk_debuginfod_begin_wait();
     if (modules->loader)
         g_thread_pool_free(g_steal_pointer(&modules->loader), FALSE, TRUE);
+    rk_debuginfod_end_wait();
 }
 
 void rk_modules_free(RkModules *modules)
@@ -214,7 +217,9 @@ void rk_module_resolve(RkCodeModule *module, RkResolution *resolution)
                          "as with node --perf-basic-prof or java -XX:+DumpPerfMapAtExit"));
         return;
     }
+    rk_debuginfod_begin_wait();
     load_symbols(module);
+    rk_debuginfod_end_wait();
     RkSpan entry = {0};
     for (guint i = 0; i < resolution->lookups->len; i++) {
         RkLookup *lookup = &g_array_index(resolution->lookups, RkLookup, i);

@@ -1,8 +1,8 @@
 #include "symbols/debug_files.h"
 
 #include "base/cursor.h"
+#include "symbols/debuginfod.h"
 
-#include <dlfcn.h>
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -35,29 +35,11 @@ static RkElf *find_by_build_id(const char *build_id)
     return file;
 }
 
-/* The client is loaded on demand: linking it would put libcurl into every start of reckon. */
-static RkElf *download(const char *build_id, GPtrArray *notes)
+static RkElf *download(const char *build_id, const char *wanted_for, GPtrArray *notes)
 {
-    const char *servers = g_getenv("DEBUGINFOD_URLS");
-    if (!build_id || !notes || !servers || !*servers)
-        return NULL;
-    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-    if (!library) {
-        g_ptr_array_add(notes,
-                        g_strdup("DEBUGINFOD_URLS is set, but libdebuginfod is not installed"));
-        return NULL;
-    }
-    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-    int (*find)(void *, const char *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
-    void (*end)(void *) = dlsym(library, "debuginfod_end");
-    void *client = begin();
-    if (!client)
-        return NULL;
-    g_autofree char *path = NULL;
-    int fd = find(client, build_id, 0, &path);
-    end(client);
-    g_autoptr(RkElf) file = rk_elf_from_fd(fd, path);
-    return file && g_strcmp0(file->build_id, build_id) == 0 ? g_steal_pointer(&file) : NULL;
+    g_autofree char *path =
+        build_id && notes ? rk_debuginfod_find(build_id, wanted_for, notes) : NULL;
+    return path ? open_if_built_as(path, build_id) : NULL;
 }
 
 static bool has_checksum(const RkElf *file, uint32_t checksum)
@@ -125,7 +107,7 @@ RkElf *rk_find_debug_file(const RkElf *module, GPtrArray *notes)
     if (!file)
         file = find_by_link(module, &problem);
     if (!file)
-        file = download(module->build_id, notes);
+        file = download(module->build_id, module->path, notes);
     if (!file && problem && notes)
         g_ptr_array_add(notes, g_steal_pointer(&problem));
     return file;
@@ -149,7 +131,7 @@ RkElf *rk_find_shared_debug_file(const RkElf *debug_file, GPtrArray *notes)
     if (!file)
         file = find_by_build_id(build_id);
     if (!file)
-        file = download(build_id, notes);
+        file = download(build_id, path, notes);
     if (!file)
         g_ptr_array_add(notes, g_strdup_printf("%s lacks some names: its shared debug file %s is "
                                                "missing or stale",

@@ -1,12 +1,14 @@
 #include "symbols/symbol_table.h"
 
 #include "base/sorted.h"
+#include "symbols/mini_debug_info.h"
 
 #include <string.h>
 
 struct RkSymbolTable {
-    GArray *symbols; /* RkSymbol, one for each address, sorted. */
-    GArray *aliases; /* The other names of those addresses, sorted too. */
+    GArray *symbols;        /* RkSymbol, one for each address, sorted. */
+    GArray *aliases;        /* The other names of those addresses, sorted too. */
+    RkElf *mini_debug_info; /* Or NULL. */
 };
 
 /* `index` is a section that has content here or, in a debug file, has had it. */
@@ -109,11 +111,14 @@ static void keep_best(GArray *all, GArray *aliases)
 
 RkSymbolTable *rk_symbol_table_new(const RkElf *module, const RkElf *debug_file)
 {
-    RkSymbolTable *table = g_new(RkSymbolTable, 1);
+    RkSymbolTable *table = g_new0(RkSymbolTable, 1);
     table->symbols = g_array_new(FALSE, FALSE, sizeof(RkSymbol));
     table->aliases = g_array_new(FALSE, FALSE, sizeof(RkSymbol));
-    if (!add_section(table->symbols, module, ".symtab"))
-        add_section(table->symbols, debug_file, ".symtab");
+    if (!add_section(table->symbols, module, ".symtab") &&
+        !add_section(table->symbols, debug_file, ".symtab")) {
+        table->mini_debug_info = rk_mini_debug_info_open(module);
+        add_section(table->symbols, table->mini_debug_info, ".symtab");
+    }
     if (!add_section(table->symbols, module, ".dynsym"))
         add_dynamic_segment(table->symbols, module);
     keep_best(table->symbols, table->aliases);
@@ -124,6 +129,7 @@ void rk_symbol_table_free(RkSymbolTable *table)
 {
     g_array_unref(table->symbols);
     g_array_unref(table->aliases);
+    g_clear_pointer(&table->mini_debug_info, rk_elf_free);
     g_free(table);
 }
 

@@ -7,7 +7,7 @@
 typedef struct {
     uint64_t address;
     uint64_t size;    /* 0 for a label in assembly. */
-    const char *name; /* Mangled; it lasts as long as its RkElf does. */
+    const char *name; /* Mangled; it lasts as long as its table and RkElf do. */
     bool is_exported;
 } RkSymbol;
 

@@ -2,7 +2,6 @@
 
 import itertools
 
-
 from harness import PROGRAMS, Case, line_of, must, program
 
 COMPILERS = ("g++", "clang++")
@@ -23,7 +22,7 @@ class Linking(Case):
         return path
 
     def lines(self, path, source):
-        """The instructions of each function and line in `source`, and of the calls inlined there."""
+        """The self and total instructions of each function and line in `source`."""
         rows = self.record([], path).rows("--by", "line", "--leaf")
         return {
             (row["function"], row["line"]): (row["self"]["Ir"], row["total"]["Ir"])

@@ -113,16 +113,21 @@ class DebugInformation(Case):
         self.detach_debug_file(path, self.folder / "debug/.build-id/ab/cdef0123456789.debug")
         self.assert_whole(path, env={**os.environ, "RECKON_DEBUG_PATH": str(self.folder / "debug")})
 
-    def test_debuginfod_is_asked_only_on_request(self):
-        if "libdebuginfod" not in must("/sbin/ldconfig", "-p"):
-            self.skipTest("libdebuginfod is not installed")
-        path = self.build("-Wl,--build-id=0xabcdef0123456789")
-        self.detach_debug_file(path, self.folder / "server/buildid/abcdef0123456789/debuginfo")
-        environment = {**os.environ, "DEBUGINFOD_CACHE_PATH": str(self.folder / "cache")}
-        self.assertEqual(self.record([], path, env=environment).percent("inner"), 0)
-        self.assert_whole(
-            path, env={**environment, "DEBUGINFOD_URLS": f"file://{self.folder}/server"}
-        )
+    def test_mini_debug_info(self):
+        path = self.build("-Wl,--export-dynamic-symbol=main")
+        mini = self.folder / "mini"
+        must("objcopy", "--only-keep-debug", path, mini)
+        must("objcopy", "--strip-all", "--keep-symbol=first_unit", mini)
+        must("strip", path)
+        must("xz", mini)
+        packed = mini.with_suffix(".xz")
+        must("objcopy", f"--add-section=.gnu_debugdata={packed}", path)
+        stack = self.record([], path).heaviest_stack("--focus", "first_unit")
+        self.assertEqual(stack[-2:], ("main", "first_unit"))
+
+        packed.write_bytes(packed.read_bytes()[:-100])
+        must("objcopy", f"--update-section=.gnu_debugdata={packed}", path)
+        self.assertRegex(self.record([], path).functions[0]["function"], r"^program\+0x")
 
     def test_dwz(self):
         paths = [self.build("-gdwarf-4", name=name) for name in ("program", "twin")]
@@ -184,6 +189,20 @@ class DebugInformation(Case):
         expected = [f"split+{int(starts[name], 16):#x}" for name in ("sixty", "thirty", "ten")]
         self.assertEqual([row["function"] for row in profile.functions[:3]], expected)
 
+    def test_a_nameless_libc_gets_the_name_of_its_package(self):
+        libc = Path(must("gcc", "-print-file-name=libc.so.6").strip())
+        build_id = re.search(r"Build ID: (\w+)", must("readelf", "-n", libc))[1]
+        copy = self.folder / libc.name
+        # No debug file that is installed has this id.
+        copy.write_bytes(libc.read_bytes().replace(bytes.fromhex(build_id), b"\1" * 20))
+        must("objcopy", "--remove-section=.gnu_debugdata", copy)
+        how = {"env": {**os.environ, "LD_LIBRARY_PATH": str(self.folder)}}
+        for self.recorder in ("cpu", "count"):
+            hot = self.record([], program("owner.cpp", compiler="g++"), **how)
+            self.assertEqual(hot.result.stderr.count("libc6-dbg"), 1)
+            self.assertIn("glibc-debuginfo", hot.notes)
+            self.assertNotIn("libc6-dbg", self.record([], program("split.c"), 1, **how).notes)
+
     def test_line_zero(self):
         profile = self.record([], program("no_line.c", compiler="clang"))
         rows = profile.rows("--by", "line")
@@ -218,6 +237,12 @@ class Languages(Case):
                     line_of("copies.cpp", f"{which} lambda") for which in ("first", "second")
                 ]
                 self.assertEqual([row["line"] for row in rows[1:]], lambdas)
+
+    def test_a_name_that_the_demangler_rejects(self):
+        for compiler in ("g++", "clang++"):
+            with self.subTest(compiler):
+                profile = self.record([], program("new_mangling.cpp", compiler=compiler))
+                self.assertEqual(profile.heaviest_stack()[-2:], ("main", "shop::Till<char>::add"))
 
     def test_rust(self):
         for mangling in ([], ["-C", "symbol-mangling-version=v0"]):

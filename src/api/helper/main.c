@@ -3,10 +3,12 @@
 #include "api/protocol.h"
 #include "base/fd.h"
 #include "base/own_stack.h"
+#include "base/units.h"
 #include "formats/reckon.h"
 #include "record/cpu/recording.h"
 #include "record/end_processes.h"
 #include "record/find_process.h"
+#include "symbols/debuginfod.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -95,7 +97,25 @@ static void start(Helper *helper)
     answer(helper, code, error ? error->message : "", error ? strlen(error->message) : 0);
 }
 
-/* Returns whether there were any. Orphans of the command come to us. */
+static sigset_t interrupts;
+
+/* Whether reckon_profiler_interrupt() has just been called. */
+static bool is_interrupted(void)
+{
+    static int64_t expiry_ns;
+    if (sigtimedwait(&interrupts, NULL, &(struct timespec){0}) > 0)
+        __atomic_store_n(&expiry_ns, rk_now_ns() + RK_NS_PER_S, __ATOMIC_RELAXED);
+    return rk_now_ns() < __atomic_load_n(&expiry_ns, __ATOMIC_RELAXED);
+}
+
+static void allow_downloads(void)
+{
+    static const RkDebuginfodHooks hooks = {is_interrupted};
+    sigaddset(&interrupts, RK_INTERRUPT_SIGNAL);
+    sigprocmask(SIG_BLOCK, &interrupts, NULL);
+    rk_debuginfod_allow(&hooks);
+}
+
 static void serve(Helper *helper, pid_t parent)
 {
     while (getppid() == parent) {
@@ -104,6 +124,7 @@ static void serve(Helper *helper, pid_t parent)
             {helper->is_sampling ? rk_cpu_recording_end_fd(helper->recording) : -1, POLLIN}};
         char request = 0;
         poll(fds, G_N_ELEMENTS(fds), PARENT_CHECK_MS);
+        is_interrupted(); /* So that an old one cannot end a later download. */
         if (fds[0].revents && !rk_receive_all(helper->socket, &request, 1))
             return;
         if (request == RK_REQUEST_QUIT) {
@@ -179,6 +200,7 @@ static int run(char **argv)
            text, strlen(text));
     if (!command)
         return EXIT_FAILURE;
+    allow_downloads();
     helper.recording = rk_cpu_recording_new(&helper.request);
     serve(&helper, parent);
     rk_cpu_recording_free(helper.recording);

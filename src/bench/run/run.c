@@ -138,6 +138,8 @@ static GStrv recorder_words(const RkSuiteRun *run, bool is_detail, const char *p
         g_strv_builder_addv(words, (const char **)options);
     if (run->option)
         g_strv_builder_add(words, run->option);
+    /* A server could answer for one side and not for the other. */
+    g_strv_builder_add(words, "--offline");
     g_strv_builder_add_many(words, "--quiet", "--output", pattern->str, "--", NULL);
     return g_strv_builder_end(words);
 }

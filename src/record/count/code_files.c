@@ -2,8 +2,7 @@
 
 #include "record/address_space.h"
 #include "record/count/landmarks.h"
-
-#include <string.h>
+#include "record/libc_names.h"
 
 typedef struct {
     uint32_t number;
@@ -22,10 +21,8 @@ struct RkCodeFiles {
 
 static bool is_installed_libc(const char *path)
 {
-    const char *name = strrchr(path, '/');
     return (g_str_has_prefix(path, "/usr/lib") || g_str_has_prefix(path, "/lib")) &&
-           (g_str_has_prefix(name, "/libc.so.") || g_str_has_prefix(name, "/libm.so.") ||
-            g_str_has_prefix(name, "/ld-linux"));
+           rk_is_libc(path);
 }
 
 static void add(RkCodeFiles *files, uint32_t number, const RkMapping *mapping)

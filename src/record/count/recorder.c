@@ -4,6 +4,7 @@
 #include "record/count/count_notes.h"
 #include "record/count/count_profile.h"
 #include "record/count/execution.h"
+#include "record/libc_names.h"
 #include "record/limits.h"
 
 struct RkCountRecorder {
@@ -56,5 +57,6 @@ RkProfile *rk_record_count(RkCountRecorder *recorder, int *wait_status, GError *
     *wait_status = run->wait_status;
     RkProfile *profile = rk_count_profile(run);
     rk_describe_count_run(profile, run, recorder->options, error);
+    rk_note_nameless_libc(profile);
     return profile;
 }

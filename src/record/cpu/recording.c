@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "record/cpu/collector.h"
 #include "record/cpu/run_notes.h"
+#include "record/libc_names.h"
 
 struct RkCpuRecording {
     const RkCpuRequest *request;
@@ -79,6 +80,7 @@ static RkProfile *profile_of(Period period, RkCpuRun run)
     recording->report = period.report;
     RkProfile *profile = rk_collector_profile(samples, run.request->wall);
     rk_describe_cpu_run(profile, &run);
+    rk_note_nameless_libc(profile);
     return profile;
 }
 

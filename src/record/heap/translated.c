@@ -6,6 +6,7 @@
 #include "record/heap/callers.h"
 #include "record/heap/page_map.h"
 #include "symbols/debug_files.h"
+#include "symbols/debuginfod.h"
 
 /* More than any address space holds. */
 static const uint64_t impossible_size = UINT64_C(1) << 47;
@@ -243,7 +244,9 @@ bool rk_needs_translator(const char *command)
         gelf_getclass(file->elf) != ELFCLASS64)
         return false;
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    rk_debuginfod_begin_wait();
     g_autoptr(RkElf) debug_file = reach == RK_REACH_STATIC ? rk_find_debug_file(file, notes) : NULL;
+    rk_debuginfod_end_wait();
     RkSymbolTable *table = rk_symbol_table_new(file, debug_file);
     bool has_allocator = false;
     const RkSymbol *symbol;
