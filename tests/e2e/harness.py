@@ -193,11 +193,15 @@ class Case(unittest.TestCase):
         return Profile(self.output, result)
 
     def assert_milliseconds(self, profile, function, expected, delta):
-        """A busy machine can hold the recorder up, which then says how much it has lost."""
+        """A busy machine can hold the recorder up, which then says how much it has not seen. A run
+        that took hardly longer than its CPU time was not on one."""
         seen = profile.milliseconds(function, "total")
-        lost = min(profile.milliseconds("[lost samples]"), expected / 2)
+        unseen = profile.milliseconds("[lost samples]") + profile.milliseconds("[unattributed]")
+        was_busy = int(profile.facts["duration_ns"]) > 1.1 * profile.totals["cpu_ns"]
         self.assertLessEqual(seen, expected + delta)
-        self.assertGreaterEqual(seen + lost, expected - delta)
+        self.assertGreaterEqual(seen + unseen, expected - delta)
+        if not was_busy:
+            self.assertGreaterEqual(seen, expected - 1.5 * delta)
 
     def start(self, *command, **how):
         """Starts a process in a session of its own, which the end of the test ends."""

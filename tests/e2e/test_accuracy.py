@@ -11,7 +11,7 @@ from harness import RECKON, UNPRIVILEGED, Case, Profile, both_engines, has_perf,
 class Accuracy(Case):
     def assert_split(self, profile):
         for function, percent in (("sixty", 60), ("thirty", 30), ("ten", 10)):
-            self.assertAlmostEqual(profile.percent(function, "total"), percent, delta=3)
+            self.assert_milliseconds(profile, function, 10 * percent, delta=32)
         self.assert_total_is_printed_cpu_time(profile)
 
     @both_engines
@@ -62,11 +62,18 @@ class Accuracy(Case):
         self.assertGreater(profile.percent("[lost samples]") + profile.percent("work", "total"), 90)
         self.assertRegex(summary, r"about \d+ samples \(.*\) were lost")
 
+    def test_a_late_recorder_does_not_favour_the_calls_that_let_it_in(self):
+        """With this policy, it gets the processor only when the scheduler next looks."""
+        launcher = ["taskset", "-c", min(os.sched_getaffinity(0)), "chrt", "--batch", 0]
+        profile = self.record(["--engine", "ptrace"], program("rare_calls.c"), launcher=launcher)
+        self.assertLess(profile.percent("read_clock", "total"), 10)
+        self.assertGreater(profile.percent("work"), 10)
+
     @both_engines
     def test_one_thread_against_four(self, engine):
         profile = self.record([*engine, "-F", "1000"], program("threads.c"))
-        self.assertAlmostEqual(profile.percent("alone", "total"), 50, delta=4)
-        self.assertAlmostEqual(profile.percent("quarter", "total"), 50, delta=4)
+        self.assert_milliseconds(profile, "alone", 600, delta=48)
+        self.assert_milliseconds(profile, "quarter", 600, delta=48)
         self.assert_total_is_printed_cpu_time(profile)
         rate = profile.totals["samples"] * 1e9 / profile.totals["cpu_ns"]
         self.assertIn(f"at {rate:.0f} Hz", profile.result.stderr)

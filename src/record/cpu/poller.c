@@ -214,7 +214,7 @@ static bool look_at(const Round *round, RkTrackedThread *thread)
                         has_run && !(was_running && thread->poll.is_running));
     thread->poll.polled_ns = round->now_ns;
     if (thread->poll.is_running && !thread->stop.is_wanted && is_due(round, thread))
-        rk_stopper_sample(round->stopper, thread, round->now_ns);
+        rk_stopper_sample(round->stopper, thread);
     return true;
 }
 

@@ -29,6 +29,8 @@ struct RkSampler {
     RkStopper *stopper;
     GThread *thread;
     pid_t tid;
+    int schedule_fd; /* Of the sampler thread. */
+    RkSchedule schedule;
     int stop_fd;
     int done_fd;
     int child_fd; /* SIGCHLD */
@@ -102,6 +104,7 @@ RkSampler *rk_sampler_new(const RkSamplerOptions *options, RkModules *modules,
     sampler->stop_fd = eventfd(0, EFD_CLOEXEC);
     sampler->done_fd = eventfd(0, EFD_CLOEXEC);
     sampler->child_fd = signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK);
+    sampler->schedule_fd = -1;
     sampler->cut.request_fd = eventfd(0, EFD_CLOEXEC);
     sampler->cut.answer_fd = eventfd(0, EFD_CLOEXEC);
     int code = (sampler->stop_fd | sampler->done_fd | sampler->child_fd | sampler->cut.request_fd |
@@ -127,6 +130,7 @@ void rk_sampler_free(RkSampler *sampler)
     rk_stopper_free(sampler->stopper);
     rk_discovery_free(sampler->discovery);
     rk_tasks_clear(&sampler->tasks);
+    rk_close(&sampler->schedule_fd);
     rk_close(&sampler->stop_fd);
     rk_close(&sampler->done_fd);
     rk_close(&sampler->child_fd);
@@ -223,6 +227,14 @@ static bool target_has_ended(const RkSampler *sampler)
                                                 : g_hash_table_size(sampler->tasks.threads) == 0;
 }
 
+/* How long this thread has waited for a processor since it was last asked. */
+static int64_t take_queueing_ns(RkSampler *sampler)
+{
+    int64_t before_ns = sampler->schedule.queued_ns;
+    rk_proc_schedule(sampler->tid, &sampler->schedule_fd, &sampler->schedule);
+    return sampler->schedule.queued_ns - before_ns;
+}
+
 static void sample_until_end(RkSampler *sampler)
 {
     RkTasks *tasks = &sampler->tasks;
@@ -230,7 +242,10 @@ static void sample_until_end(RkSampler *sampler)
     int64_t beat_ns = rk_now_ns() + tasks->period_ns;
     int64_t poll_ns = beat_ns;
     int64_t drain_ns = sampler->perf ? 0 : INT64_MAX;
-    while (wait_until(sampler, MIN(poll_ns, drain_ns)) && !target_has_ended(sampler)) {
+    for (;;) {
+        take_queueing_ns(sampler);
+        if (!wait_until(sampler, MIN(poll_ns, drain_ns)) || target_has_ended(sampler))
+            return;
         int64_t now_ns = rk_now_ns();
         if (now_ns < MIN(poll_ns, drain_ns))
             continue;
@@ -242,6 +257,7 @@ static void sample_until_end(RkSampler *sampler)
         }
         if (now_ns < poll_ns && poll_ns != INT64_MAX)
             continue;
+        rk_stopper_begin_round(sampler->stopper, now_ns, take_queueing_ns(sampler));
         bool needs_polls = rk_poll_threads(tasks, sampler->stopper, now_ns);
         /* A little off the beat, so as not to fall into step with a program's own timers. */
         beat_ns = MAX(beat_ns + tasks->period_ns, now_ns + tasks->period_ns / 2);

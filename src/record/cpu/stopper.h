@@ -22,9 +22,12 @@ void rk_stopper_await_release(pid_t tracer);
 RkStopper *rk_stopper_new(RkTasks *tasks);
 void rk_stopper_free(RkStopper *stopper);
 
+/** We have woken at `now_ns` to take samples, after waiting `queued_ns` for a processor. */
+void rk_stopper_begin_round(RkStopper *stopper, int64_t now_ns, int64_t queued_ns);
+
 /** Asks a running thread to stop. The sample is taken when it has: now, or in rk_stopper_handle().
  */
-void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread, int64_t round_ns);
+void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread);
 
 /** Asks a sleeping thread to stop, and then places its sleep with all of its registers. */
 void rk_stopper_ask_registers(RkStopper *stopper, RkTrackedThread *thread);

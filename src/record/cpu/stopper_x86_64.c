@@ -18,6 +18,10 @@ static const int64_t longest_spin_ns = 30 * RK_NS_PER_US;
 /* A thread that has only made room for us is back within this time. */
 static const int64_t longest_turn_ns = 300 * RK_NS_PER_US;
 
+/* If we wait for longer than this, the scheduler has not let us in at once, but at a moment of its
+ * own choice. */
+static const int64_t longest_preemption_ns = 100 * RK_NS_PER_US;
+
 /* One sample can speak for no more CPU time than this many periods, or milliseconds. */
 static const int64_t most_periods_per_sample = 30;
 
@@ -28,6 +32,7 @@ struct RkStopper {
     RkTasks *tasks;
     RkExecWatchdog *watchdog;
     bool is_hurried;
+    int64_t round_ns;
     RkStackWindow copy;
 };
 
@@ -101,9 +106,14 @@ static bool interrupt(RkTrackedThread *thread)
     return thread->stop.was_interrupted = ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0;
 }
 
-void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread, int64_t round_ns)
+void rk_stopper_begin_round(RkStopper *stopper, int64_t now_ns, int64_t queued_ns)
 {
-    thread->stop.round_ns = round_ns;
+    stopper->round_ns = queued_ns < longest_preemption_ns ? now_ns : 0;
+}
+
+void rk_stopper_sample(RkStopper *stopper, RkTrackedThread *thread)
+{
+    thread->stop.round_ns = stopper->round_ns;
     if (!trace(stopper, thread))
         return;
     /* It fails if the id has passed to another thread, by an exec. */

@@ -58,7 +58,7 @@ typedef struct {
         bool is_asked;        /* It has been told to stop to show its registers. */
         bool was_interrupted; /* And has not been seen to stop for that. */
         unsigned refusals;
-        int64_t round_ns; /* When we woke up to tell it so. */
+        int64_t round_ns; /* When we woke up to tell it so; 0 if we were kept waiting. */
         RkSchedule at_last_sample;
         int64_t resumed_ns;
         RkRegisters registers; /* At its last stop, */
