@@ -28,12 +28,13 @@ export function highestWithStacks({ snapshots, peak }) {
  * @param {import("./costs.js").Costs} costs
  * @param {Timeline} timeline
  */
-function findOwners(costs, { snapshots }) {
+function findOwners(costs, { snapshots, unplaced }) {
   const { sites, stacks } = costs.report;
   /** @type {Map<string, Owner>} */
   const owners = new Map();
   snapshots.forEach(({ parts }, index) => {
     for (let i = 0; parts && i < parts.length; i += 2) {
+      if (parts[i] === unplaced) continue;
       const site = stacks.site[costs.owner(parts[i], true)];
       const key =
         sites.file[site] && sites.line[site]
@@ -81,7 +82,9 @@ export function heapBands(costs, timeline) {
   const { snapshots } = timeline;
   const owners = findOwners(costs, timeline);
   const chosen = chooseOwners(owners, timeline);
-  const unknown = snapshots.map(({ detail, useful }) => (snapshots[detail].parts ? 0 : useful));
+  const unknown = snapshots.map(({ useful }, index) =>
+    owners.reduce((left, { bytes }) => left - bytes[index], useful),
+  );
   const rest = snapshots.map(({ useful }, index) =>
     chosen.reduce((left, { bytes }) => left - bytes[index], useful - unknown[index]),
   );

@@ -62,27 +62,30 @@ function ownerLink({ report, metric }, site, cost) {
 }
 
 /**
- * Why the selected function, or else the profile, has no line with cost.
+ * Why the selected function, or else the profile, has no line with cost; nothing if it has.
  * @param {Scene} scene
+ * @param {boolean} hasListing Whether any lines are in view.
  * @returns {import("./dom.js").Content[]}
  */
-export function whyNoLines(scene) {
+export function whyNoLines(scene, hasListing) {
   const { report, costs, selected, metric, snapshot } = scene;
   if (!costs.weight.total[0]) return [whyEmpty(scene)];
+  const hasLines = ranking(costs, "line").some(({ fn, file }) => file && fn === selected);
+  if (hasLines || (selected === null && hasListing)) return [];
   const scope = snapshot === null ? `“${metric.label}” here` : "memory at this moment";
   const noPlace = "stands for cost that has no known place in the code.";
   const rows = ranking(costs, "function");
-  if (selected === null && rows.every(({ fn }) => report.functions[fn].name.startsWith("[")))
+  if (selected === null && rows.length === 1 && report.functions[rows[0].fn].name.startsWith("["))
     return [`There is only ${report.functions[rows[0].fn].brief}, which ${noPlace}`];
-  if (selected === null && report.files.length > 1)
-    return [`No source line has any ${scope}${scene.state.file ? " in this file" : ""}.`];
   if (report.files.length < 2)
     return [
       "This profile has no source lines. Either its format has none, or the program was built " +
         "without debug information (-g).",
     ];
-  const { brief, module } = report.functions[selected ?? 0];
-  const owners = ownersOf(costs, selected ?? 0);
+  if (selected === null)
+    return [`No source line has any ${scope}${scene.state.file ? " in this file" : ""}.`];
+  const { brief, module } = report.functions[selected];
+  const owners = ownersOf(costs, selected);
   if (owners.length)
     return [
       `The cost of ${brief} is charged to the ${owners.length > 1 ? "lines" : "line"} that called it:`,
@@ -91,6 +94,8 @@ export function whyNoLines(scene) {
     ];
   if (!rows.some(({ fn }) => fn === selected)) return [`${brief} has no ${scope}.`];
   if (brief.startsWith("[")) return [`${brief} ${noPlace}`];
+  // Its lines may go by the name of another function that shares them.
+  if (report.sites.fn.some((fn, site) => fn === selected && report.sites.file[site])) return [];
   return [
     `The profile has no source lines for ${brief}${module && ` in ${module}`}. Your own code ` +
       "gets them from debug information (-g).",

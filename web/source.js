@@ -5,7 +5,7 @@ import { chooser, el, fill } from "./dom.js";
 import { amount, signedAmount } from "./format.js";
 import { Grid } from "./grid.js";
 import { ranking } from "./groups.js";
-import { whyEmpty, whyNoLines } from "./reasons.js";
+import { whyNoLines } from "./reasons.js";
 import { indexIn } from "./scene.js";
 import { adjust, go, selecting } from "./state.js";
 
@@ -214,10 +214,7 @@ export function sourceView() {
             ? SOURCE_REMARKS[found.state]
             : leftOut,
       );
-      const hasPlace =
-        rows.length > 0 &&
-        (Boolean(state.line) || (hottest && (selected ?? hottest.fn) === hottest.fn));
-      fill(reason, ...(hasPlace ? [whyEmpty(scene)] : whyNoLines(scene)));
+      fill(reason, ...whyNoLines(scene, rows.length > 0));
       const longest = rows.reduce((most, row) => Math.max(most, row.text?.length ?? 0), 0);
       grid.element.style.setProperty("--longest", `${longest + 8}ch`);
       if (!isSameFile) [grid.cursor, grid.element.scrollTop] = [-1, 0];

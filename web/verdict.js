@@ -85,6 +85,25 @@ function blameEntry({ change, metric, mark, line, editedCall, link, editLink }, 
 }
 
 /**
+ * A sentence in which the edits that it names are links.
+ * @param {string} story
+ * @param {Blame[]} blame
+ * @param {string} theme
+ */
+function linkEdits(story, blame, theme) {
+  const [start, ...rest] = story.split(/(?<=the edit at )/);
+  const links = rest.flatMap((text) => {
+    const edit = blame.find(
+      ({ editedCall }) => editedCall?.place && /^.*?:\d+/.exec(text)?.[0] === editedCall.place,
+    );
+    const place = edit?.editedCall?.place ?? "";
+    const link = linkTo(edit?.editLink ?? null, theme, place);
+    return link ? [link, text.slice(place.length)] : [text];
+  });
+  return [start, ...links];
+}
+
+/**
  * @param {Benchmark} benchmark
  * @param {string} theme
  */
@@ -93,7 +112,7 @@ function benchmarkCard({ name, verdict, story, output, findings, blame }, theme)
     "article",
     { className: verdict, tabIndex: -1 },
     el("h2", {}, name, " ", el("span", `badge ${verdict}`, verdict)),
-    verdict !== "same" && el("p", {}, story),
+    verdict !== "same" && el("p", {}, ...linkEdits(story, blame, theme)),
     ...blame.map((line) => blameEntry(line, theme)),
     output.length > 0 && el("pre", {}, output.join("\n")),
     findingTable(findings, theme),

@@ -86,6 +86,16 @@ class Timeline(HeapCase):
         ]
         self.assertEqual(names, ["early", "large"] * 20)
 
+    def test_a_snapshot_has_its_largest_stacks_and_the_last_has_all(self):
+        profile = self.run_case("heap_phases.c", "many_stacks")
+        rows = [row for row in snapshots_of(profile) if row["useful_bytes"] == 4096 * 1000 + MIB]
+        for row, expected in (
+            (rows[0], {"branch": 2047 * 1000, "base": MIB, "[unattributed]": 2049 * 1000}),
+            (rows[-1], {"branch": 4096 * 1000, "base": MIB}),
+        ):
+            owners = profile.view("timeline", "--snapshot", row["snapshot"])["owners"]
+            self.assertEqual({owner["function"]: owner["bytes"] for owner in owners}, expected)
+
     def test_ms_print_opens_the_export(self):
         profile = self.run_case("heap_calls.c", "brief_peak")
         export = self.folder / "massif.out"

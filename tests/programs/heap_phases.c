@@ -60,4 +60,24 @@ static void turns(void)
     }
 }
 
-MAIN(CASE(plateaus), CASE(plateaus_then_killed), CASE(turns))
+/* Each leaf has a stack of its own. */
+SITE void branch(int depth) /* NOLINT(misc-no-recursion) */
+{
+    if (!depth) {
+        kept(malloc(1000));
+        return;
+    }
+    branch(depth - 1);
+    branch(depth - 1);
+    STAY();
+}
+
+static void many_stacks(void)
+{
+    branch(12);
+    base(1);
+    usleep(PHASE_US);
+    free(large(1));
+}
+
+MAIN(CASE(many_stacks), CASE(plateaus), CASE(plateaus_then_killed), CASE(turns))

@@ -75,7 +75,7 @@ pageTest(
 
 pageTest("an edit without cost is a link to its marked line", async (open) => {
   const page = await open(SUITE);
-  await page.getByRole("link", { name: "main.c:1", exact: true }).last().click();
+  await page.locator("article > p").getByRole("link", { name: "main.c:1" }).last().click();
   await assertAtEdit(
     page,
     "static const long rounds = 300000;",
