@@ -9,16 +9,25 @@ enum {
     PHASE_US = 100000,
 };
 
-#define OWNER(name)                      \
-    SITE void *name(size_t size)         \
-    {                                    \
-        return kept(malloc(size * MIB)); \
-    }
+SITE void *base(size_t size)
+{
+    return kept(malloc(size * MIB));
+}
 
-OWNER(base)
-OWNER(early)
-OWNER(large)
-OWNER(small)
+SITE void *early(size_t size)
+{
+    return kept(malloc(size * MIB));
+}
+
+SITE void *large(size_t size)
+{
+    return kept(malloc(size * MIB));
+}
+
+SITE void *small(size_t size)
+{
+    return kept(malloc(size * MIB));
+}
 
 /* Enough changes to fill the timeline several times. */
 SITE void stir(void)

@@ -35,12 +35,15 @@ static GArray *list_edits(const RkGate *gate, Pair wanted)
     GArray *edits = g_array_new(FALSE, FALSE, sizeof(RkLinkedEdit));
     for (guint i = 0; i < gate->findings->len; i++) {
         const RkFinding *finding = rk_gate_finding(gate, i);
-        Pair pair = finding->evidence ? pair_of(finding->evidence) : (Pair){0};
-        if (!finding->lines || memcmp(&pair, &wanted, sizeof pair) != 0)
+        const RkEvidence *evidence = finding->evidence;
+        if (!evidence || !finding->lines)
+            continue;
+        Pair pair = pair_of(evidence);
+        if (memcmp(&pair, &wanted, sizeof pair) != 0)
             continue;
         for (guint j = 0; j < finding->lines->len; j++) {
             const RkDiffRow *row = finding->lines->pdata[j];
-            row = is_among_changes(finding->evidence->diff, row) ? row->edited_call : row;
+            row = is_among_changes(evidence->diff, row) ? row->edited_call : row;
             if (row)
                 g_array_append_vals(edits, &(RkLinkedEdit){row}, 1);
         }
