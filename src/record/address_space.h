@@ -1,13 +1,14 @@
 /* What is executable where in one process at one moment. */
 #pragma once
 
-#include "record/modules.h"
+#include "record/moved_code.h"
 
 typedef struct {
     uint64_t start;
     uint64_t end;
     uint64_t bias;
     RkCodeModule *module; /* NULL for generated code. */
+    RkOrigin origin;      /* It takes the place of the two above where it holds. */
     bool was_used;        /* Set whenever an address is located in it. */
 } RkRegion;
 

@@ -1,6 +1,7 @@
 #include "agents/count/memory_calls.h"
 
 #include "agents/count/lookup.h"
+#include "agents/count/moved_code.h"
 #include "agents/count/probes/landmarks.h"
 #include "agents/count/report.h"
 #include "agents/count/thread.h"
@@ -44,10 +45,11 @@ static bool touches_translator(uint64_t start, uint64_t size)
     return false;
 }
 
-static void keep_off_translator(uint64_t start, uint64_t size)
+static void before_replacing(uint64_t start, uint64_t size)
 {
     if (start % RK_PAGE == 0 && start + size < UINT64_C(1) << 47 && touches_translator(start, size))
         rk_refuse("mapped or unmapped addresses that the translator uses");
+    rk_moved_code_leave(start, size);
 }
 
 /* Code that may only be executed could not be translated. */
@@ -69,7 +71,7 @@ long rk_call_mmap(const uint64_t arguments[6])
     uint64_t protection = readable(arguments[2]);
     uint64_t flags = arguments[3];
     if (flags & MAP_FIXED)
-        keep_off_translator(hint, size);
+        before_replacing(hint, size);
     else if (flags & MAP_FIXED_NOREPLACE && touches_translator(hint, size))
         return -EEXIST;
     else if (!(flags & (MAP_FIXED_NOREPLACE | MAP_32BIT)) &&
@@ -81,7 +83,8 @@ long rk_call_mmap(const uint64_t arguments[6])
     RkRegion region = {(uint64_t)result, (uint64_t)result + rk_page_up(size),
                        .protection = protection & (PROT_READ | PROT_WRITE | PROT_EXEC),
                        .is_shared = (flags & MAP_TYPE) != MAP_PRIVATE};
-    if (protection & PROT_EXEC && !(flags & MAP_ANONYMOUS) && !region.is_shared)
+    if (protection & PROT_EXEC && !(flags & MAP_ANONYMOUS) && !region.is_shared &&
+        !rk_is_moved_code(&region, (int)arguments[4], arguments[5]))
         region.file = rk_report_file((int)arguments[4], region.start, region.end, arguments[5]);
     region.bias = region.file ? region.start - arguments[5] : 0;
     if (!(flags & MAP_ANONYMOUS))
@@ -94,7 +97,7 @@ long rk_call_mmap(const uint64_t arguments[6])
 
 long rk_call_munmap(const uint64_t arguments[6])
 {
-    keep_off_translator(arguments[0], arguments[1]);
+    before_replacing(arguments[0], arguments[1]);
     long result = rk_syscall(SYS_munmap, arguments[0], arguments[1]);
     if (!result)
         rk_regions_remove(arguments[0], arguments[0] + rk_page_up(arguments[1]));
@@ -123,8 +126,9 @@ static long remap(const uint64_t arguments[6])
 long rk_call_mremap(const uint64_t arguments[6])
 {
     uint64_t old = arguments[0];
+    rk_moved_code_leave(old, arguments[1]);
     if (arguments[3] & MREMAP_FIXED)
-        keep_off_translator(arguments[4], arguments[2]);
+        before_replacing(arguments[4], arguments[2]);
     long result = remap(arguments);
     if (rk_is_error(result))
         return result;

@@ -36,6 +36,12 @@ const RkRegion *rk_region_at(uint64_t address)
     return index < count && at(index)->start <= address ? at(index) : NULL;
 }
 
+const RkRegion *rk_region_from(uint64_t address)
+{
+    size_t index = first_ending_after(address);
+    return index < count ? at(index) : NULL;
+}
+
 static void insert(size_t index, RkRegion region)
 {
     rk_arena_reserve(&arena, (count + 1) * sizeof region);
@@ -126,6 +132,17 @@ void rk_regions_protect(uint64_t start, uint64_t end, int protection)
         if (region->protection & PROT_EXEC && !stays_valid)
             rk_cache_discard_range(region->start, region->end);
         region->protection = protection & (PROT_READ | PROT_WRITE | PROT_EXEC);
+    }
+    join_alike(first, last);
+}
+
+void rk_regions_set_file(uint64_t start, uint64_t end, uint32_t file, uint64_t bias)
+{
+    size_t first = split_at(start);
+    size_t last = split_at(end);
+    for (size_t index = first; index < last; index++) {
+        at(index)->file = file;
+        at(index)->bias = bias;
     }
     join_alike(first, last);
 }

@@ -18,6 +18,9 @@ typedef struct {
 /** The result lasts until the next change. */
 const RkRegion *rk_region_at(uint64_t address);
 
+/** The same, or else the next one above. */
+const RkRegion *rk_region_from(uint64_t address);
+
 /** Its bytes can change without a system call. */
 static inline bool rk_region_is_mutable(const RkRegion *region)
 {
@@ -27,6 +30,7 @@ static inline bool rk_region_is_mutable(const RkRegion *region)
 void rk_regions_add(RkRegion region);
 void rk_regions_remove(uint64_t start, uint64_t end);
 void rk_regions_protect(uint64_t start, uint64_t end, int protection);
+void rk_regions_set_file(uint64_t start, uint64_t end, uint32_t file, uint64_t bias);
 
 /** The highest free place among the program's mappings, or 0. */
 uint64_t rk_regions_find_room(uint64_t size, uint64_t alignment);

@@ -1,6 +1,7 @@
 #include "agents/count/trace.h"
 
 #include "agents/count/cache.h"
+#include "agents/count/moved_code.h"
 #include "agents/count/probes/collection.h"
 #include "agents/count/probes/landmarks.h"
 #include "agents/count/report.h"
@@ -133,6 +134,7 @@ static void decode_code(void *data)
 
 void rk_decode_trace(RkDecodedTrace *trace, uint64_t pc)
 {
+    rk_moved_code_adopt(pc);
     const RkRegion *region = code_at(pc);
     trace->pc = trace->end = pc;
     trace->count = 0;

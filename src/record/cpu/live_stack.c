@@ -38,6 +38,10 @@ static bool is_permanent(const RkTrackedProcess *process, const RkCodeModule *mo
 
 static bool is_still_mapped(const RkTrackedProcess *process, const RkRegion *region)
 {
+    const RkOrigin *origin = &region->origin;
+    if (origin->proven)
+        return is_permanent(process, origin->module) ||
+               rk_origin_is_current(origin, process->live.pid);
     const RkCodeModule *module = region->module;
     if (!module || module->path[0] != '/' || is_permanent(process, module))
         return true;
