@@ -1,13 +1,16 @@
 """A measured program behaves as it does alone."""
 
 import os
+import shutil
 import signal
 import time
+import unittest
 from pathlib import Path
 
 from harness import (
     IS_SANITIZED,
     RECKON,
+    UNPRIVILEGED,
     Case,
     Profile,
     both_engines,
@@ -45,6 +48,15 @@ class Transparency(Case):
                 self.skipTest("a seccomp filter may refuse pidfd_getfd")
             profile = self.record(["--engine", "ptrace"], program("epoll_loop.c"), mode, timeout=30)
             self.assertGreaterEqual(float(profile.result.stdout), 395)
+
+    @unittest.skipUnless(UNPRIVILEGED, "only root can make one for another user")
+    def test_a_set_user_id_program_keeps_its_privileges(self):
+        copy = Path(shutil.copy("/usr/bin/id", self.folder))
+        copy.chmod(0o4755)
+        command = ["sh", "-c", f"{program('slow_exec.c')} ./id -u;" * 10]
+        how = {"cwd": self.folder, **UNPRIVILEGED}
+        profile = self.record(["--engine", "ptrace"], *command, **how)
+        self.assertEqual(profile.result.stdout, must(*command, **how))
 
     def test_leak_sanitizer_can_trace_its_program(self):
         checked = program("idle_sibling.c", "-fsanitize=address")

@@ -1,6 +1,7 @@
 /* Scenes with code that is generated or rewritten. Each prints what that code returns. */
 #include "count.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -79,6 +80,22 @@ static void by_a_system_call(void)
         write_function(bytes, i);
         CHECK(write(channel[1], bytes, 6) == 6 && read(channel[0], code, 6) == 6);
         printf("%d\n", call(code));
+    }
+}
+
+/* A kernel may refuse this, and then the code stays the same in any case. */
+static void through_proc(void)
+{
+    unsigned char *code = map(PAGE, ALL);
+    write_function(code, 9);
+    mprotect(code, PAGE, RUNNABLE);
+    int fd = open("/proc/self/mem", O_RDWR);
+    for (int i = 0; i < 4; i++) {
+        unsigned char bytes[6];
+        write_function(bytes, i);
+        lseek(fd, (off_t)code, SEEK_SET);
+        ssize_t written = i % 2 ? write(fd, bytes, 6) : pwrite(fd, bytes, 6, (off_t)code);
+        printf("%zd %d\n", written, call(code));
     }
 }
 
@@ -182,7 +199,7 @@ int main(int argc, char **argv)
     return play(argv, (Scene[]){SCENE(in_place),
                                 SCENE(protected_in_turn),
                                 SCENE(through_a_second_mapping),
-                                SCENE(by_a_system_call),
+                                SCENE(by_a_system_call), SCENE(through_proc),
                                 SCENE(the_very_next_instruction),
                                 SCENE(own_text),
                                 SCENE(moved_and_replaced),

@@ -3,6 +3,7 @@
 #include "agents/count/clone.h"
 #include "agents/count/exec.h"
 #include "agents/count/memory_calls.h"
+#include "agents/count/own_memory.h"
 #include "agents/count/own_path.h"
 #include "agents/count/report.h"
 #include "agents/count/switch.h"
@@ -127,16 +128,26 @@ static long make(RkThread *thread, long number, uint64_t a[6], unsigned length)
         return rk_call_readlinkat((uint64_t[6]){(uint64_t)AT_FDCWD, a[0], a[1], a[2]}, number, a);
     case SYS_readlinkat:
         return rk_call_readlinkat(a, number, a);
+    case SYS_write:
+    case SYS_writev:
+        return rk_call_write(number, a, NULL);
+    case SYS_pwrite64:
+    case SYS_pwritev:
+    case SYS_pwritev2:
+        return rk_call_write(number, a, &a[3]);
     case SYS_open:
+        rk_note_open(a[0], a[1]);
         a[0] = a[1] & O_NOFOLLOW ? a[0] : rk_resolve_own_path(a[0]);
         break;
     case SYS_stat:
         a[0] = rk_resolve_own_path(a[0]);
         break;
     case SYS_openat:
+        rk_note_open(a[1], a[2]);
         a[1] = a[2] & O_NOFOLLOW ? a[1] : rk_resolve_own_path(a[1]);
         break;
     case SYS_openat2:
+        rk_note_open(a[1], O_RDWR);
         a[1] = rk_resolve_own_path(a[1]);
         break;
     case SYS_newfstatat:

@@ -4,6 +4,7 @@
 #include "record/cpu/deep_stacks.h"
 #include "record/cpu/exec_watchdog.h"
 #include "record/cpu/live_stack.h"
+#include "record/cpu/privileged_exec_x86_64.h"
 #include "record/cpu/syscalls_x86_64.h"
 
 #include <errno.h>
@@ -272,7 +273,7 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
         !thread->poll.is_running && thread->schedule.runs <= thread->poll.schedule.runs + 1;
     if (status >> 8 == PTRACE_EVENT_STOP)
         thread->stop.was_interrupted = false;
-    if (stopper->is_hurried && kind != RK_STOP_SYSCALL)
+    if (kind != RK_STOP_SYSCALL && (rk_repeat_privileged_exec(tid, &registers) || stopper->is_hurried))
         kind = RK_STOP_FINAL;
     rk_repair_syscall(stopper->tasks, thread, &registers, kind, signal_number,
                       slept_since_poll ? thread->poll.changed_ns : rk_now_ns());
