@@ -45,15 +45,45 @@ static int compare_starts(const void *a, const void *b)
     return RK_COMPARE(((const RkCfiIndexEntry *)a)->start, ((const RkCfiIndexEntry *)b)->start);
 }
 
+/* The sections of one object file that the linker has removed, as far as they have been seen. */
+typedef struct {
+    const uint8_t *object; /* Its CIE. */
+    uint64_t ends[2];      /* Of the one that last had a second function, and of another. */
+} Removed;
+
+static bool follows_after_padding(uint64_t start, uint64_t end)
+{
+    static const uint64_t largest_alignment = 64;
+    return end && start - end < MIN(start & -start, largest_alignment);
+}
+
+/* Linkers leave the entries of removed functions in .debug_frame, at address 0. gold adds each
+ * one's offset in its section, so that they follow one another from there into live code. */
+static bool is_removed(Removed *removed, const RkFde *fde)
+{
+    if (removed->object != fde->initial_instructions.at)
+        *removed = (Removed){fde->initial_instructions.at};
+    if (!fde->start) {
+        removed->ends[removed->ends[0] != 0] = fde->end;
+        return true;
+    }
+    if (follows_after_padding(fde->start, removed->ends[1]))
+        removed->ends[1] = removed->ends[0];
+    else if (!follows_after_padding(fde->start, removed->ends[0]))
+        return false;
+    removed->ends[0] = fde->end;
+    return true;
+}
+
 static void build_index(RkRules *rules, RkCfi *section)
 {
     GArray *index = g_array_new(FALSE, FALSE, sizeof(RkCfiIndexEntry));
+    Removed removed = {0};
     RkFde fde;
     for (size_t offset = 0, next; rk_cfi_next(section, &offset, &next, &fde); offset = next) {
         int64_t start = (int64_t)(fde.start - section->address);
         RkCfiIndexEntry entry = {.start = (int32_t)start, .entry = (int32_t)offset};
-        /* Linkers leave the entries of discarded functions behind, at address 0. */
-        if (fde.start && fde.start < fde.end && start == entry.start)
+        if (!is_removed(&removed, &fde) && fde.start < fde.end && start == entry.start)
             g_array_append_val(index, entry);
     }
     g_array_sort(index, compare_starts);

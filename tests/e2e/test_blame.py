@@ -212,6 +212,7 @@ class MappedPaths(BlameCase):
         for build in (
             f"{BUILD} -ffile-prefix-map=$PWD=/build/app",
             f"{BUILD} -ffile-prefix-map=$PWD=.",
+            f"{BUILD} -fdebug-prefix-map=$PWD=",
             "cd src && cc -g -O1 -ffile-prefix-map=$PWD=/build/app p.c -o p && ln -sf src/p ../p",
         ):
             with self.subTest(build):

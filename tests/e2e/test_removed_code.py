@@ -85,6 +85,28 @@ class Removed(Linking):
                     path = self.link("lld", option, built)
                     self.assertEqual(self.lines(path, self.source), expected)
 
+    def test_a_discarded_copy_of_an_inline_function(self):
+        source = "discarded_copy.cpp"
+        for compiler in COMPILERS:
+            first, lean, other = (
+                object_of(source, "-fno-exceptions", *flags, compiler=compiler)
+                for flags in ([], ["-DOTHER_UNIT", "-DLEAN"], ["-DOTHER_UNIT"])
+            )
+            expected = self.lines(self.link("bfd", first, lean), source)
+            self.assertEqual(expected["shared()", line_of(source, "sink + 1")][0] % 1001, 0)
+            for linker in LINKERS:
+                with self.subTest(compiler=compiler, linker=linker):
+                    self.assertEqual(self.lines(self.link(linker, first, other), source), expected)
+
+    def test_callers_from_debug_frame(self):
+        self.recorder = "cpu"
+        flags = ("-fno-exceptions", "-fno-asynchronous-unwind-tables", "-DROUNDS=30000000")
+        for compiler in COMPILERS:
+            with self.subTest(compiler):
+                path = self.link("gold", object_of(self.source, *flags, compiler=compiler))
+                stack = ";".join(self.record([], path).heaviest_stack())
+                self.assertRegex(stack, r"^_start;.*;main;run;hot\b")
+
     def test_rust(self):
         found = []
         for flags, linker in [(["--cfg", "lean"], "bfd"), *(([], each) for each in LINKERS)]:

@@ -1,6 +1,9 @@
 // Live functions beside far more code that nothing calls, which -DLEAN leaves out. The lines of the
 // live ones are the same in both builds.
 #define LIVE __attribute__((noinline, section(".text.live")))
+#ifndef ROUNDS
+#define ROUNDS 1000
+#endif
 
 volatile unsigned sink;
 
@@ -61,7 +64,7 @@ LIVE static void brief()
 
 extern "C" LIVE int run()
 {
-    hot(sink + 1000);
+    hot(sink + ROUNDS);
     brief();
     hot(sink % 2 + 2000);
     return 0;
