@@ -4,7 +4,7 @@
 #include <glib.h>
 
 enum {
-    UNVISITED = -2,
+    UNVISITED = -3,
     DEEPEST = 1 << 30,
 };
 
@@ -64,8 +64,10 @@ static bool writes_stack_pointer(const Instruction *instruction)
 
 static int32_t deeper(int32_t depth, int64_t bytes)
 {
-    return depth >= 0 && depth + bytes >= 0 && depth + bytes < DEEPEST ? (int32_t)(depth + bytes)
-                                                                       : RK_DEPTH_UNKNOWN;
+    if (depth < 0)
+        return depth;
+    return depth + bytes >= 0 && depth + bytes < DEEPEST ? (int32_t)(depth + bytes)
+                                                         : RK_DEPTH_UNKNOWN;
 }
 
 static int32_t depth_after(const Flow *flow, const Instruction *instruction, int32_t depth)
@@ -88,8 +90,8 @@ static int32_t depth_after(const Flow *flow, const Instruction *instruction, int
         return deeper(depth, -source->imm.value.s);
     if (mnemonic == ZYDIS_MNEMONIC_LEAVE)
         return deeper(flow->frame_depth, -8);
-    if (mnemonic == ZYDIS_MNEMONIC_MOV && is_register(source, ZYDIS_REGISTER_RBP))
-        return flow->frame_depth;
+    if (mnemonic == ZYDIS_MNEMONIC_MOV)
+        return is_register(source, ZYDIS_REGISTER_RBP) ? flow->frame_depth : RK_DEPTH_SWITCHED;
     if (mnemonic == ZYDIS_MNEMONIC_LEA && source->mem.base == ZYDIS_REGISTER_RBP &&
         source->mem.index == ZYDIS_REGISTER_NONE)
         return deeper(flow->frame_depth, -source->mem.disp.value);
@@ -157,11 +159,14 @@ int32_t rk_stack_depth(RkCursor code, size_t offset, int32_t frame_depth)
         else
             reach_from_table(&flow, take_last(after_jumps));
     }
-    if (flow.table_depth == RK_DEPTH_UNKNOWN || offset >= flow.size)
+    if (offset >= flow.size)
         return RK_DEPTH_UNKNOWN;
     size_t start = offset;
     while (start && depths[start] == UNVISITED)
         start--;
+    /* A table may also lead into code that was reached in another way. */
+    if (depths[start] >= 0 && flow.table_depth < 0 && flow.table_depth != UNVISITED)
+        return RK_DEPTH_UNKNOWN;
     Instruction instruction;
     return decode(&flow, start, &instruction) && offset < start + instruction.head.length
                ? depths[start]

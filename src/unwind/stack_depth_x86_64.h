@@ -7,7 +7,8 @@
 #include "base/cursor.h"
 
 enum {
-    RK_DEPTH_UNKNOWN = -1
+    RK_DEPTH_UNKNOWN = -1,
+    RK_DEPTH_SWITCHED = -2, /* It has loaded rsp from elsewhere. */
 };
 
 /** The bytes between rsp and the return address, at the instruction that covers `offset` of a whole

@@ -15,6 +15,7 @@ typedef struct {
     RkRules *rules;
     RkRule rule;
     const RkCfiRow *row;
+    RkRules *callee_rules; /* Of the frame before it, if its rule was based on rsp. */
 } Walker;
 
 static bool reach_frame(Walker *walker)
@@ -22,10 +23,13 @@ static bool reach_frame(Walker *walker)
     RkCallStack *stack = walker->stack;
     RkPlace *place = &stack->places[stack->count];
     uint64_t pc = walker->registers.values[RK_RIP] - !walker->is_interrupted;
+    bool was_on_rsp = walker->rule.kind == RK_RULE_COMPACT && walker->rule.base_register == RK_RSP;
+    RkRules *callee_rules = was_on_rsp ? walker->rules : NULL;
     if (stack->count == stack->capacity ||
         !walker->map->locate(walker->map, pc, place, &walker->rules))
         return false;
     stack->count++;
+    walker->callee_rules = callee_rules;
     stack->end = walker->registers.values[RK_RSP];
     walker->rule = walker->rules ? rk_rules_at(walker->rules, place->address, &walker->row)
                                  : (RkRule){.kind = RK_RULE_NONE};
@@ -35,24 +39,26 @@ static bool reach_frame(Walker *walker)
     return true;
 }
 
-static int32_t stack_depth(const Walker *walker, RkPlace place)
+static int32_t stack_depth(const RkCodeMap *map, RkRules *rules, RkPlace place)
 {
-    GHashTable *known = rk_rules_stack_depths(walker->rules);
+    GHashTable *known = rk_rules_stack_depths(rules);
     void *depth;
     if (g_hash_table_lookup_extended(known, GSIZE_TO_POINTER(place.address), NULL, &depth))
         return GPOINTER_TO_INT(depth);
-    RkSpan function = rk_rules_function(walker->rules, place.address);
+    RkSpan function = rk_rules_function(rules, place.address);
     const RkCfiRow *row;
-    RkRule first = rk_rules_at(walker->rules, function.start, &row);
+    RkRule first = rk_rules_at(rules, function.start, &row);
     /* The cold part of a function has an entry of its own, which begins with the frame made. */
     bool is_whole = first.kind == RK_RULE_COMPACT && first.base_register == RK_RSP &&
                     first.base_offset == rk_rule_frameless.base_offset;
+    RkRule rule = rk_rules_at(rules, place.address, &row);
+    int32_t frame_depth = rule.base_register == RK_RBP ? rule.base_offset - 8 : RK_DEPTH_UNKNOWN;
     size_t size = function.end - function.start;
     g_autofree uint8_t *code = is_whole ? g_try_malloc(size) : NULL;
-    int32_t result = code && walker->map->read((RkPlace){place.module, function.start}, code, size)
-                         ? rk_stack_depth(rk_cursor(code, size), place.address - function.start,
-                                          walker->rule.base_offset - 8)
-                         : RK_DEPTH_UNKNOWN;
+    int32_t result =
+        code && map->read((RkPlace){place.module, function.start}, code, size)
+            ? rk_stack_depth(rk_cursor(code, size), place.address - function.start, frame_depth)
+            : RK_DEPTH_UNKNOWN;
     g_hash_table_insert(known, GSIZE_TO_POINTER(place.address), GINT_TO_POINTER(result));
     return result;
 }
@@ -64,12 +70,13 @@ static bool provide_frame_pointer(Walker *walker)
     if (rk_register_is_known(&walker->registers, RK_RBP) || !is_base)
         return rk_register_is_known(&walker->registers, RK_RBP) ||
                walker->rule.kind != RK_RULE_NONE;
-    int32_t depth = stack_depth(walker, walker->stack->places[walker->stack->count - 1]);
-    if (depth != RK_DEPTH_UNKNOWN)
+    int32_t depth =
+        stack_depth(walker->map, walker->rules, walker->stack->places[walker->stack->count - 1]);
+    if (depth >= 0)
         rk_register_set(&walker->registers, RK_RBP,
                         walker->registers.values[RK_RSP] +
                             (uint64_t)(depth + 8 - walker->rule.base_offset));
-    return depth != RK_DEPTH_UNKNOWN;
+    return depth >= 0;
 }
 
 static bool follow_frame_pointer(Walker *walker)
@@ -164,6 +171,17 @@ static bool is_newborn(const Walker *walker)
            rk_tests_syscall_result(walker->map, walker->stack->places[0]);
 }
 
+/* Go's runtime changes stacks without saying so in its rules. What then passes for the caller is
+ * left over from another call, and leads no further. */
+static void drop_false_root(const Walker *walker)
+{
+    RkCallStack *stack = walker->stack;
+    if (stack->count > 1 && stack->count < stack->capacity && walker->callee_rules &&
+        stack_depth(walker->map, walker->callee_rules, stack->places[stack->count - 2]) ==
+            RK_DEPTH_SWITCHED)
+        stack->count--;
+}
+
 void rk_walk(RkCodeMap *map, const RkRegisters *registers, RkMemory *memory, RkCallStack *stack)
 {
     Walker walker = {.map = map,
@@ -177,4 +195,6 @@ void rk_walk(RkCodeMap *map, const RkRegisters *registers, RkMemory *memory, RkC
         reach_frame(&walker) && ((walker.rule.kind == RK_RULE_NONE &&
                                   (is_newborn(&walker) || finish_as_frameless(&walker))) ||
                                  finish(&walker));
+    if (!stack->is_complete)
+        drop_false_root(&walker);
 }

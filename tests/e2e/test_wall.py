@@ -3,7 +3,7 @@
 import errno
 from itertools import pairwise
 
-from harness import Case, both_engines, has_perf, program
+from harness import PROGRAMS, Case, both_engines, has_perf, must, program
 
 
 class Wall(Case):
@@ -36,6 +36,13 @@ class Wall(Case):
                     self.assertEqual(callers, {"real_caller"})
                     self.assertFalse({"ended", "[truncated]"} & {n for stack in own for n in stack})
                     self.assertGreater(sum(own.values()), 75e6)
+
+    def test_nothing_is_made_up_beyond_a_change_of_stacks(self):
+        must("go", "build", "-o", self.folder / "sleepy", PROGRAMS / "sleepy.go")
+        stacks = self.record(["--wall"], self.folder / "sleepy").stacks()
+        callers = {pair[0] for s in stacks for pair in pairwise(s) if pair[1] == "runtime.mcall"}
+        self.assertTrue(callers)
+        self.assertFalse(callers & {"runtime.newproc", "runtime.mstart"})
 
     def test_a_stack_is_cut_where_it_cannot_be_known(self):
         if not has_perf():

@@ -94,8 +94,8 @@ TEST(stack_depths_agree_with_the_call_frame_information)
                 continue;
             int32_t depth = rk_stack_depth(rk_cursor(code, size), offset, 8);
             asked++;
-            known += depth != RK_DEPTH_UNKNOWN;
-            if (depth != RK_DEPTH_UNKNOWN && depth + 8 != rule.base_offset)
+            known += depth >= 0;
+            if (depth >= 0 && depth + 8 != rule.base_offset)
                 fail_msg("%d at %#lx", depth, function.start + offset);
         }
     }
@@ -110,6 +110,7 @@ TEST(a_depth_that_depends_on_the_run_is_unknown)
         int32_t depth;
     } cases[] = {
         {"\x53\x48\x83\xec\x18", 40},                   /* push %rbx; sub $24,%rsp */
+        {"\x48\x89\xdc\x50", RK_DEPTH_SWITCHED},        /* mov %rbx,%rsp; push %rax */
         {"\x48\x29\xc4", RK_DEPTH_UNKNOWN},             /* sub %rax,%rsp */
         {"\x48\x83\xe4\xe0", RK_DEPTH_UNKNOWN},         /* and $-32,%rsp */
         {"\x74\x04\x48\x83\xec\x10", RK_DEPTH_UNKNOWN}, /* je over sub $16,%rsp */
