@@ -36,11 +36,27 @@ bool rk_view_load(RkView *view, char **operands, GError **error)
     return view->profile != NULL;
 }
 
+static void explain_empty_default(RkSelection *selection)
+{
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (uint32_t i = 1; !selection->totals[0] && i < selection->width; i++)
+        if (selection->totals[i])
+            g_string_append_printf(others, "%s%s", others->len ? ", " : "",
+                                   rk_profile_metric_name(selection->profile, i));
+    if (others->len)
+        g_ptr_array_add(selection->notes,
+                        g_strdup_printf("%s is 0 here; --metric can choose %s",
+                                        rk_profile_metric_name(selection->profile, 0),
+                                        others->str));
+}
+
 bool rk_view_open(RkView *view, char **operands, GError **error)
 {
     if (!rk_view_load(view, operands, error))
         return false;
     view->selection = rk_select(view->profile, &view->query, error);
+    if (view->selection && !view->query.metric)
+        explain_empty_default(view->selection);
     if (view->selection && view->page.format == RK_FORMAT_CSV)
         rk_print_notes_aside(view->selection->notes);
     return view->selection != NULL;

@@ -87,6 +87,10 @@ class Opening(ImportCase):
                 self.assert_as_expected(path, expected)
                 self.assert_as_expected(self.convert(path, "pprof"), expected)
 
+    def test_a_default_metric_of_0_names_the_others(self):
+        path = next(path for path, _ in corpus("pprof") if path.name == "dotnet.pb")
+        self.assertIn("--metric can choose cpu", Profile(path).notes)
+
     def test_stacks_lines_and_labels(self):
         profile = Profile(self.write(SAMPLE))
         self.assertEqual(list(profile.totals.items()), [("cpu", 10_000), ("samples", 10)])
