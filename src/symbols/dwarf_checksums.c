@@ -64,7 +64,7 @@ void rk_unit_read_checksums(RkUnit *unit, RkUnitNames *names)
 {
     static const uint8_t unknown[MD5_SIZE];
     Header header = {unit->table.entries, unit->table.offset_size};
-    if (unit->table.version != 5)
+    if (unit->table.version != 5 || !header.cursor.at)
         return;
     g_ptr_array_unref(read_entries(&header));
     g_autoptr(GPtrArray) checksums = read_entries(&header);

@@ -40,7 +40,7 @@ static void move(const char *how, char *start, size_t size, int protection)
         abort();
 }
 
-static int visit(struct dl_phdr_info *module, size_t unused, void *data)
+static int visit(struct dl_phdr_info *module, __attribute__((unused)) size_t size, void *data)
 {
     const Wish *wish = data;
     const ElfW(Phdr) *end = module->dlpi_phdr + module->dlpi_phnum;
