@@ -70,6 +70,11 @@ class Calls(HeapCase):
                     once = dict.fromkeys([*sizes, "empty()"], 1)
                     self.assertEqual(profile.costs(metric, *filters), once)
 
+    def test_what_a_new_handler_frees_is_gone(self):
+        profile = self.run_case("heap_runtime.cpp", "frees_in_handler")
+        self.assertEqual(profile.costs("peak_bytes")["frees_in_handler()"], MB)
+        self.assertEqual(profile.totals["leaked_bytes"], 0)
+
     def test_the_programs_own_operators_stay_in_use(self):
         profile = self.record([], cxx("heap_runtime.cpp", "-DOWN_OPERATORS"), "own_operators")
         totals = profile.view("top", "--focus", "^main$")["totals"]

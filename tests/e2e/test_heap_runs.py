@@ -242,6 +242,11 @@ class TightSpots(HeapCase):
         profile = self.record([], self.built, "unreadable_arguments")
         self.assertEqual(profile.result.stdout, alone)
 
+    def test_a_program_can_be_started_with_as_large_an_environment(self):
+        profile = self.record([], self.built, "fills_the_environment")
+        self.assertEqual(profile.result.stdout, must(self.built, "fills_the_environment"))
+        self.assertIn("process(es) are missing", profile.notes)
+
     def test_children_of_vfork_leave_no_memory_behind(self):
         self.record([], self.built, "vforks_without_growing")
 
@@ -255,7 +260,7 @@ class TightSpots(HeapCase):
                 self.assertEqual(profile.costs("allocations")["in_child"], 100)
                 self.assertNotIn("incomplete", profile.facts)
 
-    def test_or_makes_the_system_call(self):
+    def test_a_signal_handler_that_forks_by_a_raw_system_call(self):
         profile = self.record([], self.built, "forks_in_handler_by_system_call")
         self.assertEqual(profile.costs("allocations")["in_child"], 100)
 

@@ -201,6 +201,10 @@ class Valgrind(Case):
         )
         self.assertEqual(ours, theirs)
 
+    def test_a_block_that_an_ignored_function_resizes_stays_in_the_heap(self):
+        text = self.massif("--ignore-fn=grow", program("heap_calls.c"), "resized_by_others")
+        self.assertEqual(max(map(int, re.findall(r"mem_heap_B=(\d+)", text))), 1001 + 5000)
+
     def test_a_block_that_the_program_announces(self):
         text = self.massif(program("count_regions.c"), "own_block")
         self.assertRegex(text, r"(?s)heap_tree=peak.* 777 0x\w+: own_block.*mem_heap_B=0")

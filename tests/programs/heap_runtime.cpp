@@ -78,6 +78,16 @@ static void fail_to_allocate()
     CHECK(false);
 }
 
+SITE void frees_in_handler()
+{
+    static void *reserve = kept(malloc(MB));
+    std::set_new_handler([] {
+        free(reserve);
+        std::set_new_handler(nullptr);
+    });
+    CHECK(!kept(operator new(too_much, std::nothrow)));
+}
+
 static void each_form()
 {
     fail_to_allocate();
@@ -148,5 +158,6 @@ static void tidy_but_abrupt()
     _exit(0);
 }
 
-MAIN(CASE(each_form), CASE(extensions), CASE(tidy), CASE(leaky), CASE(tidy_but_abrupt))
+MAIN(CASE(each_form), CASE(frees_in_handler), CASE(extensions), CASE(tidy), CASE(leaky),
+     CASE(tidy_but_abrupt))
 #endif

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -181,6 +182,24 @@ static void unreadable_arguments(void)
     printf("popen: %d\n", !popen(hole, "r")); /* NOLINT(cert-env33-c) */
 }
 
+/* Prints the largest environment that a program can be started with. */
+static void fills_the_environment(void)
+{
+    CHECK(setrlimit(RLIMIT_STACK, &(struct rlimit){512 << 10, 512 << 10}) == 0);
+    static char text[128 << 10];
+    size_t low = 0;
+    for (size_t high = sizeof text; low + 1 < high;) {
+        size_t size = (low + high) / 2;
+        memset(text, 'x', size);
+        text[size] = '\0';
+        pid_t pid;
+        int error = posix_spawn(&pid, "/bin/true", NULL, NULL, true_words, (char *[]){text, NULL});
+        CHECK(error == E2BIG || wait(NULL) == pid);
+        *(error ? &high : &low) = size;
+    }
+    printf("%zu\n", low);
+}
+
 static long mapped_pages(void)
 {
     char text[64] = "";
@@ -296,5 +315,6 @@ static void forks_in_handler_by_system_call(void)
     allocate_and_fork(raw_fork);
 }
 
-MAIN(CASE(depths), CASE(unreadable_arguments), CASE(vforks_without_growing), CASE(forks_in_handler),
-     CASE(forks_in_handler_among_threads), CASE(forks_in_handler_by_system_call))
+MAIN(CASE(depths), CASE(unreadable_arguments), CASE(fills_the_environment),
+     CASE(vforks_without_growing), CASE(forks_in_handler), CASE(forks_in_handler_among_threads),
+     CASE(forks_in_handler_by_system_call))

@@ -7,6 +7,7 @@
 #include "agents/heap/reach.h"
 #include "base/units.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -166,12 +167,26 @@ static void conclude(Start *start, bool has_failed)
     rk_give_back(start->room);
 }
 
+/* The agent's variables may be just what the kernel has no room for. */
+static bool must_go_without_agent(const Start *start, int result)
+{
+    if (!start->room || (result < 0 ? errno : result) != E2BIG)
+        return false;
+    __atomic_fetch_add(&rk_session->lost_processes, 1, __ATOMIC_RELAXED);
+    return true;
+}
+
 /* The body of a hook. `call` uses `start.envp`, and yields 0 or does not return if it succeeds. */
-#define START(call, ...)                       \
-    Start start = {.envp = envp, __VA_ARGS__}; \
-    rk_on_own_stack(announce, &start);         \
-    int result = call;                         \
-    conclude(&start, result);                  \
+#define START(call, ...)                                                          \
+    Start start = {.envp = envp, __VA_ARGS__};                                    \
+    rk_on_own_stack(announce, &start);                                            \
+    int result = call;                                                            \
+    if (must_go_without_agent(&start, result)) {                                  \
+        start.envp = envp;                                                        \
+        if ((result = call))                                                      \
+            __atomic_fetch_sub(&rk_session->lost_processes, 1, __ATOMIC_RELAXED); \
+    }                                                                             \
+    conclude(&start, result);                                                     \
     return result
 
 static int exec_file(const char *path, char *const argv[], char *const envp[])

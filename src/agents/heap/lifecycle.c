@@ -120,9 +120,12 @@ static void begin_forked_child(void)
     if (rk_is_attached() && !rk_agent_owns_record())
         memset(&rk_wiped, 0, sizeof rk_wiped);
     rk_wiped.forked_pid = (int32_t)rk_syscall(SYS_getpid);
-    /* A hook that a signal handler has interrupted is not to count its call once more. */
-    if (rk_thread.mode != RK_THREAD_IN_PROGRAM && !rk_is_attached())
-        rk_cover_shared();
+    if (rk_thread.mode < RK_THREAD_IN_ALLOCATOR || rk_is_attached())
+        return;
+    /* A signal handler has interrupted a hook, which is not to count its call once more. Until it
+     * has ended, the handler's own calls are missed. */
+    rk_cover_shared();
+    rk_set_mode(RK_THREAD_IN_AGENT);
 }
 
 /* It runs no fork handlers, and so is the one for signal handlers. */

@@ -3,13 +3,6 @@
 #include "agents/heap/full_walk.h"
 #include "agents/heap/memory.h"
 
-typedef struct {
-    uint32_t kept; /* Outer frames of the last stack that still stand. */
-    bool is_complete;
-    bool is_provable;
-    bool needs_own_stack; /* For new code, or for all registers. */
-} Outcome;
-
 static bool reserve(RkPath *path, uint32_t count)
 {
     return RK_LIKELY(count <= path->capacity) ||
@@ -52,11 +45,11 @@ RK_HOT bool ends_chain(RkWalker *walker, RkFramePosition *at)
 }
 
 /* Collects frames in `fresh` until one is part of the last stack. */
-RK_HOT Outcome unwind(RkWalker *walker, RkFramePosition at)
+RK_HOT RkOutcome unwind(RkWalker *walker, RkFramePosition at)
 {
     RkPath *fresh = &walker->fresh;
     const RkPathFrame *last = walker->last.frames;
-    Outcome outcome = {.is_provable = true};
+    RkOutcome outcome = {.is_provable = true};
     bool is_interrupted = false;
     fresh->count = 0;
     for (uint32_t candidates = walker->last.count;;) {
@@ -70,10 +63,10 @@ RK_HOT Outcome unwind(RkWalker *walker, RkFramePosition at)
             outcome.kept = 0;
         }
         if (fresh->count == RK_MAX_HEAP_DEPTH)
-            return (Outcome){0};
+            return (RkOutcome){0};
         const RkStep *step = rk_step_at(&walker->steps, at.pc, is_interrupted);
         if (RK_UNLIKELY(!step || !reserve(fresh, fresh->count + 1)))
-            return (Outcome){.needs_own_stack = true};
+            return (RkOutcome){.needs_own_stack = true};
         RkPathFrame *frame = &fresh->frames[fresh->count++];
         frame->pc_slot = at.pc_slot;
         frame->pc = at.pc;
@@ -104,7 +97,9 @@ uint32_t rk_walk_stack(RkWalker *walker, RkSites *sites, const uint64_t *frame)
 {
     RkPath *last = &walker->last;
     RkPath *fresh = &walker->fresh;
-    Outcome outcome = unwind(walker, rk_caller_of(frame));
+    if (!rk_is_on_own_stack || walker->outcome.needs_own_stack)
+        walker->outcome = unwind(walker, rk_caller_of(frame));
+    RkOutcome outcome = walker->outcome;
     if (RK_UNLIKELY(outcome.needs_own_stack)) {
         if (!rk_is_on_own_stack)
             return 0;
@@ -114,11 +109,10 @@ uint32_t rk_walk_stack(RkWalker *walker, RkSites *sites, const uint64_t *frame)
     uint32_t node = outcome.kept          ? last->frames[outcome.kept - 1].node
                     : outcome.is_complete ? sites->root
                                           : cut_broken_end(fresh, sites);
-    last->count = outcome.kept;
+    last->count = 0;
     if (!outcome.kept)
         walker->is_last_complete = outcome.is_complete;
     uint32_t plain_count = walker->plain_count < outcome.kept ? walker->plain_count : outcome.kept;
-    walker->plain_count = plain_count;
     if (!reserve(last, outcome.kept + fresh->count))
         return 0;
     for (uint32_t i = fresh->count, at = outcome.kept; i--; at++) {

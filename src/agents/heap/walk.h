@@ -19,6 +19,14 @@ typedef struct {
     uint32_t capacity;
 } RkPath;
 
+/** Of unwinding. */
+typedef struct {
+    uint32_t kept; /* Outer frames of the last stack that still stand. */
+    bool is_complete;
+    bool is_provable;
+    bool needs_own_stack; /* For new code, or for all registers. */
+} RkOutcome;
+
 typedef struct {
     RkSteps steps;
     /* The last stack, outermost frame first; empty if its words alone would not prove it again. */
@@ -26,10 +34,11 @@ typedef struct {
     bool is_last_complete;
     uint32_t plain_count; /* Its outer frames whose size is fixed, so that no rbp matters. */
     RkPath fresh;         /* Innermost first. */
+    RkOutcome outcome;
 } RkWalker;
 
 /** The node for the callers of the function whose frame address is `frame`, or 0. What is new
- * or hard makes it fail, except on the agent's own stack. */
+ * or hard makes it fail: then call it again on the agent's own stack, where it goes on. */
 uint32_t rk_walk_stack(RkWalker *walker, RkSites *sites, const uint64_t *frame);
 
 /** Right after a walk that left a last stack, writes the words that prove it, at most
