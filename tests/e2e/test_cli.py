@@ -127,7 +127,7 @@ class Output(Case):
 
     @needs_address_limit
     def test_a_recorder_without_room_for_a_thread_fails_as_a_recorder(self):
-        script = 'ulimit -s 1000000 && ulimit -d 500000 && exec "$0" cpu --engine ptrace true'
+        script = 'ulimit -d 6000 && exec "$0" cpu --engine ptrace true'
         result = run("sh", "-c", script, RECKON, cwd=self.folder)
         self.assert_fails(result, 125, "out of memory")
         self.assertEqual(self.names(), [])
