@@ -30,7 +30,7 @@ SITE void calls(void)
     tc_cfree(kept(tc_calloc(100, 100)));
     tc_free(kept(tc_valloc(100000)));
 }
-#elif defined(mimalloc)
+#else
 #include <mimalloc.h>
 
 SITE void calls(void)

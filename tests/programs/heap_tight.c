@@ -234,6 +234,7 @@ static volatile sig_atomic_t is_child;
 
 static void set_alarm(void)
 {
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it is a plain system call. */
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 100 + forks_left}, NULL);
 }
 

@@ -36,6 +36,7 @@ typedef struct {
     size_t total_size;
 } RkPool;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps cache lines apart. */
 typedef struct {
     RkProcessRecord *record; /* An ancestor's or NULL, until the process is attached. */
     RkChunks tables[RK_SHARED_TABLE_COUNT];
