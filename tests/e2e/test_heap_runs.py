@@ -291,9 +291,10 @@ class Stacks(HeapCase):
         self.assertEqual((stack[1:], size), (("coroutine", "leaf"), 3000))
 
     def test_unwind_information_that_lies(self):
-        self.assertEqual(
-            self.stacks("misled"), {("[truncated]", "call_on_stack", "coroutine", "leaf"): 1000}
-        )
+        for case in ("misled", "misled_to_data"):
+            self.assertEqual(
+                self.stacks(case), {("[truncated]", "call_on_stack", "coroutine", "leaf"): 1000}
+            )
 
     def test_frames_that_take_other_registers_expressions_or_another_stack(self):
         (stack,) = self.stacks("unusual_frames")

@@ -88,6 +88,15 @@ SITE void misled(void)
     call_on_stack(coroutine, guarded_stack(1 << 16) + (1 << 16));
 }
 
+/* Here it points at the address of a variable. */
+SITE void misled_to_data(void)
+{
+    static char variable[16];
+    char *top = guarded_stack(1 << 16) + (1 << 16) - 16;
+    ((char **)top)[1] = variable + 8;
+    call_on_stack(coroutine, top);
+}
+
 /* Each calls `function` from a frame that rsp and rbp do not describe. */
 void call_with_base_in_r12(void (*function)(void));
 void call_with_base_on_stack(void (*function)(void));
@@ -148,4 +157,4 @@ SITE void branching(void)
 }
 
 MAIN(CASE(deep), CASE(too_deep), CASE(in_handler), CASE(in_coroutines), CASE(misled),
-     CASE(unusual_frames), CASE(branching))
+     CASE(misled_to_data), CASE(unusual_frames), CASE(branching))

@@ -181,6 +181,17 @@ static RkLoadedModule *add_module(const struct dl_find_object *object)
     return module;
 }
 
+static bool is_data(const RkLoadedModule *module, uint64_t address)
+{
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const ElfW(Phdr) *segment = &module->segments[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
+            address - module->bias - segment->p_vaddr < segment->p_memsz)
+            return false;
+    }
+    return module->segment_count;
+}
+
 RkLoadedModule *rk_module_at(uint64_t address)
 {
     struct dl_find_object object;
@@ -196,7 +207,7 @@ RkLoadedModule *rk_module_at(uint64_t address)
     /* A plugin may be unloaded and rebuilt before the recorder would look by itself. */
     if (is_new && module->role == RK_ROLE_PROGRAM && module->map->l_prev)
         rk_agent_ask(RK_ASK_FOR_A_LOOK, 0);
-    return module && module->id ? module : NULL;
+    return module && module->id && !is_data(module, address) ? module : NULL;
 }
 
 static const RkSharedCfi *more_cfi_of(RkLoadedModule *module)

@@ -23,8 +23,8 @@ typedef struct RkLoadedModule {
 
 RkModuleRole rk_role_of(const char *path, uint64_t bias);
 
-/** The module at `address`, which is reported to the recorder if it is new; or NULL. It takes none
- * of the loader's locks. Call it on the agent's own stack. */
+/** The module with code at `address`, which is reported to the recorder if it is new; or NULL. It
+ * takes none of the loader's locks. Call it on the agent's own stack. */
 RkLoadedModule *rk_module_at(uint64_t address);
 
 /** The unwind information at `*address`, which it converts to the terms of `fde`. */
