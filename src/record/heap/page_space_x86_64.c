@@ -123,8 +123,10 @@ void rk_page_space_leave(RkPageSpace *space, RkProcessFate fate)
 
 static void sample(RkPageSpace *space)
 {
-    rk_residency_sample(&space->process->residency, space->process->pid,
-                        rk_bookkeeper_clock(space->keeper, rk_now_ns() - space->start_ns), 0);
+    RkResidentSize size;
+    if (rk_residency_read(&space->process->residency, space->process->pid, &size))
+        rk_residency_add(&space->process->residency, size,
+                         rk_bookkeeper_clock(space->keeper, rk_now_ns() - space->start_ns), 0);
     space->next_sample_ns = rk_now_ns() + RK_NS_PER_MS;
 }
 

@@ -48,7 +48,7 @@ static void keep(RkResidency *residency, RkResidentSample sample)
     g_array_set_size(samples, count);
 }
 
-bool rk_residency_sample(RkResidency *residency, pid_t pid, int64_t time, int64_t own_bytes)
+bool rk_residency_read(RkResidency *residency, pid_t pid, RkResidentSize *size)
 {
     /* SIZE RESIDENT SHARED ..., in pages */
     char text[128];
@@ -56,14 +56,18 @@ bool rk_residency_sample(RkResidency *residency, pid_t pid, int64_t time, int64_
     if (!rk_proc_poll(pid, "statm", &residency->statm_fd, text, sizeof text) ||
         !strtoll(at, &at, 10))
         return false;
-    int64_t bytes = strtoll(at, &at, 10) * getpagesize() - own_bytes;
-    bytes = MAX(bytes, getpagesize());
+    size->bytes = strtoll(at, &at, 10) * getpagesize();
+    size->of_files = strtoll(at, &at, 10) * getpagesize();
+    return true;
+}
+
+void rk_residency_add(RkResidency *residency, RkResidentSize size, int64_t time, int64_t own_bytes)
+{
+    int64_t bytes = MAX(size.bytes - own_bytes, getpagesize());
     residency->own_bytes = own_bytes;
     residency->peak = MAX(residency->peak, bytes);
-    int64_t of_files = strtoll(at, &at, 10) * getpagesize();
-    residency->peak_of_files = MAX(residency->peak_of_files, MIN(of_files, bytes));
+    residency->peak_of_files = MAX(residency->peak_of_files, MIN(size.of_files, bytes));
     keep(residency, (RkResidentSample){time, bytes});
-    return true;
 }
 
 void rk_residency_look_back(RkResidency *residency, pid_t pid)

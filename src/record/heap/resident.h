@@ -12,6 +12,11 @@ typedef struct {
 } RkResidentSample;
 
 typedef struct {
+    int64_t bytes;
+    int64_t of_files;
+} RkResidentSize;
+
+typedef struct {
     int statm_fd;
     GArray *samples; /* RkResidentSample, a bounded number at about even intervals. */
     int64_t interval;
@@ -24,7 +29,10 @@ void rk_residency_init(RkResidency *residency);
 void rk_residency_clear(RkResidency *residency);
 
 /** Returns false once the process has no memory any more. */
-bool rk_residency_sample(RkResidency *residency, pid_t pid, int64_t time, int64_t own_bytes);
+bool rk_residency_read(RkResidency *residency, pid_t pid, RkResidentSize *size);
+
+/** Takes `size` as a sample, less the profiler's `own_bytes`. */
+void rk_residency_add(RkResidency *residency, RkResidentSize size, int64_t time, int64_t own_bytes);
 
 /** Takes the kernel's high-water mark, which misses no peak between samples. */
 void rk_residency_look_back(RkResidency *residency, pid_t pid);

@@ -124,13 +124,20 @@ static void sample(const RkWatcher *watcher, Watched *watched, bool is_asked)
                        : now_ns - CLAMP(state->start_ns, 0, now_ns);
     if (!watched->is_identified || watched->is_gone)
         return;
+    RkResidentSize size;
     /* After an exec, the figures are another program's. */
     if (state->ending == RK_REPLACED ||
-        !rk_residency_sample(&process->residency, process->pid, time,
-                             CLAMP(state->own_bytes, 0, INT64_MAX / 2))) {
+        !rk_residency_read(&process->residency, process->pid, &size)) {
         watched->is_gone = rk_proc_has_ended(process->pid);
         return;
     }
+    /* The agent may have grown since `state` was read, as opening modules takes a while. */
+    int64_t own_bytes = 0;
+    rk_heap_session_read(watcher->session,
+                         watched->report.offset + offsetof(RkProcessState, own_bytes), &own_bytes,
+                         sizeof own_bytes);
+    own_bytes = MAX(own_bytes, state->own_bytes);
+    rk_residency_add(&process->residency, size, time, CLAMP(own_bytes, 0, INT64_MAX / 2));
     watched->last_seen_ns = now_ns;
     if (state->ending == RK_EXITED && is_asked)
         rk_residency_look_back(&process->residency, process->pid);
