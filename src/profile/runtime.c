@@ -15,6 +15,8 @@ static const char system_sources[] =
     /* Runtimes that were linked in with their debug information. */
     "(^|/)libstdc\\+\\+-v3/|(gcc[^/]*|/src|\\.\\.)/libgcc/|(^|/glibc[^/]*/|\\.\\./)sysdeps/"
     "(x86|unix|generic|ieee754)|"
+    /* Rust's standard library, as rustup and as distributions build it. */
+    "/rustc-[0-9][^/]*/(library|vendor)/|"
     "^/rustc/|^/rust/deps/|/rustlib/src/|^library/(std|core|alloc)/|"
     "^/usr/(local|share)/go[-0-9.]*/src/|/golang.org/toolchain@";
 

@@ -57,6 +57,19 @@ TEST(the_runtime_is_charged_to_the_nearest_own_line)
                    "malloc:0=8/8 less:2=4/4 deflate:0=2/2 next:7=1/1");
 }
 
+TEST(a_distributions_rust_library_is_a_runtime)
+{
+    g_autoptr(RkProfile) profile = test_profile();
+    test_add_stack(
+        profile,
+        "main|app|/p/main.rs|5;alloc|app|/usr/src/rustc-1.85.0/library/alloc/src/alloc.rs|9", 0, 2);
+    test_add_stack(
+        profile,
+        "main|app|/p/main.rs|6;grow|app|/builddir/rustc-1.85.0-src/vendor/hashbrown/src/raw.rs|9",
+        0, 1);
+    assert_ranking(profile, (RkQuery){0}, by_line, "main:5=2/2 main:6=1/1");
+}
+
 TEST(a_linked_in_runtime_is_known_by_its_names_and_a_lookalike_folder_is_not)
 {
     g_autoptr(RkProfile) profile = test_profile();
@@ -208,6 +221,7 @@ int main(void)
         cmocka_unit_test(three_levels_are_the_leaf_and_three_callers),
         cmocka_unit_test(filters_take_or_drop_whole_stacks),
         cmocka_unit_test(the_runtime_is_charged_to_the_nearest_own_line),
+        cmocka_unit_test(a_distributions_rust_library_is_a_runtime),
         cmocka_unit_test(a_linked_in_runtime_is_known_by_its_names_and_a_lookalike_folder_is_not),
         cmocka_unit_test(blocks_from_system_libraries_and_wrappers_are_their_callers),
         cmocka_unit_test(a_wrapper_keeps_its_own_time_and_passes_on_the_rest),
