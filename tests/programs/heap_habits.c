@@ -32,7 +32,10 @@ const char *default_options(void)
 
 SITE void sets_the_locale(void)
 {
-    CHECK(setlocale(LC_ALL, "C.UTF-8") && !dlerror());
+    CHECK(setlocale(LC_ALL, "C.UTF-8"));
+#ifndef __SANITIZE_ADDRESS__ /* It may leave an error of its own. */
+    CHECK(!dlerror());
+#endif
     free(kept(malloc(MB)));
 }
 
