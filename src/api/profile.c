@@ -183,6 +183,8 @@ int reckon_profile_diff(const struct reckon_profile *before, const struct reckon
         const RkDiffRow *changed = rk_diff_row(diff, i);
         RkSideId side = rk_diff_row_side(changed);
         struct reckon_row row = row_of(rk_diff_profile(diff, side), changed->subjects[side]);
+        side = rk_diff_function_side(changed);
+        row.function = row_of(rk_diff_profile(diff, side), changed->subjects[side]).function;
         row.self = (double)changed->values[RK_NEW][diff->metric] / unit;
         row.self_before = (double)changed->values[RK_OLD][diff->metric] / unit;
         row.is_edited = changed->is_edited;

@@ -41,7 +41,8 @@ static bool is_symbol(const char *name)
     size_t word = strcspn(name, " \t");
     if (!name[word] || rk_folded_last_number(name) == name + word + 1)
         return !strchr(":=", name[word - 1]);
-    return strcspn(name, "(<") < word || g_strstr_len(name, (gssize)word, "::") ||
+    bool is_heaptracks = name[word + 1] == '(' && g_str_has_suffix(name, ");");
+    return is_heaptracks || strcspn(name, "(<") < word || g_strstr_len(name, (gssize)word, "::") ||
            (*name == '[' && g_str_has_suffix(name, "]"));
 }
 

@@ -191,7 +191,16 @@ static bool add_cost(const Accounts *accounts, RkRow row, RkFixed cost, unsigned
 
 static uint32_t add_reversed_stack(const Accounts *accounts, uint32_t id)
 {
+    const RkVtuneHeader *header = &accounts->report->header;
     uint32_t stack = 0;
+    /* What a function has beyond its listed stacks, as after -limit. */
+    if (header->shape == RK_VTUNE_CALL_STACKS && header->by_grouping[RK_VTUNE_FUNCTION] >= 0 &&
+        !node_at(accounts, id)->parent && accounts->figures[id].children) {
+        stack = rk_profile_add_stack(
+            accounts->profile, 0, rk_profile_add_named_frame(accounts->profile, RK_NAME_TRUNCATED));
+        rk_profile_add_note(accounts->profile, "the report lists only some stacks of a function; "
+                                               "the rest is under " RK_NAME_TRUNCATED);
+    }
     while (id) {
         const RkVtuneNode *node = node_at(accounts, id);
         stack = rk_profile_add_stack(accounts->profile, stack, node->frame);

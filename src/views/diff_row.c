@@ -15,7 +15,7 @@ RkRowNames rk_diff_row_names(const RkDiff *diff, const RkDiffRow *row)
 {
     RkSideId side = rk_diff_row_side(row);
     RkRowNames names = {rk_diff_profile(diff, side), &row->subjects[side],
-                        function_in(diff, row, side)};
+                        function_in(diff, row, rk_diff_function_side(row))};
     if (!names.function && names.subject->module &&
         (diff->by == RK_BY_LINE || diff->by == RK_BY_FUNCTION))
         names.function = RK_NAME_NO_SYMBOLS;

@@ -96,6 +96,10 @@ class LeadingEdits(BlameCase):
         (line,) = self.lines()
         self.assertEqual((place(line), place(line["edited_call"])), (("p.c", 13), ("p.h", 3)))
 
+    def test_a_function_that_is_no_longer_called_keeps_its_name(self):
+        self.change(("    add_up();\n", ""))
+        self.assertEqual(self.lines(status=0)[0]["function"], "add_up")
+
     def test_a_declaration(self):
         self.change(("volatile long sum", "volatile __int128 sum"), *OTHER_EDITS)
         self.assertEqual(place(self.lines()[0]["edited_call"]), ("p.c", 2))

@@ -19,6 +19,7 @@ class Opening(ImportCase):
             {("main", "parse"): 1200.5, ("main", "emit"): 6, ("main",): 3},
         )
         self.assertEqual(self.read("main 3\nf(int, int) 4\n").totals, {"samples": 7})
+        self.assertEqual(self.read("main (a.c); 10\nmain (a.c); 5\n").totals, {"samples": 15})
 
     def test_files_as_people_save_them(self):
         variants = {

@@ -41,7 +41,10 @@ class Timeline(HeapCase):
             itertools.pairwise(rows), key=lambda pair: pair[0]["useful_bytes"]
         ):
             pairs = list(run_of_rows)
-            if pairs[-1][1]["time"] - pairs[0][0]["time"] < least_ms:
+            if (
+                pairs[-1][1]["time"] - pairs[0][0]["time"] < least_ms
+                or not pairs[0][0]["useful_bytes"]
+            ):
                 continue
             first, last = (
                 profile.view("timeline", "--snapshot", pair[0]["snapshot"])["owners"]

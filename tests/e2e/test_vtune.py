@@ -111,6 +111,11 @@ class Opening(ImportCase):
         profile = self.read("Function Stack,CPU Time:Total\nTotal,100\n main,100\n  f,75\n")
         self.assertEqual(profile.costs("percent"), {"main": 25, "f": 75})
 
+    def test_stacks_that_a_limit_left_out_are_marked(self):
+        profile = self.read("Function,Function Stack,CPU Time,Module\nf,,5,app\n,main,2,app\n")
+        self.assertEqual(profile.stacks(), {("main", "f"): 2 * S, ("[truncated]", "f"): 3 * S})
+        self.assertIn("only some stacks", profile.notes)
+
     def test_a_cut_file_is_marked(self):
         profile = self.read(GUI[:-10])
         self.assertEqual(profile.totals, {"cpu_ns": 10 * S})
@@ -156,7 +161,7 @@ class CallStacks(ImportCase):
                 ("main", "draw", "mix"): 35 * S,
                 ("main", "draw", "draw", "mix"): 25 * S,
                 ("main", "read"): 30 * S,
-                ("read",): 9 * S,
+                ("[truncated]", "read"): 9 * S,
                 ("main",): S,
             },
         )

@@ -24,6 +24,9 @@ int main(int argc, char **argv)
     struct sock_fprog filter = {.len = sizeof rules / sizeof *rules, .filter = rules};
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    /* LeakSanitizer would fail the command at its exit. */
+    if (call == SYS_ptrace)
+        setenv("LSAN_OPTIONS", "detect_leaks=0", 1);
     execvp(argv[3], argv + 3);
     return 127;
 }

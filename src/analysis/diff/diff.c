@@ -399,3 +399,9 @@ RkSideId rk_diff_row_side(const RkDiffRow *row)
     bool is_gone = (old->line && !new->line) || (!new->function && !new->file && !new->module);
     return is_gone ? RK_OLD : RK_NEW;
 }
+
+RkSideId rk_diff_function_side(const RkDiffRow *row)
+{
+    bool has_only_old = row->subjects[RK_OLD].function && !row->subjects[RK_NEW].function;
+    return has_only_old && row->subjects[RK_NEW].line ? RK_OLD : rk_diff_row_side(row);
+}

@@ -95,3 +95,5 @@ static inline const RkDiffRow *rk_diff_row_edit(const RkDiffRow *row)
 
 /** The side whose names stand for the row: the new one, unless the row is gone from it. */
 RkSideId rk_diff_row_side(const RkDiffRow *row);
+/** The side that names its function. A line that no longer runs has none on the new side. */
+RkSideId rk_diff_function_side(const RkDiffRow *row);

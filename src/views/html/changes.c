@@ -36,7 +36,8 @@ static json_t *json_row(const Lister *lister, const RkDiff *diff, const RkDiffRo
 {
     RkRowNames names = rk_diff_row_names(diff, row);
     RkSideId side = rk_diff_row_side(row);
-    uint32_t function = lister->joint->functions[side][names.subject->function];
+    RkSideId named = rk_diff_function_side(row);
+    uint32_t function = lister->joint->functions[named][row->subjects[named].function];
     return json_pack(
         "{so so so si si sI so ss sb sI sI so so so}", "name", rk_blob_text(names.function),
         "oldName", rk_blob_text(names.old_function), "place",
