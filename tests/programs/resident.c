@@ -158,7 +158,7 @@ static void with_workers(size_t count, void (*work)(void))
     pthread_barrierattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
     pthread_barrier_init(barrier, &attributes, (unsigned)count + 1);
     for (size_t i = 0; i < count; i++) {
-        if (!fork()) {
+        if (!fork()) { /* forks them */
             work();
             pthread_barrier_wait(barrier);
             _exit(0);

@@ -123,21 +123,6 @@ static RkSpace *space_of(const RkFollower *follower, const RkTracedProcess *proc
     return task ? task->space : NULL;
 }
 
-static Task *add_task(const RkFollower *follower, const RkTraceStop *stop,
-                      const RkThreadRegisters *registers)
-{
-    Task *task = g_new(Task, 1);
-    *task = (Task){.tid = stop->tid, .stat_fd = -1};
-    bool is_thread = stop->tid != stop->process->pid;
-    RkSpace *origin = space_of(follower, is_thread ? stop->process : stop->process->parent);
-    if (origin && (is_thread || rk_clone_shares_memory(stop->tid, registers)))
-        join(task, origin);
-    else if (is_thread || stop->process->parent)
-        join(task, rk_census_add(follower->census, stop->tid, origin, true));
-    g_hash_table_insert(follower->tasks, GINT_TO_POINTER(stop->tid), task);
-    return task;
-}
-
 static void follow_exec(const RkFollower *follower, Task *task)
 {
     /* Any thread that executes a program takes the id of the first. */
@@ -183,6 +168,24 @@ static uint32_t find_stack(const RkFollower *follower, const Task *task,
     if (rk_is_64_bit(registers))
         rk_walk(&space->code.map, &start, &window.memory, &stack);
     return stack.count ? rk_stack_tree_add(&follower->census->tree, &stack) : 0;
+}
+
+static Task *add_task(const RkFollower *follower, const RkTraceStop *stop,
+                      const RkThreadRegisters *registers)
+{
+    Task *task = g_new(Task, 1);
+    *task = (Task){.tid = stop->tid, .stat_fd = -1};
+    bool is_thread = stop->tid != stop->process->pid;
+    RkSpace *origin = space_of(follower, is_thread ? stop->process : stop->process->parent);
+    if (origin && (is_thread || rk_clone_shares_memory(stop->tid, registers))) {
+        join(task, origin);
+    } else if (is_thread || stop->process->parent) {
+        join(task, rk_census_add(follower->census, stop->tid, origin, true));
+        /* A worker may touch all that it needs before the first poll. */
+        rk_space_suspect(task->space, find_stack(follower, task, registers), true);
+    }
+    g_hash_table_insert(follower->tasks, GINT_TO_POINTER(stop->tid), task);
+    return task;
 }
 
 /* The thread may have moved on by now, so the growth so far goes to the stack that was seen before.
