@@ -39,7 +39,9 @@ function entry(width,    tag, text, value) {
 }
 
 BEGIN {
-    printf ".TH %s 1 \"\" \"%s\" \"reckon manual\"\n.nh\n.ad l\n", roff(toupper(name)), version
+    printf ".TH %s 1 \"\" \"%s\" \"reckon manual\"\n", roff(toupper(name)), version
+    # Newer groff goes back to HY and AD at each paragraph.
+    print ".nr HY 0\n.ds AD l\n.nh\n.ad l"
     print ".SH NAME\n" roff(name) " \\- " roff(purpose)
     start_section("Synopsis")
 }

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 from pathlib import Path
 from unittest import mock
@@ -336,17 +335,20 @@ class AgainstCachegrind(CountCase):
     def test_real_programs_are_within_one_percent(self):
         if not HAS_V3:
             self.skipTest("Valgrind would show another processor")
-        options = ["--cache-sim=no", "--vex-guest-chase=no", "--cachegrind-out-file=/dev/null"]
+        options = ["--cache-sim=no", "--vex-guest-chase=no"]
         # Valgrind ends the heap at 8 MiB, after which malloc tries to trim it again and again.
         no_trimming = {"MALLOC_TRIM_THRESHOLD_": str(2**40)}
         for name in ("sqlite3", "xz", "containers"):
             with self.subTest(name):
                 command = WORKLOADS[name](self.folder, 0.1)
+                # With --stdout, xz forbids itself, and so Valgrind, to create a file.
+                command = ["-kf" if word == "--stdout" else word for word in command]
+                theirs = self.folder / f"{name}.out"
                 with mock.patch.dict(os.environ, no_trimming):
-                    # From the log, since xz forbids itself, and so Valgrind, to create a file.
-                    log = run("valgrind", "--tool=cachegrind", *options, *command).stderr
                     counted = self.as_cachegrind([], *command).totals["Ir"]
-                expected = int(re.search(r"I +refs: +([\d,]+)", log)[1].replace(",", ""))
+                    output = f"--cachegrind-out-file={theirs}"
+                    must("valgrind", "--tool=cachegrind", *options, output, *command)
+                expected = Profile(theirs).totals["Ir"]
                 self.assertAlmostEqual(counted, expected, delta=expected / 100)
 
 
