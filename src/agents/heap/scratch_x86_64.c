@@ -1,13 +1,16 @@
 #include "agents/heap/scratch.h"
 
-#include "agents/heap/shared.h"
+#include "agents/heap/agent.h"
+#include "agents/heap/memory.h"
 #include "agents/system_x86_64.h"
 
 #include <signal.h>
 #include <sys/mman.h>
 
 enum {
-    STACK_SIZE = 60 << 10
+    STACK_SIZE = 60 << 10,
+    /* What a borrower mostly makes resident: the header's page, and one or two of the room. */
+    USUALLY_TOUCHED = 10 << 10,
 };
 
 /* The room follows it. */
@@ -44,6 +47,9 @@ static Scratch *borrow(size_t size)
         rk_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start < 0)
         return NULL;
+    /* A thousand threads can wait for a lock, each on a stack of its own. */
+    if (rk_is_attached())
+        rk_count_as_own(USUALLY_TOUCHED);
     scratch = (Scratch *)start;
     *scratch = (Scratch){.size = size - sizeof *scratch, .thread = __builtin_thread_pointer()};
     while (!__atomic_compare_exchange_n(&all, &scratch->next, scratch, true, __ATOMIC_RELEASE,
