@@ -77,7 +77,11 @@ bool rk_is_live_function(RkUnit *unit, RkUnitNames *names, Dwarf_Die *function, 
     if (!unit->is_linked_by_gold || !symbol || symbol->address + symbol->size == part.end ||
         unit->is_assembly || rk_own_symbol(unit->symbols, symbol, function))
         return true;
-    if (found.live.sequence)
+    /* A function that opens with inlined code has no row near its head, but it has a row. */
+    bool is_explained =
+        found.removed.sequence &&
+        rk_line_table_row(&unit->table, found.removed.sequence, part.start)->address == part.start;
+    if (found.live.sequence && !is_explained)
         found.live.sequence->is_removed = true;
     return false;
 }
