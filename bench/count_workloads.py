@@ -43,7 +43,8 @@ def xz(folder: Path, size: float) -> list[str]:
     with open(compiler_proper(), "rb") as source:
         source.seek(8_000_000)
         data.write_bytes(source.read(round(4_000_000 * size)))
-    return ["xz", "--threads=1", "--stdout", str(data)]
+    # With --stdout, xz forbids itself, and so Valgrind, to create a file.
+    return ["xz", "--threads=1", "--keep", "--force", str(data)]
 
 
 def cc1plus(folder: Path, size: float) -> list[str]:

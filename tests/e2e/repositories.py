@@ -21,7 +21,9 @@ for variable in must("git", "rev-parse", "--local-env-vars").split():
 
 def git(folder, *words):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    return must("git", *identity, "-c", "protocol.file.allow=always", *words, cwd=folder).strip()
+    # Maintenance goes on in the background, and would change files under a test.
+    settings = ["-c", "protocol.file.allow=always", "-c", "maintenance.auto=false"]
+    return must("git", *identity, *settings, *words, cwd=folder).strip()
 
 
 def rows_with(report, verdict):

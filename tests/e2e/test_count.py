@@ -341,8 +341,6 @@ class AgainstCachegrind(CountCase):
         for name in ("sqlite3", "xz", "containers"):
             with self.subTest(name):
                 command = WORKLOADS[name](self.folder, 0.1)
-                # With --stdout, xz forbids itself, and so Valgrind, to create a file.
-                command = ["-kf" if word == "--stdout" else word for word in command]
                 theirs = self.folder / f"{name}.out"
                 with mock.patch.dict(os.environ, no_trimming):
                     counted = self.as_cachegrind([], *command).totals["Ir"]
