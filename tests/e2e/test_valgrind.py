@@ -186,7 +186,9 @@ class Valgrind(Case):
                 self.assertIn("--heap=yes --depth=5", report)
                 self.assertIn("time(i)", report)
                 self.assertRegex(report, r"\(10,000,000B\) 0x\w+: spike \(heap_calls.c:")
-                start_up = int(re.findall(r"mem_heap_B=(\d+)", text)[-1])
+                # In mid-run there are only the first 5,000 bytes, and what start-up has taken.
+                sizes = [int(size) for size in re.findall(r"mem_heap_B=(\d+)", text)]
+                start_up = min(sizes[len(sizes) // 4 : -len(sizes) // 4]) - 5000
                 self.assertIn(
                     f"mem_heap_B={10_005_000 + start_up}\n", text.split("heap_tree=peak")[0][-80:]
                 )
