@@ -1,8 +1,8 @@
 #include "analysis/call_tree.h"
 
-#include "analysis/owner.h"
 #include "base/sorted.h"
 #include "base/units.h"
+#include "profile/owner.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "analysis/outline.h"
 
-#include "analysis/owner.h"
+#include "profile/owner.h"
 
 typedef enum {
     UNUSED,

@@ -1,7 +1,7 @@
 #include "analysis/rank.h"
 
-#include "analysis/owner.h"
 #include "base/sorted.h"
+#include "profile/owner.h"
 
 #include <stdlib.h>
 #include <string.h>

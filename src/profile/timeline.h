@@ -19,6 +19,10 @@
 #define RK_SERIES_STACKS "stack_bytes"
 #define RK_SERIES_RESIDENT "resident_bytes"
 
+/* Beside the peak and the last state, a snapshot has no more stacks than this with the callers of
+ * their owner line. Only if some have lost those. */
+#define RK_FACT_WHOLE_STACKS "whole_stacks"
+
 #define RK_FACT_TIME_UNIT "time_unit"       /* "ms", "B" or "i". */
 #define RK_FACT_TIME_SCALE "time_scale"     /* A time t means t × 10^-scale; 0 if absent. */
 #define RK_FACT_HEAP_OPTIONS "heap_options" /* Those that shaped the recording, as typed. */

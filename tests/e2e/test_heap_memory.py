@@ -89,15 +89,31 @@ class Timeline(HeapCase):
         ]
         self.assertEqual(names, ["early", "large"] * 20)
 
-    def test_a_snapshot_has_its_largest_stacks_and_the_last_has_all(self):
-        profile = self.run_case("heap_phases.c", "many_stacks")
-        rows = [row for row in snapshots_of(profile) if row["useful_bytes"] == 4096 * 1000 + MIB]
-        for row, expected in (
-            (rows[0], {"branch": 2047 * 1000, "base": MIB, "[unattributed]": 2049 * 1000}),
-            (rows[-1], {"branch": 4096 * 1000, "base": MIB}),
-        ):
-            owners = profile.view("timeline", "--snapshot", row["snapshot"])["owners"]
-            self.assertEqual({owner["function"]: owner["bytes"] for owner in owners}, expected)
+    def test_an_owner_keeps_its_size_however_many_stacks_lead_to_it(self):
+        for options in ((), ("--translate",)):
+            profile = self.run_case("heap_phases.c", "many_stacks", *options)
+            rows = [row for row in snapshots_of(profile) if row["useful_bytes"]]
+            held = [row for row in rows if row["useful_bytes"] == 4096 * 1000 + MIB]
+            for row in held[0], held[-1]:
+                owners = profile.view("timeline", "--snapshot", row["snapshot"])["owners"]
+                self.assertEqual(
+                    {owner["function"]: owner["bytes"] for owner in owners},
+                    {"branch": 4096 * 1000, "base": MIB},
+                )
+            for row in [row for row in rows if row["useful_bytes"] <= 4096 * 1000][::10]:
+                [owner] = profile.view("timeline", "--snapshot", row["snapshot"])["owners"]
+                self.assertEqual(
+                    (owner["function"], owner["bytes"]), ("branch", row["useful_bytes"])
+                )
+        text = must(RECKON, "timeline", profile.path, "--snapshot", held[0]["snapshot"])
+        self.assertRegex(text, r"Self +in use +Total")
+        self.assertIn("all owner lines are exact", text)
+
+    def test_a_forked_child_starts_at_the_fork(self):
+        rows = snapshots_of(self.run_case("heap_phases.c", "late_child"))
+        first = next(row for row in rows if row["useful_bytes"])
+        self.assertEqual(first["useful_bytes"], 40 * MIB)
+        self.assertGreaterEqual(first["time"], 299)
 
     def test_ms_print_opens_the_export(self):
         profile = self.run_case("heap_calls.c", "brief_peak")

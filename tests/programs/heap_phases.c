@@ -2,6 +2,7 @@
 #include "heap.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -89,4 +90,14 @@ static void many_stacks(void)
     free(large(1));
 }
 
-MAIN(CASE(many_stacks), CASE(plateaus), CASE(plateaus_then_killed), CASE(turns))
+static void late_child(void)
+{
+    if (!fork()) {
+        usleep(3 * PHASE_US);
+        large(40);
+        _exit(0);
+    }
+    wait(NULL);
+}
+
+MAIN(CASE(late_child), CASE(many_stacks), CASE(plateaus), CASE(plateaus_then_killed), CASE(turns))

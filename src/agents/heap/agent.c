@@ -84,8 +84,8 @@ static void publish(RkProcessRecord *record, uint64_t offset)
     rk_syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &namespace, 0);
     state->is_known_by_pid = namespace.st_ino && namespace.st_ino == rk_session->pid_namespace;
     state->parent_pid = (int32_t)rk_syscall(SYS_getppid);
-    state->start_ns = rk_now_ns();
-    state->own_bytes = rk_kept_bytes() + sizeof rk_wiped + offsetof(RkProcessRecord, share_lists);
+    state->start_ns = rk_wiped.forked_ns ? rk_wiped.forked_ns : rk_now_ns();
+    state->own_bytes = rk_kept_bytes() + sizeof rk_wiped + sizeof *record;
     state->older_process = __atomic_load_n(&rk_session->newest_process, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(&rk_session->newest_process, &state->older_process, offset,
                                         true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t attach_lock;
     bool cannot_attach;
     int32_t forked_pid; /* A child of vfork may attach on behalf of this process. */
+    int64_t forked_ns;  /* A forked child attaches only when it first allocates. */
     struct RkShadowRegion *regions[RK_REGION_BUCKETS]; /* shadow.h */
     uint64_t link_maps[RK_LINK_MAP_BITS / 64];         /* modules.h */
 } RkWiped;

@@ -6,8 +6,14 @@
 
 uint64_t rk_digest_of(RkSharedTableId table, const void *record)
 {
+    RkCell cell;
+    if (table == RK_CELLS) {
+        cell = *(const RkCell *)record;
+        cell.holding = 0;
+        record = &cell;
+    }
     size_t start = table == RK_CELLS ? offsetof(RkCell, owner) : 0;
-    size_t end = table == RK_THREADS ? 0 : rk_record_size(table);
+    size_t end = table == RK_THREADS || table == RK_HOLDINGS ? 0 : rk_record_size(table);
     uint64_t digest = 0;
     for (uint64_t word; start < end; start += sizeof word) {
         memcpy(&word, (const char *)record + start, sizeof word);

@@ -81,17 +81,22 @@ RkLane *rk_lane_prepare(bool may_attach)
     return lane;
 }
 
+static bool grow_holdings(RkLedgerTables *tables)
+{
+    (void)tables;
+    return rk_append(RK_HOLDINGS, &(RkHolding){0});
+}
+
 /* Call it with the accounts frozen. */
 static void take_moment_if_due(int64_t since, int64_t now)
 {
     RkProcessRecord *record = rk_agent.record;
     if (now < rk_track_due(&record->track))
         return;
-    uint32_t rows = record->track.longest_list;
-    rk_track_add(&record->track, record->share_lists,
-                 (RkMoment){.time = since, .totals = record->state.levels.now}, now,
-                 &rk_agent.tables[RK_CELLS], rk_last_id(RK_CELLS));
-    rk_count_as_own((int64_t)((record->track.longest_list - rows) * sizeof *record->share_lists));
+    RkLedgerTables tables = {&rk_agent.tables[RK_CELLS], rk_last_id(RK_CELLS),
+                             &rk_agent.tables[RK_HOLDINGS], rk_last_id(RK_HOLDINGS), grow_holdings};
+    rk_track_add(&record->track, &tables,
+                 (RkMoment){.time = since, .totals = record->state.levels.now}, now);
 }
 
 static void look_at_bytes(void *data)

@@ -12,72 +12,84 @@ static void thin(RkTrack *track)
     track->count = kept;
 }
 
-static int64_t live_in(const RkChunks *cells, uint32_t id)
+static RkHolding *holding_at(const RkLedgerTables *tables, uint32_t id)
 {
-    return ((const RkCell *)rk_chunks_at(cells, id, sizeof(RkCell)))->live;
+    return rk_chunks_at(tables->holdings, id, sizeof(RkHolding));
 }
 
-/* Which cells get a share: all that reach `size`, and `more` of those that reach half of it. */
-typedef struct {
-    uint64_t size;
-    uint32_t more;
-} Cut;
-
-static Cut find_cut(const RkChunks *cells, uint32_t last_cell)
+static bool has_moment_in(const RkTrack *track, const RkHolding *holding)
 {
-    if (last_cell <= RK_MAX_SHARES)
-        return (Cut){1};
-    uint32_t counts[64] = {0};
-    for (uint32_t id = 1; id <= last_cell; id++) {
-        int64_t live = live_in(cells, id);
-        if (live > 0)
-            counts[63 - __builtin_clzll((uint64_t)live)]++;
+    uint32_t low = 0;
+    for (uint32_t high = track->count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (track->moments[middle].number < holding->first)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    unsigned bit = 63;
-    uint32_t room = RK_MAX_SHARES;
-    while (bit && counts[bit - 1] <= room)
-        room -= counts[--bit];
-    return (Cut){UINT64_C(1) << bit, bit ? room : 0};
+    return low < track->count && track->moments[low].number < holding->end;
 }
 
-static uint32_t unused_list(const RkTrack *track)
+static void free_unused_holdings(RkTrack *track, const RkLedgerTables *tables)
 {
-    uint64_t used[RK_MAX_MOMENTS / 64] = {0};
-    for (uint32_t i = 0; i < track->count; i++) {
-        uint32_t list = track->moments[i].share_list % RK_MAX_MOMENTS;
-        used[list / 64] |= UINT64_C(1) << list % 64;
+    for (uint32_t id = 1; id <= tables->last_holding; id++) {
+        RkHolding *holding = holding_at(tables, id);
+        if (holding->cell && holding->end != RK_STILL_HELD && !has_moment_in(track, holding))
+            holding->cell = 0;
     }
-    uint32_t word = 0;
-    while (!~used[word])
-        word++;
-    return 64 * word + (uint32_t)__builtin_ctzll(~used[word]);
+    track->searched_holdings = 0;
 }
 
-static void take_shares(RkMoment *moment, RkShareLists lists, const RkChunks *cells,
-                        uint32_t last_cell)
+/* Returns its id, or 0 if there is no memory. */
+static uint32_t open_holding(RkTrack *track, RkLedgerTables *tables, uint32_t cell, uint16_t first,
+                             int64_t bytes)
 {
-    Cut cut = find_cut(cells, last_cell);
-    for (uint32_t id = 1; id <= last_cell && moment->share_count < RK_MAX_SHARES; id++) {
-        uint64_t live = (uint64_t)live_in(cells, id);
-        if (live < (cut.more ? cut.size / 2 : cut.size))
+    while (track->searched_holdings < tables->last_holding &&
+           holding_at(tables, track->searched_holdings + 1)->cell)
+        track->searched_holdings++;
+    if (track->searched_holdings >= tables->last_holding) {
+        track->searched_holdings = tables->last_holding;
+        if (!tables->grow_holdings(tables))
+            return 0;
+        tables->last_holding++;
+    }
+    RkHolding *holding = holding_at(tables, ++track->searched_holdings);
+    *holding = (RkHolding){0, first, RK_STILL_HELD, bytes};
+    /* Last, since SIGKILL may come at any time. */
+    __atomic_store_n(&holding->cell, cell, __ATOMIC_RELEASE);
+    return track->searched_holdings;
+}
+
+static void update_holdings(RkTrack *track, RkLedgerTables *tables, uint16_t number)
+{
+    bool has_memory = true;
+    for (uint32_t id = 1; id <= tables->last_cell; id++) {
+        RkCell *cell = rk_chunks_at(tables->cells, id, sizeof(RkCell));
+        RkHolding *holding = cell->holding && cell->holding <= tables->last_holding
+                                 ? holding_at(tables, cell->holding)
+                                 : NULL;
+        if (cell->live == (holding ? holding->bytes : 0))
             continue;
-        cut.more -= live < cut.size;
-        lists[moment->share_count++][moment->share_list] = (RkShare){id, (int64_t)live};
+        if (holding)
+            holding->end = number;
+        cell->holding = 0;
+        if (cell->live && has_memory) {
+            cell->holding = open_holding(track, tables, id, number, cell->live);
+            has_memory = cell->holding != 0;
+        }
     }
 }
 
-void rk_track_add(RkTrack *track, RkShareLists lists, RkMoment moment, int64_t now,
-                  const RkChunks *cells, uint32_t last_cell)
+void rk_track_add(RkTrack *track, RkLedgerTables *tables, RkMoment moment, int64_t now)
 {
-    moment.share_list = unused_list(track);
-    if (moment.totals.useful)
-        take_shares(&moment, lists, cells, last_cell);
-    if (moment.share_count > track->longest_list)
-        track->longest_list = moment.share_count;
+    moment.number = track->count ? track->moments[track->count - 1].number + 1 : 1;
+    update_holdings(track, tables, moment.number);
     track->moments[track->count] = moment;
     __atomic_store_n(&track->count, track->count + 1, __ATOMIC_RELEASE);
-    if (track->count == RK_MAX_MOMENTS)
+    if (track->count == RK_MAX_MOMENTS) {
         thin(track);
+        free_unused_holdings(track, tables);
+    }
     /* At fixed times, so that a state is the likelier to be taken the longer it holds. */
     int64_t interval = track->interval ? track->interval : 1;
     __atomic_store_n(&track->due, (now / interval + 1) * interval, __ATOMIC_RELAXED);

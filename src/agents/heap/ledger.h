@@ -11,7 +11,7 @@
 
 enum {
     RK_MAX_MOMENTS = 128,
-    RK_MAX_SHARES = 2048,
+    RK_STILL_HELD = UINT16_MAX,
 };
 
 typedef struct {
@@ -24,7 +24,8 @@ typedef struct {
     /* The rest is for whoever keeps the ledger. */
     void *owner;
     uint32_t node;
-    uint32_t is_ignored;
+    uint32_t is_ignored : 1;
+    uint32_t holding : 31; /* Its holding at the latest moment, or 0. Only the track sets it. */
 } RkCell;
 
 typedef struct {
@@ -41,9 +42,8 @@ typedef struct {
 typedef struct {
     int64_t time; /* When the heap got into this state. */
     RkTotals totals;
-    int64_t stacks;      /* Their size, which only the translator knows. */
-    uint32_t share_list; /* Its column in RkShareLists. */
-    uint32_t share_count;
+    int64_t stacks;  /* Their size, which only the translator knows. */
+    uint16_t number; /* Counts from 1. Each doubling of the time takes at most 128 numbers. */
 } RkMoment;
 
 /** The states that held at even intervals. When it is full, the interval grows and half of them go.
@@ -53,7 +53,7 @@ typedef struct {
     int64_t interval;
     int64_t changed_at; /* When the present state began. */
     uint32_t count;
-    uint32_t longest_list;
+    uint32_t searched_holdings; /* None up to this id is free. */
     RkMoment moments[RK_MAX_MOMENTS];
 } RkTrack;
 
@@ -64,8 +64,24 @@ typedef struct {
     int64_t peak_time;
 } RkLevels;
 
-/** The largest cells of each moment. A list is a column, so that short lists touch few pages. */
-typedef RkShare RkShareLists[RK_MAX_SHARES][RK_MAX_MOMENTS];
+/** A cell held these bytes at the moments numbered from `first` to before `end`. So a moment costs
+ * memory only for the cells that have changed since the one before. */
+typedef struct {
+    uint32_t cell; /* 0 if the holding is free. */
+    uint16_t first;
+    uint16_t end; /* Or RK_STILL_HELD. */
+    int64_t bytes;
+} RkHolding;
+
+/** Where the keeper of a ledger has its cells and holdings, whose ids count from 1. */
+typedef struct RkLedgerTables {
+    const RkChunks *cells;
+    uint32_t last_cell;
+    RkChunks *holdings;
+    uint32_t last_holding;
+    /* Adds a free holding after the last. False if there is no memory for it. */
+    bool (*grow_holdings)(struct RkLedgerTables *tables);
+} RkLedgerTables;
 
 /** glibc's: a header of 8 bytes, and chunks of at least 32 in steps of 16. */
 static inline int64_t rk_overhead_of(int64_t size)
@@ -115,7 +131,6 @@ static inline int64_t rk_track_due(const RkTrack *track)
     return __atomic_load_n(&track->due, __ATOMIC_RELAXED);
 }
 
-/** Adds `moment`, which is the state of the cells with ids up to `last_cell`. It has held from its
- * own time until `now`, which must have reached rk_track_due(). */
-void rk_track_add(RkTrack *track, RkShareLists lists, RkMoment moment, int64_t now,
-                  const RkChunks *cells, uint32_t last_cell);
+/** Adds `moment`, which is the state of the cells. It has held from its own time until `now`, which
+ * must have reached rk_track_due(). */
+void rk_track_add(RkTrack *track, RkLedgerTables *tables, RkMoment moment, int64_t now);

@@ -120,6 +120,7 @@ static void begin_forked_child(void)
     if (rk_is_attached() && !rk_agent_owns_record())
         memset(&rk_wiped, 0, sizeof rk_wiped);
     rk_wiped.forked_pid = (int32_t)rk_syscall(SYS_getpid);
+    rk_wiped.forked_ns = rk_now_ns();
     if (rk_thread.mode < RK_THREAD_IN_ALLOCATOR || rk_is_attached())
         return;
     /* A signal handler has interrupted a hook, which is not to count its call once more. Until it

@@ -118,13 +118,15 @@ typedef enum {
     RK_THREADS,
     RK_MODULES,
     RK_HELD, /* RkShare: blocks that only the runtime holds. */
+    RK_HOLDINGS,
     RK_SHARED_TABLE_COUNT,
 } RkSharedTableId;
 
 static inline size_t rk_record_size(RkSharedTableId table)
 {
-    static const size_t sizes[] = {sizeof(RkCell), sizeof(RkSharedNode), sizeof(RkSharedThread),
-                                   sizeof(RkSharedModule), sizeof(RkShare)};
+    static const size_t sizes[] = {sizeof(RkCell),         sizeof(RkSharedNode),
+                                   sizeof(RkSharedThread), sizeof(RkSharedModule),
+                                   sizeof(RkShare),        sizeof(RkHolding)};
     return sizes[table];
 }
 
@@ -212,5 +214,4 @@ typedef struct {
     RkProcessState state;
     RkSharedCommand command;
     _Alignas(64) RkTrack track;
-    RkShareLists share_lists;
 } RkProcessRecord;

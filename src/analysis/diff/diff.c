@@ -5,9 +5,9 @@
 #include "analysis/diff/edited_calls.h"
 #include "analysis/diff/joint.h"
 #include "analysis/diff/pair_processes.h"
-#include "analysis/owner.h"
 #include "base/sorted.h"
 #include "profile/conditions.h"
+#include "profile/owner.h"
 #include "profile/timeline.h"
 
 #include <math.h>

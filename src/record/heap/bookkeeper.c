@@ -14,17 +14,16 @@ struct RkBookkeeper {
     int64_t stack_bytes;
     RkHeapBooks books;
     RkTrack track;
-    RkShareLists share_lists;
+    RkChunks holdings;
+    uint32_t last_holding;
 };
 
 RkBookkeeper *rk_bookkeeper_new(RkHeapRun *run, RkHeapProcess *process)
 {
-    RkBookkeeper *keeper = g_new(RkBookkeeper, 1);
-    memset(keeper, 0, offsetof(RkBookkeeper, share_lists));
+    RkBookkeeper *keeper = g_new0(RkBookkeeper, 1);
     keeper->run = run;
     keeper->process = process;
     keeper->books.track = &keeper->track;
-    keeper->books.share_lists = keeper->share_lists;
     rk_table_init(&keeper->sites, sizeof(Site), sizeof(Site));
     return keeper;
 }
@@ -43,20 +42,36 @@ void rk_bookkeeper_close(RkBookkeeper *keeper, int64_t end_time)
         rk_heap_process_add_cell(keeper->process, &keeper->books,
                                  rk_bookkeeper_cell(keeper, id + 1), site->node, site->thread);
     }
+    for (uint32_t id = 1; id <= keeper->last_holding; id++)
+        g_array_append_vals(keeper->process->holdings,
+                            rk_chunks_at(&keeper->holdings, id, sizeof(RkHolding)), 1);
     rk_heap_process_close(keeper->run, keeper->process, &keeper->books);
-    for (size_t i = 0; i < RK_CHUNK_COUNT; i++)
+    for (size_t i = 0; i < RK_CHUNK_COUNT; i++) {
         g_free(keeper->cells.chunks[i]);
+        g_free(keeper->holdings.chunks[i]);
+    }
     rk_table_clear(&keeper->sites);
     g_free(keeper);
+}
+
+static void make_room(RkChunks *array, uint32_t id, size_t record_size)
+{
+    unsigned chunk = rk_chunk_of(id);
+    if (!array->chunks[chunk])
+        array->chunks[chunk] = g_malloc0_n(rk_chunk_length(chunk), record_size);
 }
 
 uint32_t rk_bookkeeper_find_cell(RkBookkeeper *keeper, uint32_t node, uint32_t thread)
 {
     uint32_t id = rk_table_intern(&keeper->sites, &(Site){node, thread}) + 1;
-    unsigned chunk = rk_chunk_of(id);
-    if (!keeper->cells.chunks[chunk])
-        keeper->cells.chunks[chunk] = g_malloc0_n(rk_chunk_length(chunk), sizeof(RkCell));
+    make_room(&keeper->cells, id, sizeof(RkCell));
     return id;
+}
+
+static bool grow_holdings(RkLedgerTables *tables)
+{
+    make_room(tables->holdings, tables->last_holding + 1, sizeof(RkHolding));
+    return true;
 }
 
 int64_t rk_bookkeeper_clock(const RkBookkeeper *keeper, int64_t time)
@@ -74,9 +89,12 @@ void rk_bookkeeper_begin(RkBookkeeper *keeper, int64_t time)
 {
     time = MAX(time, keeper->track.changed_at);
     int64_t now = rk_bookkeeper_clock(keeper, time);
-    if (now >= rk_track_due(&keeper->track))
-        rk_track_add(&keeper->track, keeper->share_lists, present(keeper), now, &keeper->cells,
-                     keeper->sites.count);
+    if (now >= rk_track_due(&keeper->track)) {
+        RkLedgerTables tables = {&keeper->cells, keeper->sites.count, &keeper->holdings,
+                                 keeper->last_holding, grow_holdings};
+        rk_track_add(&keeper->track, &tables, present(keeper), now);
+        keeper->last_holding = tables.last_holding;
+    }
     keeper->track.changed_at = time;
     keeper->change = (RkTotals){0};
 }

@@ -3,11 +3,13 @@
 #include "base/units.h"
 #include "profile/timeline.h"
 #include "record/heap/callers.h"
+#include "record/heap/snapshot_stacks.h"
 
 typedef struct {
     RkProfile *profile;
     const uint32_t *stacks;       /* For each node of the run's tree. */
     const bool *is_runtime_state; /* For each stack. */
+    RkSnapshotStacks *snapshot_stacks;
     uint32_t useful;
     uint32_t overhead;
     uint32_t resident;
@@ -102,40 +104,6 @@ static void add_rows(const Builder *builder, const RkHeapProcess *process)
     }
 }
 
-typedef struct {
-    uint32_t stack;
-    int64_t bytes;
-} Part;
-
-/* Threads and wrappers give one stack several sites. */
-static void add_part(const Builder *builder, RkTable *parts, const RkHeapSite *site, int64_t bytes)
-{
-    Part key = {.stack = builder->stacks[site->node]};
-    if (!bytes || !key.stack)
-        return;
-    uint32_t id = rk_table_intern(parts, &key);
-    ((Part *)rk_table_at(parts, id))->bytes += bytes;
-}
-
-static void add_parts(const Builder *builder, const RkHeapProcess *process,
-                      const RkHeapPoint *point, uint32_t snapshot)
-{
-    const RkHeapSite *sites = (const RkHeapSite *)process->sites->data;
-    g_auto(RkTable) parts;
-    rk_table_init(&parts, sizeof(Part), sizeof(uint32_t));
-    for (guint i = 0; point->kind == RK_SNAPSHOT_PEAK && i < process->sites->len; i++)
-        add_part(builder, &parts, &sites[i], sites[i].values[RK_HEAP_PEAK]);
-    for (guint i = 0; point->shares && i < point->shares->len; i++) {
-        const RkShare *share = &g_array_index(point->shares, RkShare, i);
-        add_part(builder, &parts, &sites[share->cell - 1], share->bytes);
-    }
-    for (uint32_t id = 0; id < parts.count; id++) {
-        const Part *part = rk_table_at(&parts, id);
-        rk_profile_add_reading(builder->profile,
-                               (RkReading){snapshot, builder->useful, part->stack, part->bytes});
-    }
-}
-
 static void add_timeline(const Builder *builder, const RkHeapProcess *process)
 {
     RkProfile *profile = builder->profile;
@@ -154,7 +122,7 @@ static void add_timeline(const Builder *builder, const RkHeapProcess *process)
         if (point->resident)
             rk_profile_add_reading(profile, (RkReading){id, builder->resident, 0, point->resident});
         if (point->kind != RK_SNAPSHOT_PLAIN)
-            add_parts(builder, process, point, id);
+            rk_snapshot_stacks_add(builder->snapshot_stacks, process, point, id);
     }
 }
 
@@ -173,6 +141,9 @@ RkProfile *rk_heap_profile(RkHeapRun *run)
         rk_count_run_place_problems(run->translated, stacks);
     rk_skip_wrappers(run, profile, stacks, run->tree.nodes.count);
     g_autofree bool *is_runtime_state = find_runtime_state(profile, run->translated);
+    g_autoptr(RkSnapshotStacks) snapshot_stacks =
+        rk_snapshot_stacks_new(profile, stacks, builder.useful);
+    builder.snapshot_stacks = snapshot_stacks;
     builder.stacks = stacks;
     builder.is_runtime_state = is_runtime_state;
     for (guint i = 0; i < run->processes->len; i++) {

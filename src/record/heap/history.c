@@ -7,71 +7,59 @@ static RkHeapPoint *point_at(const GArray *points, guint index)
     return &g_array_index(points, RkHeapPoint, index);
 }
 
-static bool is_possible(const RkHeapProcess *process, const RkTrack *track, const RkMoment *moment)
+static bool is_possible(const RkHeapProcess *process, const RkMoment *moment)
 {
     const RkTotals *totals = &moment->totals;
     return moment->time >= 0 && totals->useful >= 0 && totals->useful <= process->peak.useful &&
            totals->overhead >= 0 && totals->overhead < INT64_MAX / 4 && moment->stacks >= 0 &&
-           moment->stacks < INT64_MAX / 4 && moment->share_list < RK_MAX_MOMENTS &&
-           moment->share_count <= MIN(track->longest_list, RK_MAX_SHARES);
+           moment->stacks < INT64_MAX / 4 && moment->number < RK_LAST_STATE;
 }
 
-/* NULL for a list that was being overwritten when the process was killed. */
-static GArray *copy_shares(const RkHeapProcess *process, const RkHeapBooks *books,
-                           const RkMoment *moment)
+/* A moment without a number has no stacks. */
+static void add_point(RkHeapProcess *process, const RkMoment *moment)
 {
-    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(RkShare));
-    g_array_set_size(shares, moment->share_count);
-    int64_t left = moment->totals.useful;
-    for (uint32_t i = 0; i < moment->share_count; i++) {
-        RkShare share = books->share_lists[i][moment->share_list];
-        if (share.cell - 1 >= process->sites->len || share.bytes <= 0 || share.bytes > left)
-            return NULL;
-        left -= share.bytes;
-        g_array_index(shares, RkShare, i) = share;
-    }
-    return g_steal_pointer(&shares);
-}
-
-static void add_point(RkHeapProcess *process, const RkMoment *moment, GArray *shares)
-{
+    bool has_stacks = moment->number && moment->totals.useful;
     RkHeapPoint point = {moment->time, moment->totals, moment->stacks,
-                         shares ? RK_SNAPSHOT_DETAILED : RK_SNAPSHOT_PLAIN, .shares = shares};
+                         has_stacks ? RK_SNAPSHOT_DETAILED : RK_SNAPSHOT_PLAIN,
+                         .moment = moment->number};
     g_array_append_val(process->points, point);
 }
 
-static void add_track(RkHeapProcess *process, const RkHeapBooks *books)
+static void add_track(RkHeapProcess *process, const RkTrack *track)
 {
-    for (uint32_t i = 0; i < MIN(books->track->count, RK_MAX_MOMENTS); i++) {
-        const RkMoment *moment = &books->track->moments[i];
-        if (is_possible(process, books->track, moment))
-            add_point(process, moment,
-                      moment->share_count ? copy_shares(process, books, moment) : NULL);
-    }
+    for (uint32_t i = 0; i < MIN(track->count, RK_MAX_MOMENTS); i++)
+        if (is_possible(process, &track->moments[i]))
+            add_point(process, &track->moments[i]);
 }
 
-/* NULL if nothing is live. */
-static GArray *live_shares(const RkHeapProcess *process)
+/* Drops the holdings that make no sense, and adds those of the last state. */
+static void finish_holdings(RkHeapProcess *process)
 {
-    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(RkShare));
-    for (guint i = 0; i < process->sites->len; i++) {
-        RkShare share = {i + 1,
-                         g_array_index(process->sites, RkHeapSite, i).values[RK_HEAP_LEAKED]};
-        if (share.bytes > 0)
-            g_array_append_val(shares, share);
+    GArray *holdings = process->holdings;
+    guint kept = 0;
+    for (guint i = 0; i < holdings->len; i++) {
+        RkHolding holding = g_array_index(holdings, RkHolding, i);
+        holding.end = MIN(holding.end, RK_LAST_STATE);
+        if (holding.cell - 1 < process->sites->len && holding.bytes > 0)
+            g_array_index(holdings, RkHolding, kept++) = holding;
     }
-    return shares->len ? g_steal_pointer(&shares) : NULL;
+    g_array_set_size(holdings, kept);
+    for (guint i = 0; i < process->sites->len; i++) {
+        RkHolding holding = {i + 1, RK_LAST_STATE, RK_STILL_HELD,
+                             g_array_index(process->sites, RkHeapSite, i).values[RK_HEAP_LEAKED]};
+        if (holding.bytes > 0)
+            g_array_append_val(holdings, holding);
+    }
 }
 
 /* No change has ended the last state, so the track lacks it. It holds from `since` to `end`. */
 static void add_last_state(RkHeapProcess *process, const RkHeapBooks *books, int64_t since,
                            int64_t end)
 {
-    RkMoment last = {CLAMP(since, 0, end), books->levels.now, books->stacks_at_end};
+    RkMoment last = {CLAMP(since, 0, end), books->levels.now, books->stacks_at_end, RK_LAST_STATE};
     last.totals.overhead = MAX(last.totals.overhead, 0);
-    add_point(process, &last, live_shares(process));
-    last.time = end;
-    add_point(process, &last, NULL);
+    add_point(process, &last);
+    add_point(process, &(RkMoment){end, last.totals, last.stacks});
 }
 
 /* Bytes moved order the states exactly, where times may be equal. */
@@ -128,7 +116,8 @@ void rk_build_history(RkHeapProcess *process, const RkHeapBooks *books, bool cou
 {
     const RkLevels *levels = &books->levels;
     g_array_append_vals(process->points, &(RkHeapPoint){0}, 1);
-    add_track(process, books);
+    finish_holdings(process);
+    add_track(process, books->track);
     RkHeapPoint peak = {.time = counts_bytes ? levels->peak.moved : levels->peak_time,
                         .totals = levels->peak,
                         .stacks = books->stacks_at_peak,
@@ -136,7 +125,7 @@ void rk_build_history(RkHeapProcess *process, const RkHeapBooks *books, bool cou
     if (peak.totals.useful)
         g_array_append_val(process->points, peak);
     if (books->largest.stacks)
-        add_point(process, &books->largest, NULL);
+        add_point(process, &books->largest);
     if (counts_bytes)
         add_last_state(process, books, levels->now.moved, levels->now.moved);
     else

@@ -3,5 +3,10 @@
 
 #include "record/heap/run.h"
 
-/** Fills `process->points`. The sites' leaks must still be all their live bytes. */
+enum {
+    RK_LAST_STATE = RK_STILL_HELD - 1, /* The number of that moment. */
+};
+
+/** Fills `process->points` and completes its holdings. The sites' leaks must still be all their
+ * live bytes. */
 void rk_build_history(RkHeapProcess *process, const RkHeapBooks *books, bool counts_bytes);

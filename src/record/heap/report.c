@@ -190,8 +190,7 @@ static bool add_cell(Collection *collection, const void *record)
         !is_count(cell->at_peak, books->peak_sum) ||
         !is_count(cell->allocated, books->allocated_sum) ||
         !is_count(cell->allocations, collection->allocations) ||
-        !is_count(cell->temporaries, collection->temporaries) || cell->is_ignored > 1 ||
-        cell->at_peak > cell->allocated)
+        !is_count(cell->temporaries, collection->temporaries) || cell->at_peak > cell->allocated)
         return false;
     Translation translation = g_array_index(collection->nodes, Translation, cell->node);
     RkHeapProcess *process = collection->report->process;
@@ -217,17 +216,22 @@ static bool add_held(Collection *collection, const void *record)
     return true;
 }
 
+static bool add_holding(Collection *collection, const void *record)
+{
+    const RkHolding *holding = record;
+    GArray *holdings = collection->report->process->holdings;
+    if (holding->cell)
+        g_array_append_vals(holdings, holding, 1);
+    return true;
+}
+
 static void close_books(Collection *collection)
 {
     const RkReport *report = collection->report;
     RkTrack track;
     rk_heap_session_read(report->session, report->offset + offsetof(RkProcessRecord, track), &track,
                          sizeof track);
-    g_autofree RkShareLists *lists = g_malloc(sizeof *lists);
-    rk_heap_session_read(report->session, report->offset + offsetof(RkProcessRecord, share_lists),
-                         lists, MIN(track.longest_list, RK_MAX_SHARES) * sizeof **lists);
     collection->books.track = &track;
-    collection->books.share_lists = *lists;
     rk_heap_process_close(report->run, report->process, &collection->books);
     collection->books.track = NULL;
 }
@@ -263,7 +267,9 @@ void rk_report_collect(RkReport *report, int64_t end_ns)
         state->own_allocator <= RK_GO_RUNTIME && is_count(state->static_bytes, 0) &&
         visit(&collection, RK_THREADS, 1, add_thread) &&
         visit(&collection, RK_NODES, 1, add_node) && visit(&collection, RK_CELLS, 1, add_cell) &&
-        visit(&collection, RK_HELD, state->first_held + 1, add_held);
+        visit(&collection, RK_HELD, state->first_held + 1, add_held) &&
+        state->tables[RK_HOLDINGS].last / (RK_MAX_MOMENTS + 1) <= state->tables[RK_CELLS].last &&
+        visit(&collection, RK_HOLDINGS, 1, add_holding);
     /* A process that still runs may have written more since its state was read. */
     run->is_damaged |= !is_whole && report->process->fate != RK_PROCESS_SURVIVED;
     close_books(&collection);

@@ -7,11 +7,6 @@ enum {
     MOST_DETAILED_PROCESSES = 8
 };
 
-static void point_clear(void *data)
-{
-    g_clear_pointer(&((RkHeapPoint *)data)->shares, g_array_unref);
-}
-
 static void process_free(void *data)
 {
     RkHeapProcess *process = data;
@@ -19,6 +14,7 @@ static void process_free(void *data)
     g_array_unref(process->threads);
     g_array_unref(process->sites);
     g_array_unref(process->points);
+    g_array_unref(process->holdings);
     g_free(process->name);
     g_free(process->command);
     g_free(process);
@@ -55,8 +51,8 @@ RkHeapProcess *rk_heap_run_add_process(RkHeapRun *run, pid_t pid, const RkHeapPr
                                .command = g_strdup(command),
                                .threads = g_array_new(FALSE, TRUE, sizeof(RkSharedThread)),
                                .sites = g_array_new(FALSE, FALSE, sizeof(RkHeapSite)),
-                               .points = g_array_new(FALSE, FALSE, sizeof(RkHeapPoint))};
-    g_array_set_clear_func(process->points, point_clear);
+                               .points = g_array_new(FALSE, FALSE, sizeof(RkHeapPoint)),
+                               .holdings = g_array_new(FALSE, FALSE, sizeof(RkHolding))};
     rk_residency_init(&process->residency);
     g_ptr_array_add(run->processes, process);
     return process;
@@ -103,9 +99,9 @@ static void limit_details(RkHeapRun *run, RkHeapProcess *process)
         return;
     g_ptr_array_sort(run->detailed, compare_peaks);
     const RkHeapProcess *lowest = g_ptr_array_steal_index(run->detailed, MOST_DETAILED_PROCESSES);
+    g_free(g_array_steal(lowest->holdings, NULL));
     for (guint i = 0; i < lowest->points->len; i++) {
         RkHeapPoint *point = &g_array_index(lowest->points, RkHeapPoint, i);
-        point_clear(point);
         point->kind = point->kind == RK_SNAPSHOT_PEAK ? RK_SNAPSHOT_PEAK : RK_SNAPSHOT_PLAIN;
     }
 }

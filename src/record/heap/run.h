@@ -34,7 +34,7 @@ typedef struct {
     RkSnapshotKind kind;
     bool is_repeat;   /* Its useful bytes and their owners are those of the point before. */
     int64_t resident; /* 0 if unknown. */
-    GArray *shares;   /* RkShare, whose cell is 1 + an index in `sites`; only if detailed. */
+    uint16_t moment;  /* Its number in the process's `holdings`; only if detailed. */
 } RkHeapPoint;
 
 typedef enum {
@@ -54,9 +54,10 @@ typedef struct RkHeapProcess {
     char *command;
     RkProcessFate fate;
     RkResidency residency;
-    GArray *threads; /* RkSharedThread */
-    GArray *sites;   /* RkHeapSite */
-    GArray *points;  /* RkHeapPoint, in order of time. */
+    GArray *threads;  /* RkSharedThread */
+    GArray *sites;    /* RkHeapSite */
+    GArray *points;   /* RkHeapPoint, in order of time. */
+    GArray *holdings; /* RkHolding, whose cell is 1 + an index in `sites`. */
     RkTotals peak;
     RkOwnAllocator own_allocator;
     int64_t static_bytes;
@@ -98,7 +99,6 @@ void rk_heap_run_name_forks(RkHeapRun *run);
 typedef struct {
     RkLevels levels;
     const RkTrack *track;
-    const RkShare (*share_lists)[RK_MAX_MOMENTS];
     int64_t end_time;
     int64_t stacks_at_peak;
     int64_t stacks_at_end;

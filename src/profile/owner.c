@@ -1,4 +1,4 @@
-#include "analysis/owner.h"
+#include "profile/owner.h"
 
 #include "profile/runtime.h"
 
