@@ -133,31 +133,70 @@ static void describe_run(const Importer *importer, const RkMassifDocument *docum
             "so this is only the start of the run, and the real peak may be higher");
 }
 
-/* NULL if no snapshot has a tree. */
-static const RkHeapState *largest_with_tree(const RkHistory *history)
+/* A snapshot whose stacks stand for the peak's. */
+typedef struct {
+    const RkHeapState *state; /* NULL if there is none. */
+    int64_t fall;             /* From it to the lowest heap between the two. */
+    int64_t bytes;            /* What it lends in all. */
+} Loan;
+
+/* The file does not tell whose bytes went, so they may all have been this part's. */
+static int64_t lent_of(const Loan *loan, int64_t part)
 {
-    const RkHeapState *largest = NULL;
-    for (guint i = 0; i < history->states->len; i++) {
-        const RkHeapState *state =
-            rk_history_at(history, (history->peak + i) % history->states->len);
-        if (state->kind != RK_SNAPSHOT_PLAIN && (!largest || state->useful > largest->useful))
-            largest = state;
+    return MAX(part - loan->fall, 0);
+}
+
+static Loan loan_from(const RkHeapState *state, int64_t lowest)
+{
+    Loan loan = {state, state->useful - lowest};
+    loan.bytes = lent_of(&loan, state->unplaced);
+    for (guint i = 0; i < state->parts->len; i++)
+        loan.bytes += lent_of(&loan, g_array_index(state->parts, RkReading, i).value);
+    return loan;
+}
+
+static Loan find_largest_loan(const RkHistory *history)
+{
+    Loan largest = {0};
+    for (int step = 1; step >= -1; step -= 2) {
+        int64_t lowest = INT64_MAX;
+        for (guint i = history->peak; i < history->states->len; i += (guint)step) {
+            const RkHeapState *state = rk_history_at(history, i);
+            lowest = MIN(lowest, state->useful);
+            Loan loan = loan_from(state, lowest);
+            if (state->kind != RK_SNAPSHOT_PLAIN && loan.bytes > largest.bytes)
+                largest = loan;
+        }
     }
     return largest;
 }
 
-static void note_missing_tree(RkProfile *profile, const RkHistory *history,
-                              const RkHeapState *shown)
+static bool has_trees(const RkHistory *history)
 {
-    int64_t maximum = rk_history_at(history, history->peak)->useful;
-    g_autofree char *missing = rk_format_count(maximum - (shown ? shown->useful : 0));
-    if (shown)
+    for (guint i = 0; i < history->states->len; i++)
+        if (rk_history_at(history, i)->kind != RK_SNAPSHOT_PLAIN)
+            return true;
+    return false;
+}
+
+static void note_missing_tree(RkProfile *profile, const RkHistory *history, Loan loan,
+                              int64_t unplaced)
+{
+    g_autofree char *missing = rk_format_count(unplaced);
+    if (loan.state)
         rk_profile_add_note(
             profile,
             "the largest heap (snapshot %u) has no stacks in this file; those shown are from "
-            "snapshot %td, the largest that has any, and the other %s bytes are "
+            "snapshot %td%s, and the other %s bytes are in " RK_NAME_UNATTRIBUTED,
+            history->peak, loan.state - rk_history_at(history, 0),
+            loan.fall ? ", each less the heap's fall in between" : "", missing);
+    else if (has_trees(history))
+        rk_profile_add_note(
+            profile,
+            "the largest heap (snapshot %u) has no stacks in this file, and the "
+            "heap fell too far between it and those that have, so the whole peak is "
             "in " RK_NAME_UNATTRIBUTED,
-            history->peak, shown - rk_history_at(history, 0), missing);
+            history->peak);
     else
         rk_profile_add_note(
             profile,
@@ -170,16 +209,18 @@ static bool add_peak_rows(Importer *importer, GError **error)
     g_autoptr(RkHistory) history = rk_history(profile, PROCESS, error);
     if (!history)
         return false;
-    int64_t unplaced = rk_history_at(history, history->peak)->useful;
-    const RkHeapState *shown = largest_with_tree(history);
-    if (unplaced > (shown ? shown->useful : 0))
-        note_missing_tree(profile, history, shown);
-    for (guint i = 0; shown && i < shown->parts->len; i++) {
-        const RkReading *part = &g_array_index(shown->parts, RkReading, i);
-        if (part->value)
-            rk_profile_add_cost(profile, (RkRow){part->stack, THREAD}, &part->value);
-        unplaced -= part->value;
+    int64_t peak = rk_history_at(history, history->peak)->useful;
+    int64_t unplaced = peak;
+    Loan loan = find_largest_loan(history);
+    for (guint i = 0; loan.state && i < loan.state->parts->len; i++) {
+        const RkReading *part = &g_array_index(loan.state->parts, RkReading, i);
+        int64_t bytes = lent_of(&loan, part->value);
+        if (bytes)
+            rk_profile_add_cost(profile, (RkRow){part->stack, THREAD}, &bytes);
+        unplaced -= bytes;
     }
+    if (loan.bytes < peak)
+        note_missing_tree(profile, history, loan, unplaced);
     if (unplaced) {
         uint32_t stack =
             rk_profile_add_stack(profile, 0, rk_massif_frames_unattributed(importer->frames));

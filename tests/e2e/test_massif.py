@@ -32,6 +32,25 @@ class Opening(ImportCase):
                 ("containers.cpp", line_of("containers.cpp", f"{size:,} bytes"), size),
             )
 
+    def test_a_peak_without_stacks_borrows_only_what_can_have_lasted(self):
+        def snapshot(number, size, tree="empty"):
+            sizes = f"mem_heap_B={size}\nmem_heap_extra_B=0\nmem_stacks_B=0"
+            return f"snapshot={number}\ntime={number}\n{sizes}\nheap_tree={tree}\n"
+
+        tree = "peak\nn2: 80 (heap)\n n0: 50 0x1: big (a.c:1)\n n0: 30 0x2: small (a.c:2)"
+        for lowest, expected in (
+            (90, {"big": 50, "small": 30, "[unattributed]": 20}),
+            (70, {"big": 40, "small": 20, "[unattributed]": 40}),
+            (0, {"[unattributed]": 100}),
+        ):
+            for step in 1, -1:
+                states = [(80, tree), (lowest,), (100,)][::step]
+                text = "".join(snapshot(number, *state) for number, state in enumerate(states))
+                profile = Profile(self.write(f"desc: none\ncmd: a\ntime_unit: ms\n{text}"))
+                found = {row["function"]: row["self"]["peak_bytes"] for row in profile.rows()}
+                self.assertEqual(found, expected)
+                self.assertIn("has no stacks in this file", profile.notes)
+
     def test_files_as_people_save_them(self):
         clean = must(RECKON, "timeline", "--format", "json", self.write(SAMPLE))
         for name, text in {
