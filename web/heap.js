@@ -4,7 +4,7 @@ import { el, fill, swatch } from "./dom.js";
 import { flameView } from "./flame.js";
 import { amount } from "./format.js";
 import { whereabouts } from "./groups.js";
-import { heapBands, highestWithStacks, stackBands } from "./heap_bands.js";
+import { heapBands, stackBands, standInForPeak } from "./heap_bands.js";
 import { BYTES, drawHeapChart, timeLabel } from "./heap_chart.js";
 import { PEAK_METRIC } from "./scene.js";
 import { adjust, go, selecting } from "./state.js";
@@ -79,7 +79,7 @@ function bandKey(report, { label, site, colour }, bytes) {
 }
 
 /**
- * What holds memory at one snapshot, in the order of the bands.
+ * What holds memory at one snapshot: the owners by size, and then the grey bands.
  * @param {import("./report.js").Report} report
  * @param {ReturnType<typeof heapBands>} split
  * @param {number} index
@@ -100,8 +100,9 @@ function bandKeys(report, { bands, others }, index) {
   /** @param {import("./heap_bands.js").Band} band */
   const keyOf = (band) => bandKey(report, band, band.bytes[index]);
   return [
-    ...owners.map(keyOf),
-    ...named.map((owner) => keyOf({ ...rest, ...owner })),
+    ...[...owners, ...named.map((owner) => ({ ...rest, ...owner }))]
+      .sort((a, b) => b.bytes[index] - a.bytes[index])
+      .map(keyOf),
     left > 0 && bandKey(report, rest, left),
     ...above.map(keyOf),
   ];
@@ -125,9 +126,11 @@ function picking({ snapshots, peak }, index) {
  */
 function gapRemark(timeline, picked, standsForPeak) {
   const { snapshots } = timeline;
-  if (snapshots.every(({ detail }) => snapshots[detail].parts)) return null;
+  if (!timeline.whyUnplaced) return null;
   const known = [...snapshots.keys()].filter((index) => snapshots[index].parts?.length);
   if (!known.length) return el("p", "faint", "No snapshot has stacks, so no owners are known.");
+  const why = `Where owners are not recorded: ${timeline.whyUnplaced}.`;
+  if (snapshots.every(({ detail }) => snapshots[detail].parts)) return el("p", "faint", why);
   if (snapshots[picked].parts) {
     const peak = standsForPeak
       ? "The peak has no stacks; this is the highest snapshot that has. "
@@ -135,7 +138,7 @@ function gapRemark(timeline, picked, standsForPeak) {
     return el(
       "p",
       "faint",
-      `${peak}Owners are known only where a tick marks a snapshot with stacks.`,
+      `${peak}Owners are known only where a tick marks a snapshot with stacks: ${timeline.whyUnplaced}.`,
     );
   }
   /** @param {number} index */
@@ -143,7 +146,7 @@ function gapRemark(timeline, picked, standsForPeak) {
   const [nearest] = known.sort((a, b) => distance(a) - distance(b));
   const onclick = () => go(picking(timeline, nearest));
   const link = el("button", { className: "link", onclick }, "Go to the nearest that has");
-  return el("p", "faint", "This snapshot has no stacks. ", link);
+  return el("p", "faint", `This snapshot has no stacks: ${timeline.whyUnplaced}. `, link);
 }
 
 /** @returns {import("./scene.js").View} */
@@ -203,8 +206,9 @@ export function heapView() {
       if (timeline) {
         const split = heapBands(costs, timeline);
         bands = stackBands(split.bands, timeline);
-        picked = snapshot ?? highestWithStacks(timeline);
+        picked = snapshot ?? standInForPeak(timeline);
         const moment = momentName(timeline, picked);
+        const { note } = timeline.snapshots[picked];
         const standsForPeak =
           snapshot === null && picked !== timeline.snapshots[timeline.peak].detail;
         Object.assign(chart, { ariaValueNow: String(picked), ariaValueText: moment });
@@ -213,6 +217,7 @@ export function heapView() {
           el("h2", {}, moment),
           ...bandKeys(report, split, picked),
           gapRemark(timeline, picked, standsForPeak),
+          note && el("p", "faint", `Note: ${note}.`),
         );
       } else fill(keys, el("h2", {}, "This process has no timeline."));
       draw();

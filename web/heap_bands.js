@@ -15,13 +15,26 @@ const THINNEST_BAND = 1 / 200;
  * The snapshot with the most useful bytes among those that have stacks, or else the peak.
  * @param {Timeline} timeline
  */
-export function highestWithStacks({ snapshots, peak }) {
+function highestWithStacks({ snapshots, peak }) {
   let highest = snapshots[peak].detail;
   snapshots.forEach(({ parts, useful }, index) => {
     if (parts && useful > (snapshots[highest].parts ? snapshots[highest].useful : 0))
       highest = index;
   });
   return highest;
+}
+
+/**
+ * The snapshot to open with: the highest with stacks, unless most of it is freed between it and the
+ * peak.
+ * @param {Timeline} timeline
+ */
+export function standInForPeak(timeline) {
+  const { snapshots, peak } = timeline;
+  const highest = highestWithStacks(timeline);
+  const between = snapshots.slice(Math.min(highest, peak), Math.max(highest, peak));
+  const lasts = between.every(({ useful }) => 2 * useful >= snapshots[highest].useful);
+  return lasts ? highest : snapshots[peak].detail;
 }
 
 /**

@@ -1,7 +1,9 @@
 // Why a view has nothing to show.
+import { Costs } from "./costs.js";
 import { el } from "./dom.js";
 import { amount } from "./format.js";
 import { ranking, whereabouts } from "./groups.js";
+import { isStub } from "./report.js";
 import { go, selecting } from "./state.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
@@ -23,6 +25,29 @@ export function whyEmpty({ report, costs, metric, metricIndex, snapshot, thread 
   return report.timelines?.length
     ? "Nothing was seen on the heap, so there are no owners to show."
     : `${zero} throughout: the profile has no cost.`;
+}
+
+/**
+ * Where a search finds only functions whose cost has gone to their callers, the way to them.
+ * @param {Scene} scene
+ * @param {boolean} isByLine
+ * @returns {import("./dom.js").Content[]}
+ */
+export function whyNoMatch({ report, costs, matches }, isByLine) {
+  if (!matches || report.changes || costs.keepsLeaf || !(costs.isOwned || isByLine)) return [];
+  /** @param {import("./costs.js").Costs} some */
+  const hasMatch = (some) =>
+    ranking(some, isByLine ? "line" : "function").some(({ fn }) => matches[fn]);
+  const withLeaves = () => new Costs(report, costs.sides, costs.isOwned, true);
+  if (hasMatch(costs) || !hasMatch(costs.remember("with leaves", withLeaves))) return [];
+  return [
+    "The search matches only library functions, whose cost is charged to their callers. ",
+    el(
+      "button",
+      { className: "link", onclick: () => go({ leaf: "yes" }) },
+      "Show Library internals",
+    ),
+  ];
 }
 
 /**
@@ -77,11 +102,14 @@ export function whyNoLines(scene, hasListing) {
   const rows = ranking(costs, "function");
   if (selected === null && rows.length === 1 && report.functions[rows[0].fn].name.startsWith("["))
     return [`There is only ${report.functions[rows[0].fn].brief}, which ${noPlace}`];
-  if (report.files.length < 2)
+  const isAtStub = selected !== null && isStub(report.functions[selected]);
+  if (report.files.length < 2 && !isAtStub)
     return [
       "This profile has no source lines. Either its format has none, or the program was built " +
         "without debug information (-g).",
     ];
+  if (selected === null && !report.sites.line.some(Boolean))
+    return ["This profile names files, but has no line numbers. Ranking shows its functions."];
   if (selected === null)
     return [`No source line has any ${scope}${scene.state.file ? " in this file" : ""}.`];
   const { brief, module } = report.functions[selected];
@@ -93,6 +121,8 @@ export function whyNoLines(scene, hasListing) {
       owners.length > MOST_OWNER_LINKS && `and ${owners.length - MOST_OWNER_LINKS} more`,
     ];
   if (!rows.some(({ fn }) => fn === selected)) return [`${brief} has no ${scope}.`];
+  if (isAtStub)
+    return [`${brief} is a stub that the linker made to reach a library, so it has no source.`];
   if (brief.startsWith("[")) return [`${brief} ${noPlace}`];
   // Its lines may go by the name of another function that shares them.
   if (report.sites.fn.some((fn, site) => fn === selected && report.sites.file[site])) return [];

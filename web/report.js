@@ -24,6 +24,7 @@ import { readBlob } from "./blob.js";
  * @property {number | null} resident
  * @property {number} detail The snapshot that has its stacks: itself, or one with the same blocks.
  * @property {number[] | null} parts Stacks and their bytes in turn, if this one has them.
+ * @property {string | null} note On what those lack.
  *
  * @typedef {object} Timeline
  * @property {number} process
@@ -31,9 +32,14 @@ import { readBlob } from "./blob.js";
  * @property {number} scale
  * @property {number} peak
  * @property {number} unplaced The stack of bytes that have no known place.
+ * @property {string | null} whyUnplaced
  * @property {Snapshot[]} snapshots Each holds until the next.
  *
- * @typedef {{file: number, line: number, oldSource: string | null}} Edit
+ * @typedef {object} Edit
+ * @property {number} file
+ * @property {number} line For a line that was removed, minus its number in the old file.
+ * @property {number} position The line that it is on, or that it stood after.
+ * @property {string | null} oldSource
  *
  * @typedef {object} Change
  * @property {string | null} name
@@ -140,5 +146,11 @@ export async function loadReport(index) {
  */
 export function placeName(report, file, line) {
   const path = report.files[file] ?? "";
+  if (line < 0) return `${path}:${-line} of the old file`;
   return path && line ? `${path}:${line}` : path;
+}
+
+/** @param {Routine} routine */
+export function isStub({ name }) {
+  return name.endsWith("@plt");
 }

@@ -16,6 +16,7 @@ import { amount, signedAmount } from "./format.js";
 import { heapView } from "./heap.js";
 import { pressKey, showKeys } from "./keys.js";
 import { rankingView } from "./ranking.js";
+import { whyNoMatch } from "./reasons.js";
 import { indexIn, makeScene } from "./scene.js";
 import { startSearch } from "./search.js";
 import { sourceView } from "./source.js";
@@ -163,7 +164,10 @@ export function reportPage(report, hasVerdict) {
     aside.hidden = scene.selected === null && ["heap", "ranking", "changes"].includes(tab.name);
     fill(aside, ...detailsOf(scene));
     if (selection !== [scene.selected, state.change].join()) aside.scrollTop = 0;
-    fill(reason, tab.name !== "source" && tab.name !== "changes" && report.flatness);
+    const isByLine = tab.name === "source" || (tab.name === "ranking" && state.by === "line");
+    const hint = tab.name === "source" ? [] : whyNoMatch(scene, isByLine);
+    const flatness = tab.name !== "source" && tab.name !== "changes" && report.flatness;
+    fill(reason, ...(hint.length ? hint : [flatness]));
     if (shown?.tab !== tab) {
       shown = { tab, view: tab.make() };
       fill(main, shown.view.element);
@@ -176,7 +180,7 @@ export function reportPage(report, hasVerdict) {
       ...(isWhole ? [] : taskChoosers(scene)),
       tab.hasDirection && directionSwitch(scene),
       ...shown.view.update(scene),
-      ownerSwitch(scene, tab.name === "source" || (tab.name === "ranking" && state.by === "line")),
+      ownerSwitch(scene, isByLine),
       !isWhole && wholeLabel(scene),
     );
   };

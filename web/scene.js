@@ -74,6 +74,19 @@ function sumChosen(report, { metricIndex, process, thread, timeline, snapshot })
 }
 
 /**
+ * For each function, whether its name, its module or its file matches. Where the profile gives a
+ * function no file, those of its lines count.
+ * @param {Report} report
+ * @param {(...texts: (string | null)[]) => boolean} isSought
+ */
+function findMatches({ functions, files, sites }, isSought) {
+  const paths = files.map((path) => isSought(path));
+  const matches = functions.map(({ name, module, file }) => paths[file] || isSought(name, module));
+  sites.fn.forEach((fn, site) => (matches[fn] ||= !functions[fn].file && paths[sites.file[site]]));
+  return matches;
+}
+
+/**
  * @param {Report} report
  * @param {State} state
  * @param {{report: Report, key: string, costs: Costs} | null} last Its costs are kept if they fit.
@@ -108,8 +121,6 @@ export function makeScene(report, state, last) {
     selected: indexIn(state.fn, report.functions),
     sought,
     isSought,
-    matches: sought
-      ? report.functions.map(({ name, module, file }) => isSought(name, module, report.files[file]))
-      : null,
+    matches: sought ? findMatches(report, isSought) : null,
   };
 }

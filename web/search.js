@@ -1,5 +1,6 @@
 // Going from one function that matches the search to the next.
 import { ranking } from "./groups.js";
+import { isStub } from "./report.js";
 import { adjust, go, selecting } from "./state.js";
 
 /** @type {number | null} The function that Enter last went to, in this search. */
@@ -12,7 +13,8 @@ export function startSearch(search) {
 }
 
 /**
- * The lower the better: the whole name, its last part, its start, any part, and only the path.
+ * The lower the better: the whole name, its last part, its start, any part, and only the path. A
+ * linker's stub comes after all other names, since the work is not done there.
  * @param {import("./report.js").Routine} routine
  * @param {string} sought In lower case.
  */
@@ -23,10 +25,12 @@ function looseness(routine, sought) {
     .replaceAll("(anonymous namespace)", "")
     .replace(/(?<=\w)(\(|<[^:]*$|@| \[clone|\.(part|isra|constprop|cold)\b).*/, "");
   const lastPart = bare.split(/::|[. ]/).at(-1) ?? "";
+  const isNamed = !isStub(routine) || sought.includes("@");
   return [
-    name === sought || bare === sought,
-    lastPart === sought || bare.endsWith(`::${sought}`),
-    name.startsWith(sought) || lastPart.startsWith(sought),
+    isNamed && (name === sought || bare === sought),
+    isNamed && (lastPart === sought || bare.endsWith(`::${sought}`)),
+    isNamed && (name.startsWith(sought) || lastPart.startsWith(sought)),
+    isNamed && name.includes(sought),
     name.includes(sought),
     true,
   ].indexOf(true);

@@ -12,7 +12,7 @@ import { adjust, go, selecting } from "./state.js";
 /**
  * @typedef {import("./groups.js").Ranked} Ranked
  * @typedef {import("./scene.js").Scene} Scene
- * @typedef {{kind: "" | "gap" | "was" | "edited", line: number, text?: string, cost?: Ranked}} Listed
+ * @typedef {{kind: "" | "gap" | "was" | "edited" | "removed", line: number, text?: string, cost?: Ranked}} Listed
  */
 
 /** @type {Record<import("./report.js").SourceState, string>} */
@@ -55,14 +55,27 @@ function listLines(scene, file, costly) {
   const edited = changesOf(scene, "line")?.rows.filter(
     (row) => row.file === file && row.mark === "edited",
   );
-  const leading = scene.report.edits.filter((edit) => edit.file === file);
+  const leading = scene.report.edits.filter((edit) => edit.file === file && edit.line > 0);
+  const removals = scene.report.edits
+    .filter((edit) => edit.file === file && edit.line < 0)
+    .sort((a, b) => a.position - b.position || b.line - a.line);
   const edits = new Map([...leading, ...(edited ?? [])].map((row) => [row.line, row.oldSource]));
   const numbers = new Set([...texts.keys(), ...costs.keys(), ...edits.keys()]);
   /** @type {Listed[]} */
   const listed = [];
+  /** @param {number} next The line that follows. */
+  const listRemovals = (next) => {
+    while (removals.length && removals[0].position < next) {
+      const [{ line, position, oldSource }] = removals.splice(0, 1);
+      const indent = /^\s*/.exec(texts.get(position) ?? "")?.[0];
+      listed.push({ kind: "removed", line, text: oldSource ? indent + oldSource : undefined });
+    }
+  };
+  let last = Infinity;
   for (const line of [...numbers].filter(Boolean).sort((a, b) => a - b)) {
-    if (texts.size && line > (listed.at(-1)?.line ?? line) + 1)
-      listed.push({ kind: "gap", line: 0 });
+    listRemovals(line);
+    if (texts.size && line > last + 1) listed.push({ kind: "gap", line: 0 });
+    last = line;
     const was = edits.get(line);
     const indent = /^\s*/.exec(texts.get(line) ?? "")?.[0];
     if (was) listed.push({ kind: "was", line: 0, text: indent + was });
@@ -73,6 +86,7 @@ function listLines(scene, file, costly) {
       cost: costs.get(line),
     });
   }
+  listRemovals(Infinity);
   for (const cost of costly) if (!cost.line) listed.push({ kind: "", line: 0, cost });
   return listed;
 }
@@ -122,12 +136,17 @@ function sourceColumns(scene, costly) {
     {
       title: "Line",
       kind: "line",
-      cell: ({ kind, line }) => (kind === "was" ? "was" : line ? String(line) : ""),
+      cell: ({ kind, line }) => (kind === "was" || line < 0 ? "was" : line ? String(line) : ""),
     },
     {
       title: "Source",
       kind: "main code",
-      cell: (row) => [code(row), row.kind === "edited" && tag("edited")].flat(),
+      cell: (row) =>
+        [
+          code(row),
+          row.kind === "edited" && tag("edited"),
+          row.kind === "removed" && tag(`removed: line ${-row.line} of the old file`),
+        ].flat(),
     },
   ];
 }
@@ -146,7 +165,11 @@ function costliestLine(scene, file) {
   const withText = rows.filter((row) => scene.report.sources?.[row.file]?.lines.length);
   /** @param {Ranked} row */
   const size = (row) => (own.length ? Math.abs(row.total - row.oldTotal) : ownSize(row));
-  const candidates = own.length ? own : withText.length ? withText : rows;
+  // A file without line numbers is no place to start.
+  const places = withText.length
+    ? withText
+    : rows.filter((row) => row.line || file || scene.isDiff);
+  const candidates = own.length ? own : places;
   return candidates.reduce(
     (best, row) => (best && size(best) >= size(row) ? best : row),
     candidates.at(0),
@@ -210,9 +233,11 @@ export function sourceView() {
         remark,
         isByFunction
           ? "These profiles are compared by function; see the note above."
-          : found && rows.length
-            ? SOURCE_REMARKS[found.state]
-            : leftOut,
+          : rows.length && rows.every((row) => !row.line) && !scene.isDiff
+            ? "The profile has no line numbers for this file, so these are its functions."
+            : found && rows.length
+              ? SOURCE_REMARKS[found.state]
+              : leftOut,
       );
       fill(reason, ...whyNoLines(scene, rows.length > 0));
       const longest = rows.reduce((most, row) => Math.max(most, row.text?.length ?? 0), 0);

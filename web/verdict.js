@@ -14,7 +14,7 @@ const verdictPlace = { top: 0, benchmark: "" };
  * @typedef {Partial<import("./state.js").State> | null} Link
  * @typedef {Record<"metric" | "old" | "now" | "growth" | "limit" | "verdict", string>} FindingTexts
  * @typedef {FindingTexts & {symbol: string | null, noise: string | null, words: string | null, link: Link}} Finding
- * @typedef {Record<"name" | "place" | "source" | "oldSource", string | null>} BlamedLine
+ * @typedef {Record<"name" | "place" | "suffix" | "source" | "oldSource", string | null>} BlamedLine
  * @typedef {{change: string, metric: string, mark: string, line: BlamedLine, editedCall: BlamedLine | null, link: Link, editLink: Link}} Blame
  * @typedef {{name: string, verdict: string, story: string, output: string[], findings: Finding[], blame: Blame[]}} Benchmark
  * @typedef {{verdict: string, heading: string, summary: string, notes: string[], benchmarks: Benchmark[]}} Verdict
@@ -76,10 +76,18 @@ function blameEntry({ change, metric, mark, line, editedCall, link, editLink }, 
     el("b", change.startsWith("+") ? "rise" : "fall", `${change} ${metric}`),
     " ",
     linkTo(link, theme, where) ?? where,
+    line.suffix,
     tag(mark),
     place && name && el("span", "faint", ` in ${name}`),
     quoteEdit(line),
-    editedCall && el("p", "faint", "through the edit at ", linkTo(editLink, theme, edit) ?? edit),
+    editedCall &&
+      el(
+        "p",
+        "faint",
+        "through the edit at ",
+        linkTo(editLink, theme, edit) ?? edit,
+        editedCall.suffix,
+      ),
     editedCall && quoteEdit(editedCall),
   );
 }

@@ -1,5 +1,7 @@
 #include "analysis/timeline.h"
 
+#include "base/units.h"
+
 static bool is_heap_profile(const RkProfile *profile)
 {
     for (guint i = 0; i < profile->metrics->len; i++)
@@ -48,6 +50,37 @@ char *rk_list_detailed(const RkHistory *history)
     return g_string_free(list, FALSE);
 }
 
+const char *rk_why_unplaced(const RkProfile *profile, const RkHistory *history)
+{
+    bool has_gaps = false;
+    bool has_more_than_peak = false;
+    for (guint i = 0; i < history->states->len; i++) {
+        const RkHeapState *state = rk_history_detail(history, i);
+        has_gaps |= (state ? state->unplaced : rk_history_at(history, i)->useful) > 0;
+        has_more_than_peak |= state && state->kind != RK_SNAPSHOT_PEAK;
+    }
+    if (!has_gaps)
+        return NULL;
+    if (g_strcmp0(rk_profile_fact(profile, "recorder"), "massif") == 0)
+        return "Massif keeps stacks for only some snapshots, and for all with --detailed-freq=1";
+    if (!has_more_than_peak && profile->processes->len > 2)
+        return "among many processes, only those with the highest peaks keep stacks beside the "
+               "peak's";
+    return "an earlier reckon made the recording, or the process had no memory left for them";
+}
+
+char *rk_explain_shortened(const RkProfile *profile, const RkHeapState *state)
+{
+    int64_t whole = rk_profile_number_fact(profile, RK_FACT_WHOLE_STACKS);
+    if (whole <= 0 || state->kind == RK_SNAPSHOT_PEAK || state->parts->len <= whole)
+        return NULL;
+    g_autofree char *count = rk_format_count(whole);
+    return g_strdup_printf(
+        "all owner lines are exact, but beside the peak and the last state only "
+        "the %s largest stacks have their callers; the rest are under " RK_NAME_TRUNCATED,
+        count);
+}
+
 /* A profile whose rows are one snapshot's stacks, so that the usual filters and rankings apply. It
  * borrows everything else from `profile`. */
 static RkProfile *moment_new(const RkProfile *profile, const RkHeapState *state)
@@ -85,13 +118,24 @@ static bool select_moment(RkTimeline *timeline, const RkTimelineOptions *options
 {
     const RkHistory *history = timeline->history;
     timeline->shown = (guint)options->snapshot;
+    const char *why = rk_why_unplaced(timeline->peak->profile, history);
     if (!is_detailed(history, timeline->shown)) {
         g_autofree char *choices = rk_list_detailed(history);
-        return rk_fail(error, RK_ERROR_USAGE, "%s snapshot %u; %s%s",
-                       timeline->shown < history->states->len ? "there are no stacks in"
-                                                              : "there is no",
-                       timeline->shown, *choices ? "choose from: " : "none has stacks", choices);
+        bool exists = timeline->shown < history->states->len;
+        bool is_explained = exists && why && rk_history_at(history, timeline->shown)->useful;
+        g_autofree char *reason = is_explained ? g_strdup_printf(" (%s)", why) : g_strdup("");
+        return rk_fail(error, RK_ERROR_USAGE, "%s snapshot %u; %s%s%s",
+                       exists ? "there are no stacks in" : "there is no", timeline->shown,
+                       *choices ? "choose from: " : "none has stacks", choices, reason);
     }
+    if (rk_history_detail(history, timeline->shown)->unplaced)
+        g_ptr_array_add(
+            timeline->peak->notes,
+            g_strdup_printf("the bytes in " RK_NAME_UNATTRIBUTED " have no stacks: %s", why));
+    char *shortened =
+        rk_explain_shortened(timeline->peak->profile, rk_history_detail(history, timeline->shown));
+    if (shortened)
+        g_ptr_array_add(timeline->peak->notes, shortened);
     timeline->moment =
         moment_new(timeline->peak->profile, rk_history_detail(history, timeline->shown));
     RkQuery filters = {.focus = options->query.focus, .ignore = options->query.ignore};

@@ -34,6 +34,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkTimeline, rk_timeline_free)
 /** The numbers of the snapshots that have stacks, as in "3, 9-12, 19". */
 char *rk_list_detailed(const RkHistory *history);
 
+/** Why some useful bytes of a process have no stacks, as a clause. NULL if all have. */
+const char *rk_why_unplaced(const RkProfile *profile, const RkHistory *history);
+
+/** Says which of a snapshot's stacks lack their callers, or NULL. The caller frees it. */
+char *rk_explain_shortened(const RkProfile *profile, const RkHeapState *state);
+
 /** Which of `width` equal spans, from time 0 to the last snapshot, holds this snapshot. */
 size_t rk_column_of(const RkHistory *history, guint snapshot, size_t width);
 

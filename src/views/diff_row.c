@@ -65,11 +65,19 @@ char *rk_diff_row_place(const RkDiff *diff, RkSourceLibrary *const libraries[2],
     return subject->line ? g_strdup_printf("%s:%u", name, subject->line) : g_strdup(name);
 }
 
+const char *rk_diff_row_place_suffix(const RkDiff *diff, const RkDiffRow *row)
+{
+    bool is_old =
+        diff->by == RK_BY_LINE && row->subjects[RK_OLD].line && !row->subjects[RK_NEW].line;
+    return is_old ? " of the old file" : "";
+}
+
 static char *label_place(const RkDiff *diff, RkSourceLibrary *const libraries[2],
                          const RkDiffRow *row)
 {
-    char *place = rk_diff_row_place(diff, libraries, row);
-    return place ? place : g_strdup(rk_diff_row_names(diff, row).function);
+    g_autofree char *place = rk_diff_row_place(diff, libraries, row);
+    return place ? g_strconcat(place, rk_diff_row_place_suffix(diff, row), NULL)
+                 : g_strdup(rk_diff_row_names(diff, row).function);
 }
 
 bool rk_quote_edit(const RkPage *page, const RkDiff *diff, RkSourceLibrary *const libraries[2],

@@ -33,6 +33,9 @@ const char *rk_diff_row_mark(const RkDiff *diff, const RkDiffRow *row);
 char *rk_diff_row_place(const RkDiff *diff, RkSourceLibrary *const libraries[2],
                         const RkDiffRow *row);
 
+/** What follows the place of a line that only the old file has; otherwise "". */
+const char *rk_diff_row_place_suffix(const RkDiff *diff, const RkDiffRow *row);
+
 /** Prints the row's edit as it was and as it is. Returns false if there is nothing to show. */
 bool rk_quote_edit(const RkPage *page, const RkDiff *diff, RkSourceLibrary *const libraries[2],
                    const RkDiffRow *row);

@@ -65,6 +65,7 @@ const char *rk_label_metric_of(const RkProfile *profile, uint32_t metric)
         {"wall_ns", "wall time"},
         {RK_METRIC_PEAK_BYTES, "peak heap"},
         {RK_METRIC_RESIDENT_BYTES, "peak resident"},
+        {RK_SERIES_USEFUL, "in use"},
         {RK_METRIC_SIZE, "code"},
         {"allocated_bytes", "allocated"},
         {"leaked_bytes", "leaked"},

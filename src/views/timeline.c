@@ -78,8 +78,9 @@ static void print_heap_chart(const RkPage *page, const RkTimeline *timeline)
 }
 
 /* A chart of its own, since it may dwarf the heap. */
-static void print_resident_chart(const RkPage *page, const RkHistory *history)
+static void print_resident_chart(const RkPage *page, const RkTimeline *timeline)
 {
+    const RkHistory *history = timeline->history;
     size_t width = rk_chart_width(page);
     g_autofree const RkHeapState **states = rk_timeline_columns(history, width, true);
     g_autofree RkChartColumn *columns = g_new0(RkChartColumn, width);
@@ -91,13 +92,21 @@ static void print_resident_chart(const RkPage *page, const RkHistory *history)
     if (!columns[highest].bytes[0])
         return;
     g_autofree char *size = format_bytes(columns[highest].bytes[0]);
-    g_autofree char *mark = g_strdup_printf("highest %s", size);
+    g_autofree char *mark = g_strdup_printf("highest sample %s", size);
     RkChart chart = chart_over(history, columns);
     chart.title = "Resident size, on its own scale";
     chart.height = RESIDENT_ROWS;
     chart.ink = RK_INK_FAINT;
     chart.above = (RkChartMark){highest, mark};
     rk_print_chart(page, &chart);
+    const RkProfile *profile = timeline->peak->profile;
+    int64_t peak_bytes = rk_profile_number_fact(profile, RK_FACT_RESIDENT);
+    g_autofree char *peak = format_bytes(peak_bytes);
+    g_autofree char *remark =
+        g_strdup_printf("The peak of %s resident came between two samples%s.", peak,
+                        profile->processes->len > 2 ? ", or in another process" : "");
+    if (peak_bytes > columns[highest].bytes[0] && !g_str_equal(peak, size))
+        rk_page_paragraph(page, RK_INK_FAINT, "", remark);
 }
 
 static void append_size(GString *text, int64_t bytes, const char *what)
@@ -152,7 +161,7 @@ static void print_for_people(const RkPage *page, const RkTimeline *timeline, siz
     rk_print_heading(page, timeline->peak);
     if (history->states->len) {
         print_heap_chart(page, timeline);
-        print_resident_chart(page, history);
+        print_resident_chart(page, timeline);
         rk_page_gap(page);
         print_figures(page, history, history->peak);
         if (timeline->shown != history->peak)

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "profile/timeline.h"
+#include "views/diff_row.h"
 #include "views/shorten.h"
 
 #include <math.h>
@@ -46,7 +47,11 @@ static char *label_edited_call(const RkFinding *finding, guint count)
         if (((const RkDiffRow *)finding->lines->pdata[i])->is_edited)
             return NULL;
     const RkDiffRow *first = count ? finding->lines->pdata[0] : NULL;
-    return first && first->edited_call ? rk_label_blame(finding, first->edited_call) : NULL;
+    if (!first || !first->edited_call)
+        return NULL;
+    g_autofree char *place = rk_label_blame(finding, first->edited_call);
+    return g_strconcat(place, rk_diff_row_place_suffix(finding->evidence->diff, first->edited_call),
+                       NULL);
 }
 
 static void describe_doubt(GString *text, const RkFinding *finding)

@@ -94,7 +94,9 @@ TEST(owners_are_of_the_peak_or_of_a_detailed_snapshot)
     assert_holds(first, "\"bytes\": 24}\n");
     g_autoptr(GError) error = NULL;
     assert_null(rk_timeline(profile, &(RkTimelineOptions){.snapshot = 2}, &error));
-    assert_string_equal(error->message, "there are no stacks in snapshot 2; choose from: 0, 1");
+    assert_string_equal(error->message,
+                        "there are no stacks in snapshot 2; choose from: 0, 1 (an earlier reckon "
+                        "made the recording, or the process had no memory left for them)");
 }
 
 TEST(csv_has_exact_times_and_leaves_unknown_sizes_empty)

@@ -339,6 +339,7 @@ pageTest("Source says why it has no lines, and leads to the owner", async (open)
   await page.fill("#search", "strdup");
   await page.keyboard.press("Enter");
   await page.getByLabel("Library internals").uncheck();
+  assert.match(await page.locator("body > .reason").textContent(), /Show Library internals$/);
   await tab(page, "Source");
   assert.match(await reason(), /^The cost of \w*strdup is charged to the line that called it/);
   await page.locator("main").getByRole("button", { name: "copy.c:4 in main" }).click();
@@ -384,4 +385,30 @@ pageTest("a narrow side panel starts at its top, with room beside a long name", 
   assert.ok(caller.y + caller.height < panel.y + panel.height);
   await aside.getByText("Full name").click();
   assert.ok((await aside.innerText()).includes(long));
+});
+
+pageTest("search finds a function before its stub, and by the files of its lines", async (open) => {
+  const costs = "fl=???\nfn=memcpy@plt\n0 9\nfn=__memcpy_avx\n0 5\nfl=dir/copy.c\nfn=f\n1 2\n";
+  const page = await open([write("stub.out", `cmd: a\nevents: Ir\n${costs}summary: 16\n`)]);
+  for (const [sought, name] of [
+    ["dir/copy", "f"],
+    ["memcpy", "__memcpy_avx"],
+    ["memcpy@", "memcpy@plt"],
+  ]) {
+    await page.fill("#search", sought);
+    await page.keyboard.press("Enter");
+    assert.equal(await page.locator(".selection").textContent(), name);
+  }
+  await tab(page, "Source");
+  assert.match(await page.locator("main .reason").textContent(), /is a stub that the linker made/);
+});
+
+pageTest("Source says that a profile or a file has no line numbers", async (open) => {
+  const costs = "fl=???\nfn=hot\n0 99\nfl=a.c\nfn=cold\n0 1\n";
+  const file = write("lineless.out", `cmd: a\nevents: Ir\n${costs}summary: 100\n`);
+  const page = await open([file], "view=source");
+  assert.match(await page.locator("main .reason").textContent(), /has no line numbers/);
+  assert.deepEqual(await tableRows(page), []);
+  await page.getByLabel("File").selectOption({ index: 1 });
+  assert.match(await page.locator(".remark").textContent(), /no line numbers for this file/);
 });

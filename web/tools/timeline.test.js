@@ -150,7 +150,7 @@ pageTest("picking a snapshot shows its stacks", async (open) => {
   assert.deepEqual(await pointAt(page, 1, 0.6), ["load", 600, 600]);
   const chart = await page.locator(".chart").boundingBox();
   await page.mouse.click(chart.x + 0.95 * chart.width, chart.y + chart.height / 2);
-  assert.deepEqual(await figures(page, ".keys"), [50, 150, 8]);
+  assert.deepEqual(await figures(page, ".keys"), [150, 50, 8]);
   assert.deepEqual(await pointAt(page, 1, 0.6), ["sort", 150, 150]);
   await tab(page, "Ranking");
   assert.deepEqual(
@@ -159,4 +159,31 @@ pageTest("picking a snapshot shows its stacks", async (open) => {
   );
   await page.getByRole("button", { name: "Back to the peak" }).click();
   assert.deepEqual(await figures(page, "#whole"), [900]);
+});
+
+pageTest("a moment's owners are listed by their size then", async (open) => {
+  const file = writeMassif(
+    "order.out",
+    [0, "detailed", { steady: 10, early: 40 }],
+    [10, "peak", { steady: 10, late: 50 }],
+    [20, "empty", {}],
+  );
+  const page = await open([file]);
+  await clickChart(page, 0.25);
+  assert.deepEqual(await listed(page), [
+    ["early", 40],
+    ["steady", 10],
+  ]);
+});
+
+pageTest("a peak without stacks does not get those of a heap that was freed", async (open) => {
+  const file = writeMassif(
+    "freed.out",
+    [0, "peak", { gone: 36 }],
+    [10, "empty", {}],
+    [20, "empty", { late: 48 }],
+  );
+  const page = await open([file]);
+  assert.deepEqual(await listed(page), [["heap, owners not recorded", 48]]);
+  assert.match(await page.locator(".keys").textContent(), /no stacks: Massif keeps/);
 });

@@ -5,6 +5,16 @@ import { pageTest, tableRows } from "./harness.js";
 
 const NAMES = ["first", "second", "third", "fourth", "fifth", "sixth"];
 
+function commit(folder) {
+  const git = ["git", "-C", folder, "-c", "user.name=t", "-c", "user.email=t@example.org"];
+  for (const words of [
+    ["init", "-q"],
+    ["add", "."],
+    ["commit", "-qm", "first"],
+  ])
+    run(0, ...git, ...words);
+}
+
 /** The edit is to a constant, whose line has no cost. */
 function checkSuite() {
   const source = (rounds) =>
@@ -16,13 +26,7 @@ function checkSuite() {
     `build = gcc -g main.c -o app\nmeasures = count\n${benchmarks.join("")}`,
   );
   write("suite/main.c", source(100000));
-  const git = ["git", "-C", "suite", "-c", "user.name=t", "-c", "user.email=t@example.org"];
-  for (const words of [
-    ["init", "-q"],
-    ["add", "."],
-    ["commit", "-qm", "first"],
-  ])
-    run(0, ...git, ...words);
+  commit("suite");
   write("suite/main.c", source(300000));
   run(1, "env", "-C", "suite", process.env.RECKON, "check", "HEAD", "--html", "../suite.html");
   return "suite.html";
@@ -121,5 +125,37 @@ pageTest("a verdict quotes the edited call that leads to a line", async (open) =
   assert.match(
     await bare.locator(".row.edited[aria-selected=true]").textContent(),
     /main\s*edited$/,
+  );
+});
+
+pageTest("an edit that removes a line leads to where it stood, by its old number", async (open) => {
+  const source = (head, release) =>
+    `${head}#include <stdlib.h>\nvoid *volatile kept;\nint main(void) {\n` +
+    `  for (int i = 0; i < 10; i++) {\n    kept = malloc(1000000);\n${release}  }\n}\n`;
+  write(
+    "leak/reckon.ini",
+    "build = gcc -g main.c -o app\nmeasures = heap\n[leak]\ncommand = ./app\n",
+  );
+  write("leak/main.c", source("", "    free(kept);\n"));
+  commit("leak");
+  write("leak/main.c", source("/* One */\n/* Two */\n", ""));
+  const check = [process.env.RECKON, "check", "HEAD", "--html", "../leak.html"];
+  const text = run(1, "env", "-C", "leak", ...check);
+  assert.match(text, /from main.c:7, through the edit at main.c:6 of the old file/);
+  assert.match(text, /main.c:6 of the old file, which leads to main.c:7\n +was: free\(kept\);/);
+  const page = await open("leak.html");
+  const edit = page.locator(".blame p").first();
+  assert.equal(await edit.textContent(), "through the edit at main.c:6 of the old file");
+  await edit.getByRole("link").click();
+  await page.waitForSelector(".listing");
+  const rows = await tableRows(page);
+  const at = rows.findIndex((row) => row.isSelected);
+  assert.deepEqual(
+    rows.slice(at - 1, at + 2).map(({ texts }) => [texts[2], texts[3].trim()]),
+    [
+      ["7", "kept = malloc(1000000);"],
+      ["was", "free(kept);removed: line 6 of the old file"],
+      ["8", "}"],
+    ],
   );
 });

@@ -2,21 +2,50 @@
 #include "views/diff_row.h"
 #include "views/html/report.h"
 
+static RkHashes hashes_of(RkSourceLibrary *library, RkString file)
+{
+    const RkFoundSource *found = rk_source_library_find(library, file);
+    return found->state == RK_SOURCE_UNCHECKED && found->text ? rk_source_text_hashes(found->text)
+                                                              : found->measured;
+}
+
+/* The new line that a removed one stood after. */
+static uint32_t find_position(RkSourceLibrary *const libraries[2], const RkSubject subjects[2])
+{
+    uint32_t line = subjects[RK_OLD].line;
+    if (!libraries)
+        return line - 1;
+    g_auto(RkAlignment) alignment = rk_align(hashes_of(libraries[RK_OLD], subjects[RK_OLD].file),
+                                             hashes_of(libraries[RK_NEW], subjects[RK_NEW].file));
+    if (line > alignment.counts[RK_OLD])
+        return line - 1;
+    do
+        line--;
+    while (line && !alignment.partners[RK_OLD][line]);
+    return alignment.partners[RK_OLD][line];
+}
+
 json_t *rk_report_add_edit(RkReport *report, const RkDiff *diff,
                            RkSourceLibrary *const libraries[2], const RkDiffRow *edit)
 {
-    const RkSubject *subject = edit ? &edit->subjects[RK_NEW] : NULL;
-    if (!subject || !subject->file || !subject->line)
+    if (!edit || !edit->subjects[RK_NEW].file)
         return json_null();
-    RkOutlineSite site = {.file = subject->file, .line = subject->line};
-    uint32_t id = rk_table_intern(&report->edits, &site);
+    uint32_t line = edit->subjects[RK_NEW].line;
+    uint32_t removed = line ? 0 : edit->subjects[RK_OLD].line;
+    if (!line && !removed)
+        return json_null();
+    RkReportEdit key = {edit->subjects[RK_NEW].file, {[RK_OLD] = removed, [RK_NEW] = line}};
+    uint32_t id = rk_table_intern(&report->edits, &key);
     json_t *edits = json_object_get(report->blob.head, "edits");
     if (id == json_array_size(edits)) {
+        uint32_t position = line ? line : find_position(libraries, edit->subjects);
+        ((RkReportEdit *)rk_table_at(&report->edits, id))->position = position;
         const char *was = libraries ? rk_diff_row_source(diff, libraries, edit, RK_OLD) : NULL;
         report->quotes_source |= was != NULL;
-        json_array_append_new(
-            edits, json_pack("{si sI so}", "file", rk_report_file(report, site.file), "line",
-                             (json_int_t)site.line, "oldSource", rk_blob_code(was)));
+        json_array_append_new(edits,
+                              json_pack("{si sI sI so}", "file", rk_report_file(report, key.file),
+                                        "line", (json_int_t)line - removed, "position",
+                                        (json_int_t)position, "oldSource", rk_blob_code(was)));
     }
     return json_integer(id);
 }

@@ -201,7 +201,7 @@ RkReport rk_report(const RkOutline *outline, uint32_t first_old_thread)
     add_functions(&report);
     add_code(&report);
     add_rows(&report);
-    rk_table_init(&report.edits, sizeof(RkOutlineSite), sizeof(RkOutlineSite));
+    rk_table_init(&report.edits, sizeof(RkReportEdit), offsetof(RkReportEdit, position));
     rk_blob_set(&report.blob, "edits", json_array());
     return report;
 }

@@ -7,12 +7,19 @@
 #include "views/page.h"
 
 typedef struct {
+    RkString file;
+    uint32_t lines[2]; /* By side; the old one only for a line that was removed. */
+    /* The rest is not part of its identity. */
+    uint32_t position; /* The new line that it is on, or that it stood after. */
+} RkReportEdit;
+
+typedef struct {
     RkBlob blob;
     const RkOutline *outline;
     const RkProfile *profile;
     GArray *files;     /* RkString. The first is 0, for none. */
     uint32_t *file_of; /* For each string, its index in `files`. */
-    RkTable edits;     /* RkOutlineSite, without a function. */
+    RkTable edits;     /* RkReportEdit */
     bool quotes_source;
 } RkReport;
 
@@ -28,8 +35,8 @@ uint32_t rk_report_file(RkReport *report, RkString file);
 /** The files' names, once all edits are added. */
 void rk_report_add_files(RkReport *report);
 
-/** Returns the number of an edited line, or null if `edit` is NULL or a line that is gone. Without
- * `libraries`, its old text is left out. */
+/** Returns the number of an edited or removed line, or null if `edit` is NULL or its file is gone.
+ * Without `libraries`, its old text is left out. */
 json_t *rk_report_add_edit(RkReport *report, const RkDiff *diff,
                            RkSourceLibrary *const libraries[2], const RkDiffRow *edit);
 

@@ -71,8 +71,9 @@ void rk_report_add_sources(RkReport *report, RkSourceLibrary *library)
             mark_site(report, library, &excerpts[report->file_of[site->file]], site);
     }
     for (uint32_t i = 0; i < report->edits.count; i++) {
-        const RkOutlineSite *site = rk_table_at(&report->edits, i);
-        mark_site(report, library, &excerpts[report->file_of[site->file]], site);
+        const RkReportEdit *edit = rk_table_at(&report->edits, i);
+        RkOutlineSite site = {.file = edit->file, .line = edit->position};
+        mark_site(report, library, &excerpts[report->file_of[site.file]], &site);
     }
     json_t *sources = json_array();
     for (const Excerpt *excerpt = excerpts; excerpt < excerpts + report->files->len; excerpt++) {

@@ -1,5 +1,5 @@
 /* Heap timelines for the page. */
-#include "profile/history.h"
+#include "analysis/timeline.h"
 #include "views/html/report.h"
 
 static void add_part(json_t *parts, const RkOutline *outline, uint32_t stack, int64_t bytes)
@@ -31,16 +31,19 @@ static json_t *json_history(const RkOutline *outline, const RkHistory *history)
         const RkHeapState *state = rk_history_at(history, i);
         json_array_append_new(
             snapshots,
-            json_pack("{sI sI sI sI so si so}", "time", (json_int_t)state->time, "useful",
+            json_pack("{sI sI sI sI so si so so}", "time", (json_int_t)state->time, "useful",
                       (json_int_t)state->useful, "overhead", (json_int_t)state->overhead, "stacks",
                       (json_int_t)state->stacks, "resident",
                       state->resident == RK_UNKNOWN_BYTES ? json_null()
                                                           : json_integer(state->resident),
-                      "detail", state->detail, "parts", json_parts(outline, state)));
+                      "detail", state->detail, "parts", json_parts(outline, state), "note",
+                      rk_blob_take_text(rk_explain_shortened(outline->selection->profile, state))));
     }
-    return json_pack("{si so si si si so}", "process", history->process, "unit",
+    return json_pack("{si so si si si so so}", "process", history->process, "unit",
                      rk_blob_text(history->time_unit), "scale", history->time_scale, "peak",
-                     history->peak, "unplaced", outline->stack_of[0], "snapshots", snapshots);
+                     history->peak, "unplaced", outline->stack_of[0], "whyUnplaced",
+                     rk_blob_text(rk_why_unplaced(outline->selection->profile, history)),
+                     "snapshots", snapshots);
 }
 
 bool rk_report_add_timelines(RkReport *report, GError **error)

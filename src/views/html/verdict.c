@@ -133,9 +133,10 @@ static json_t *json_line(const Teller *teller, const RkEvidence *evidence, const
     if (!row)
         return json_null();
     RkRowNames names = rk_diff_row_names(evidence->diff, row);
-    return json_pack("{so so so so}", "name", rk_blob_text(names.function), "place",
+    return json_pack("{so so ss so so}", "name", rk_blob_text(names.function), "place",
                      rk_blob_take_text(rk_diff_row_place(evidence->diff, evidence->libraries, row)),
-                     "source", json_source(teller, evidence, row, RK_NEW), "oldSource",
+                     "suffix", rk_diff_row_place_suffix(evidence->diff, row), "source",
+                     json_source(teller, evidence, row, RK_NEW), "oldSource",
                      json_source(teller, evidence, row, RK_OLD));
 }
 
