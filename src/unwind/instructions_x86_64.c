@@ -6,6 +6,26 @@ enum {
     LONGEST_CALL = 7,
 };
 
+static bool skip(RkCursor *code, const char *bytes)
+{
+    size_t size = strlen(bytes);
+    return rk_cursor_left(code) >= size && memcmp(code->at, bytes, size) == 0 &&
+           rk_cursor_take(code, size);
+}
+
+static bool is_plt_stub(const RkCodeMap *map, RkPlace place)
+{
+    uint8_t bytes[12];
+    if (!map->read(place, bytes, sizeof bytes))
+        return false;
+    RkCursor code = rk_cursor(bytes, sizeof bytes);
+    skip(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+    if (skip(&code, "\x41\xbb"))     /* mold's mov $index,%r11d */
+        rk_cursor_take(&code, 4);
+    skip(&code, "\xf2"); /* bnd */
+    return skip(&code, "\xff\x25");
+}
+
 /* Whether the `size` bytes are exactly one `call *operand`. */
 static bool is_indirect_call(const uint8_t *bytes, size_t size)
 {
@@ -21,17 +41,23 @@ static bool is_indirect_call(const uint8_t *bytes, size_t size)
     return bytes[0] == GROUP_5 && operation == 2 && size == 2 + has_index + displacement;
 }
 
-bool rk_follows_call(const RkCodeMap *map, RkPlace return_address)
+RkCallKind rk_call_before(const RkCodeMap *map, RkPlace return_address, uint64_t *target)
 {
     uint8_t bytes[LONGEST_CALL];
     const uint8_t *end = bytes + sizeof bytes;
     RkPlace start = {return_address.module, return_address.address - sizeof bytes};
     if (!map->read(start, bytes, sizeof bytes))
-        return false;
+        return RK_CALL_NONE;
+    if (end[-5] == CALL_RELATIVE) {
+        RkCursor operand = rk_cursor(end - 4, 4);
+        *target = return_address.address + (uint64_t)rk_cursor_int(&operand, 4);
+        return is_plt_stub(map, (RkPlace){start.module, *target}) ? RK_CALL_INDIRECT
+                                                                  : RK_CALL_DIRECT;
+    }
     for (size_t size = 2; size <= LONGEST_CALL; size++)
         if (is_indirect_call(end - size, size))
-            return true;
-    return end[-5] == CALL_RELATIVE;
+            return RK_CALL_INDIRECT;
+    return RK_CALL_NONE;
 }
 
 bool rk_tests_syscall_result(const RkCodeMap *map, RkPlace place)

@@ -3,8 +3,14 @@
 
 #include "unwind/walk.h"
 
-/** Whether a call ends just before a supposed return address. */
-bool rk_follows_call(const RkCodeMap *map, RkPlace return_address);
+typedef enum {
+    RK_CALL_NONE,
+    RK_CALL_DIRECT,
+    RK_CALL_INDIRECT, /* Through a pointer or a PLT stub, so it could lead anywhere. */
+} RkCallKind;
+
+/** The call that ends just before a supposed return address. Sets `*target` for a direct one. */
+RkCallKind rk_call_before(const RkCodeMap *map, RkPlace return_address, uint64_t *target);
 
 /** Whether `place` follows a system call and tests its result, as in glibc's clone. */
 bool rk_tests_syscall_result(const RkCodeMap *map, RkPlace place);

@@ -26,6 +26,7 @@ typedef struct {
     uint8_t base_register;
     uint8_t slots[RK_CALLEE_SAVED_COUNT];
     bool is_function_start;
+    bool is_function_end;
 } RkRule;
 
 /** For code between `push %rbp; mov %rsp,%rbp` and `leave`. */

@@ -136,6 +136,7 @@ static const Cached *learn(RkRules *rules, uint64_t address)
     else if (rules->entry_point && address - rules->entry_point < RK_ENTRY_CODE_SIZE)
         cached.rule.kind = RK_RULE_OUTERMOST;
     cached.rule.is_function_start = has_row && address == fde.start;
+    cached.rule.is_function_end = has_row && address + 1 == fde.end;
     if (needs_row(cached.rule))
         g_array_append_val(rules->rows, row);
     return rk_table_at(&rules->cache, rk_table_intern(&rules->cache, &cached));

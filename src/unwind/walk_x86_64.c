@@ -4,6 +4,10 @@
 #include "unwind/instructions_x86_64.h"
 #include "unwind/stack_depth_x86_64.h"
 
+enum {
+    MOST_SEARCHED_BYTES = 4096
+};
+
 typedef struct {
     RkCodeMap *map;
     RkMemory *memory;
@@ -17,6 +21,17 @@ typedef struct {
     const RkCfiRow *row;
     RkRules *callee_rules; /* Of the frame before it, if its rule was based on rsp. */
 } Walker;
+
+/* makecontext gives a coroutine the start of a function as its return address. */
+static bool returns_to_start(const Walker *walker, RkPlace place)
+{
+    uint64_t target;
+    place.address++;
+    return walker->rules && !walker->is_interrupted &&
+           (walker->rule.kind == RK_RULE_NONE || walker->rule.is_function_end) &&
+           rk_rules_function(walker->rules, place.address).start == place.address &&
+           rk_call_before(walker->map, place, &target) == RK_CALL_NONE;
+}
 
 static bool reach_frame(Walker *walker)
 {
@@ -34,8 +49,12 @@ static bool reach_frame(Walker *walker)
     walker->rule = walker->rules ? rk_rules_at(walker->rules, place->address, &walker->row)
                                  : (RkRule){.kind = RK_RULE_NONE};
     /* A handler returns to the very start of the signal trampoline, which no call precedes. */
-    if (walker->rule.kind == RK_RULE_SIGNAL && !walker->is_interrupted)
+    if (walker->rule.kind == RK_RULE_SIGNAL && !walker->is_interrupted) {
         place->address++;
+    } else if (returns_to_start(walker, *place)) {
+        walker->rule.kind = RK_RULE_OUTERMOST;
+        place->address++;
+    }
     return true;
 }
 
@@ -123,30 +142,86 @@ static bool is_outermost(const Walker *walker)
             walker->registers.values[RK_RBP] == 0);
 }
 
+static bool is_return_address(const Walker *walker, uint64_t slot)
+{
+    uint64_t pc;
+    uint64_t target;
+    RkPlace place;
+    RkRules *rules;
+    return rk_memory_read(walker->memory, slot, &pc) &&
+           walker->map->locate(walker->map, pc, &place, &rules) &&
+           (!rules || rk_call_before(walker->map, place, &target) != RK_CALL_NONE);
+}
+
+/* Whether the word at `slot` returns into a function whose frame pointer is then just rbp. */
+static bool returns_to_owner_of_rbp(const Walker *walker, uint64_t slot)
+{
+    uint64_t pc;
+    RkPlace place;
+    RkRules *rules;
+    const RkCfiRow *row;
+    if (!rk_memory_read(walker->memory, slot, &pc) ||
+        !walker->map->locate(walker->map, pc - 1, &place, &rules) || !rules)
+        return false;
+    RkRule rule = rk_rules_at(rules, place.address, &row);
+    int32_t depth = rule.kind == RK_RULE_COMPACT && rule.base_register == RK_RBP
+                        ? stack_depth(walker->map, rules, place)
+                        : RK_DEPTH_UNKNOWN;
+    return depth >= 0 &&
+           slot + 8 + (uint64_t)(depth + 8 - rule.base_offset) == walker->registers.values[RK_RBP];
+}
+
+/* Code without a rule may have left rbp as it found it. The step from `callee` has then passed over
+ * the function that owns that frame. Goes back to it if it is the direct caller, or else fails. */
+static bool mend_skipped_caller(Walker *walker, const Walker *callee)
+{
+    RkPlace caller = walker->stack->places[walker->stack->count - 1];
+    uint64_t target;
+    caller.address++;
+    bool is_direct = rk_call_before(walker->map, caller, &target) == RK_CALL_DIRECT;
+    if (is_direct && !rk_rules_function(walker->rules, target).end)
+        return true;
+    uint64_t bottom = callee->registers.values[RK_RSP];
+    uint64_t top = MIN(callee->registers.values[RK_RBP], bottom + MOST_SEARCHED_BYTES);
+    uint64_t slot = bottom;
+    unsigned others = 0;
+    for (; slot < top; slot += 8) {
+        if (!is_return_address(callee, slot))
+            continue;
+        if (returns_to_owner_of_rbp(callee, slot))
+            break;
+        others++;
+    }
+    if (!is_direct && slot >= top)
+        return true;
+    walker->stack->count--;
+    if (!is_direct || slot >= top || others)
+        return false;
+    *walker = *callee;
+    walker->registers.values[RK_RSP] = slot;
+    walker->rule = rk_rule_frameless;
+    return step(walker) && reach_frame(walker);
+}
+
 /* Goes on from the frame that was reached last. Returns whether it gets to the entry point. */
 static bool finish(Walker *walker)
 {
     while (!is_outermost(walker)) {
         bool is_given_all = rk_register_is_known(&walker->registers, RK_RBP) &&
                             rk_register_is_known(&walker->registers, RK_RBX);
+        bool is_guess = walker->rule.kind == RK_RULE_NONE && walker->rules;
+        Walker callee;
+        if (is_guess)
+            callee = *walker;
         if (!provide_frame_pointer(walker) || !step(walker)) {
             walker->stack->lacks_registers |= !is_given_all;
             return false;
         }
-        if (!reach_frame(walker))
+        if (!reach_frame(walker) || (is_guess && walker->rule.kind == RK_RULE_COMPACT &&
+                                     !mend_skipped_caller(walker, &callee)))
             return false;
     }
     return true;
-}
-
-static bool is_return_address(const Walker *walker, uint64_t slot)
-{
-    uint64_t pc;
-    RkPlace place;
-    RkRules *rules;
-    return rk_memory_read(walker->memory, slot, &pc) &&
-           walker->map->locate(walker->map, pc, &place, &rules) &&
-           (!rules || rk_follows_call(walker->map, place));
 }
 
 /* PLT stubs, small generated functions and prologues have their return address on top. This guess

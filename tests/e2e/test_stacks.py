@@ -44,6 +44,15 @@ class Stacks(Case):
                 self.assertEqual(self.after_main(profile), ("realigned", "hot"))
 
     @both_engines
+    def test_a_frame_pointer_is_followed_only_for_its_owner(self, engine):
+        built = program("stacks.c", "-fno-omit-frame-pointer")
+        stack = self.after_main(self.record(engine, built, "bare"))
+        self.assertEqual(stack, ("calls_bare", "bare_spin"))
+        stack = self.record(engine, built, "coroutine").heaviest_stack()
+        self.assertEqual(stack[1:], ("hot",))
+        self.assertNotEqual(stack[0], "[truncated]")
+
+    @both_engines
     def test_realigned_frame(self, engine):
         profile = self.record(engine, program("stacks.c"), "realigned")
         self.assertEqual(self.after_main(profile), ("realigned", "hot"))

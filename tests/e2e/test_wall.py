@@ -1,9 +1,10 @@
 """--wall shows where threads wait, without their noticing."""
 
 import errno
+import time
 from itertools import pairwise
 
-from harness import PROGRAMS, Case, both_engines, has_perf, must, program
+from harness import PROGRAMS, RECKON, Case, both_engines, has_perf, must, program
 
 
 class Wall(Case):
@@ -33,9 +34,22 @@ class Wall(Case):
                 with self.subTest(sleeper, flags=flags):
                     own = {stack: cost for stack, cost in stacks.items() if sleeper in stack}
                     callers = {stack[stack.index(sleeper) - 1] for stack in own}
-                    self.assertEqual(callers, {"real_caller"})
-                    self.assertFalse({"ended", "[truncated]"} & {n for stack in own for n in stack})
-                    self.assertGreater(sum(own.values()), 75e6)
+                    # A timed wait is left alone if a busy machine has let reckon see it late.
+                    self.assertEqual(callers - {"[truncated]"}, {"real_caller"})
+                    self.assertNotIn("ended", {name for stack in own for name in stack})
+                    whole = [cost for stack, cost in own.items() if "[truncated]" not in stack]
+                    self.assertGreater(sum(whole), 15e6)
+
+    @both_engines
+    def test_no_sleep_ends_early_or_late_for_its_registers(self, engine):
+        built = program("patient_sleeper.c")
+        self.record([*engine, "--wall"], built, "low_water")
+        sleeper = self.start(built, "timeout")
+        sleeper.stdout.readline()
+        time.sleep(1.5)
+        must(RECKON, "cpu", *engine, "--wall", "-o", self.output, "-p", sleeper.pid)
+        # Begun anew, the wait of 2 s would take 3.5.
+        self.assertLess(float(sleeper.stdout.readline()), 3400)
 
     def test_nothing_is_made_up_beyond_a_change_of_stacks(self):
         must("go", "build", "-o", self.folder / "sleepy", PROGRAMS / "sleepy.go")

@@ -4,6 +4,7 @@
 #include <alloca.h>
 #include <signal.h>
 #include <string.h>
+#include <ucontext.h>
 
 NOINLINE static void hot(void)
 {
@@ -63,6 +64,32 @@ NOINLINE static void read_clock(void)
             clock_ms(CLOCK_MONOTONIC_COARSE);
 }
 
+/* Like much hand-written code, it has neither unwind information nor a frame pointer. */
+void bare_spin(long rounds);
+__asm__(".text; .type bare_spin, @function; bare_spin: push $0; push $0\n"
+        "1: dec %rdi; jnz 1b; add $16, %rsp; ret; .size bare_spin, . - bare_spin");
+
+NOINLINE static void calls_bare(void)
+{
+    while (clock_ms(CLOCK_THREAD_CPUTIME_ID) < 300)
+        bare_spin(10000000);
+}
+
+static ucontext_t home;
+static ucontext_t away;
+
+NOINLINE static void create_coroutine(void)
+{
+    static char stack[1 << 16];
+    char padding[8000];
+    KEEP(padding);
+    getcontext(&away);
+    away.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    away.uc_link = &home;
+    makecontext(&away, hot, 0);
+    STAY();
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
@@ -74,6 +101,10 @@ int main(int argc, char **argv)
         realigned(strlen(argv[0]));
     else if (strcmp(argv[1], "read_clock") == 0)
         read_clock();
+    else if (strcmp(argv[1], "bare") == 0)
+        calls_bare();
+    else if (strcmp(argv[1], "coroutine") == 0)
+        create_coroutine(), swapcontext(&home, &away);
     else
         interrupted(strcmp(argv[1], "alternate_stack") == 0 ? SA_ONSTACK : 0);
     return 0;

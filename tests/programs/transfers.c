@@ -96,7 +96,9 @@ static void send_all(int is_socket)
         {pattern, 1000}, {pattern + 1000, SIZE / 2}, {pattern + 1000 + SIZE / 2, SIZE / 2 - 1000}};
     struct msghdr message = {.msg_iov = pieces, .msg_iovlen = 3};
     for (int round = 0; round < ROUNDS; round += 2) {
-        CHECK((is_socket ? send(out, pattern, SIZE, 0) : write(out, pattern, SIZE)) == SIZE);
+        CHECK((is_socket   ? send(out, pattern, SIZE, 0)
+               : round % 4 ? write(out, pattern, SIZE)
+                           : pwritev2(out, pieces, 3, -1, 0)) == SIZE);
         CHECK((is_socket ? sendmsg(out, &message, 0) : writev(out, pieces, 3)) == SIZE);
     }
     await_receiver();

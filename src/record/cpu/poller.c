@@ -16,6 +16,9 @@ static const int64_t longest_sleep_batch_ns = 100 * RK_NS_PER_MS;
 /* A longer gap between looks means that we were held up, and says nothing about the thread. */
 static const int64_t longest_credible_gap_ns = 50 * RK_NS_PER_MS;
 
+/* A stop may make a timeout this much longer. */
+static const int64_t longest_added_wait_ns = 20 * RK_NS_PER_MS;
+
 typedef struct {
     int64_t syscall; /* -1 if it is blocked outside one. */
     uint64_t arguments[6];
@@ -95,13 +98,21 @@ static void place_sleeper(const Round *round, RkTrackedThread *thread, const Sle
     RkTasks *tasks = round->tasks;
     RkTrackedProcess *process = thread->process;
     bool has_registers = has_slept_since_stop(thread, sleep);
-    bool may_stop = !has_registers && !thread->stop.refusals && !has_leak_checker(process) &&
-                    rk_syscall_survives_stop(thread->tid, sleep->syscall, sleep->arguments);
+    /* The deadline is checked once a period. */
+    bool has_just_begun =
+        round->now_ns - thread->poll.slept_after_ns + tasks->period_ns < longest_added_wait_ns;
+    bool may_stop = !has_registers && !thread->stop.refusals && !has_leak_checker(process);
+    int64_t runs = thread->poll.schedule.runs;
     if (rk_live_stack_place_sleep(tasks, thread,
-                                  has_registers ? &thread->stop.registers : &sleep->registers,
-                                  thread->poll.schedule.runs, may_stop) ||
+                                  has_registers ? &thread->stop.registers : &sleep->registers, runs,
+                                  may_stop) ||
         !may_stop || tasks->stack.is_complete || !tasks->stack.lacks_registers)
         return;
+    if (!rk_syscall_survives_stop(thread, sleep->syscall, sleep->arguments,
+                                  has_just_begun || thread->stop.repair)) {
+        rk_live_stack_place_sleep(tasks, thread, &sleep->registers, runs, false);
+        return;
+    }
     /* A round goes by first, in which its siblings' waits are protected. */
     if (round->process_is_stopped)
         rk_stopper_ask_registers(round->stopper, thread);
@@ -201,6 +212,7 @@ static bool look_at(const Round *round, RkTrackedThread *thread)
             (state.state == 'R' && !thread->stop.is_asked) || thread->stop.is_wanted;
         thread->poll.shares_processor = state.processor == sched_getcpu();
         thread->poll.changed_ns = rk_now_ns();
+        thread->poll.slept_after_ns = thread->poll.has_unseen_past ? 0 : thread->poll.polled_ns;
         if (thread->wall.is_placed)
             rk_tasks_charge_sleep(tasks, thread);
         thread->wall.is_placed = false;
@@ -213,6 +225,7 @@ static bool look_at(const Round *round, RkTrackedThread *thread)
         count_wall_time(tasks, thread, MAX(round->now_ns - thread->poll.polled_ns, 0),
                         has_run && !(was_running && thread->poll.is_running));
     thread->poll.polled_ns = round->now_ns;
+    thread->poll.has_unseen_past = false;
     if (thread->poll.is_running && !thread->stop.is_wanted && is_due(round, thread))
         rk_stopper_sample(round->stopper, thread);
     return true;

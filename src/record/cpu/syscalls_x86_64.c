@@ -31,23 +31,33 @@ static bool is_never_restarted(int64_t number)
 static bool is_write(int64_t number)
 {
     return number == SYS_write || number == SYS_writev || number == SYS_sendto ||
-           number == SYS_sendmsg || number == SYS_sendfile;
+           number == SYS_sendmsg || number == SYS_sendfile || number == SYS_pwritev2;
+}
+
+static bool is_read(int64_t number)
+{
+    return number == SYS_read || number == SYS_readv || number == SYS_recvfrom ||
+           number == SYS_recvmsg || number == SYS_accept || number == SYS_accept4;
+}
+
+static bool get_socket_option(const RkTrackedThread *thread, uint64_t fd, int name, void *value,
+                              socklen_t size)
+{
+    /* Only a socket: closing our copy of a file could flush it. */
+    if (!rk_descriptor_is_socket(thread->tid, fd))
+        return false;
+    rk_autofd int process = (int)syscall(SYS_pidfd_open, thread->process->info->pid, 0);
+    rk_autofd int copy = (int)syscall(SYS_pidfd_getfd, process, (int)fd, 0);
+    return copy >= 0 && getsockopt(copy, SOL_SOCKET, name, value, &size) == 0;
 }
 
 /* With a timeout, calls on a socket are not restarted either. 0 if there is none. */
 static int64_t socket_timeout_ns(const RkTrackedThread *thread, int64_t number, uint64_t fd)
 {
-    bool is_read = number == SYS_read || number == SYS_readv || number == SYS_recvfrom ||
-                   number == SYS_recvmsg || number == SYS_accept || number == SYS_accept4;
-    /* Only a socket: closing our copy of a file could flush it. */
-    if ((!is_read && !is_write(number)) || !rk_descriptor_is_socket(thread->tid, fd))
-        return 0;
-    rk_autofd int process = (int)syscall(SYS_pidfd_open, thread->process->info->pid, 0);
-    rk_autofd int copy = (int)syscall(SYS_pidfd_getfd, process, (int)fd, 0);
     struct timeval timeout = {0};
-    if (copy >= 0)
-        getsockopt(copy, SOL_SOCKET, is_read ? SO_RCVTIMEO : SO_SNDTIMEO, &timeout,
-                   &(socklen_t){sizeof timeout});
+    if (is_read(number) || is_write(number))
+        get_socket_option(thread, fd, is_read(number) ? SO_RCVTIMEO : SO_SNDTIMEO, &timeout,
+                          sizeof timeout);
     timeout.tv_sec = MIN(timeout.tv_sec, INT32_MAX);
     return rk_timeval_ns(timeout);
 }
@@ -74,7 +84,6 @@ bool rk_call_was_interrupted(const RkThreadRegisters *registers)
            (code == EINTR || (code >= FIRST_RESTART_CODE && code <= LAST_RESTART_CODE));
 }
 
-/* These wait for an event, and have done nothing until it comes. */
 static bool is_plain_wait(pid_t tid, int64_t number, uint64_t first_argument)
 {
     switch (number) {
@@ -102,16 +111,6 @@ static bool is_plain_wait(pid_t tid, int64_t number, uint64_t first_argument)
     default:
         return is_never_restarted(number);
     }
-}
-
-bool rk_syscall_survives_stop(pid_t tid, int64_t number, const uint64_t arguments[6])
-{
-    uint64_t flags = number == SYS_recvfrom  ? arguments[3]
-                     : number == SYS_recvmsg ? arguments[2]
-                                             : 0;
-    /* Some of these may return early with a part of what they wait for. */
-    return is_plain_wait(tid, number, arguments[0]) && !(flags & MSG_WAITALL) &&
-           number != SYS_io_uring_enter && number != SYS_io_getevents;
 }
 
 bool rk_syscall_is_wait(pid_t tid, const RkThreadRegisters *registers)
@@ -172,6 +171,33 @@ static int64_t timeout_of(const RkTrackedThread *thread, const RkThreadRegisters
         *result = -EAGAIN;
         return socket_timeout_ns(thread, (int64_t)registers->orig_rax, registers->rdi);
     }
+}
+
+/* A terminal or socket may be told to wait for more than it has, and would return the part. */
+static bool returns_first_data(const RkTrackedThread *thread, const RkThreadRegisters *call)
+{
+    uint64_t flags = call->orig_rax == SYS_recvfrom  ? call->r10
+                     : call->orig_rax == SYS_recvmsg ? call->rdx
+                                                     : 0;
+    int least_bytes = 0;
+    return rk_descriptor_is_pipe(thread->tid, call->rdi) ||
+           (!(flags & MSG_WAITALL) &&
+            get_socket_option(thread, call->rdi, SO_RCVLOWAT, &least_bytes, sizeof least_bytes) &&
+            least_bytes == 1);
+}
+
+bool rk_syscall_survives_stop(const RkTrackedThread *thread, int64_t number,
+                              const uint64_t arguments[6], bool has_just_begun)
+{
+    RkThreadRegisters call = {.orig_rax = (uint64_t)number,
+                              .rdi = arguments[0],
+                              .rdx = arguments[2],
+                              .r10 = arguments[3],
+                              .r8 = arguments[4]};
+    int64_t result;
+    return is_plain_wait(thread->tid, number, call.rdi) && number != SYS_io_uring_enter &&
+           number != SYS_io_getevents && (!is_read(number) || returns_first_data(thread, &call)) &&
+           (has_just_begun || !timeout_of(thread, &call, &result));
 }
 
 /* A restart begins the timeout anew. That is nothing to a thread that was running a moment ago, but

@@ -13,8 +13,10 @@
 bool rk_syscall_is_fragile(const RkTasks *tasks, const RkTrackedThread *thread, int64_t number,
                            uint64_t first_argument);
 
-/** Whether a thread that sleeps in this call can be stopped without its noticing. */
-bool rk_syscall_survives_stop(pid_t tid, int64_t number, const uint64_t arguments[6]);
+/** Whether a thread that sleeps in this call can be stopped without its noticing. Some timeouts can
+ * be kept only if the call `has_just_begun`. */
+bool rk_syscall_survives_stop(const RkTrackedThread *thread, int64_t number,
+                              const uint64_t arguments[6], bool has_just_begun);
 
 /** Whether a call has returned EINTR, or is about to be restarted. */
 bool rk_call_was_interrupted(const RkThreadRegisters *registers);

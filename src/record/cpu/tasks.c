@@ -139,6 +139,7 @@ RkTrackedThread *rk_tasks_add(RkTasks *tasks, pid_t pid, pid_t tid, RkTrackedPro
 
 void rk_tasks_forgive_past(RkTrackedThread *thread)
 {
+    thread->poll.has_unseen_past = true;
     rk_proc_schedule(thread->tid, &thread->schedule_fd, &thread->schedule);
     thread->charged_ns = thread->wall.cpu_at_sleep_ns = thread->schedule.cpu_ns;
     thread->wall.charged_queued_ns = thread->schedule.queued_ns;

@@ -44,7 +44,9 @@ typedef struct {
     struct {
         RkSchedule schedule; /* At the last poll. */
         int64_t polled_ns;
-        int64_t changed_ns; /* When it was last found to have run. */
+        int64_t changed_ns;     /* When it was last found to have run. */
+        int64_t slept_after_ns; /* Its sleep began after this. */
+        bool has_unseen_past;
         bool is_running;
         bool shares_processor; /* With the sampler. */
     } poll;

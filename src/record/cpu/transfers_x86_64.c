@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <sys/uio.h>
 #include <sys/xattr.h>
 
 enum {
@@ -34,6 +35,11 @@ bool rk_descriptor_can_block(pid_t tid, uint64_t fd)
     unsigned driver = S_ISCHR(status.st_mode) ? major(status.st_rdev) : 0;
     return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || driver == TTY_MAJOR ||
            driver == TTYAUX_MAJOR || driver == UNIX98_PTY_SLAVE_MAJOR;
+}
+
+bool rk_descriptor_is_pipe(pid_t tid, uint64_t fd)
+{
+    return S_ISFIFO(descriptor_status(tid, fd).st_mode);
 }
 
 bool rk_descriptor_is_socket(pid_t tid, uint64_t fd)
@@ -89,8 +95,11 @@ static bool next_in_list(int memory, uint64_t list, uint64_t count, uint64_t don
 static bool continue_vectored(pid_t tid, const RkThreadRegisters *returned, RkThreadRegisters *next)
 {
     rk_autofd int memory = rk_proc_open(tid, "mem");
-    if (returned->orig_rax == SYS_writev || returned->orig_rax == SYS_readv) {
-        next->rax = returned->orig_rax == SYS_writev ? SYS_write : SYS_read;
+    if (returned->orig_rax != SYS_sendmsg && returned->orig_rax != SYS_recvmsg) {
+        /* What is continued has no position, so an offset means nothing. */
+        next->rax = returned->orig_rax == SYS_writev || returned->orig_rax == SYS_pwritev2
+                        ? SYS_write
+                        : SYS_read;
         return next_in_list(memory, returned->rsi, returned->rdx, returned->rax, next);
     }
     struct msghdr message;
@@ -132,6 +141,10 @@ bool rk_transfer_continue(pid_t tid, const RkThreadRegisters *returned, RkThread
         next->rsi += done;
         next->rdx -= done;
         return done < returned->rdx;
+    case SYS_preadv2:
+    case SYS_pwritev2:
+        return !(returned->r9 & RWF_NOWAIT) && continue_vectored(tid, returned, next);
+    case SYS_preadv:
     case SYS_readv:
     case SYS_writev:
     case SYS_sendmsg:
@@ -164,7 +177,7 @@ bool rk_transfer_was_cut_short(pid_t tid, const RkThreadRegisters *returned, boo
     /* Into a pipe, and out of a socket, these move only what is ready. */
     if (next.rax == SYS_sendfile || next.rax == SYS_splice || next.rax == SYS_copy_file_range)
         waits_for_all =
-            !S_ISFIFO(descriptor_status(tid, fd).st_mode) &&
+            !rk_descriptor_is_pipe(tid, fd) &&
             !rk_descriptor_is_socket(tid, next.rax == SYS_sendfile ? returned->rsi : returned->rdi);
     else if (next.rax == SYS_write)
         waits_for_all = rk_descriptor_can_block(tid, fd);

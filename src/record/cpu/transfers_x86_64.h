@@ -13,4 +13,5 @@ bool rk_transfer_continue(pid_t tid, const RkThreadRegisters *returned, RkThread
 
 /** Whether a descriptor of the thread is a pipe, socket or terminal. */
 bool rk_descriptor_can_block(pid_t tid, uint64_t fd);
+bool rk_descriptor_is_pipe(pid_t tid, uint64_t fd);
 bool rk_descriptor_is_socket(pid_t tid, uint64_t fd);
