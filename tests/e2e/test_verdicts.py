@@ -180,6 +180,14 @@ int main(void) {
         self.assertEqual(total(report, "peak_bytes")["verdict"], "moved")
         self.assertRegex(self.text(), r"\np +\+8\.00 MiB ")
 
+    def test_a_peak_that_varies_needs_the_pages_to_follow(self):
+        program = """int main(void) {
+    size_t size = (8 << 20) + __builtin_ia32_rdtsc() * 7919 % (4 << 20) + (@);
+    char *area = malloc(size); KEEP(area); memset(area, 1, TOUCHED); KEEP(area); }
+"""
+        self.change(0, program.replace("TOUCHED", "1"), "0", "5 << 20", *self.heap)
+        self.change(1, program.replace("TOUCHED", "size"), "0", "9 << 20", *self.heap)
+
     def test_reserved_addresses_are_no_memory(self):
         program = """int main(void) {
     char *area = mmap(0, @, 3, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

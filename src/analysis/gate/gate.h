@@ -63,6 +63,7 @@ typedef struct RkFinding {
     RkMeasure wanted;       /* What would tell more of that cause, */
     bool wants_evidence;    /* and whether the verdict depends on it. */
     bool is_always_listed;
+    double spread;       /* Between the runs of the side that varies more, as rk_spread() has it. */
     bool has_stragglers; /* Some new runs are far out, which the estimate leaves aside. */
     unsigned looks;
     RkEstimate estimate;

@@ -83,6 +83,7 @@ static RkFinding finding_of(const Judge *judge, const RkTally *tally, const RkTa
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {
         finding.values[side] = llround(finding.estimate.centres[side]);
         finding.has_value[side] = true;
+        finding.spread = MAX(finding.spread, rk_spread(row->values[side], tally->runs[side]));
         finding.runs[side] = tally->runs[side];
     }
     return finding;

@@ -88,20 +88,23 @@ static void weigh_speed(RkGate *gate, const Aspect *speed)
         clock->verdict = RK_SAME;
 }
 
-/* Whether malloc now hands out what was in use anyway, or the reverse. The pages must show it: the
- * side with the smaller heap has that much else resident, and the total has not followed. */
-static bool has_changed_hands(const RkFinding *resident, const RkFinding *peak)
+/* Whether a large change of the heap has left the memory in use as it was, for one of two reasons.
+ * The peak varies from run to run, as among threads, and so is no finer a ruler than the pages. Or
+ * malloc now hands out what was in use anyway, or the reverse: the side with the smaller heap has
+ * that much else resident. */
+static bool is_not_followed(const RkFinding *resident, const RkFinding *peak)
 {
     static const double most_share_followed = 0.25;
     const double *heap = peak->estimate.centres;
     const double *used = resident->estimate.centres;
     RkSideId smaller = heap[RK_NEW] < heap[RK_OLD] ? RK_NEW : RK_OLD;
     double size = heap[!smaller] - heap[smaller];
-    double noise = rk_margin(&resident->estimate, 0.05) * used[RK_OLD];
+    double room = most_share_followed * size - (used[!smaller] - used[smaller]);
+    bool varies = peak->spread > most_share_followed * fabs(peak->estimate.change);
+    bool has_changed_hands = used[smaller] - heap[smaller] > (1 - most_share_followed) * size &&
+                             room > rk_margin(&resident->estimate, 0.05) * used[RK_OLD];
     return rk_is_past_threshold(peak) && size > resident->least_noticed &&
-           resident->least_noticed > 0 &&
-           used[smaller] - heap[smaller] > (1 - most_share_followed) * size &&
-           used[!smaller] - used[smaller] + noise < most_share_followed * size;
+           resident->least_noticed > 0 && room > 0 && (varies || has_changed_hands);
 }
 
 static void weigh_memory(const Aspect *memory)
@@ -114,7 +117,7 @@ static void weigh_memory(const Aspect *memory)
                                                   : "the memory in use has clearly grown");
     else if (resident && peak && peak->is_of_pages)
         overrule(memory, RK_SAME, "the pages are mapped, but not in use");
-    else if (resident && peak && has_changed_hands(resident, peak))
+    else if (resident && peak && is_not_followed(resident, peak))
         overrule(memory, RK_SAME, "the memory in use has stayed the same");
 }
 
