@@ -56,6 +56,7 @@ import { readBlob } from "./blob.js";
  * @property {string | null} source
  * @property {string | null} oldSource
  * @property {number | null} edit The one that leads to this line.
+ * @property {number | null} removal The edit that removed it.
  * @typedef {{heading: string[], notes: string[], isByLine: boolean, count: number, rows: Change[]}} Changes
  *
  * @typedef {object} ReportHead
@@ -67,7 +68,7 @@ import { readBlob } from "./blob.js";
  * @property {Thread[]} threads
  * @property {[string, string?, string?, string?, number?, number?][]} functions
  * @property {(string | null)[]} files
- * @property {Edit[]} edits Edited lines that lead to changes.
+ * @property {Edit[]} edits Removed lines, and edited ones that lead to changes.
  * @property {string | null} flatness Why it has no callers.
  * @property {(Source | null)[]} [sources]
  * @property {string[]} [heading]

@@ -1,6 +1,6 @@
 // Source text with costs beside it.
 import { changeCell, costCell, figure, tag } from "./cells.js";
-import { changesOf } from "./changes.js";
+import { changesOf, selectedChange } from "./changes.js";
 import { chooser, el, fill } from "./dom.js";
 import { amount, signedAmount } from "./format.js";
 import { Grid } from "./grid.js";
@@ -145,7 +145,7 @@ function sourceColumns(scene, costly) {
         [
           code(row),
           row.kind === "edited" && tag("edited"),
-          row.kind === "removed" && tag(`removed: line ${-row.line} of the old file`),
+          row.kind === "removed" && tag(`old line ${-row.line}, removed`),
         ].flat(),
     },
   ];
@@ -216,7 +216,10 @@ export function sourceView() {
       const costly = files.get(file)?.rows ?? [];
       const rows = listLines(scene, file, costly);
       const isLineless = state.change && state.file && !state.line;
-      const line = isLineless ? 0 : Number(state.line) || (hottest?.line ?? routine?.line);
+      const removal = isLineless ? selectedChange(scene)?.removal : null;
+      const line = isLineless
+        ? (report.edits[removal ?? -1]?.line ?? 0)
+        : Number(state.line) || (hottest?.line ?? routine?.line);
       // The reader may stand on a row that has no number.
       const staysPut = isSameFile && named !== null && !state.line && rows[grid.cursor]?.line === 0;
       const cursor = staysPut

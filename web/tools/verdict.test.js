@@ -154,8 +154,28 @@ pageTest("an edit that removes a line leads to where it stood, by its old number
     rows.slice(at - 1, at + 2).map(({ texts }) => [texts[2], texts[3].trim()]),
     [
       ["7", "kept = malloc(1000000);"],
-      ["was", "free(kept);removed: line 6 of the old file"],
+      ["was", "free(kept);old line 6, removed"],
       ["8", "}"],
     ],
   );
+});
+
+pageTest("a removed line that had cost leads from its change to where it stood", async (open) => {
+  for (const [side, work] of [
+    ["before", "  for (volatile int i = 0; i < 99999; i++) {}\n"],
+    ["after", ""],
+  ]) {
+    const source = write(
+      `${side}/work.c`,
+      `int main(void) {\n  volatile int n = 0;\n${work}  return n;\n}\n`,
+    );
+    run(0, "gcc", "-g", source, "-o", `${side}/app`);
+    reckon("count", "-o", `${side}.reckon`, `${side}/app`);
+  }
+  const page = await open(["before.reckon", "after.reckon"], "change=0");
+  await page.locator("aside").getByRole("button", { name: "work.c:3" }).first().click();
+  const rows = await tableRows(page);
+  const at = rows.findIndex((row) => row.isSelected);
+  assert.equal(rows[at - 1].texts[2], "2");
+  assert.match(rows[at].texts[3], /99999.*old line 3, removed$/);
 });

@@ -38,8 +38,9 @@ static json_t *json_row(const Lister *lister, const RkDiff *diff, const RkDiffRo
     RkSideId side = rk_diff_row_side(row);
     RkSideId named = rk_diff_function_side(row);
     uint32_t function = lister->joint->functions[named][row->subjects[named].function];
+    bool is_removed = g_str_equal(rk_diff_row_mark(diff, row), "removed");
     return json_pack(
-        "{so so so si si sI so ss sb sI sI so so so}", "name", rk_blob_text(names.function),
+        "{so so so si si sI so ss sb sI sI so so so so}", "name", rk_blob_text(names.function),
         "oldName", rk_blob_text(names.old_function), "place",
         names.subject->file ? rk_blob_take_text(rk_label_source(names.profile, names.subject->file,
                                                                 names.subject->line))
@@ -52,7 +53,9 @@ static json_t *json_row(const Lister *lister, const RkDiff *diff, const RkDiffRo
         (json_int_t)row->values[RK_NEW][diff->metric], "source",
         json_source(lister, diff, row, RK_NEW), "oldSource",
         row->is_edited || side == RK_OLD ? json_source(lister, diff, row, RK_OLD) : json_null(),
-        "edit", rk_report_add_edit(lister->report, diff, lister->libraries, row->edited_call));
+        "edit", rk_report_add_edit(lister->report, diff, lister->libraries, row->edited_call),
+        "removal",
+        rk_report_add_edit(lister->report, diff, lister->libraries, is_removed ? row : NULL));
 }
 
 static json_t *json_changes(const Lister *lister, const RkDiff *diff)

@@ -1,4 +1,4 @@
-/* The edited lines that lead to a comparison's changes. They may have no cost of their own. */
+/* Removed lines, and the edits that lead to a comparison's changes. They may have no cost. */
 #include "views/diff_row.h"
 #include "views/html/report.h"
 
@@ -9,20 +9,37 @@ static RkHashes hashes_of(RkSourceLibrary *library, RkString file)
                                                               : found->measured;
 }
 
-/* The new line that a removed one stood after. */
-static uint32_t find_position(RkSourceLibrary *const libraries[2], const RkSubject subjects[2])
+static void alignment_free(void *alignment)
 {
-    uint32_t line = subjects[RK_OLD].line;
-    if (!libraries)
-        return line - 1;
-    g_auto(RkAlignment) alignment = rk_align(hashes_of(libraries[RK_OLD], subjects[RK_OLD].file),
-                                             hashes_of(libraries[RK_NEW], subjects[RK_NEW].file));
-    if (line > alignment.counts[RK_OLD])
+    rk_alignment_clear(alignment);
+    g_free(alignment);
+}
+
+static const RkAlignment *align_files(RkReport *report, RkSourceLibrary *const libraries[2],
+                                      const RkSubject subjects[2])
+{
+    if (!report->alignments)
+        report->alignments = g_hash_table_new_full(NULL, NULL, NULL, alignment_free);
+    void *key = GUINT_TO_POINTER(subjects[RK_OLD].file);
+    RkAlignment *alignment = g_hash_table_lookup(report->alignments, key);
+    if (!alignment) {
+        alignment = g_new(RkAlignment, 1);
+        *alignment = rk_align(hashes_of(libraries[RK_OLD], subjects[RK_OLD].file),
+                              hashes_of(libraries[RK_NEW], subjects[RK_NEW].file));
+        g_hash_table_insert(report->alignments, key, alignment);
+    }
+    return alignment;
+}
+
+/* The new line that a removed one stood after. `alignment` may be NULL. */
+static uint32_t find_position(const RkAlignment *alignment, uint32_t line)
+{
+    if (!alignment || line > alignment->counts[RK_OLD])
         return line - 1;
     do
         line--;
-    while (line && !alignment.partners[RK_OLD][line]);
-    return alignment.partners[RK_OLD][line];
+    while (line && !alignment->partners[RK_OLD][line]);
+    return alignment->partners[RK_OLD][line];
 }
 
 json_t *rk_report_add_edit(RkReport *report, const RkDiff *diff,
@@ -38,7 +55,9 @@ json_t *rk_report_add_edit(RkReport *report, const RkDiff *diff,
     uint32_t id = rk_table_intern(&report->edits, &key);
     json_t *edits = json_object_get(report->blob.head, "edits");
     if (id == json_array_size(edits)) {
-        uint32_t position = line ? line : find_position(libraries, edit->subjects);
+        const RkAlignment *alignment =
+            removed && libraries ? align_files(report, libraries, edit->subjects) : NULL;
+        uint32_t position = removed ? find_position(alignment, removed) : line;
         ((RkReportEdit *)rk_table_at(&report->edits, id))->position = position;
         const char *was = libraries ? rk_diff_row_source(diff, libraries, edit, RK_OLD) : NULL;
         report->quotes_source |= was != NULL;

@@ -222,6 +222,7 @@ void rk_report_clear(RkReport *report)
     g_array_unref(report->files);
     g_free(report->file_of);
     rk_table_clear(&report->edits);
+    g_clear_pointer(&report->alignments, g_hash_table_unref);
 }
 
 const RkPage *rk_capture_begin(RkCapture *capture)

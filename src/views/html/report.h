@@ -17,9 +17,10 @@ typedef struct {
     RkBlob blob;
     const RkOutline *outline;
     const RkProfile *profile;
-    GArray *files;     /* RkString. The first is 0, for none. */
-    uint32_t *file_of; /* For each string, its index in `files`. */
-    RkTable edits;     /* RkReportEdit */
+    GArray *files;          /* RkString. The first is 0, for none. */
+    uint32_t *file_of;      /* For each string, its index in `files`. */
+    RkTable edits;          /* RkReportEdit */
+    GHashTable *alignments; /* RkAlignment, by the old file of a removed line. May be NULL. */
     bool quotes_source;
 } RkReport;
 
