@@ -6,11 +6,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Declared hidden and left unused, it would get a symbol from clang 14 that ld refuses. */
+extern _Thread_local bool rk_is_on_own_stack __attribute__((tls_model("initial-exec")));
+
 #pragma GCC visibility push(hidden)
 
 typedef void RkJob(void *data);
-
-extern _Thread_local bool rk_is_on_own_stack __attribute__((tls_model("initial-exec")));
 
 /** Runs `job` on a stack of the agent's. Signals wait meanwhile: a handler may need more room, or
  * scan its stack as a garbage collector does. That takes two system calls, so it is for work that
