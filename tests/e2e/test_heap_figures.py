@@ -211,6 +211,10 @@ class NamedFunctions(HeapCase):
         self.assertEqual(profile.costs("peak_bytes"), {"by_malloc": 1001, "small_site": 5000})
         self.assert_totals(profile, 6001, 6001, 2, 0, 1)
 
+    def test_an_ignored_block_stays_so_in_forked_children(self):
+        profile = self.run_case("heap_calls.c", "resized_after_forks", "--ignore-fn", "grow")
+        self.assertEqual(profile.costs("allocated_bytes"), {"by_malloc": 1001, "regrow": 2 * MB})
+
     def test_a_name_that_changes_nothing_is_pointed_out(self):
         profile = self.run_case("heap_calls.c", "wrapped", "--ignore-fn", "cache")
         self.assertEqual(profile.totals["peak_bytes"], 9_001_000)

@@ -135,6 +135,11 @@ class Transparency(HeapCase):
             measured = self.record([*options, "-q"], "sh", "-c", report, launcher=launcher, **how)
             self.assertEqual((measured.result.stdout, measured.result.stderr), (alone.stdout, ""))
 
+    def test_ldd_lists_only_the_programs_libraries(self):
+        listed = self.record(["-q"], "ldd", "/bin/true").result.stdout
+        names = [line.split()[0] for line in must("ldd", "/bin/true").splitlines()]
+        self.assertEqual([line.split()[0] for line in listed.splitlines()], names)
+
     def test_the_users_own_preload(self):
         library = compile_to(self.folder / "preload.so", "heap_preload.c", "-shared", "-fPIC")
         built = program("heap_calls.c")
@@ -318,6 +323,44 @@ class Stacks(HeapCase):
                 (stack,) = self.record([], built, "deep").stacks()
                 self.assertEqual(stack[0], "_start")
                 self.assertEqual(stack[-1003:], ("main", "deep", *["recurse"] * 1000, "leaf"))
+
+    def mixed_tables(self, pointers, kind, *flags):
+        """From the bytes allocated to their stack."""
+        no_tables = (
+            "-fno-asynchronous-unwind-tables",
+            "-g0",
+            "-fPIC",
+            "-fno-optimize-sibling-calls",
+        )
+        part = program("heap_without_tables.c", *no_tables, pointers, kind)
+        main = ("-fno-omit-frame-pointer", "-Wl,--no-as-needed", part, *flags)
+        profile = self.record([], program("heap_mixed_tables.c", *main))
+        return {size: stack for stack, size in profile.stacks().items()}
+
+    def test_without_tables_or_frame_pointers_no_caller_is_skipped_or_invented(self):
+        for linking in ("-c",), ("-shared",), ("-shared", "-fno-plt"):
+            with self.subTest(linking):
+                stacks = self.mixed_tables("-fomit-frame-pointer", *linking)
+                self.assertEqual(stacks[2000 + 10000 + 200000], ("[truncated]", "inner"))
+
+    def test_without_tables_frame_pointers_are_enough(self):
+        for linking in ("-c",), ("-shared",), ("-shared", "-fno-plt"):
+            with self.subTest(linking):
+                stacks = self.mixed_tables("-fno-omit-frame-pointer", *linking)
+                self.assertEqual(stacks[2000][-4:], ("main", "direct", "outer", "inner"))
+                self.assertEqual(stacks[10000][-3:], ("main", "called_by_pointer", "inner"))
+                self.assertEqual(stacks[200000][-3:], ("noisy", "with_data_in_rbp", "inner"))
+                self.assertEqual({stacks[size][0] for size in (2000, 10000, 200000)}, {"_start"})
+
+    def test_a_coroutine_begins_in_the_function_that_was_planted(self):
+        root, *rest = self.mixed_tables("-fomit-frame-pointer", "-c")[3000000]
+        # Only the C library's debug information has that name.
+        self.assertIn(root, ("__start_context", "[unknown code in libc.so.6]"))
+        self.assertEqual(rest, ["coroutine"])
+
+    def test_a_call_from_a_stack_that_is_not_aligned(self):
+        stacks = self.mixed_tables("-fomit-frame-pointer", "-c")
+        self.assertEqual(stacks[20 * 7][-2:], ("main", "misaligned"))
 
     def test_a_million_distinct_stacks_are_folded_and_still_add_up(self):
         profile = self.run_case("heap_stacks.c", "branching")

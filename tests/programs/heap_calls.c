@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static volatile size_t too_much = SIZE_MAX / 2;
@@ -80,6 +81,23 @@ SITE void resized_by_others(void)
     free(small_site());
     free(counted);
     free(ignored);
+}
+
+/* For --ignore-fn grow, too. The parent frees its block at once. */
+SITE void resized_after_forks(void)
+{
+    void *ignored = grow(NULL);
+    void *counted = by_malloc();
+    for (int generation = 0; generation < 2; generation++) {
+        if (fork()) {
+            free(ignored);
+            wait(NULL);
+            return;
+        }
+    }
+    CHECK(!kept(realloc(ignored, (size_t)kept((void *)PTRDIFF_MAX))));
+    free(regrow(regrow(ignored)));
+    free(regrow(counted));
 }
 
 SITE void churn(int count)
@@ -197,6 +215,7 @@ static void long_run(void)
         churn(100000);
 }
 
-MAIN(CASE(each_function), CASE(resized), CASE(resized_by_others), CASE(brief_peak),
-     CASE(peak_at_exit), CASE(killed), CASE(aborted), CASE(exits_at_once), CASE(until_refused),
-     CASE(until_refused_in_crumbs), CASE(wrapped), CASE(plateau), CASE(long_run))
+MAIN(CASE(each_function), CASE(resized), CASE(resized_by_others), CASE(resized_after_forks),
+     CASE(brief_peak), CASE(peak_at_exit), CASE(killed), CASE(aborted), CASE(exits_at_once),
+     CASE(until_refused), CASE(until_refused_in_crumbs), CASE(wrapped), CASE(plateau),
+     CASE(long_run))

@@ -136,7 +136,9 @@ static long copy_memory(RkThread *thread, Request *request)
     RkRecord *space = rk_space_record_new();
     if (!space)
         rk_refuse("started more processes than `ulimit -f` or -v leave room to count");
-    RkRecord *task = announce(thread, request, space->offset);
+    uint64_t space_offset = space->offset;
+    rk_send_fork_event(thread, RK_MEMORY_FORKING, space_offset);
+    RkRecord *task = announce(thread, request, space_offset);
     const uint64_t *a = request->arguments;
     long result = rk_syscall(request->number, a[0], a[1], a[2], a[3], a[4]);
     if (result) {
@@ -156,6 +158,7 @@ static long copy_memory(RkThread *thread, Request *request)
         rk_thread_take_record(thread, task, thread);
         rk_thread_introduce(thread, true);
         rk_memory_events_begin(thread);
+        rk_send_fork_event(thread, RK_MEMORY_FORKED, space_offset);
         rk_signals_settle(thread, request->flags);
         thread->clone_flags = request->flags & ~(uint64_t)CLONE_VFORK;
         thread->is_traced = false;

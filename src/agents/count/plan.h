@@ -48,6 +48,7 @@ typedef struct {
     bool simulates_branches;
     bool counts_by_stack;
     bool measures_stack_size;
+    bool ignores_blocks;  /* Some, which the recorder must then follow into forked children. */
     bool toggles_from_on; /* Another option has chosen a part of the run already. */
     bool leaves_at_exec;
     bool poses_as_valgrind;
@@ -177,6 +178,8 @@ typedef enum {
     RK_MEMORY_NOT_RESIZED,
     RK_MEMORY_MAPPED,
     RK_MEMORY_UNMAPPED,
+    RK_MEMORY_FORKING,   /* In the parent. The address is the offset of the child's space record. */
+    RK_MEMORY_FORKED,    /* The same, in the child. */
     RK_MEMORY_OF_STACKS, /* Only the size of the stacks has changed. */
 } RkMemoryEventKind;
 

@@ -2,6 +2,9 @@
 
 #include "agents/heap/lifecycle.h"
 
+/* Aligned as the shadow table expects of cells. */
+_Alignas(64) RkCell rk_inherited_ignored_cell = {.is_ignored = true};
+
 bool rk_enter_otherwise(const void *frame)
 {
     RkThreadMode mode = rk_thread.mode;
@@ -55,11 +58,6 @@ RK_HOT RkCell *find_cell(RkLane *lane, const uint64_t *frame)
     return RK_LIKELY(cell) ? cell : find_new_cell(frame);
 }
 
-RK_HOT bool counts(const RkCell *cell)
-{
-    return RK_LIKELY(cell && !cell->is_ignored);
-}
-
 static __attribute__((noinline)) void account_unseen_free(RkBlock block)
 {
     rk_account((RkChange){.from = block.cell, .freed = block.size});
@@ -70,12 +68,16 @@ RK_HOT bool admit(const void *address, RkBlock block)
 {
     RkBlock stale = {0};
     bool is_kept = block.cell && rk_shadow_put((uintptr_t)address, block, &stale);
-    if (RK_UNLIKELY(stale.cell) && counts(stale.cell))
+    if (RK_UNLIKELY(stale.cell) && rk_cell_counts(stale.cell))
         account_unseen_free(stale);
     if (RK_UNLIKELY(!is_kept))
         __atomic_fetch_add(&rk_state()->missed_for_memory, 1, __ATOMIC_RELAXED);
     rk_thread.newest_block = address;
-    return is_kept && counts(block.cell);
+    if (is_kept && RK_UNLIKELY(block.cell->is_ignored)) {
+        rk_shadow_mark_ignored((uintptr_t)address);
+        return false;
+    }
+    return is_kept;
 }
 
 void rk_note_allocation(const void *block, size_t size, const uint64_t *frame)
@@ -103,8 +105,10 @@ void rk_note_new(const void *block, size_t size, const void *newest_before, cons
 
 void rk_note_free(const void *block)
 {
-    RkBlock old = rk_shadow_take((uintptr_t)block);
-    if (!counts(old.cell))
+    if (!block)
+        return;
+    RkBlock old = rk_take_block((uintptr_t)block);
+    if (!rk_cell_counts(old.cell))
         return;
     rk_set_mode(RK_THREAD_IN_AGENT);
     bool was_temporary = block == rk_thread.newest_block;
@@ -119,15 +123,17 @@ void rk_note_resize(const void *old_block, RkBlock old, const void *block, size_
 {
     rk_set_mode(RK_THREAD_IN_AGENT);
     if (!block && (size || !old.cell)) {
-        if (old.cell)
+        if (old.cell && old.cell->is_ignored)
+            rk_shadow_mark_ignored((uintptr_t)old_block);
+        if (old.cell && old.cell != &rk_inherited_ignored_cell)
             rk_shadow_put((uintptr_t)old_block, old, &(RkBlock){0});
         return;
     }
     RkChange change = {0};
-    if (counts(old.cell))
+    if (rk_cell_counts(old.cell))
         change = (RkChange){old.cell, old.size, old_block == rk_thread.newest_block};
     rk_thread.newest_block = NULL;
-    RkLane *lane = rk_lane_for_change(change.freed + (int64_t)size, !old.cell);
+    RkLane *lane = rk_lane_for_change(change.freed + (int64_t)size, !change.from);
     if (lane && block) {
         RkBlock resized = {old.cell && !change.from ? old.cell : find_cell(lane, frame),
                            (int64_t)size};

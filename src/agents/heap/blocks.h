@@ -37,6 +37,24 @@ RK_HOT void rk_leave(void)
     rk_set_mode(RK_THREAD_IN_PROGRAM);
 }
 
+/** Stands for the cell of an ignored block that a fork has inherited. */
+extern RkCell rk_inherited_ignored_cell;
+
+RK_HOT bool rk_cell_counts(const RkCell *cell)
+{
+    return RK_LIKELY(cell && !cell->is_ignored);
+}
+
+/** Before a block is freed or resized. */
+RK_HOT RkBlock rk_take_block(uint64_t address)
+{
+    RkBlock block = rk_shadow_take(address);
+    if (!rk_cell_counts(block.cell) && __atomic_load_n(&rk_has_ignored_blocks, __ATOMIC_RELAXED) &&
+        rk_shadow_unmark_ignored(address) && !block.cell)
+        block.cell = &rk_inherited_ignored_cell;
+    return block;
+}
+
 /** Does nothing for NULL. */
 void rk_note_allocation(const void *block, size_t size, const uint64_t *frame);
 
@@ -47,7 +65,7 @@ void rk_note_new(const void *block, size_t size, const void *newest_before, cons
 /** Does nothing for a block that is not known. */
 void rk_note_free(const void *block);
 
-/** `old` was taken from the shadow table before the call. Without `block`, the old one was freed if
+/** `old` came from rk_take_block() before the call. Without `block`, the old one was freed if
  * `size` is 0, and otherwise stays as it was. */
 void rk_note_resize(const void *old_block, RkBlock old, const void *block, size_t size,
                     const uint64_t *frame);
@@ -64,7 +82,7 @@ void rk_note_resize(const void *old_block, RkBlock old, const void *block, size_
 #define RK_RESIZE(call, block, size)                    \
     if (!rk_enter())                                    \
         return call;                                    \
-    RkBlock old = rk_shadow_take((uintptr_t)(block));   \
+    RkBlock old = rk_take_block((uintptr_t)(block));    \
     void *result = call;                                \
     rk_note_resize(block, old, result, size, RK_FRAME); \
     rk_leave();                                         \

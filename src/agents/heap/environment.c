@@ -1,7 +1,6 @@
 #include "agents/heap/environment.h"
 
 #include <elf.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -20,11 +19,22 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static const char *value_in(char *const *envp, const char *start)
+{
+    while (envp && *envp && !starts_with(*envp, start))
+        envp++;
+    return envp && *envp ? *envp + strlen(start) : NULL;
+}
+
 static const char *asan_options_in(char *const *envp)
 {
-    while (envp && *envp && !starts_with(*envp, ASAN))
-        envp++;
-    return envp && *envp ? *envp + strlen(ASAN) : "";
+    const char *options = value_in(envp, ASAN);
+    return options ? options : "";
+}
+
+bool rk_only_lists_libraries(char *const *envp)
+{
+    return value_in(envp, "LD_TRACE_LOADED_OBJECTS=");
 }
 
 static const char *preloads_in(const char *entry)

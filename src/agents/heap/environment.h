@@ -2,6 +2,7 @@
  * Nothing here calls malloc, so it works in the child of vfork. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #pragma GCC visibility push(hidden)
@@ -16,5 +17,8 @@ char **rk_add_agent(char **room, char *const *envp, const char *agent);
 
 /** Undoes that in place. */
 void rk_hide_agent(char **envp, const char *agent);
+
+/** Whether the loader is to print what it would load, as for ldd, and run nothing. */
+bool rk_only_lists_libraries(char *const *envp);
 
 #pragma GCC visibility pop

@@ -136,7 +136,8 @@ static void announce(void *data)
 {
     Start *start = data;
     rk_start_once();
-    if (!rk_recorder_is_present() || !can_read_arguments(start))
+    if (!rk_recorder_is_present() || !can_read_arguments(start) ||
+        rk_only_lists_libraries(start->envp))
         return;
     start->name = !*start->path && start->argv && *start->argv ? *start->argv : start->path;
     start->reach = !rk_agent_is_accessible() ? RK_REACH_NO_ACCESS

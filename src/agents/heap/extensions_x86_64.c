@@ -74,7 +74,7 @@ uint64_t rk_run_extension(size_t index, const uint64_t *arguments, const uint64_
     if (!rk_yields_block(function))
         rk_note_free((const void *)call.block);
     else if (call.block)
-        old = rk_shadow_take(call.block);
+        old = rk_take_block(call.block);
     uint64_t result = call_real(hook, arguments);
     if (rk_yields_block(function)) {
         uint64_t block = rk_end_allocator_call(function, &call, result);

@@ -68,9 +68,12 @@ bool rk_walk_with_all_registers(RkWalker *walker, const uint64_t *frame)
                 (now.rule.kind == RK_RULE_NONE && last_kind == RK_RULE_NONE && !values[RK_RBP]))
                 return true;
         }
+        uint64_t pc = values[RK_RIP];
         uint64_t sp = values[RK_RSP];
         if (!step(&now.rule, values[RK_RIP] - !is_interrupted, &registers, &memory) ||
-            values[RK_RSP] == sp)
+            values[RK_RSP] == sp ||
+            (rk_is_guess(&now) && rk_judge_guess(&walker->steps, pc, sp, values[RK_RIP],
+                                                 values[RK_RSP]) == RK_GUESS_WRONG))
             return false;
         last_kind = now.rule.kind;
     }

@@ -65,8 +65,10 @@ static void prepare(void *result)
     if (!rk_agent_attach() || (lane->record != rk_agent.record && !(lane = begin_thread())))
         return;
     uint64_t generation = __atomic_load_n(&rk_wiped.generation, __ATOMIC_RELAXED);
-    if (lane->generation != generation)
+    if (lane->generation != generation) {
         rk_map_empty(&lane->walker.steps.index);
+        rk_map_empty(&lane->walker.steps.guesses);
+    }
     rk_memo_reset(&lane->memo);
     lane->walker.last.count = 0;
     lane->generation = generation;

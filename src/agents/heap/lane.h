@@ -12,11 +12,11 @@ typedef struct RkLane {
     RkMemo memo;
     uint64_t generation; /* Of the code that it knows. */
     uint32_t tick;       /* The session's, at the last look at the clock. */
+    int32_t tid;         /* 0 if it is not to be taken over. */
     int64_t fuel;        /* Bytes that may move before the next look. */
     uint64_t moved;      /* Up to the next look. */
     RkSites sites;
     RkWalker walker;
-    int32_t tid;                   /* 0 if it is not to be taken over. */
     const RkProcessRecord *record; /* It tells a lane that a fork has left behind. */
     struct RkLane *next;
     RkLease lease;

@@ -3,14 +3,19 @@
 #include "agents/heap/memory.h"
 
 unsigned rk_shadow_granule_bits = 4;
+bool rk_has_ignored_blocks;
+static RkShadowRegion *ignored[RK_REGION_BUCKETS];
 
-static RkShadowRegion *find_or_add_region(uint64_t number)
+typedef void *Allocate(size_t size);
+
+static RkShadowRegion *find_or_add_region(RkShadowRegion **regions, Allocate *allocate,
+                                          uint64_t number)
 {
-    RkShadowRegion **bucket = &rk_wiped.regions[number % RK_REGION_BUCKETS];
+    RkShadowRegion **bucket = &regions[number % RK_REGION_BUCKETS];
     for (RkShadowRegion *region = *bucket; region; region = region->next)
         if (region->number == number)
             return region;
-    RkShadowRegion *region = rk_wiped_new(sizeof *region);
+    RkShadowRegion *region = allocate(sizeof *region);
     if (region) {
         region->number = number;
         region->next = *bucket;
@@ -19,17 +24,40 @@ static RkShadowRegion *find_or_add_region(uint64_t number)
     return region;
 }
 
-RkShadowEntry *rk_shadow_create(uint64_t address)
+static RkShadowEntry *create(RkShadowRegion **regions, Allocate *allocate, uint64_t address)
 {
     uint64_t key = rk_shadow_key(address);
     if (!rk_lock(&rk_agent.shadow_lock))
         return NULL;
-    RkShadowRegion *region = find_or_add_region(key >> RK_REGION_BITS);
+    RkShadowRegion *region = find_or_add_region(regions, allocate, key >> RK_REGION_BITS);
     RkShadowEntry **leaf = region ? &region->leaves[(key >> RK_LEAF_BITS) % RK_LEAF_LENGTH] : NULL;
     if (leaf && !*leaf)
-        __atomic_store_n(leaf, rk_wiped_new(RK_LEAF_LENGTH * sizeof **leaf), __ATOMIC_RELEASE);
+        __atomic_store_n(leaf, allocate(RK_LEAF_LENGTH * sizeof **leaf), __ATOMIC_RELEASE);
     rk_unlock(&rk_agent.shadow_lock);
-    return rk_shadow_find(address);
+    return rk_shadow_find_in(regions, address);
+}
+
+RkShadowEntry *rk_shadow_create(uint64_t address)
+{
+    return create(rk_wiped.regions, rk_wiped_new, address);
+}
+
+void rk_shadow_mark_ignored(uint64_t address)
+{
+    RkShadowEntry *entry = rk_shadow_find_in(ignored, address);
+    if (entry || (entry = create(ignored, rk_private_new, address)))
+        *entry = true;
+    if (!__atomic_load_n(&rk_has_ignored_blocks, __ATOMIC_RELAXED))
+        __atomic_store_n(&rk_has_ignored_blocks, true, __ATOMIC_RELAXED);
+}
+
+bool rk_shadow_unmark_ignored(uint64_t address)
+{
+    RkShadowEntry *entry = rk_shadow_find_in(ignored, address);
+    bool was_marked = entry && *entry;
+    if (was_marked)
+        *entry = false;
+    return was_marked;
 }
 
 bool rk_shadow_put_huge_size(uint64_t address, int64_t size)

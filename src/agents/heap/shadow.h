@@ -45,12 +45,12 @@ RK_HOT uint64_t rk_shadow_key(uint64_t address)
 }
 
 /** NULL if no block was ever near. */
-RK_HOT RkShadowEntry *rk_shadow_find(uint64_t address)
+RK_HOT RkShadowEntry *rk_shadow_find_in(RkShadowRegion *const *regions, uint64_t address)
 {
     uint64_t key = rk_shadow_key(address);
     uint64_t number = key >> RK_REGION_BITS;
     const RkShadowRegion *region =
-        __atomic_load_n(&rk_wiped.regions[number % RK_REGION_BUCKETS], __ATOMIC_ACQUIRE);
+        __atomic_load_n(&regions[number % RK_REGION_BUCKETS], __ATOMIC_ACQUIRE);
     while (RK_LIKELY(region) && RK_UNLIKELY(region->number != number))
         region = region->next;
     if (RK_UNLIKELY(!region))
@@ -58,6 +58,11 @@ RK_HOT RkShadowEntry *rk_shadow_find(uint64_t address)
     RkShadowEntry *leaf =
         __atomic_load_n(&region->leaves[(key >> RK_LEAF_BITS) % RK_LEAF_LENGTH], __ATOMIC_ACQUIRE);
     return RK_LIKELY(leaf) ? &leaf[key % RK_LEAF_LENGTH] : NULL;
+}
+
+RK_HOT RkShadowEntry *rk_shadow_find(uint64_t address)
+{
+    return rk_shadow_find_in(rk_wiped.regions, address);
 }
 
 /** NULL for lack of memory. */
@@ -105,6 +110,13 @@ RK_HOT bool rk_shadow_put(uint64_t address, RkBlock block, RkBlock *stale)
         (uint64_t)block.size << RK_SIZE_SHIFT | (uintptr_t)block.cell >> 5 | (address >> 4 & 1);
     return true;
 }
+
+/* Ignored blocks are also marked in a table that a forked child inherits, so that they stay ignored
+ * when it resizes them. */
+extern bool rk_has_ignored_blocks;
+void rk_shadow_mark_ignored(uint64_t address);
+/** Returns whether there was a mark. */
+bool rk_shadow_unmark_ignored(uint64_t address);
 
 /** The block that starts exactly at `address`, which may be any number. */
 RkBlock rk_shadow_peek(uint64_t address);

@@ -1,8 +1,10 @@
 #include "agents/heap/steps_x86_64.h"
 
+#include "agents/heap/call_sites.h"
 #include "agents/heap/memory.h"
 #include "agents/heap/modules.h"
 
+#include <dlfcn.h>
 #include <dwarf.h>
 #include <sys/auxv.h>
 #include <ucontext.h>
@@ -11,10 +13,11 @@
 static bool starts_at_rbp(const RkSaved *saved, uint8_t last_operation, int64_t *offset)
 {
     RkCursor code = rk_cursor(saved->expression, (size_t)saved->number);
-    bool is_rbp = rk_cursor_uint(&code, 1) == DW_OP_breg0 + RK_RBP;
+    if (rk_cursor_uint(&code, 1) != DW_OP_breg0 + RK_RBP)
+        return false;
     *offset = rk_cursor_sleb(&code);
-    return is_rbp && (!last_operation || rk_cursor_uint(&code, 1) == last_operation) &&
-           !code.failed && !rk_cursor_left(&code);
+    return (!last_operation || rk_cursor_uint(&code, 1) == last_operation) && !code.failed &&
+           !rk_cursor_left(&code);
 }
 
 static RkRule reduce(const RkCfiRow *row, bool is_signal_frame)
@@ -41,12 +44,20 @@ static RkRule find_rule(RkLoadedModule *module, uint64_t address, bool is_interr
             rule.kind = RK_RULE_OUTERMOST;
         return rule;
     }
-    /* Entry code has no unwind entry, and makecontext plants the start of a function as a return
-     * address. */
+    /* Entry code has no unwind entry. */
     bool is_outermost =
-        module->role == RK_ROLE_LOADER || address - getauxval(AT_ENTRY) < RK_ENTRY_CODE_SIZE ||
-        (module->role == RK_ROLE_RUNTIME && rk_cfi_find(&module->cfi, address + 1, &fde));
+        module->role == RK_ROLE_LOADER || address - getauxval(AT_ENTRY) < RK_ENTRY_CODE_SIZE;
     return (RkRule){.kind = is_outermost ? RK_RULE_OUTERMOST : RK_RULE_NONE};
+}
+
+/* makecontext and its like plant the start of a function as a return address. */
+static bool is_planted(RkLoadedModule *module, uint64_t pc)
+{
+    RkFde fde;
+    RkCfiRow row;
+    uint64_t position = pc;
+    return !rk_is_after_call(pc) && rk_module_row(module, &position, &fde, &row) &&
+           position == fde.start && !fde.is_signal_frame;
 }
 
 const RkStep *rk_learn_step(RkSteps *steps, uint64_t pc, bool is_interrupted)
@@ -59,8 +70,11 @@ const RkStep *rk_learn_step(RkSteps *steps, uint64_t pc, bool is_interrupted)
         *step = (RkStep){rk_place(RK_IN_GENERATED_CODE, address), {.kind = RK_RULE_NONE}};
         return step;
     }
-    *step = (RkStep){rk_place(module->id, address - module->bias),
-                     find_rule(module, address, is_interrupted)};
+    if (!is_interrupted && is_planted(module, pc))
+        *step = (RkStep){rk_place(module->id, pc - module->bias), {.kind = RK_RULE_OUTERMOST}};
+    else
+        *step = (RkStep){rk_place(module->id, address - module->bias),
+                         find_rule(module, address, is_interrupted)};
     /* A handler returns to the very start of the signal trampoline, which no call precedes. */
     step->place += step->rule.kind == RK_RULE_SIGNAL;
     uint32_t count = steps->index.count + 1;
@@ -116,4 +130,49 @@ bool rk_take_unusual_step(RkSteps *steps, RkFramePosition *at, const RkRule *rul
     return (rule->kind == RK_RULE_NONE && follow_frame_pointer(steps, at)) ||
            (rule->kind == RK_RULE_REALIGNED && leave_realigned_frame(steps, at, rule)) ||
            (rule->kind == RK_RULE_SIGNAL && leave_signal_frame(steps, at));
+}
+
+static bool has_rules(uint64_t address)
+{
+    RkLoadedModule *module = rk_module_at(address);
+    return module && find_rule(module, address, true).kind != RK_RULE_NONE;
+}
+
+/* Whether the stack holds the return address of a call from code with rules to a function that has
+ * neither rules nor a frame pointer, and that may be the one at `pc`. */
+static bool holds_skipped_call(RkSteps *steps, uint64_t pc, uint64_t start, uint64_t end)
+{
+    for (uint64_t slot = start, word;
+         slot < end && rk_read_word(steps, &(RkFramePosition){0}, slot, &word); slot += 8) {
+        uint64_t callee =
+            _dl_find_object((void *)word, &(struct dl_find_object){0}) ? 0 : rk_callee_before(word);
+        if (callee && callee < pc && rk_module_at(callee) == rk_module_at(pc) &&
+            !rk_makes_frame(callee) && !has_rules(callee) && has_rules(word - 1))
+            return true;
+    }
+    return false;
+}
+
+static bool is_real_caller(RkSteps *steps, uint64_t pc, uint64_t sp, uint64_t caller_pc,
+                           uint64_t caller_sp)
+{
+    uint8_t kind = rk_step_at(steps, caller_pc, false)->rule.kind;
+    if (kind != RK_RULE_SIGNAL && kind != RK_RULE_OUTERMOST && !rk_is_after_call(caller_pc))
+        return false;
+    /* The frame belongs to the function that was called, which is another if it has rules. */
+    uint64_t callee = rk_callee_before(caller_pc);
+    return callee ? !has_rules(callee) : !holds_skipped_call(steps, pc, sp, caller_sp - 16);
+}
+
+RkGuess rk_judge_guess_at_border(RkSteps *steps, uint64_t pc, uint64_t sp, uint64_t caller_pc,
+                                 uint64_t caller_sp)
+{
+    RkGuess guess = rk_map_find(&steps->guesses, caller_pc, (uint32_t)pc);
+    if (guess || !rk_is_on_own_stack)
+        return guess;
+    guess = is_real_caller(steps, pc, sp, caller_pc, caller_sp) ? RK_GUESS_RIGHT : RK_GUESS_WRONG;
+    /* Generated code comes and goes unannounced. */
+    if (rk_module_at(caller_pc - 1))
+        rk_map_add(&steps->guesses, caller_pc, (uint32_t)pc, guess);
+    return guess;
 }

@@ -29,6 +29,7 @@ typedef struct {
     RkStep *steps;
     uint32_t capacity;
     RkStep newest;
+    RkMap guesses; /* From a return address and the place that it was found from, to RkGuess. */
     uint64_t readable_pages[RK_KNOWN_PAGES];
 } RkSteps;
 
@@ -114,6 +115,34 @@ RK_HOT bool rk_take_step(RkSteps *steps, RkFramePosition *at, const RkRule *rule
     *at =
         (RkFramePosition){copy.pc_slot, copy.pc, copy.sp, copy.fp_slot, at->log ? copy.log : NULL};
     return is_taken;
+}
+
+typedef enum {
+    RK_GUESS_UNJUDGED, /* That takes the agent's own stack. */
+    RK_GUESS_RIGHT,
+    RK_GUESS_WRONG,
+} RkGuess;
+
+/** Whether a step from here needs rk_judge_guess(). */
+RK_HOT bool rk_is_guess(const RkStep *step)
+{
+    return step->rule.kind == RK_RULE_NONE && rk_place_module(step->place) != RK_IN_GENERATED_CODE;
+}
+
+RkGuess rk_judge_guess_at_border(RkSteps *steps, uint64_t pc, uint64_t sp, uint64_t caller_pc,
+                                 uint64_t caller_sp);
+
+/** Code without rules may keep no frame pointer either. Then rbp holds any number, or the frame of
+ * a caller, which following it would leave out. This judges such a step from `pc` and `sp`, where
+ * it leads to another kind of code. */
+RK_HOT RkGuess rk_judge_guess(RkSteps *steps, uint64_t pc, uint64_t sp, uint64_t caller_pc,
+                              uint64_t caller_sp)
+{
+    const RkStep *step = rk_step_at(steps, caller_pc, false);
+    if (!step)
+        return RK_GUESS_UNJUDGED;
+    return rk_is_guess(step) ? RK_GUESS_RIGHT
+                             : rk_judge_guess_at_border(steps, pc, sp, caller_pc, caller_sp);
 }
 
 #pragma GCC visibility pop

@@ -71,11 +71,19 @@ RK_HOT RkOutcome unwind(RkWalker *walker, RkFramePosition at)
         frame->pc_slot = at.pc_slot;
         frame->pc = at.pc;
         frame->step = *step;
+        uint64_t sp = at.sp;
         outcome.is_complete = step->rule.kind == RK_RULE_OUTERMOST;
         is_interrupted = step->rule.kind == RK_RULE_SIGNAL;
         outcome.is_provable &= !is_interrupted;
-        if (RK_LIKELY(rk_take_step(&walker->steps, &at, &step->rule)))
-            continue;
+        if (RK_LIKELY(rk_take_step(&walker->steps, &at, &step->rule))) {
+            if (RK_LIKELY(!rk_is_guess(step)))
+                continue;
+            RkGuess guess = rk_judge_guess(&walker->steps, frame->pc, sp, at.pc, at.sp);
+            if (guess == RK_GUESS_RIGHT)
+                continue;
+            outcome.needs_own_stack = guess == RK_GUESS_UNJUDGED;
+            return outcome;
+        }
         outcome.needs_own_stack = step->rule.kind == RK_RULE_GENERAL ||
                                   step->rule.kind == RK_RULE_REALIGNED ||
                                   (step->rule.kind == RK_RULE_COMPACT && !is_plain(&step->rule));

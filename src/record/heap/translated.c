@@ -16,6 +16,7 @@ typedef struct {
     RkIgnoreFilter *filter;
     GHashTable *processes; /* RkCountedProcess → RkHeapProcess */
     GArray *verdicts;      /* RkVerdict, for each node of the tree that has been judged. */
+    GHashTable *forks;     /* From a child's space to a GArray of the ignored blocks' addresses. */
 } Listener;
 
 typedef struct {
@@ -171,6 +172,27 @@ static void change_blocks(Space *space, Thread *thread, const RkMemoryEvent *eve
     }
 }
 
+/* Of the blocks that a child inherits, it knows only the ignored ones, so that they stay so. */
+static void follow_fork(Space *space, const RkMemoryEvent *event)
+{
+    GHashTable *forks = space->listener->forks;
+    void *child = GSIZE_TO_POINTER(event->address);
+    if (event->kind == RK_MEMORY_FORKING) {
+        GArray *addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+        GHashTableIter blocks;
+        g_hash_table_iter_init(&blocks, space->blocks);
+        for (const Block *block; g_hash_table_iter_next(&blocks, (void **)&block, NULL);)
+            if (!block->cell)
+                g_array_append_vals(addresses, &block->address, 1);
+        g_hash_table_insert(forks, child, addresses);
+        return;
+    }
+    const GArray *addresses = g_hash_table_lookup(forks, child);
+    for (guint i = 0; addresses && i < addresses->len; i++)
+        place_block(space, g_new0(Block, 1), g_array_index(addresses, uint64_t, i));
+    g_hash_table_remove(forks, child);
+}
+
 static void change_pages(Space *space, const Thread *thread, const RkMemoryEvent *event)
 {
     RkPageChange change = {.as_of = UINT64_MAX, .thread = thread->number};
@@ -191,6 +213,10 @@ static void take_event(void *source, const RkCountedThread *counted, const RkMem
         (uint64_t)event->stack_bytes >= impossible_size || event->instructions > INT64_MAX ||
         event->time_ns < 0) {
         run->is_damaged = true;
+        return;
+    }
+    if (event->kind == RK_MEMORY_FORKING || event->kind == RK_MEMORY_FORKED) {
+        follow_fork(space, event);
         return;
     }
     Thread *thread = thread_for(space, counted);
@@ -265,6 +291,7 @@ bool rk_translated_prepare(RkExecution *execution, RkHeapRun *run, GError **erro
     plan.subject = options->measures_pages      ? RK_SUBJECT_PAGES
                    : options->leaves_blocks_out ? RK_SUBJECT_STACKS
                                                 : RK_SUBJECT_BLOCKS;
+    plan.ignores_blocks = plan.subject == RK_SUBJECT_BLOCKS && options->ignored->len;
     rk_count_run_init(&execution->run, &plan, run->modules, &run->tree);
     execution->run.wants_libc_lines = plan.poses_as_valgrind;
     run->translated = &execution->run;
@@ -274,12 +301,14 @@ bool rk_translated_prepare(RkExecution *execution, RkHeapRun *run, GError **erro
 bool rk_translated_run(RkExecution *execution, RkHeapRun *run, GError **error)
 {
     Listener listener = {run, rk_ignore_filter_new(run), g_hash_table_new(NULL, NULL),
-                         g_array_new(FALSE, TRUE, sizeof(RkVerdict))};
+                         g_array_new(FALSE, TRUE, sizeof(RkVerdict)),
+                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
     bool has_run = rk_execution_run(
         execution, &(RkMemoryListener){&listener, open_space, take_event, close_space}, error);
     run->wait_status = execution->run.wait_status;
     run->duration_ns = execution->run.duration_ns;
     run->highest_resident = execution->run.highest_resident;
+    g_hash_table_unref(listener.forks);
     g_array_unref(listener.verdicts);
     g_hash_table_unref(listener.processes);
     rk_ignore_filter_free(listener.filter);

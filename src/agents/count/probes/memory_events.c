@@ -89,6 +89,16 @@ void rk_send_memory_event(RkThread *thread, RkMemoryEventKind kind, uint64_t add
     watch->reported_stack_bytes = own_stack;
 }
 
+void rk_send_fork_event(RkThread *thread, RkMemoryEventKind kind, uint64_t space)
+{
+    if (!rk_plan.ignores_blocks)
+        return;
+    rk_send_memory_event(thread, kind, space, 0, thread->registers[RK_RSP]);
+    /* The recorder is to take this before any event of the child's. */
+    if (kind == RK_MEMORY_FORKING)
+        await_room(__atomic_load_n(&sent, __ATOMIC_SEQ_CST) - 1 + RK_RING_LENGTH);
+}
+
 void rk_send_page_event(RkMemoryEventKind kind, uint64_t start, uint64_t end)
 {
     if (rk_plan.subject == RK_SUBJECT_PAGES && start < end)

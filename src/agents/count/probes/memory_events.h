@@ -11,6 +11,9 @@ void rk_memory_events_begin(RkThread *thread);
 void rk_send_memory_event(RkThread *thread, RkMemoryEventKind kind, uint64_t address, uint64_t size,
                           uint64_t sp);
 
+/** Before a fork, and after it in the child, which `space` names. */
+void rk_send_fork_event(RkThread *thread, RkMemoryEventKind kind, uint64_t space);
+
 /** Does nothing unless pages are measured. */
 void rk_send_page_event(RkMemoryEventKind kind, uint64_t start, uint64_t end);
 
