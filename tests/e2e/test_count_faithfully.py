@@ -122,6 +122,19 @@ class AsAlone(CountCase):
                 words = [f"{name}={value}" for name, value in environment.items()]
                 self.same_as_alone("env", "-i", *words, built, "identity", "", "two words")
 
+    @not_sanitized
+    def test_a_limit_on_data_is_left_to_the_program(self):
+        built = program("count_data_limit.c")
+        for options in [], EVERYTHING:
+            profile = self.same_as_alone(built, "2000", options=options)
+            self.assertEqual(profile.result.stdout, "child\n0\n1 0\n")
+            self.assertNotIn("incomplete", profile.facts)
+
+    def test_a_limit_on_data_that_is_too_small_for_the_translator_is_named(self):
+        profile = self.same_as_alone("sh", "-c", "ulimit -d 400; exec /bin/echo ran")
+        self.assertEqual(profile.result.stdout, "ran\n")
+        self.assertIn("`ulimit -d`", profile.notes)
+
     def test_scripts(self):
         inner = self.write("inner", '#!/bin/sh\necho "$0" "$@"; cat /proc/$$/comm\n', 0o755)
         self.write("outer", f"#! {inner}  one argument \n", 0o755)

@@ -2,7 +2,7 @@
 
 from harness import RECKON, Case, Profile, both_engines, line_of, must, program
 
-WAYS = ("anonymous", "unmapped", "mremap", "memfd", "shared", "file", "whole")
+WAYS = ("anonymous", "unmapped", "mremap", "memfd", "shared", "file", "segment", "whole")
 SOURCE = "moved_code.c"
 # The second has the ELF header among its code, and the third has segments that share a page.
 LAYOUTS = ((), ("-no-pie", "-Wl,-z,noseparate-code"), ("-fuse-ld=lld",))

@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -68,6 +70,45 @@ static void through_a_second_mapping(void)
         write_function(data, i);
         printf("%d\n", call(code));
     }
+}
+
+static int file_of_two_functions(void)
+{
+    int fd = memfd_create("code", 0);
+    static unsigned char pages[2][PAGE];
+    write_function(pages[0], 1);
+    write_function(pages[1], 2);
+    CHECK(write(fd, pages, sizeof pages) == sizeof pages);
+    return fd;
+}
+
+/* An older kernel refuses some of these, and the patch then stays. */
+static void patch_dropped(void)
+{
+    enum {
+        DONTNEED_LOCKED = 24
+    };
+    unsigned char *code = mmap(NULL, PAGE, RUNNABLE, MAP_PRIVATE, file_of_two_functions(), 0);
+    for (int way = 0; way < 3; way++) {
+        mprotect(code, PAGE, PROT_WRITE);
+        write_function(code, 7);
+        mprotect(code, PAGE, RUNNABLE);
+        printf("%d\n", call(code));
+        if (way < 2)
+            madvise(code, 1, way ? DONTNEED_LOCKED : MADV_DONTNEED);
+        else
+            syscall(SYS_process_madvise, syscall(SYS_pidfd_open, getpid(), 0),
+                    &(struct iovec){code, PAGE}, 1, MADV_DONTNEED, 0);
+        printf("%d\n", call(code));
+    }
+}
+
+static void pages_rearranged(void)
+{
+    unsigned char *code = mmap(NULL, PAGE, RUNNABLE, MAP_SHARED, file_of_two_functions(), 0);
+    printf("%d\n", call(code));
+    remap_file_pages(code, PAGE, 0, 1, 0);
+    printf("%d\n", call(code));
 }
 
 static void by_a_system_call(void)
@@ -199,9 +240,12 @@ int main(int argc, char **argv)
     return play(argv, (Scene[]){SCENE(in_place),
                                 SCENE(protected_in_turn),
                                 SCENE(through_a_second_mapping),
-                                SCENE(by_a_system_call), SCENE(through_proc),
+                                SCENE(by_a_system_call),
+                                SCENE(through_proc),
                                 SCENE(the_very_next_instruction),
                                 SCENE(own_text),
+                                SCENE(patch_dropped),
+                                SCENE(pages_rearranged),
                                 SCENE(moved_and_replaced),
                                 SCENE(on_the_stack),
                                 SCENE(near_the_program),

@@ -1,10 +1,11 @@
 /* A library that moves a module's code into other memory at the same address, as programs do to get
- * huge pages. `how` is anonymous, unmapped, mremap, memfd, shared, file or whole. */
+ * huge pages. `how` is anonymous, unmapped, mremap, memfd, shared, file, segment or whole. */
 #include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 enum {
@@ -25,6 +26,11 @@ static void move(const char *how, char *start, size_t size, int protection)
     if (strcmp(how, "mremap") == 0) {
         mprotect(copy, size, protection);
         result = mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start);
+    } else if (strcmp(how, "segment") == 0) {
+        int id = shmget(IPC_PRIVATE, size, 0700);
+        memcpy(shmat(id, NULL, 0), copy, size);
+        shmctl(id, IPC_RMID, NULL);
+        result = shmat(id, start, SHM_REMAP | SHM_EXEC | SHM_RDONLY);
     } else if (strstr("memfd shared file", how)) {
         /* A nameless file is what hugetlbfs is used through. */
         int fd = *how == 'f' ? open("/tmp", O_TMPFILE | O_RDWR, 0600) : memfd_create("code", 0);

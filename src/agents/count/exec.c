@@ -10,10 +10,14 @@
 #include <fcntl.h>
 #include <linux/limits.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 enum {
-    NOT_TRIED = 1
+    NOT_TRIED = 1,
+    NO_ROOM,
+    /* For the static data of the translator and its libraries. */
+    LEAST_DATA_LIMIT = 512 << 10,
 };
 
 /* Only the variables are looked into. */
@@ -33,9 +37,19 @@ static bool can_start_translator(void)
            root.st_ino == rk_session->root_inode;
 }
 
+static bool has_room_for_translator(void)
+{
+    struct rlimit data = {RLIM_INFINITY, RLIM_INFINITY};
+    rk_syscall(SYS_prlimit64, 0, RLIMIT_DATA, 0, &data);
+    /* The kernel takes a soft limit of 0 to mean the hard one. */
+    return (data.rlim_cur ? data.rlim_cur : data.rlim_max) >= LEAST_DATA_LIMIT;
+}
+
 static long exec_translator(RkThread *thread, const RkProgram *program, char *const *argv,
                             char *const *envp)
 {
+    if (!has_room_for_translator())
+        return NO_ROOM;
     long session_fd = can_start_translator() ? rk_syscall(SYS_open, rk_session->path, O_RDWR) : -1;
     if (session_fd < 0)
         return NOT_TRIED;
@@ -44,7 +58,7 @@ static long exec_translator(RkThread *thread, const RkProgram *program, char *co
     long result = rk_syscall(SYS_dup, session_fd);
     if (result >= 0 && rk_syscall(SYS_close, result) == 0)
         result = rk_syscall(SYS_mmap, 0, thread->scratch_size, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                            MAP_PRIVATE | MAP_ANONYMOUS | RK_MAP_OWN, -1, 0);
     if (!rk_is_error(result)) {
         char **new_argv;
         char **new_envp;
@@ -57,7 +71,7 @@ static long exec_translator(RkThread *thread, const RkProgram *program, char *co
         thread->scratch = NULL;
     }
     rk_syscall(SYS_close, session_fd);
-    return result == RK_RESTART ? result : NOT_TRIED;
+    return result == RK_RESTART ? result : result == -ENOMEM ? NO_ROOM : NOT_TRIED;
 }
 
 static long leave(const uint64_t arguments[6])
@@ -123,6 +137,8 @@ static long exec(RkThread *thread, const uint64_t arguments[6], const char *name
         result = exec_translator(thread, &program, (char **)arguments[2], (char **)arguments[3]);
         rk_syscall(SYS_close, program.fd);
     }
+    if (result == NO_ROOM)
+        return exec_natively(arguments, RK_PROBLEM_NO_MEMORY, program.last_path);
     return result == NOT_TRIED ? exec_natively(arguments, problems[verdict], program.last_path)
                                : result;
 }

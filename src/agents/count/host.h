@@ -61,6 +61,10 @@ typedef struct {
 bool rk_buffer_grow(RkBuffer *buffer, uint64_t size);
 void rk_buffer_free(RkBuffer *buffer);
 
+/** A flag for the translator's own mappings. The kernel takes them for stacks, and so leaves all of
+ * RLIMIT_DATA to the program. */
+#define RK_MAP_OWN MAP_GROWSDOWN
+
 /** Maps zeros at exactly that address, unless something is there. */
 bool rk_map_at(uint64_t address, uint64_t size, int protection, int flags);
 

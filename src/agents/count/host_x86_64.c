@@ -113,7 +113,7 @@ void rk_arena_grow(RkArena *arena, uint64_t size)
     /* Short runs would only pay for clearing a huge page; long ones save many faults. */
     bool is_large = arena->size > 0;
     size = (size + huge_page - 1) & -huge_page;
-    if (!rk_map_at(arena->start + arena->size, size - arena->size, arena->protection, 0))
+    if (!rk_map_at(arena->start + arena->size, size - arena->size, arena->protection, RK_MAP_OWN))
         rk_refuse(arena->protection & PROT_EXEC
                       ? "left no room for translated code, or may not generate code"
                       : "left no memory for the translator");
@@ -128,7 +128,7 @@ bool rk_buffer_grow(RkBuffer *buffer, uint64_t size)
     long start = buffer->size
                      ? rk_syscall(SYS_mremap, buffer->start, buffer->size, size, MREMAP_MAYMOVE)
                      : rk_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
-                                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                                  MAP_PRIVATE | MAP_ANONYMOUS | RK_MAP_OWN, -1, 0);
     if (rk_is_error(start))
         return false;
     if (size > 2 * RK_MIB)

@@ -29,10 +29,13 @@ void rk_lookup_init(RkEmitter *emitter)
 {
     static const uint64_t places[] = {RK_LOOKUP_TABLE, RK_SPARE_LOOKUP_TABLE};
     for (size_t i = 0; i < RK_LENGTH(places) && !table; i++)
-        if (rk_map_at(places[i], RK_LOOKUP_TABLE_SIZE, PROT_READ | PROT_WRITE, MAP_POPULATE))
+        if (rk_map_at(places[i], RK_LOOKUP_TABLE_SIZE, PROT_READ | PROT_WRITE,
+                      MAP_POPULATE | RK_MAP_OWN))
             table = (uint8_t **)places[i];
     if (!table)
         rk_refuse("is linked at addresses that the translator needs");
+    /* Otherwise an access through a null pointer could make the table grow, and not fault. */
+    rk_map_at((uint64_t)table - RK_PAGE, RK_PAGE, PROT_NONE, 0);
 
     miss = emitter->at;
     rk_emit_with_thread(emitter, RK_OP_STORE, RK_TARGET_REGISTER, offsetof(RkThread, pc));

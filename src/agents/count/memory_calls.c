@@ -4,10 +4,12 @@
 #include "agents/count/moved_code.h"
 #include "agents/count/probes/landmarks.h"
 #include "agents/count/report.h"
+#include "agents/count/switch.h"
 #include "agents/count/thread.h"
 
 #include <errno.h>
 #include <sys/shm.h>
+#include <sys/uio.h>
 
 static uint64_t break_start;
 static uint64_t break_now;
@@ -139,6 +141,7 @@ long rk_call_mremap(const uint64_t arguments[6])
     region.start = (uint64_t)result;
     region.end = region.start + rk_page_up(arguments[2]);
     region.bias += region.file ? region.start - old : 0;
+    region.segment += region.segment ? region.start - old : 0;
     rk_regions_add(region);
     return result;
 }
@@ -174,15 +177,58 @@ long rk_call_pkey_mprotect(const uint64_t arguments[6])
     return protect(SYS_pkey_mprotect, arguments);
 }
 
+/* Whether pages may afterwards be zeros, be read from their file again, or fault. */
+static bool drops_pages(uint64_t advice)
+{
+    enum {
+        DONTNEED_LOCKED = 24,
+        GUARD_INSTALL = 102,
+    };
+    int kind = (int)advice;
+    return kind == MADV_DONTNEED || kind == DONTNEED_LOCKED || kind == MADV_FREE ||
+           kind == MADV_REMOVE || kind == GUARD_INSTALL;
+}
+
+static void discard_code(uint64_t start, uint64_t size)
+{
+    rk_lock();
+    rk_regions_discard_code(start, start + rk_page_up(size));
+    rk_unlock();
+}
+
+/* Both may have done a part of their work when they fail. */
+long rk_call_madvise(const uint64_t arguments[6])
+{
+    long result = rk_program_syscall(SYS_madvise, arguments);
+    if (drops_pages(arguments[2]))
+        discard_code(arguments[0], arguments[1]);
+    return result;
+}
+
+long rk_call_process_madvise(const uint64_t arguments[6])
+{
+    long result = rk_program_syscall(SYS_process_madvise, arguments);
+    struct iovec range;
+    for (uint64_t i = 0;
+         drops_pages(arguments[3]) && i < RK_MIN(arguments[2], UIO_MAXIOV) &&
+         rk_copy_from_program(&range, arguments[1] + i * sizeof range, sizeof range);
+         i++)
+        discard_code((uint64_t)range.iov_base, range.iov_len);
+    return result;
+}
+
 long rk_call_shmat(const uint64_t arguments[6])
 {
-    long result = rk_syscall(SYS_shmat, arguments[0], arguments[1], arguments[2]);
     struct shmid_ds segment = {0};
-    if (rk_is_error(result) || rk_syscall(SYS_shmctl, arguments[0], IPC_STAT, &segment) != 0)
+    bool is_known = rk_syscall(SYS_shmctl, arguments[0], IPC_STAT, &segment) == 0;
+    if (arguments[2] & SHM_REMAP)
+        before_replacing(arguments[2] & SHM_RND ? rk_page_down(arguments[1]) : arguments[1],
+                         segment.shm_segsz);
+    long result = rk_syscall(SYS_shmat, arguments[0], arguments[1], arguments[2]);
+    if (rk_is_error(result) || !is_known)
         return result;
-    /* The bias keeps it apart from its neighbours, so that shmdt can tell its size. */
     rk_regions_add((RkRegion){(uint64_t)result, (uint64_t)result + rk_page_up(segment.shm_segsz),
-                              .bias = (uint64_t)result,
+                              .segment = (uint64_t)result,
                               .protection = PROT_READ | (arguments[2] & SHM_EXEC ? PROT_EXEC : 0),
                               .is_shared = true});
     return result;
@@ -193,7 +239,7 @@ long rk_call_shmdt(const uint64_t arguments[6])
     long result = rk_syscall(SYS_shmdt, arguments[0]);
     uint64_t at = arguments[0];
     for (const RkRegion *region;
-         !result && (region = rk_region_at(at)) && region->bias == arguments[0];) {
+         !result && (region = rk_region_at(at)) && region->segment == arguments[0];) {
         uint64_t start = at;
         rk_regions_remove(start, at = region->end);
     }

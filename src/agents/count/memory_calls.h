@@ -15,3 +15,7 @@ long rk_call_mprotect(const uint64_t arguments[6]);
 long rk_call_pkey_mprotect(const uint64_t arguments[6]);
 long rk_call_shmat(const uint64_t arguments[6]);
 long rk_call_shmdt(const uint64_t arguments[6]);
+
+/* These take the lock themselves, since they can be slow. */
+long rk_call_madvise(const uint64_t arguments[6]);
+long rk_call_process_madvise(const uint64_t arguments[6]);

@@ -74,12 +74,19 @@ static void join_alike(size_t first, size_t last)
         RkRegion *before = at(index - 1);
         const RkRegion *region = at(index);
         if (before->end == region->start && before->bias == region->bias &&
-            before->file == region->file && before->protection == region->protection &&
-            before->is_shared == region->is_shared) {
+            before->file == region->file && before->segment == region->segment &&
+            before->protection == region->protection && before->is_shared == region->is_shared) {
             before->end = region->end;
             erase(index, index + 1);
         }
     }
+}
+
+void rk_regions_discard_code(uint64_t start, uint64_t end)
+{
+    for (size_t index = first_ending_after(start); index < count && at(index)->start < end; index++)
+        if (at(index)->protection & PROT_EXEC)
+            rk_cache_discard_range(RK_MAX(at(index)->start, start), RK_MIN(at(index)->end, end));
 }
 
 /* Returns the index of what follows. */
@@ -87,9 +94,7 @@ static size_t clear(uint64_t start, uint64_t end)
 {
     size_t first = split_at(start);
     size_t last = split_at(end);
-    for (size_t index = first; index < last; index++)
-        if (at(index)->protection & PROT_EXEC)
-            rk_cache_discard_range(at(index)->start, at(index)->end);
+    rk_regions_discard_code(start, end);
     if (first < last)
         erase(first, last);
     return first;

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t file;
     uint8_t protection;
     bool is_shared;
+    uint64_t segment; /* Where its System V segment starts, by which shmdt names it; or 0. */
 } RkRegion;
 
 /** The result lasts until the next change. */
@@ -30,6 +31,8 @@ static inline bool rk_region_is_mutable(const RkRegion *region)
 void rk_regions_add(RkRegion region);
 void rk_regions_remove(uint64_t start, uint64_t end);
 void rk_regions_protect(uint64_t start, uint64_t end, int protection);
+/** The bytes there may have changed. */
+void rk_regions_discard_code(uint64_t start, uint64_t end);
 void rk_regions_set_file(uint64_t start, uint64_t end, uint32_t file, uint64_t bias);
 
 /** The highest free place among the program's mappings, or 0. */

@@ -149,6 +149,7 @@ typedef enum {
     RK_PROBLEM_UNREADABLE_PROGRAM,
     RK_PROBLEM_TRACED_PROGRAM,
     RK_PROBLEM_OUT_OF_REACH,
+    RK_PROBLEM_NO_MEMORY,
 
     /* The process was ended. The text says what it did. */
     RK_PROBLEM_REFUSAL,

@@ -88,6 +88,10 @@ static long make(RkThread *thread, long number, uint64_t a[6], unsigned length)
         return with_lock(thread, rk_call_mprotect, a);
     case SYS_pkey_mprotect:
         return with_lock(thread, rk_call_pkey_mprotect, a);
+    case SYS_madvise:
+        return rk_call_madvise(a);
+    case SYS_process_madvise:
+        return rk_call_process_madvise(a);
     case SYS_shmat:
         return with_lock(thread, rk_call_shmat, a);
     case SYS_shmdt:

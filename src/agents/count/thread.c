@@ -52,7 +52,7 @@ static RkThread *add_slot(void)
     uint64_t below = rk_tables.size + RK_STACKS_SIZE;
     uint64_t start =
         (lowest_slot - below - RK_MOST_BLOCKS * sizeof(uint64_t) - RK_MIB) & -(2 * RK_MIB);
-    if (!rk_map_at(start, below + RK_AT_RECORD, PROT_READ | PROT_WRITE, MAP_NORESERVE))
+    if (!rk_map_at(start, below + RK_AT_RECORD, PROT_READ | PROT_WRITE, MAP_NORESERVE | RK_MAP_OWN))
         return NULL;
     lowest_slot = start;
     rk_report_no_heap(below);

@@ -115,6 +115,7 @@ static void explain_unseen_programs(RkProfile *profile, const RkCountRun *run)
         [RK_PROBLEM_PRIVILEGED_PROGRAM] = "it is set-user-id, set-group-id or has capabilities",
         [RK_PROBLEM_UNREADABLE_PROGRAM] = "its file could not be opened for reading",
         [RK_PROBLEM_TRACED_PROGRAM] = "it ran under a debugger or tracer",
+        [RK_PROBLEM_NO_MEMORY] = "`ulimit -d` or -v left no room for the translator",
         [RK_PROBLEM_OUT_OF_REACH] = ("it was started as another user, under another root folder, "
                                      "without our /proc or with no free descriptor; put reckon "
                                      "after the command that changes those")};
