@@ -69,10 +69,10 @@ static int compare_points(const void *a, const void *b)
     const RkHeapPoint *right = b;
     int by_bytes = RK_COMPARE(left->totals.moved, right->totals.moved);
     int by_time = RK_COMPARE(left->time, right->time);
-    return by_bytes                    ? by_bytes
-           : by_time                   ? by_time
-           : left->kind != right->kind ? RK_COMPARE(right->kind, left->kind)
-                                       : RK_COMPARE(right->stacks, left->stacks);
+    int by_kind = RK_COMPARE(right->kind, left->kind);
+    int by_stacks = RK_COMPARE(right->stacks, left->stacks);
+    /* Of equal points the first stays, and the last state has the most callers. */
+    return by_bytes ?: by_time ?: by_kind ?: by_stacks ?: RK_COMPARE(right->moment, left->moment);
 }
 
 static void put_in_order(GArray *points)
