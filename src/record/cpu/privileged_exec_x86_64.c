@@ -35,7 +35,8 @@ static bool names_program(pid_t tid, int memory, uint64_t name, const struct sta
     char text[PATH_MAX] = "";
     if (pread(memory, text, sizeof text - 1, (off_t)name) <= 0)
         return false;
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s/%s", tid, *text == '/' ? "root" : "cwd", text);
+    g_autofree char *path =
+        g_strdup_printf("/proc/%d/%s/%s", tid, *text == '/' ? "root" : "cwd", text);
     struct stat named;
     return stat(path, &named) == 0 && named.st_dev == program->st_dev &&
            named.st_ino == program->st_ino;

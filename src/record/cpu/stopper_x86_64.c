@@ -273,7 +273,8 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
         !thread->poll.is_running && thread->schedule.runs <= thread->poll.schedule.runs + 1;
     if (status >> 8 == PTRACE_EVENT_STOP)
         thread->stop.was_interrupted = false;
-    if (kind != RK_STOP_SYSCALL && (rk_repeat_privileged_exec(tid, &registers) || stopper->is_hurried))
+    if (kind != RK_STOP_SYSCALL &&
+        (rk_repeat_privileged_exec(tid, &registers) || stopper->is_hurried))
         kind = RK_STOP_FINAL;
     rk_repair_syscall(stopper->tasks, thread, &registers, kind, signal_number,
                       slept_since_poll ? thread->poll.changed_ns : rk_now_ns());
