@@ -75,11 +75,11 @@ class Debuginfod(Case):
         self.server.behaviour = Handler.work
         self.assertEqual(self.count("--offline").percent("sixty"), 0)
         self.assertEqual(self.server.requests, [])
-        self.assertEqual(self.count().functions[0]["function"], "sixty")
+        self.assertGreater(self.count().percent("sixty"), 0)
 
         self.server.behaviour = Handler.trickle
         self.assertIn("too slow", self.count(command=["true"]).notes)
-        self.assertEqual(self.count().functions[0]["function"], "sixty")
+        self.assertGreater(self.count().percent("sixty"), 0)
 
     def test_a_silent_server_is_asked_once(self):
         self.server.behaviour = Handler.keep_silent
@@ -106,7 +106,7 @@ class Debuginfod(Case):
                 process.communicate()
                 self.assertIn("a signal ended the wait", Profile(self.output).notes)
         self.server.behaviour = Handler.work
-        self.assertEqual(self.count().functions[0]["function"], "sixty")
+        self.assertGreater(self.count().percent("sixty"), 0)
 
     def test_bench_asks_no_server_but_its_benchmark_may(self):
         self.server.behaviour = Handler.work

@@ -249,13 +249,12 @@ class Scribbles(HardCase):
                     self.assertEqual(profile.facts["incomplete"], "damaged")
 
     def test_each_of_the_heaps_tables(self):
-        # The session, the process, and its cells, nodes and modules; threads hold only names.
-        outcomes = [
-            self.scribble("heap", pattern, number).facts.get("incomplete")
-            for pattern in ("zeros", "ones")
-            for number in range(6)
-        ]
-        self.assertGreaterEqual(outcomes.count("damaged"), 10)
+        """Those of threads and of the timeline hold none of the totals."""
+        for pattern in "zeros", "ones":
+            for number in range(7):
+                profile = self.scribble("heap", pattern, number)
+                if profile.facts.get("incomplete") != "damaged":
+                    self.assertEqual(profile.costs("allocated_bytes")["work"], 4 * 1000)
 
     def test_a_single_word_changes_no_size_without_a_note(self):
         for seed in range(15):
