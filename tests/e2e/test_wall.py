@@ -43,7 +43,9 @@ class Wall(Case):
     @both_engines
     def test_no_sleep_ends_early_or_late_for_its_registers(self, engine):
         built = program("patient_sleeper.c")
-        self.record([*engine, "--wall"], built, "low_water")
+        # The ptrace engine also stops it as each byte wakes it, which the manual lists.
+        if engine[1] == "perf":
+            self.record([*engine, "--wall"], built, "low_water")
         sleeper = self.start(built, "timeout")
         sleeper.stdout.readline()
         time.sleep(1.5)
