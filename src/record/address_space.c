@@ -161,11 +161,7 @@ static void offer_neighbour(RkAddressSpace *space, const Line *line)
 /* For a program that has moved its data too, and so has no mapping of its file left. */
 static void offer_program(RkAddressSpace *space, pid_t tid)
 {
-    size_t size = 0;
-    g_autofree Elf64_auxv_t *vector = (Elf64_auxv_t *)rk_proc_read(tid, "auxv", &size);
-    uint64_t entry = 0;
-    for (size_t i = 0; i < size / sizeof *vector; i++)
-        entry = vector[i].a_type == AT_ENTRY ? vector[i].a_un.a_val : entry;
+    uint64_t entry = rk_proc_auxiliary_value(tid, AT_ENTRY);
     if (!may_hold_copy_at(space, entry))
         return;
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", tid);

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/units.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -45,6 +46,16 @@ int64_t rk_proc_status(pid_t tid, const char *key, unsigned base)
         return -1;
     *strchrnul(line + 1, '\n') = '\0';
     return (int64_t)g_ascii_strtoull(strrchr(line, '\t'), NULL, base);
+}
+
+uint64_t rk_proc_auxiliary_value(pid_t tid, uint64_t type)
+{
+    size_t size = 0;
+    g_autofree Elf64_auxv_t *vector = (Elf64_auxv_t *)rk_proc_read(tid, "auxv", &size);
+    for (size_t i = 0; vector && i < size / sizeof *vector; i++)
+        if (vector[i].a_type == type)
+            return vector[i].a_un.a_val;
+    return 0;
 }
 
 GArray *rk_proc_list(pid_t pid)

@@ -22,6 +22,9 @@ bool rk_proc_poll(pid_t tid, const char *name, int *fd, char *text, size_t capac
 /** The number in the last column of a line of the status file, or -1. */
 int64_t rk_proc_status(pid_t tid, const char *key, unsigned base);
 
+/** An entry of its auxiliary vector, such as AT_ENTRY, or 0. */
+uint64_t rk_proc_auxiliary_value(pid_t tid, uint64_t type);
+
 /** The numbered entries of /proc (for 0) or the threads of a process, as pid_t. */
 GArray *rk_proc_list(pid_t pid);
 

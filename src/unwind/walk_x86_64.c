@@ -82,6 +82,12 @@ static int32_t stack_depth(const RkCodeMap *map, RkRules *rules, RkPlace place)
     return result;
 }
 
+/* For a function under `rule` that has `depth` bytes on the stack down to `stack_pointer`. */
+static uint64_t frame_pointer_of(RkRule rule, uint64_t stack_pointer, int32_t depth)
+{
+    return stack_pointer + (uint64_t)(depth + 8 - rule.base_offset);
+}
+
 /* False if the next step needs a frame pointer that is neither given nor certain. */
 static bool provide_frame_pointer(Walker *walker)
 {
@@ -93,8 +99,7 @@ static bool provide_frame_pointer(Walker *walker)
         stack_depth(walker->map, walker->rules, walker->stack->places[walker->stack->count - 1]);
     if (depth >= 0)
         rk_register_set(&walker->registers, RK_RBP,
-                        walker->registers.values[RK_RSP] +
-                            (uint64_t)(depth + 8 - walker->rule.base_offset));
+                        frame_pointer_of(walker->rule, walker->registers.values[RK_RSP], depth));
     return depth >= 0;
 }
 
@@ -168,7 +173,7 @@ static bool returns_to_owner_of_rbp(const Walker *walker, uint64_t slot)
                         ? stack_depth(walker->map, rules, place)
                         : RK_DEPTH_UNKNOWN;
     return depth >= 0 &&
-           slot + 8 + (uint64_t)(depth + 8 - rule.base_offset) == walker->registers.values[RK_RBP];
+           frame_pointer_of(rule, slot + 8, depth) == walker->registers.values[RK_RBP];
 }
 
 /* Code without a rule may have left rbp as it found it. The step from `callee` has then passed over

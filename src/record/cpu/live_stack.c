@@ -133,24 +133,27 @@ void rk_live_stack_walk(RkTasks *tasks, RkTrackedThread *thread, const RkRegiste
     thread->stop.stack_end = tasks->stack.is_complete ? tasks->stack.end : 0;
 }
 
-bool rk_live_stack_place_sleep(RkTasks *tasks, RkTrackedThread *thread,
-                               const RkRegisters *registers, int64_t runs, bool may_retry)
+void rk_live_stack_walk_sleeper(RkTasks *tasks, RkTrackedThread *thread,
+                                const RkRegisters *registers)
 {
     /* Noticing an exec would deliver the sleep so far, before we know where it belongs. */
     int64_t count = thread->wall.asleep_count;
     thread->wall.asleep_count = 0;
     rk_live_stack_walk(tasks, thread, registers);
     thread->wall.asleep_count = count;
+}
+
+void rk_live_stack_place_sleep(const RkTasks *tasks, RkTrackedThread *thread, int64_t runs)
+{
     /* What we read of its memory holds only if it has not run in the meantime. */
     RkSchedule after;
-    if (!tasks->stack.count ||
-        (may_retry && !tasks->stack.is_complete && tasks->stack.lacks_registers) ||
-        !rk_proc_schedule(thread->tid, &thread->schedule_fd, &after) || after.runs != runs)
-        return false;
+    if (!tasks->stack.count || !rk_proc_schedule(thread->tid, &thread->schedule_fd, &after) ||
+        after.runs != runs)
+        return;
     g_array_set_size(thread->wall.places, 0);
     g_array_append_vals(thread->wall.places, tasks->stack.places, (guint)tasks->stack.count);
     thread->wall.is_complete = tasks->stack.is_complete;
-    return thread->wall.is_placed = true;
+    thread->wall.is_placed = true;
 }
 
 bool rk_live_stack_copy(RkTrackedThread *thread, const RkRegisters *registers, RkStackWindow *copy)

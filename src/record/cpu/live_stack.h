@@ -10,10 +10,12 @@
 /** Fills `tasks->stack`. */
 void rk_live_stack_walk(RkTasks *tasks, RkTrackedThread *thread, const RkRegisters *registers);
 
-/** Makes the stack of a sleeping thread the place of its sleep so far. Returns false if the thread
- * has run since `runs`, or if `may_retry` and the stack lacks registers. */
-bool rk_live_stack_place_sleep(RkTasks *tasks, RkTrackedThread *thread,
-                               const RkRegisters *registers, int64_t runs, bool may_retry);
+/** The same for a thread whose sleep so far has not been placed. */
+void rk_live_stack_walk_sleeper(RkTasks *tasks, RkTrackedThread *thread,
+                                const RkRegisters *registers);
+
+/** Makes `tasks->stack` the place of that sleep, unless the thread has run since `runs`. */
+void rk_live_stack_place_sleep(const RkTasks *tasks, RkTrackedThread *thread, int64_t runs);
 
 /* The quick way keeps a thread stopped for just one read: copy its stack up to where the last one
  * ended, let it go, and then unwind. */

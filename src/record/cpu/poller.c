@@ -102,15 +102,12 @@ static void place_sleeper(const Round *round, RkTrackedThread *thread, const Sle
     bool has_just_begun =
         round->now_ns - thread->poll.slept_after_ns + tasks->period_ns < longest_added_wait_ns;
     bool may_stop = !has_registers && !thread->stop.refusals && !has_leak_checker(process);
-    int64_t runs = thread->poll.schedule.runs;
-    if (rk_live_stack_place_sleep(tasks, thread,
-                                  has_registers ? &thread->stop.registers : &sleep->registers, runs,
-                                  may_stop) ||
-        !may_stop || tasks->stack.is_complete || !tasks->stack.lacks_registers)
-        return;
-    if (!rk_syscall_survives_stop(thread, sleep->syscall, sleep->arguments,
+    rk_live_stack_walk_sleeper(tasks, thread,
+                               has_registers ? &thread->stop.registers : &sleep->registers);
+    if (!may_stop || tasks->stack.is_complete || !tasks->stack.lacks_registers ||
+        !rk_syscall_survives_stop(thread, sleep->syscall, sleep->arguments,
                                   has_just_begun || thread->stop.repair)) {
-        rk_live_stack_place_sleep(tasks, thread, &sleep->registers, runs, false);
+        rk_live_stack_place_sleep(tasks, thread, thread->poll.schedule.runs);
         return;
     }
     /* A round goes by first, in which its siblings' waits are protected. */

@@ -20,16 +20,6 @@ static bool has_lost_privileges(pid_t tid, struct stat *program)
             getxattr(link, "security.capability", NULL, 0) > 0);
 }
 
-static uint64_t auxiliary_value(pid_t tid, uint64_t type)
-{
-    size_t size = 0;
-    g_autofree Elf64_auxv_t *vector = (Elf64_auxv_t *)rk_proc_read(tid, "auxv", &size);
-    for (size_t i = 0; vector && i < size / sizeof *vector; i++)
-        if (vector[i].a_type == type)
-            return vector[i].a_un.a_val;
-    return 0;
-}
-
 static bool names_program(pid_t tid, int memory, uint64_t name, const struct stat *program)
 {
     char text[PATH_MAX] = "";
@@ -46,7 +36,7 @@ static bool names_program(pid_t tid, int memory, uint64_t name, const struct sta
 static uint64_t find_syscall_instruction(pid_t tid, int memory)
 {
     char code[8192];
-    uint64_t start = auxiliary_value(tid, AT_SYSINFO_EHDR);
+    uint64_t start = rk_proc_auxiliary_value(tid, AT_SYSINFO_EHDR);
     ssize_t size = pread(memory, code, sizeof code, (off_t)start);
     const char *found = size > 0 ? memmem(code, (size_t)size, "\x0f\x05", 2) : NULL;
     return found ? start + (uint64_t)(found - code) : 0;
@@ -62,7 +52,7 @@ bool rk_repeat_privileged_exec(pid_t tid, const RkThreadRegisters *registers)
     RkThreadRegisters call = *registers;
     uint64_t argument_count;
     call.rip = find_syscall_instruction(tid, memory);
-    call.rdi = auxiliary_value(tid, AT_EXECFN);
+    call.rdi = rk_proc_auxiliary_value(tid, AT_EXECFN);
     if (!call.rip || !names_program(tid, memory, call.rdi, &program) ||
         pread(memory, &argument_count, sizeof argument_count, (off_t)call.rsp) <= 0)
         return false;

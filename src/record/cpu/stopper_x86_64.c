@@ -266,8 +266,10 @@ void rk_stopper_handle(RkStopper *stopper, pid_t tid, int status)
     thread->stop.registers = sampled;
     thread->stop.runs_at_stop = thread->schedule.runs;
     /* Its sleep may have ended by itself meanwhile, but it has not left that call. */
-    if (thread->stop.is_asked && (int64_t)registers.orig_rax >= 0)
-        rk_live_stack_place_sleep(stopper->tasks, thread, &sampled, thread->schedule.runs, false);
+    if (thread->stop.is_asked && (int64_t)registers.orig_rax >= 0) {
+        rk_live_stack_walk_sleeper(stopper->tasks, thread, &sampled);
+        rk_live_stack_place_sleep(stopper->tasks, thread, thread->schedule.runs);
+    }
 
     bool slept_since_poll =
         !thread->poll.is_running && thread->schedule.runs <= thread->poll.schedule.runs + 1;
