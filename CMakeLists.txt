@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.22)
 project(reckon VERSION 0.1.0 LANGUAGES C ASM)
 
 option(RECKON_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
@@ -7,7 +7,11 @@ option(RECKON_FUZZ "Build the libFuzzer targets, which need clang" OFF)
 option(RECKON_WERROR "Treat warnings as errors" OFF)
 option(RECKON_TESTS "Build the tests" OFF)
 string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" x86_64 is_x86_64)
-option(RECKON_RECORDERS "Build the recorders, which need x86-64" ${is_x86_64})
+string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" aarch64 is_aarch64)
+include(CMakeDependentOption)
+cmake_dependent_option(RECKON_RECORDERS "Build the recorders" ON "is_x86_64 OR is_aarch64" OFF)
+cmake_dependent_option(RECKON_TRANSLATOR "Build the translator, which counts instructions" ON
+                       "is_x86_64;RECKON_RECORDERS" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -25,7 +29,7 @@ add_compile_definitions(_GNU_SOURCE RK_ARCH=${CMAKE_SYSTEM_PROCESSOR}
                         GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72
                         GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72)
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
-                    -Wno-missing-field-initializers -fno-semantic-interposition
+                    -Wno-missing-field-initializers -fno-semantic-interposition -fsigned-char
                     $<$<BOOL:${RECKON_WERROR}>:-Werror>)
 # Assertions name their file, and a package should not name the folder that it was built in.
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/src/=

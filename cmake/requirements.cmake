@@ -28,8 +28,10 @@ if(NOT CMAKE_C_COMPILER_ID MATCHES "^(GNU|Clang)$" OR CMAKE_C_COMPILER_VERSION V
   unsupported("reckon needs gcc or clang, version 11 or later.")
 endif()
 
-if(RECKON_RECORDERS)
-  require(stdio.h "__x86_64__" "The recorders need x86-64; -DRECKON_RECORDERS=OFF builds the rest.")
+find_package(PkgConfig REQUIRED)
+
+# The library that decodes this processor's instructions.
+if(RECKON_RECORDERS AND is_x86_64)
   find_path(ZYDIS_HEADERS Zydis/Zydis.h)
   if(NOT ZYDIS_HEADERS)
     unsupported("Zydis 4 or later is missing; `scripts/packages build` installs it.")
@@ -38,9 +40,12 @@ if(RECKON_RECORDERS)
           "reckon needs Zydis 4 or later, and the one in ${ZYDIS_HEADERS} is older." ${ZYDIS_HEADERS})
   find_library(ZYDIS Zydis REQUIRED)
   include_directories(SYSTEM ${ZYDIS_HEADERS})
+  set(DECODER ${ZYDIS})
+elseif(RECKON_RECORDERS)
+  pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET capstone>=4)
+  set(DECODER PkgConfig::CAPSTONE)
 endif()
 
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(BASE REQUIRED IMPORTED_TARGET glib-2.0>=2.72 libxxhash>=0.8 zlib)
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw>=0.186 libelf)

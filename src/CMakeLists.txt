@@ -52,29 +52,39 @@ set_source_files_properties(views/html/html.c PROPERTIES
   COMPILE_DEFINITIONS "RK_PAGE_SCRIPT=\"${generated}/page.js\";RK_PAGE_STYLE=\"${web}/page.css\"")
 
 if(RECKON_RECORDERS)
-  add_layer(unwind USES rk_base ${ZYDIS})
+  add_layer(unwind USES rk_base ${DECODER})
   add_layer(symbols USES rk_profile PkgConfig::ELFUTILS PkgConfig::ZSTD PkgConfig::LZMA ${DEFLATE}
                          ${CMAKE_DL_LIBS})
   find_sources(recorders record/*.c agents/common/*.c agents/heap/protocol/*.c
                          agents/heap/stats/*.c)
   list(FILTER recorders EXCLUDE REGEX ^record/unavailable/)
-  add_layer(record
-            FILES ${recorders} agents/translator/arch/${CMAKE_SYSTEM_PROCESSOR}/cpuid.c agents/translator/protocol/launch.c
-            USES rk_symbols rk_unwind Threads::Threads ${ZYDIS})
+  if(RECKON_TRANSLATOR)
+    list(APPEND recorders agents/translator/arch/${CMAKE_SYSTEM_PROCESSOR}/cpuid.c
+                          agents/translator/protocol/launch.c)
+  else()
+    list(FILTER recorders EXCLUDE REGEX "^record/(translator|count|heap/translated)/")
+    list(APPEND recorders record/count/geometry.c record/unavailable/count.c
+                          record/unavailable/translated_heap.c)
+  endif()
+  add_layer(record FILES ${recorders} USES rk_symbols rk_unwind Threads::Threads)
   add_subdirectory(agents)
-  add_dependencies(rk_record heap_agent translator)
+  add_dependencies(rk_record heap_agent)
   set(heap_agent ${CMAKE_CURRENT_BINARY_DIR}/agents/heap_agent.so)
   set_source_files_properties(record/heap/preload/session.c PROPERTIES OBJECT_DEPENDS ${heap_agent}
                               COMPILE_DEFINITIONS RK_HEAP_AGENT="${heap_agent}")
-  set(translator ${CMAKE_CURRENT_BINARY_DIR}/agents/translator)
-  set_source_files_properties(record/translator/launcher.c PROPERTIES OBJECT_DEPENDS ${translator}
-                              COMPILE_DEFINITIONS RK_TRANSLATOR="${translator}")
 else()
   find_sources(portable record/trace/*.c record/unavailable/*.c)
+  list(REMOVE_ITEM portable record/unavailable/translated_heap.c)
   add_layer(record FILES record/process/proc.c record/process/find_process.c record/count/geometry.c
                          record/process/terminate.c record/process/machine.c record/process/stopwatch.c
                          ${portable} symbols/elf/debuginfod.c
             USES rk_profile ${CMAKE_DL_LIBS})
+endif()
+if(RECKON_TRANSLATOR)
+  add_dependencies(rk_record translator)
+  set(translator ${CMAKE_CURRENT_BINARY_DIR}/agents/translator)
+  set_source_files_properties(record/translator/launcher.c PROPERTIES OBJECT_DEPENDS ${translator}
+                              COMPILE_DEFINITIONS RK_TRANSLATOR="${translator}")
 endif()
 add_layer(bench USES rk_formats rk_analysis rk_record PkgConfig::JANSSON PkgConfig::ELFUTILS)
 add_layer(compat USES rk_formats rk_analysis rk_record)

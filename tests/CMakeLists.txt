@@ -14,6 +14,10 @@ if(RECKON_RECORDERS)
 else()
   list(FILTER unit_tests EXCLUDE REGEX ^unit/recorders/)
 endif()
+if(NOT RECKON_TRANSLATOR)
+  list(FILTER unit_tests EXCLUDE REGEX ^unit/translator/)
+  list(FILTER end_to_end_tests EXCLUDE REGEX /e2e/count/)
+endif()
 
 foreach(path ${unit_tests})
   cmake_path(GET path STEM program)
@@ -23,7 +27,7 @@ foreach(path ${unit_tests})
   add_test(NAME ${name} COMMAND ${program})
 endforeach()
 
-if(RECKON_RECORDERS)
+if(RECKON_TRANSLATOR)
   target_sources(test_pc_map PRIVATE ../src/agents/translator/core/pc_map.c unit/support/arena.c)
   target_compile_definitions(test_pc_map PRIVATE RK_CHECKED=1)
   file(GLOB decoders ../src/agents/translator/arch/${CMAKE_SYSTEM_PROCESSOR}/decode/*.c)
@@ -40,10 +44,10 @@ foreach(path ${end_to_end_tests})
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
   # No debuginfod server of the machine's is asked.
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
-    "RECKON=$<TARGET_FILE:reckon>;RECKON_SANITIZED=${RECKON_SANITIZE};DEBUGINFOD_URLS=")
+    "RECKON=$<TARGET_FILE:reckon>;RECKON_SANITIZED=${RECKON_SANITIZE};RECKON_TRANSLATOR=${RECKON_TRANSLATOR};DEBUGINFOD_URLS=")
 endforeach()
 
-if(RECKON_RECORDERS AND NOT RECKON_SANITIZE)
+if(RECKON_TRANSLATOR AND NOT RECKON_SANITIZE)
   foreach(name page timeline verdict firefox)
     add_test(NAME web/${name} COMMAND node ${PROJECT_SOURCE_DIR}/web/tools/${name}.test.js)
     set_tests_properties(web/${name} PROPERTIES TIMEOUT 600 ENVIRONMENT

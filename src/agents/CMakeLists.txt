@@ -12,6 +12,10 @@ target_compile_options(heap_agent PRIVATE -O2 -mgeneral-regs-only -fno-sanitize=
 target_link_options(heap_agent PRIVATE -fno-sanitize=all LINKER:-z,now,-z,defs,-z,norelro
                                        LINKER:--strip-debug)
 
+if(NOT RECKON_TRANSLATOR)
+  return()
+endif()
+
 # The translator leaves the program's vector registers in place; see its runtime/basics.h.
 find_sources(sources translator/*.c translator/*.S common/*.c)
 add_executable(translator ${sources})

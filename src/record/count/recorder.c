@@ -16,6 +16,11 @@ struct RkCountRecorder {
     uint32_t steady_variables;
 };
 
+bool rk_can_count(void)
+{
+    return true;
+}
+
 RkCpuLevel rk_count_portable_cpu_level(void)
 {
     return rk_cpu_has_level(RK_CPU_V3) ? RK_CPU_V3 : RK_CPU_NATIVE;

@@ -20,6 +20,9 @@ typedef struct {
     const RkTimerListener *timer; /* For a translator that follows a timer; otherwise NULL. */
 } RkCountOptions;
 
+/** Whether this build has the translator. Without it, no recorder can be made. */
+bool rk_can_count(void);
+
 /** x86-64-v3 if this machine has it, and otherwise native. */
 RkCpuLevel rk_count_portable_cpu_level(void);
 

@@ -1,11 +1,18 @@
-/* Stands in for the real recorder in a build with -DRECKON_RECORDERS=OFF. */
+/* What a build without the translator answers. */
 #include "record/count/recorder.h"
-#include "record/unavailable/unavailable.h"
 
-RkCountRecorder *rk_count_recorder_new(const RkCountOptions *options, GError **error)
+#include "base/error.h"
+
+bool rk_can_count(void)
 {
-    (void)options;
-    rk_unavailable_set_error(error);
+    return false;
+}
+
+RkCountRecorder *rk_count_recorder_new(G_GNUC_UNUSED const RkCountOptions *options, GError **error)
+{
+    g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM,
+                "instructions are counted only on x86-64, and not on this processor; "
+                "`reckon cpu` samples the time of each line");
     return NULL;
 }
 
@@ -27,10 +34,10 @@ pid_t rk_count_recorder_pid(const RkCountRecorder *recorder)
     return 0;
 }
 
-RkProfile *rk_count_recorder_run(RkCountRecorder *recorder, int *wait_status, GError **error)
+RkProfile *rk_count_recorder_run(RkCountRecorder *recorder, int *wait_status,
+                                 G_GNUC_UNUSED GError **error)
 {
     (void)recorder;
     *wait_status = 0;
-    rk_unavailable_set_error(error);
     return NULL;
 }

@@ -5,7 +5,7 @@ static GArray *read_code(G_GNUC_UNUSED RkCodeReader *reader,
                          G_GNUC_UNUSED const RkCodeRequest *request, GError **error)
 {
     g_set_error(error, RK_ERROR, RK_ERROR_SYSTEM,
-                "this build of reckon has no disassembler; one for x86-64 has");
+                "this build of reckon has no disassembler; one for x86-64 or aarch64 has");
     return NULL;
 }
 

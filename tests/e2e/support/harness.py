@@ -27,9 +27,11 @@ atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 RECKON = shutil.copy(os.environ["RECKON"], SCRATCH)
 os.environ["XDG_CACHE_HOME"] = str(SCRATCH / "cache")
 IS_SANITIZED = os.environ.get("RECKON_SANITIZED") == "ON"
+HAS_TRANSLATOR = os.environ.get("RECKON_TRANSLATOR") != "OFF"
 
 # For long tests of the translator, which is built without the sanitizers in any case.
 not_sanitized = unittest.skipIf(IS_SANITIZED, "it would test the same code again")
+needs_translator = unittest.skipUnless(HAS_TRANSLATOR, "this processor has no translator")
 needs_address_limit = unittest.skipIf(IS_SANITIZED, "the sanitizers reserve terabytes of addresses")
 
 UNPRIVILEGED = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}

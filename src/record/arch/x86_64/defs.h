@@ -15,6 +15,3 @@ enum {
     /* rax up to rip, and r8 to r15. */
     RK_ARCH_PERF_REGISTER_MASK = ((2 << PERF_REG_X86_IP) - 1) | (0xff << PERF_REG_X86_R8),
 };
-
-/* All but rbx, rbp and r12 to r15. */
-#define RK_ARCH_CALLER_SAVED (~UINT64_C(0xf028))

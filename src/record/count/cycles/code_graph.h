@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/events.h"
-#include "record/arch.h"
 #include "record/code/modules.h"
+#include "record/translator/arch.h"
 
 /** For one run of an instruction. */
 typedef struct {
