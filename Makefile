@@ -4,6 +4,9 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
+MACHINES ?= plain pauth
+AARCH64_SYSTEM ?= $(BUILD)/aarch64-system
+AARCH64_PACKAGES ?= $(shell scripts/packages --list aarch64 build demo package test guest)
 FUZZ ?=
 FUZZ_SECONDS ?= 600
 BENCH ?= cpu heap count startup simulation cycles cachegrind commands gate verdicts harmless suites history live page
@@ -16,7 +19,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) && cmake --
 # Two tests at a time at most: they measure programs, which need processors to themselves.
 check = ctest --test-dir $(1) --output-on-failure --no-tests=error -j $$(($(JOBS) > 1 ? 2 : 1)) $(CTEST_FLAGS)
 
-.PHONY: all demo test test-sanitized fuzz bench install package format clean
+.PHONY: all demo test test-sanitized aarch64-system test-aarch64 fuzz bench install package format clean
 
 all:
 	@scripts/packages build
@@ -35,6 +38,15 @@ test-sanitized:
 	@scripts/packages build test
 	@$(call compile,$(BUILD)/sanitized,-DRECKON_TESTS=ON -DRECKON_SANITIZE=ON)
 	$(call check,$(BUILD)/sanitized)
+
+aarch64-system:
+	@scripts/packages build emulator
+	@tests/aarch64/make-system $(AARCH64_SYSTEM) $(AARCH64_PACKAGES)
+
+test-aarch64: aarch64-system
+	@$(call compile,$(BUILD)/aarch64,-DRECKON_TESTS=ON --toolchain cmake/aarch64.cmake \
+	    -DAARCH64_SYSTEM=$(abspath $(AARCH64_SYSTEM)))
+	@tests/aarch64/run $(AARCH64_SYSTEM) $(BUILD)/aarch64 '$(MACHINES)' $(CTEST_FLAGS)
 
 fuzz:
 	@scripts/packages build test fuzz

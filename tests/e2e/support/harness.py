@@ -5,6 +5,7 @@ import contextlib
 import functools
 import json
 import os
+import platform
 import pty
 import re
 import shutil
@@ -19,6 +20,11 @@ PROGRAMS = ROOT / "tests/programs"
 BUILD_FOLDER = Path(os.environ["RECKON"]).parent
 NOBODY = 65534
 TIMEOUT = 120
+PROCESSOR = platform.machine()
+PAGE_SIZE = os.sysconf("SC_PAGE_SIZE")
+HAS_POINTER_AUTHENTICATION = "paca" in Path("/proc/cpuinfo").read_text().split()
+# More than 1 in an emulator. Limits on waiting are multiplied by it.
+SLOWDOWN = int(os.environ.get("RECKON_SLOWDOWN", "1"))
 
 # Open to all, with a copy of reckon in it: the checkout may be closed to another user.
 SCRATCH = Path(tempfile.mkdtemp(prefix="reckon-test-")).resolve()
@@ -33,17 +39,23 @@ HAS_TRANSLATOR = os.environ.get("RECKON_TRANSLATOR") != "OFF"
 not_sanitized = unittest.skipIf(IS_SANITIZED, "it would test the same code again")
 needs_translator = unittest.skipUnless(HAS_TRANSLATOR, "this processor has no translator")
 needs_address_limit = unittest.skipIf(IS_SANITIZED, "the sanitizers reserve terabytes of addresses")
+judges_speed = unittest.skipIf(SLOWDOWN > 1, "this machine is emulated, and has no real speed")
 
 UNPRIVILEGED = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
 
 
-def run(*command, **options):
-    options.setdefault("timeout", TIMEOUT)
+def only_on(processor):
+    """For a test of what only that processor has."""
+    return unittest.skipUnless(processor == PROCESSOR, f"this processor is not {processor}")
+
+
+def run(*command, timeout=TIMEOUT, **options):
     return subprocess.run(
         [str(word) for word in command],
         capture_output=True,
         errors="surrogateescape",
         check=False,
+        timeout=timeout * SLOWDOWN,
         **options,
     )
 
@@ -107,11 +119,37 @@ def source_path(name):
     return path
 
 
+def compile_on_host(command, output):
+    """In an emulator, has tests/aarch64/compile_server.py run the command, and says if that worked.
+    It does not if the command names a file that only this machine has."""
+    server = os.environ.get("RECKON_COMPILE_SERVER")
+    if not server:
+        return False
+    job = Path(tempfile.mkdtemp(dir=server))
+    (job / "out").mkdir()
+    request = {"command": [*map(str, command), "-o", output.name], "folder": str(output.parent)}
+    (job / "draft").write_text(json.dumps(request))
+    (job / "draft").rename(job / "request")
+    while not (job / "status").exists():
+        time.sleep(0.05)
+    if (job / "status").read_text() != "0":
+        return False
+    for made in (job / "out").iterdir():
+        # As a linker does, since the old file may be in use.
+        (output.parent / made.name).unlink(missing_ok=True)
+        shutil.copy(made, output.parent)
+    return True
+
+
 def compile_to(output, sources, *flags, compiler="gcc"):
     """Optimised and without frame pointers, unless the flags say otherwise."""
     paths = [source_path(source) for source in sources.split()]
     basics = ["-O2", "-g", "-fomit-frame-pointer", "-D_GNU_SOURCE", "-pthread"]
-    must(compiler, *basics, *flags, *paths, "-o", output, cwd=output.parent)
+    if HAS_POINTER_AUTHENTICATION:
+        basics.append("-mbranch-protection=standard")
+    command = [compiler, *basics, *flags, *paths]
+    if not compile_on_host(command, output):
+        must(*command, "-o", output, cwd=output.parent)
     return output
 
 
@@ -240,7 +278,7 @@ class Case(unittest.TestCase):
         process.communicate()
 
     def wait_for(self, condition, describe=str):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 30 * SLOWDOWN
         while not (result := condition()):
             self.assertLess(time.monotonic(), deadline, describe())
             time.sleep(0.03)
