@@ -43,8 +43,9 @@ aarch64-system:
 	@scripts/packages build emulator
 	@tests/aarch64/make-system $(AARCH64_SYSTEM) $(AARCH64_PACKAGES)
 
+# With Ninja, since under Make CPack would try to build again inside the emulator.
 test-aarch64: aarch64-system
-	@$(call compile,$(BUILD)/aarch64,-DRECKON_TESTS=ON --toolchain cmake/aarch64.cmake \
+	@$(call compile,$(BUILD)/aarch64,-G Ninja -DRECKON_TESTS=ON --toolchain cmake/aarch64.cmake \
 	    -DAARCH64_SYSTEM=$(abspath $(AARCH64_SYSTEM)))
 	@tests/aarch64/run $(AARCH64_SYSTEM) $(BUILD)/aarch64 '$(MACHINES)' $(CTEST_FLAGS)
 

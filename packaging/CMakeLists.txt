@@ -3,7 +3,11 @@ install(FILES completion.bash RENAME reckon
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 
 # The pages are made by running the program, which sanitizers may refuse on a build machine.
-if(NOT CMAKE_CROSSCOMPILING AND NOT RECKON_SANITIZE)
+if(CMAKE_CROSSCOMPILING)
+  # So a cross build has them only if it is installed on a machine that can run it.
+  install(CODE "execute_process(COMMAND \"${CMAKE_CURRENT_SOURCE_DIR}/man-pages\" \"$<TARGET_FILE:reckon>\"
+                \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_MANDIR}/man1\" ERROR_QUIET)")
+elseif(NOT RECKON_SANITIZE)
   set(pages ${PROJECT_BINARY_DIR}/man/man1)
   add_custom_command(OUTPUT ${pages}/reckon.1 DEPENDS reckon man-pages man-page.awk VERBATIM
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/man-pages $<TARGET_FILE:reckon> ${pages})
@@ -25,7 +29,7 @@ set(CPACK_PACKAGE_CONTACT "The reckon authors <reckon@example.invalid>" CACHE ST
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profiler and regression gate for native Linux programs")
 set(CPACK_PACKAGE_DESCRIPTION "\
 reckon says whether a change made a program slower or bigger, and on which
-line. It counts instructions and heap bytes exactly and samples CPU time,
+line. It samples CPU time and counts heap bytes, and on x86-64 instructions,
 without root, hardware counters or frame pointers.
 
 The package also holds libreckon and its headers.")

@@ -6,7 +6,16 @@ import os
 import resource
 import shutil
 
-from harness import RECKON, Case, Profile, must, new_folder, not_sanitized, program
+from harness import (
+    RECKON,
+    Case,
+    Profile,
+    available,
+    must,
+    new_folder,
+    not_sanitized,
+    program,
+)
 from repositories import RepositoryCase
 
 
@@ -35,7 +44,8 @@ class Names(Case):
         path.parent.mkdir()
         shutil.copy(program("crowd.c", "-g0"), path)
         must("objcopy", "--redefine-sym=member=f\udcff", "--redefine-sym=alone=f\udcfe", path)
-        for self.recorder, options in ("cpu", ["--wall"]), ("heap", []), ("count", ["--stacks"]):
+        for words in available("cpu --wall", "heap", "count --stacks"):
+            self.recorder, *options = words.split()
             with self.subTest(self.recorder):
                 profile = self.record(options, path, "alone")
                 # Encoding fails on any byte that was not UTF-8.

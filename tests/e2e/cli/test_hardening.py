@@ -10,12 +10,15 @@ from pathlib import Path
 from counting import spun
 from harness import (
     RECKON,
+    SLOWDOWN,
     Case,
     Profile,
+    available,
     has_perf,
     limited,
     must,
     needs_address_limit,
+    needs_translator,
     new_folder,
     not_sanitized,
     program,
@@ -25,7 +28,7 @@ from harness import (
 CROWD = 1000
 # Not `--engine perf`, which has too few descriptors here if there are many processors.
 SAMPLERS = ["cpu --engine ptrace", *["cpu"] * has_perf()]
-SHARING = ["heap", "heap --translate", "count", "count --stacks", "count --cache"]
+SHARING = available("heap", "heap --translate", "count", "count --stacks", "count --cache")
 RECORDERS = [*SAMPLERS, "heap --pages", *SHARING]
 WRITERS = ["convert --to callgrind", "merge", "html"]
 
@@ -75,7 +78,7 @@ class Writing(HardCase):
     @classmethod
     def setUpClass(cls):
         cls.source = new_folder() / "source.reckon"
-        must(RECKON, "count", "--stacks", "-o", cls.source, "true")
+        must(RECKON, "heap", "-o", cls.source, program("containers.cpp", compiler="g++"))
 
     def test_a_size_limit_leaves_the_old_file_and_no_other(self):
         self.output = self.folder / "out"
@@ -98,7 +101,7 @@ class Writing(HardCase):
             self.skipTest("there are no user namespaces")
         listing = ["sh", "-c", '"$@"; status=$?; ls -A "$TMPDIR"; exit $status', "sh"]
         result = self.attempt(
-            "count",
+            "cpu",
             *("sh", "-c", 'cat /dev/zero >"$TMPDIR/filler"; exit 3'),
             launcher=[*mount, self.folder, *listing],
             env={**os.environ, "TMPDIR": str(self.folder)},
@@ -118,11 +121,12 @@ class Writing(HardCase):
             with self.subTest(recorder):
                 self.output.unlink(missing_ok=True)
                 words = self.words(recorder, "sh", "-c", "echo unheard")
-                status = subprocess.call(words, stdout=writer, stderr=writer, timeout=60)
+                status = subprocess.call(words, stdout=writer, stderr=writer, timeout=60 * SLOWDOWN)
                 # The rankings of `live` are its own output.
                 self.assertEqual(status, 125 if recorder == "live" else 128 + signal.SIGPIPE)
                 self.assertTrue(Profile(self.output).totals)
 
+    @needs_translator
     def test_no_room_for_the_counters_is_reckons_failure(self):
         # In blocks of 512 bytes: enough to start, but not for many processes.
         loop = "for i in 1 2 3 4 5 6 7 8 9; do /bin/true; done"
@@ -141,7 +145,7 @@ class Kills(HardCase):
         process = self.start(*self.words(recorder, "sh", "-c", script), stdin=subprocess.PIPE)
         self.assertEqual(process.stdout.readline(), "ready\n")
         process.send_signal(number)
-        process.wait(60)
+        process.wait(60 * SLOWDOWN)
         return process
 
     def assert_nothing_stays(self, process):
@@ -151,7 +155,7 @@ class Kills(HardCase):
         for recorder in RECORDERS:
             with self.subTest(recorder):
                 process = self.signal_midway(recorder, signal.SIGKILL)
-                self.assertEqual(process.communicate("done\n", timeout=60)[0], "done\n")
+                self.assertEqual(process.communicate("done\n", timeout=60 * SLOWDOWN)[0], "done\n")
                 self.assert_nothing_stays(process)
                 self.assertEqual(self.names(), [])
 
@@ -168,7 +172,7 @@ class Kills(HardCase):
             for milliseconds in 2, 5, 12, 30:
                 with self.subTest(recorder, milliseconds=milliseconds):
                     process = self.start(*self.words(recorder, program("scribbler.c")))
-                    time.sleep(milliseconds / 1000)
+                    time.sleep(SLOWDOWN * milliseconds / 1000)
                     process.kill()
                     process.wait()
                     self.assert_nothing_stays(process)
@@ -192,7 +196,7 @@ class Crowds(HardCase):
         self.check("threads", [name for name in RECORDERS if "--cache" not in name])
 
     def test_short_processes(self):
-        self.check("processes", [*SAMPLERS, "heap --pages", "heap --translate", "count"])
+        self.check("processes", available(*SAMPLERS, "heap --pages", "heap --translate", "count"))
 
 
 class Limits(HardCase):
@@ -221,7 +225,9 @@ class Limits(HardCase):
         for number in range(40):
             shutil.copy(program("scribbler.c"), copies / str(number))
         script = f"for program in {copies}/*; do $program; done"
-        for recorder, metric, least in ("count", "Ir", spun(1000)), ("heap", "allocations", 1):
+        figures = {"count": ("Ir", spun(1000)), "heap": ("allocations", 1)}
+        for recorder in available(*figures):
+            metric, least = figures[recorder]
             with self.subTest(recorder):
                 profile = self.measure(recorder, "sh", "-c", script, launcher=limited("-n 48"))
                 self.assertIn("`ulimit -n` did not let reckon open", profile.notes)
@@ -263,6 +269,7 @@ class Scribbles(HardCase):
                 if "incomplete" not in profile.facts:
                     self.assertEqual(profile.costs("allocated_bytes")["work"], 4 * 1000)
 
+    @needs_translator
     def test_a_single_word_stops_no_translator(self):
         for recorder in SHARING[1:]:
             for seed in range(4):
@@ -271,7 +278,7 @@ class Scribbles(HardCase):
 
     @not_sanitized
     def test_nobody_waits_for_a_recorder_that_has_lost_the_thread(self):
-        for recorder in "heap --ignore-fn none", "heap --translate":
+        for recorder in available("heap --ignore-fn none", "heap --translate"):
             with self.subTest(recorder):
                 profile = self.scribble(recorder, "busily", "all")
                 self.assertEqual(profile.facts["incomplete"], "damaged")

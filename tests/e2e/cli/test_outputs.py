@@ -3,10 +3,11 @@
 import os
 import shutil
 
-from harness import RECKON, Case, must, run
+from harness import RECKON, Case, available, must, needs_translator, run
 from repositories import git
 
-RECORDERS = [
+LOGGER = "valgrind --tool=cachegrind --cachegrind-out-file=/dev/null --log-file={}"
+RECORDERS = available(
     "count -o {} --",
     "heap -o {} --",
     "cpu -o {} --",
@@ -14,8 +15,8 @@ RECORDERS = [
     "live -o {} --",
     "valgrind --tool=cachegrind --cachegrind-out-file={}",
     "valgrind --tool=massif --massif-out-file={}",
-]
-LOGGER = "valgrind --tool=cachegrind --cachegrind-out-file=/dev/null --log-file={}"
+    LOGGER,
+)
 COUNTS = "desc: d\ncmd: a\nevents: Ir\nfl=a.c\nfn=f\n1 5\nsummary: 5\n"
 
 
@@ -48,7 +49,7 @@ class OutputCase(Case):
 
 class Recorders(OutputCase):
     def assert_all_refuse(self, name, command, reason):
-        for recorder in [*RECORDERS, LOGGER]:
+        for recorder in RECORDERS:
             self.assert_refused(f"{recorder.format(name)} {command}", 125, name, reason)
 
     def test_the_program_stays_however_it_is_started_or_named(self):
@@ -94,7 +95,7 @@ class Recorders(OutputCase):
                 self.assert_refused(line, 125, name, reason)
 
     def test_an_empty_file_and_an_earlier_output_make_way(self):
-        for recorder in [*RECORDERS, LOGGER]:
+        for recorder in RECORDERS:
             if "--every" in recorder:
                 continue
             line = recorder.format("out") + " true"
@@ -108,11 +109,14 @@ class Recorders(OutputCase):
 
     def test_a_damaged_profile_is_known_by_its_name(self):
         self.write("a.reckon", "\0" * 100)
-        self.assert_works("count -o a.reckon -- true")
+        self.assert_works("heap -o a.reckon -- true")
         self.assert_works("top a.reckon")
 
-    def test_devices_and_streams_are_written(self):
-        self.assert_works("count -o /dev/null -- cat /dev/null < /dev/null")
+    def test_a_device_is_written(self):
+        self.assert_works("heap -o /dev/null -- cat /dev/null < /dev/null")
+
+    @needs_translator
+    def test_a_stream_is_written(self):
         self.write("job.log", "an earlier step\n")
         self.assert_works(LOGGER.format("/dev/stderr") + " true 2>> job.log")
 
@@ -146,7 +150,7 @@ class Writers(OutputCase):
     def test_a_page_spares_sources_results_and_a_suites_files(self):
         self.write("a.c", "int f;\n")
         self.write("in.html", "<!doctype html>\n<title>data</title>\n")
-        self.write("reckon.ini", "[b]\ncommand = cat\ninput = in.html\nmeasures = count\n")
+        self.write("reckon.ini", "[b]\ncommand = cat\ninput = in.html\nmeasures = heap\n")
         git(self.folder, "init")
         git(self.folder, "add", ".")
         git(self.folder, "commit", "-m", "Start")

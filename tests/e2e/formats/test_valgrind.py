@@ -3,7 +3,7 @@
 import os
 import re
 
-from harness import RECKON, Case, Profile, must, program, run
+from harness import RECKON, Case, Profile, must, needs_translator, program, run
 from reference_simulator import RandomTrace
 
 CACHES = ["--I1=4096,2,64", "--D1=8192,4,64", "--LL=65536,8,64"]
@@ -16,6 +16,7 @@ def totals_in(log):
     ]
 
 
+@needs_translator
 class Valgrind(Case):
     def ours(self, *words, status=0, **how):
         result = run(RECKON, "valgrind", *words, cwd=self.folder, **how)

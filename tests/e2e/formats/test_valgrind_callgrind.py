@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from counting import calls_program, spun
-from harness import RECKON, Case, Profile, compile_to, must, run
+from harness import RECKON, Case, Profile, compile_to, must, needs_translator, run
 
 
 class Part:
@@ -33,6 +33,7 @@ class Part:
                 names[key] = value
 
 
+@needs_translator
 class Callgrind(Case):
     def play(self, *words, tool=(RECKON, "valgrind"), subject=None):
         """Maps the suffix of each file to its parts."""

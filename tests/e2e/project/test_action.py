@@ -7,10 +7,21 @@ import sys
 
 from harness import must, new_folder, not_sanitized
 from mock_github import BOT, REPOSITORY, TOKEN, Api, Job
-from repositories import RepositoryCase, git, looping
+from repositories import RepositoryCase, git
 
-SUITE = "build = cc -g -O1 p.c -o p\nmeasures = count\nruns = 1\n[loop]\ncommand = ./p\n"
+SUITE = "build = cc -g -O1 p.c -o p\nmeasures = heap\nruns = 1\n[block]\ncommand = ./p\n"
 LOGIN = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+
+
+def holding(hundreds):
+    """p.c, whose fourth line allocates so many hundreds of bytes."""
+    return f"""#include <stdlib.h>
+int main(void)
+{{
+    void *volatile block = malloc(100 * {hundreds});
+    free(block);
+}}
+"""
 
 
 @not_sanitized
@@ -21,7 +32,7 @@ class ActionCase(RepositoryCase):
         super().setUp()
         self.api = Api()
         self.addCleanup(self.api.close)
-        self.first = self.commit({"p.c": looping(10000), "reckon.ini": SUITE})
+        self.first = self.commit({"p.c": holding(10000), "reckon.ini": SUITE})
 
     def tip(self, name):
         return git(self.folder, "rev-parse", name)
@@ -150,24 +161,24 @@ class Reports(ActionCase):
         self.api.add("<!-- reckon: other -->\nAnother job's", BOT)
         others = json.dumps(self.api.comments)
 
-        # Two changes of 0.7% each pass, and add up to a drift.
+        # Two changes of 2% each pass, and add up to a drift.
         store = new_folder()
         git(self.folder, "checkout", "--quiet", "main")
-        for rounds in 10000, 10070:
-            self.commit({"p.c": looping(rounds), ".gitignore": "p\n"})
+        for size in 10000, 10200:
+            self.commit({"p.c": holding(size), ".gitignore": "p\n"})
             saved = self.reckon("bench", "--save", "--store", store, "-o", new_folder())
             self.assertEqual(saved.returncode, 0, saved.stderr)
         git(self.folder, "checkout", "--quiet", "-B", "topic")
-        self.commit({"p.c": looping(10140)})
+        self.commit({"p.c": holding(10400)})
         job = self.pull_request(store=str(store))
         self.assertEqual((job.status, job.commands()), (0, []), job.log)
         self.assertRegex(job.summary, "(?s)Passed.*drift")
         self.assertEqual(json.dumps(self.api.comments), others)
 
-        self.commit({"p.c": looping("20000 /* @someone #12 https://a.invalid */")})
+        self.commit({"p.c": holding("20000 /* @someone #12 https://a.invalid */")})
         job = self.pull_request()
         self.assertEqual(job.status, 1, job.log)
-        self.assertRegex(job.commands()[0], r"^::error file=p\.c,line=12\b")
+        self.assertRegex(job.commands()[0], r"^::error file=p\.c,line=4\b")
         self.assertIn("<html", job.artifacts["reckon"])
         ((key, folders),) = job.saved
         self.assertTrue(key.endswith(self.tip("main")), key)
@@ -175,24 +186,24 @@ class Reports(ActionCase):
         body = self.api.comments[-1]["body"]
         self.assertIn("https://github.invalid/artifact", body)
         for text in (body, job.summary):
-            self.assertIn("p.c:12", text)
+            self.assertIn("p.c:4", text)
             self.assertIn("someone", text)
             self.assertNotRegex(text, r"@someone|#12|://a")
 
-        self.commit({"p.c": looping(10000)})
+        self.commit({"p.c": holding(10000)})
         self.assertEqual(self.pull_request().status, 0)
         self.assertEqual(json.dumps(self.api.comments[:-1]), others)
         self.assertRegex(self.api.comments[-1]["body"], f"(?s)Passed.*{self.tip('topic')}")
 
     def test_verdicts_and_trailers_need_no_write_access(self):
-        self.commit({"p.c": looping(20000)})
+        self.commit({"p.c": holding(20000)})
         self.api.is_read_only = True
         job = self.pull_request(source="fork/project")
         self.assertEqual((job.status, self.api.requests), (1, []), job.log)
         self.assertIn("regressed", job.summary)
 
         # The trailer is deeper than the first fetch. What it accepts is still worth a comment.
-        git(self.folder, "commit", "--amend", "--message", "Do more\n\nReckon-Accept: loop")
+        git(self.folder, "commit", "--amend", "--message", "Do more\n\nReckon-Accept: block")
         self.add_commits("topic", 20, "topic")
         job = self.pull_request()
         self.assertEqual(job.status, 0, job.log)

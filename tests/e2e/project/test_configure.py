@@ -1,6 +1,6 @@
 """Configuring says why a system cannot build reckon. Headers stand in for the other systems."""
 
-from harness import ROOT, Case, must, run
+from harness import ROOT, Case, must, only_on, run
 
 
 class Configuring(Case):
@@ -23,6 +23,7 @@ class Configuring(Case):
         self.header("stdio.h", "#include_next <stdio.h>\n#undef __GLIBC__\n")
         self.assert_stops("musl", f"-DCMAKE_C_FLAGS=-isystem {self.folder}/include")
 
+    @only_on("x86_64")
     def test_zydis_3_until_it_is_replaced(self):
         major = "#define ZYDIS_VERSION_MAJOR(version) (short)((version) >> 48)\n"
         self.header("Zydis/Zydis.h", major + "#define ZYDIS_VERSION 0x0003000200010000\n")

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 
-from harness import RECKON, ROOT, commands, help_of, must, not_sanitized, run
+from harness import HAS_TRANSLATOR, RECKON, ROOT, commands, help_of, must, not_sanitized, run
 from repositories import BUILD, GATED, SLOWER, RepositoryCase, git
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -23,7 +23,7 @@ STAND_INS = {
 }
 FILES = {
     "cpu": "app.cpu.reckon",
-    "count --cache --branch": "old.reckon new.reckon",
+    "count --cache --branch" if HAS_TRANSLATOR else "cpu -F 2000": "old.reckon new.reckon",
     "heap": "app.heap.reckon before.reckon after.reckon",
 }
 CONVERTED = {

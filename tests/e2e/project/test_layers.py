@@ -7,7 +7,7 @@ import re
 import unittest
 from pathlib import Path
 
-from harness import BUILD_FOLDER, ROOT, must
+from harness import BUILD_FOLDER, HAS_TRANSLATOR, ROOT, must
 
 SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "src").rglob("*.[chS]"))
 SCRIPTS = [path.relative_to(ROOT) for path in (ROOT / "web").glob("[!nt]*/*.js")]
@@ -92,7 +92,7 @@ class Layers(unittest.TestCase):
     def test_only_arch_folders_know_a_processor(self):
         words = r"(?<![a-z0-9])([re](ax|bx|cx|dx|si|di|bp|sp|ip)|r[89]|r1[0-5]|[xyz]mm\d*|cpuid)"
         names = re.compile(
-            words + r"(?![a-z0-9])|Zydis|__x86_64__|__aarch64__|__builtin_ia32", re.I
+            words + r"(?![a-z0-9])|Zydis|capstone|__x86_64__|__aarch64__|__builtin_ia32", re.I
         )
         page_size = re.compile(r"PAGE\w* = (4096|0x1000|1 << 12)|& ~?(4095|0xfff)\b")
         for path in SOURCES:
@@ -120,7 +120,7 @@ class Layers(unittest.TestCase):
             if Path(entry["file"]).is_relative_to(ROOT / "src") and output[2] != "test_pc_map":
                 program = output[2] if output[2] in ("translator", "heap_agent") else "reckon"
                 programs[program].append(Path(entry["directory"], output[1]))
-        self.assertEqual(len(programs), 3)
+        self.assertEqual(len(programs), 3 if HAS_TRANSLATOR else 2)
         for objects in programs.values():
             reach = reach_of_calls(objects)
             for name, reached in reach.items():

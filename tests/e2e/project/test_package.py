@@ -10,11 +10,14 @@ from pathlib import Path
 
 from harness import (
     BUILD_FOLDER,
+    HAS_TRANSLATOR,
+    PROCESSOR,
     RECKON,
     ROOT,
     UNPRIVILEGED,
     Case,
     Profile,
+    available,
     commands,
     help_of,
     must,
@@ -27,6 +30,7 @@ from repositories import git
 
 VERSION = must(RECKON, "--version").split()[1]
 COMMANDS = commands()
+DEBIAN_NAMES = {"x86_64": ("amd64", "libzydis"), "aarch64": ("arm64", "libcapstone")}
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 
 
@@ -50,13 +54,13 @@ class Packages(Case):
     def assert_works_for_any_user(self, prefix):
         reckon = prefix / "bin/reckon"
         self.assertNotIn(".symtab", must("readelf", "--sections", reckon))
-        fixture = program(str(ROOT / "tests/fixtures/fixture.c"))
-        for recorder in "cpu", "heap", "count":
-            must(reckon, recorder, fixture, cwd=self.folder, **UNPRIVILEGED)
-        heap, count = (self.folder / f"fixture.{name}.reckon" for name in ("heap", "count"))
-        self.assertEqual(Profile(heap).costs("leaked_bytes"), {"leak": 300})
-        self.assertEqual(Profile(count).costs("Ir")["count_down"], 200_001)
-        self.assertIn("<script", must(reckon, "html", count, "-o", "-", **UNPRIVILEGED))
+        for recorder in available("cpu", "heap", "count"):
+            must(reckon, recorder, program("crowd.c"), "alone", cwd=self.folder, **UNPRIVILEGED)
+        heap, count = (self.folder / f"crowd.{name}.reckon" for name in ("heap", "count"))
+        self.assertEqual(Profile(heap).costs("allocated_bytes")["member"], 500)
+        if HAS_TRANSLATOR:
+            self.assertEqual(Profile(count).costs("Ir")["spin"], 200_001)
+        self.assertIn("<script", must(reckon, "html", heap, "-o", "-", **UNPRIVILEGED))
 
     def test_the_tarball(self):
         self.assert_works_for_any_user(unpacked_tarball())
@@ -71,7 +75,9 @@ class Packages(Case):
         self.assertIn(b".TH", gzip.decompress((prefix / "share/man/man1/reckon.1.gz").read_bytes()))
 
         depends = must("dpkg-deb", "--field", path, "Depends")
-        self.assertIn("libzydis", depends)
+        architecture, decoder = DEBIAN_NAMES[PROCESSOR]
+        self.assertEqual(must("dpkg-deb", "--field", path, "Architecture").strip(), architecture)
+        self.assertIn(decoder, depends)
         # The embedded heap agent calls _dl_find_object.
         least = re.search(r"libc6 \(>= ([^)]+)", depends)[1]
         must("dpkg", "--compare-versions", least, "ge", "2.35")

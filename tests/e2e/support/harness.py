@@ -49,6 +49,12 @@ def only_on(processor):
     return unittest.skipUnless(processor == PROCESSOR, f"this processor is not {processor}")
 
 
+def available(*recorders):
+    """Those of these commands of reckon's that this build has."""
+    translated = re.compile(r"^(count|valgrind)\b|--translate")
+    return [words for words in recorders if HAS_TRANSLATOR or not translated.search(words)]
+
+
 def run(*command, timeout=TIMEOUT, **options):
     return subprocess.run(
         [str(word) for word in command],

@@ -9,7 +9,18 @@ import shutil
 import unittest
 
 from cachegrind_files import SAMPLE
-from harness import RECKON, Case, compile_to, line_of, must, program, run, source_path
+from harness import (
+    PROCESSOR,
+    RECKON,
+    Case,
+    compile_to,
+    line_of,
+    must,
+    needs_translator,
+    program,
+    run,
+    source_path,
+)
 from repositories import RepositoryCase
 
 BARE = ["-nostdlib", "-static"]
@@ -27,7 +38,8 @@ LOOPS = [
 
 def objdump(path, function):
     """Each instruction's address and mnemonic."""
-    text = must("objdump", "-Mintel", "--no-show-raw-insn", f"--disassemble={function}", path)
+    syntax = ["-Mintel"] * (PROCESSOR == "x86_64")
+    text = must("objdump", *syntax, "--no-show-raw-insn", f"--disassemble={function}", path)
     return [(f"0x{at}", name) for at, name in re.findall(r"(?m)^ +([0-9a-f]+):\t(\S+)", text)]
 
 
@@ -54,6 +66,7 @@ class AssemblyCase(Case):
         self.show("count", "-o", name, *words)
 
 
+@needs_translator
 class Counted(AssemblyCase):
     def setUp(self):
         super().setUp()
@@ -161,6 +174,7 @@ class Counted(AssemblyCase):
         self.refused(["top", "old", "--by", "address", "--sort", "total"], "only self cost")
 
 
+@needs_translator
 class Checked(RepositoryCase):
     def test_the_builds_of_a_check_are_found(self):
         source = source_path("count_loops.S").read_text().replace("$3000", "$300000")
@@ -180,6 +194,7 @@ class Compiled(AssemblyCase):
         super().setUp()
         self.app = program("count_inlined.c")
 
+    @needs_translator
     @unittest.skipUnless(shutil.which("valgrind"), "valgrind is not installed")
     def test_counts_are_those_of_callgrind(self):
         options = ["--dump-instr=yes", "--compress-pos=no", "--compress-strings=no"]
@@ -193,6 +208,7 @@ class Compiled(AssemblyCase):
         rows = self.listing("out", "work")
         self.assertEqual({r["address"]: r["self"]["Ir"] for r in rows if r["self"]["Ir"]}, expected)
 
+    @needs_translator
     def test_an_inlined_function(self):
         self.count("out", self.app, "1234")
         (row,) = self.listing("out", "mix")

@@ -5,11 +5,17 @@
 
 #include <string.h>
 
+#ifdef __aarch64__
+#define SPIN_BACK_TO "subs x0, x0, 1\nb.ne "
+#else
+#define SPIN_BACK_TO "dec %rdi\njnz "
+#endif
+
 /* Defines a function that runs 2 * rounds + 1 instructions. */
-#define SPINNER(name)                                                        \
-    __asm__(".pushsection .text\n.type " #name ", @function\n" #name ":\n"   \
-            "dec %rdi\njnz " #name "\nret\n.size " #name ", . - " #name "\n" \
-            ".popsection");                                                  \
+#define SPINNER(name)                                                                         \
+    __asm__(".pushsection .text\n.type " #name ", @function\n" #name ":\n" SPIN_BACK_TO #name \
+            "\nret\n.size " #name ", . - " #name "\n"                                         \
+            ".popsection");                                                                   \
     __attribute__((visibility("hidden"))) void name(long rounds)
 
 typedef struct {
