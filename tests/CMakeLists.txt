@@ -8,11 +8,11 @@ target_link_libraries(testing PUBLIC rk_bench rk_views PkgConfig::CMOCKA)
 # cmocka 2 renames assertions, and cmocka 1 lacks the new names.
 target_compile_definitions(testing PUBLIC CMOCKA_DISABLE_DEPRECATION_WARNINGS)
 
-file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/test_*.c)
+find_sources(unit_tests unit/test_*.c)
 if(RECKON_RECORDERS)
   file(GLOB_RECURSE end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 else()
-  list(FILTER unit_tests EXCLUDE REGEX ^unit/recorders/)
+  list(FILTER unit_tests EXCLUDE REGEX "^unit/(recorders|arch)/")
 endif()
 if(NOT RECKON_TRANSLATOR)
   list(FILTER unit_tests EXCLUDE REGEX ^unit/translator/)
@@ -37,13 +37,17 @@ if(RECKON_TRANSLATOR)
   target_link_libraries(test_decode_cache PRIVATE ${ZYDIS})
 endif()
 
+set(timeout 600)
+if(CMAKE_CROSSCOMPILING)
+  set(timeout 3600) # In an emulator.
+endif()
 foreach(path ${end_to_end_tests})
   cmake_path(GET path STEM module)
   string(REGEX REPLACE "^test_(.*)" "e2e/\\1" name ${module})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B run.py ${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
   # No debuginfod server of the machine's is asked.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout} ENVIRONMENT
     "RECKON=$<TARGET_FILE:reckon>;RECKON_SANITIZED=${RECKON_SANITIZE};RECKON_TRANSLATOR=${RECKON_TRANSLATOR};DEBUGINFOD_URLS=")
 endforeach()
 

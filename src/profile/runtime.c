@@ -14,7 +14,7 @@ static const char system_sources[] =
     "/include/c\\+\\+/|/lib/gcc/|/lib/clang/|/sysroot/usr/include/|"
     /* Runtimes that were linked in with their debug information. */
     "(^|/)libstdc\\+\\+-v3/|(gcc[^/]*|/src|\\.\\.)/libgcc/|(^|/glibc[^/]*/|\\.\\./)sysdeps/"
-    "(x86|unix|generic|ieee754)|"
+    "(x86|aarch64|unix|generic|ieee754)|"
     /* Rust's standard library, as rustup and as distributions build it. */
     "/rustc-[0-9][^/]*/(library|vendor)/|"
     "^/rustc/|^/rust/deps/|/rustlib/src/|^library/(std|core|alloc)/|"
@@ -36,7 +36,8 @@ static const char go_assembly[] = "(runtime|internal/bytealg)/\\w+_(amd64|arm64)
 /* For code without debug information. */
 static const char runtime_functions[] =
     "^<?(std|__gnu_cxx|__cxxabiv1|core|alloc)::|^operator (new|delete)|@plt$|^\\[plt\\]$|"
-    "^(__rust|_Unwind_|__cxa_|__gxx_|__dynamic_cast|_gfortran_)|^__[a-z]+[sdtx][ifc][234]$";
+    "^(__rust|_Unwind_|__cxa_|__gxx_|__dynamic_cast|_gfortran_|__aarch64_)|^__[a-z]+[sdtx][ifc]["
+    "234]$";
 
 /* Other tools' files give no module for a frame with source, and often only the base name of its
  * path. Then only the function's name can identify runtime code. */

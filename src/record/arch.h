@@ -58,6 +58,14 @@ void rk_arch_set_syscall_result(RkThreadRegisters *registers, int64_t result);
 void rk_arch_prepare_syscall(RkThreadRegisters *registers, uint64_t pc,
                              const RkTracedSyscall *call);
 
+enum {
+    RK_RESTART_UNLESS_HANDLED = 514 /* The kernel's own error ERESTARTNOHAND. */
+};
+
+/** Makes the thread repeat the call that has failed with EINTR, unless a signal handler runs first.
+ * It must not be at a stop on the call's entry or exit. */
+void rk_arch_restart_syscall(pid_t tid, const RkThreadRegisters *registers);
+
 /* Samples that are taken without a stop. */
 
 /** The registers that follow from what /proc/PID/syscall shows of a sleeping thread. */

@@ -15,12 +15,15 @@
  *   RK_CALLEE_SAVED_COUNT       how many those are
  *   RK_CALLEE_SAVED_MASK        the same registers, one bit each
  *   RK_FRAME_BASE_MASK          those of them that code uses as the base of its frame
+ *   RK_LINK_REGISTER_MASK       the register in which a call puts the return address, if any
  *   RK_ABI_CALL_PUSH_SIZE       the bytes that a call instruction puts on the stack
  *   RK_ABI_STACK_ALIGNMENT      what the stack pointer is a multiple of at a call
- *   RK_ABI_RETURN_ADDRESS_SLOT  where frames usually save the return address; other frames are
- *                               unwound by the slower, general rule
+ *   RK_ABI_RETURN_ADDRESS_SLOT  where a call that pushes the return address puts it, and where it
+ *                               is if a frame pointer points at the next slot
  *   RK_ABI_FRAME_POINTER_SLOT   where a frame pointer points: at the caller's saved frame pointer
- *   RK_ABI_RED_ZONE_SIZE        the bytes below the stack pointer that a function may use */
+ *   RK_ABI_RED_ZONE_SIZE        the bytes below the stack pointer that a function may use
+ *   RkFrameSlot                 an unsigned type that holds the slots of nearly all frames
+ *   rk_arch_code_address()      a return address without its pointer authentication code */
 #pragma once
 
 #include "base/arch.h"
@@ -40,8 +43,23 @@ typedef enum {
 RkCallKind rk_arch_call_before(const RkCodeMap *map, RkCodeLocation return_address,
                                uint64_t *target);
 
-/** Whether `location` follows a system call and tests its result, as glibc's clone() does. */
-bool rk_arch_tests_syscall_result(const RkCodeMap *map, RkCodeLocation location);
+/** Whether `location` is where glibc's clone() tests the result of its system call. `has_rule` says
+ * whether the unwinder has a rule for it. */
+bool rk_arch_follows_clone(const RkCodeMap *map, RkCodeLocation location, bool has_rule);
+
+typedef enum {
+    RK_ROW_UNCHANGED,
+    RK_ROW_FROM_CODE,
+    RK_ROW_OF_SIGNAL,
+} RkRowSource;
+
+struct RkFde;
+struct RkCfiRow;
+
+/** Works out the row of call-frame information for `location` from the code, where the tables have
+ * none or a wrong one. `*row` is that of `fde`, unless that is NULL. It allocates nothing. */
+RkRowSource rk_arch_row_from_code(const RkCodeMap *map, RkCodeLocation location,
+                                  const struct RkFde *fde, struct RkCfiRow *row);
 
 /** What an instruction does to the stack pointer. A call that returns does nothing to it. */
 typedef enum {

@@ -26,7 +26,7 @@ typedef struct {
 } RkCfi;
 
 /** A frame description entry, which covers one function, with what it inherits from its CIE. */
-typedef struct {
+typedef struct RkFde {
     uint64_t start;
     uint64_t end;
     RkCursor initial_instructions;
@@ -53,7 +53,7 @@ typedef struct {
 } RkSaved;
 
 /** How to recover the caller's registers at one address. */
-typedef struct {
+typedef struct RkCfiRow {
     RkSaved base; /* The frame base (CFA): IN_REGISTER plus `base_offset`, or AS_EXPRESSION. */
     int64_t base_offset;
     RkSaved registers[RK_REGISTER_COUNT];

@@ -8,6 +8,9 @@ enum {
     /* Three instructions keep an operand in the low bits of their opcode. */
     OPCODE_MASK = 0xc0,
     OPERAND_MASK = 0x3f,
+    /* These say whether the return address is signed. It is stripped in any case. */
+    NEGATE_SIGNING_WITH_PC = 0x2c,
+    NEGATE_SIGNING = 0x2d,
 };
 
 typedef struct {
@@ -97,6 +100,8 @@ static bool execute_extended(Machine *machine, uint8_t opcode)
     RkCfiRow *row = &machine->row;
     switch (opcode) {
     case DW_CFA_nop:
+    case NEGATE_SIGNING:
+    case NEGATE_SIGNING_WITH_PC:
         return true;
     case DW_CFA_GNU_args_size:
         rk_cursor_uleb(&machine->code);

@@ -7,6 +7,8 @@ enum {
     G_SAVED_SP = 56,
     G_SAVED_PC = 64,
     G_SAVED_SELF = 72,
+    /* The saved link register. Before Go 1.25 it is one word on, after a word that is 0 or 1. */
+    G_SAVED_LINK = 88,
     M_G0 = 0,
     /* The field for the current goroutine moves between versions, but lies within these. */
     M_SEARCH_START = 128,
@@ -52,12 +54,33 @@ static RkGoroutineSearch apply(const RkRule *rule, RkRegisters *registers, RkMem
     return rk_rule_apply(rule, registers, memory) ? RK_GOROUTINE_FOUND : RK_GOROUTINE_UNKNOWN;
 }
 
+/* Go saves the frame pointer just below the return address, wherever in the frame that is. */
+static RkGoroutineSearch leave_by_frame_pointer(const RkRule *rule, RkRegisters *registers,
+                                                RkMemory *memory)
+{
+    RkRule by_pointer = rk_rule_frame_pointer;
+    by_pointer.return_slot = rule->return_slot;
+    by_pointer.slots[0] = rule->return_slot + 1;
+    by_pointer.base_offset = 8 * by_pointer.slots[0];
+    return apply(&by_pointer, registers, memory);
+}
+
+/* The function that needs more stack has no frame yet, so its caller is in the link register. */
+static void restore_link_register(RkRegisters *registers, RkMemory *memory, uint64_t g)
+{
+    uint64_t link;
+    registers->known &= ~(uint64_t)RK_LINK_REGISTER_MASK;
+    if (RK_LINK_REGISTER_MASK && rk_memory_read(memory, g + G_SAVED_LINK, &link) &&
+        (link > 1 || rk_memory_read(memory, g + G_SAVED_LINK + 8, &link)))
+        rk_register_set(registers, RK_DWARF_RETURN_ADDRESS, link);
+}
+
 RkGoroutineSearch rk_go_stacks_step(const RkRule *rule, RkRegisters *registers, RkMemory *memory)
 {
     if (rule->go_switch == RK_GO_SWITCHES_FOR_GOOD)
         return RK_GOROUTINE_NONE;
     if (rule->go_switch == RK_GO_SWITCHES_IN_FRAME)
-        return apply(&rk_rule_frame_pointer, registers, memory);
+        return leave_by_frame_pointer(rule, registers, memory);
     bool is_growing = rule->go_switch == RK_GO_SWITCHES_TO_GROW;
     uint64_t m;
     uint64_t g0;
@@ -76,5 +99,6 @@ RkGoroutineSearch rk_go_stacks_step(const RkRule *rule, RkRegisters *registers, 
         return apply(rule, registers, memory);
     /* The return address is not copied to the new stack. */
     rk_register_set(registers, RK_DWARF_PC, pc);
+    restore_link_register(registers, memory, g);
     return RK_GOROUTINE_FOUND;
 }

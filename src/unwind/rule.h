@@ -23,19 +23,27 @@ enum {
  *
  *   base = base_register + base_offset
  *   stack pointer = base
- *   program counter = *(base - 8 * RK_ABI_RETURN_ADDRESS_SLOT)
+ *   program counter = *(base - 8 * return_slot), or the link register if return_slot is 0
  *   callee-saved register i = *(base - 8 * slots[i]), or unchanged if slots[i] is 0 */
 typedef struct {
     int32_t base_offset;
     uint8_t kind;
     uint8_t base_register;
-    uint8_t slots[RK_CALLEE_SAVED_COUNT];
+    RkFrameSlot return_slot;
+    RkFrameSlot slots[RK_CALLEE_SAVED_COUNT];
     bool is_function_start;
     bool is_function_end;
     uint8_t go_switch; /* RkGoSwitch */
 } RkRule;
 
-/** For a function that has set up its frame pointer. */
+/** The same as `rule->return_slot`, but a constant where every compact rule has the same. */
+static inline RkFrameSlot rk_rule_return_slot(const RkRule *rule)
+{
+    return RK_LINK_REGISTER_MASK ? rule->return_slot : RK_ABI_RETURN_ADDRESS_SLOT;
+}
+
+/** For a function that has set up its frame pointer. With a link register, the frame may go on
+ * above the saved frame pointer, and the stack pointer that this gives is only a lower bound. */
 extern const RkRule rk_rule_frame_pointer;
 /** For code that has put nothing on the stack. */
 extern const RkRule rk_rule_frameless;

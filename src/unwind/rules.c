@@ -139,19 +139,22 @@ static bool needs_row(RkRule rule)
     return rule.kind == RK_RULE_GENERAL || rule.kind == RK_RULE_SIGNAL;
 }
 
-static const Cached *learn(RkRules *rules, uint64_t address)
+static const Cached *learn(RkRules *rules, const RkCodeMap *map, RkCodeLocation location)
 {
+    uint64_t address = location.address;
     Cached cached = {.address = address, .rule.kind = RK_RULE_NONE, .row = rules->rows->len};
     RkFde fde;
     RkCfiRow row;
     bool has_row = find_entry(rules, address, &fde) && rk_cfi_row(&fde, address, &row);
-    if (has_row)
-        cached.rule = rk_rule_reduce(&row, fde.is_signal_frame);
+    RkRowSource source = rk_arch_row_from_code(map, location, has_row ? &fde : NULL, &row);
+    if (has_row || source != RK_ROW_UNCHANGED)
+        cached.rule =
+            rk_rule_reduce(&row, source == RK_ROW_OF_SIGNAL || (has_row && fde.is_signal_frame));
     else if (rules->entry_point && address - rules->entry_point < RK_ENTRY_CODE_SIZE)
         cached.rule.kind = RK_RULE_OUTERMOST;
     cached.rule.is_function_start = has_row && address == fde.start;
     cached.rule.is_function_end = has_row && address + 1 == fde.end;
-    if (cached.rule.kind == RK_RULE_COMPACT)
+    if (has_row && cached.rule.kind == RK_RULE_COMPACT)
         cached.rule.go_switch =
             GPOINTER_TO_UINT(g_hash_table_lookup(rules->go_switches, GSIZE_TO_POINTER(fde.start)));
     if (cached.rule.go_switch == RK_GO_STARTS_STACK)
@@ -161,11 +164,12 @@ static const Cached *learn(RkRules *rules, uint64_t address)
     return rk_table_at(&rules->cache, rk_table_intern(&rules->cache, &cached));
 }
 
-RkRule rk_rules_at(RkRules *rules, uint64_t address, const RkCfiRow **row)
+RkRule rk_rules_at(RkRules *rules, const RkCodeMap *map, RkCodeLocation location,
+                   const RkCfiRow **row)
 {
-    const Cached *cached = rk_table_find(&rules->cache, &address);
+    const Cached *cached = rk_table_find(&rules->cache, &location.address);
     if (!cached)
-        cached = learn(rules, address);
+        cached = learn(rules, map, location);
     if (needs_row(cached->rule))
         *row = &g_array_index(rules->rows, RkCfiRow, cached->row);
     return cached->rule;

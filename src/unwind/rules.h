@@ -25,8 +25,10 @@ void rk_rules_add_go_switch(RkRules *rules, uint64_t address, RkGoSwitch how);
  * NULL after the last. */
 const RkCfi *rk_rules_indexed_section(const RkRules *rules, size_t number);
 
-/** For RK_RULE_GENERAL and RK_RULE_SIGNAL it also sets `*row`, valid until the next call. */
-RkRule rk_rules_at(RkRules *rules, uint64_t address, const RkCfiRow **row);
+/** For RK_RULE_GENERAL and RK_RULE_SIGNAL it also sets `*row`, valid until the next call. `map`
+ * reads the module's code. */
+RkRule rk_rules_at(RkRules *rules, const RkCodeMap *map, RkCodeLocation location,
+                   const RkCfiRow **row);
 
 /** Appends the start of each unwind entry, as a uint64_t. */
 void rk_rules_list_starts(const RkRules *rules, GArray *starts);

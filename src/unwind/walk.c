@@ -7,7 +7,8 @@
 #include "unwind/stack_depth.h"
 
 enum {
-    MAX_SEARCHED_BYTES = 4096
+    MAX_SEARCHED_BYTES = 4096,
+    LARGEST_FRAME = 1 << 20,
 };
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     RkRegisters registers;
     bool is_interrupted;     /* The program counter is not a return address. */
     bool used_frame_pointer; /* The last step had no rule. */
+    bool has_rough_sp;       /* The last step gave only a lower bound of the stack pointer. */
     /* The module's rules, and the rule and row, of the frame that was reached last. */
     RkRules *rules;
     RkRule rule;
@@ -35,13 +37,26 @@ static bool returns_to_start(const Walker *walker, RkCodeLocation location)
            rk_arch_call_before(walker->map, location, &target) == RK_CALL_NONE;
 }
 
+static bool read_return_address(const Walker *walker, uint64_t slot, uint64_t *pc)
+{
+    if (!rk_memory_read(walker->memory, slot, pc))
+        return false;
+    *pc = rk_arch_code_address(*pc);
+    return true;
+}
+
+static bool has_link_register(const Walker *walker)
+{
+    return walker->registers.known & RK_LINK_REGISTER_MASK;
+}
+
 static bool is_return_address(const Walker *walker, uint64_t slot)
 {
     uint64_t pc;
     uint64_t target;
     RkCodeLocation location;
     RkRules *rules;
-    return rk_memory_read(walker->memory, slot, &pc) &&
+    return read_return_address(walker, slot, &pc) &&
            walker->map->locate(walker->map, pc, &location, &rules) &&
            (!rules || rk_arch_call_before(walker->map, location, &target) != RK_CALL_NONE);
 }
@@ -50,7 +65,7 @@ static bool is_return_address(const Walker *walker, uint64_t slot)
  * pointer is left by that. */
 static bool is_in_trampoline(const Walker *walker)
 {
-    if (walker->rules || !walker->map->has_trampolines)
+    if (walker->rules || !walker->map->has_trampolines || has_link_register(walker))
         return false;
     const RkRegisters *registers = &walker->registers;
     uint64_t sp = registers->values[RK_DWARF_SP];
@@ -77,7 +92,7 @@ static bool reach_frame(Walker *walker)
     stack->count++;
     walker->callee_rules = callee_rules;
     stack->end = walker->registers.values[RK_DWARF_SP];
-    walker->rule = walker->rules ? rk_rules_at(walker->rules, location->address, &walker->row)
+    walker->rule = walker->rules ? rk_rules_at(walker->rules, walker->map, *location, &walker->row)
                                  : (RkRule){.kind = RK_RULE_NONE};
     /* A handler returns to the very start of the signal trampoline, which no call precedes. */
     if (walker->rule.kind == RK_RULE_SIGNAL && !walker->is_interrupted) {
@@ -100,18 +115,18 @@ static int32_t stack_depth(const RkCodeMap *map, RkRules *rules, RkCodeLocation 
         return GPOINTER_TO_INT(depth);
     RkSpan function = rk_rules_function(rules, location.address);
     const RkCfiRow *row;
-    RkRule first = rk_rules_at(rules, function.start, &row);
+    RkCodeLocation start = {.module = location.module, .address = function.start};
+    RkRule first = rk_rules_at(rules, map, start, &row);
     /* The cold part of a function has its own unwind entry, which begins with the frame already set
      * up. Such a part cannot be analysed. */
     bool is_whole = first.kind == RK_RULE_COMPACT && first.base_register == RK_DWARF_SP &&
                     first.base_offset == rk_rule_frameless.base_offset;
-    RkRule rule = rk_rules_at(rules, location.address, &row);
+    RkRule rule = rk_rules_at(rules, map, location, &row);
     int32_t frame_depth = rule.base_register == RK_DWARF_FP
                               ? rule.base_offset - RK_ABI_CALL_PUSH_SIZE
                               : RK_DEPTH_UNKNOWN;
     size_t size = function.end - function.start;
     g_autofree uint8_t *code = is_whole ? g_try_malloc(size) : NULL;
-    RkCodeLocation start = {.module = location.module, .address = function.start};
     int32_t result = RK_DEPTH_UNKNOWN;
     if (code && map->read(start, code, size))
         result =
@@ -143,6 +158,26 @@ static bool provide_frame_pointer(Walker *walker)
     return true;
 }
 
+/* A rule that is based on the stack pointer needs its exact value. If the function keeps a frame
+ * pointer, that gives it. Otherwise the lower bound is taken, if a return address confirms it. */
+static bool provide_stack_pointer(Walker *walker)
+{
+    const RkRule *rule = &walker->rule;
+    if (!walker->has_rough_sp || rule->kind != RK_RULE_COMPACT ||
+        rule->base_register != RK_DWARF_SP)
+        return true;
+    uint64_t *sp = &walker->registers.values[RK_DWARF_SP];
+    uint64_t fp = walker->registers.values[RK_DWARF_FP];
+    uint64_t above_sp = (uint64_t)rule->base_offset - UINT64_C(8) * rule->return_slot;
+    uint64_t by_fp = fp + 8 - above_sp;
+    if (rule->slots[0] == rule->return_slot + 1 && by_fp - *sp <= LARGEST_FRAME &&
+        is_return_address(walker, by_fp + above_sp)) {
+        *sp = by_fp;
+        return true;
+    }
+    return is_return_address(walker, *sp + above_sp);
+}
+
 static bool follow_frame_pointer(Walker *walker)
 {
     uint64_t frame_pointer = walker->registers.values[RK_DWARF_FP];
@@ -171,6 +206,7 @@ static bool step(Walker *walker)
         is_done = rk_rule_apply_row(walker->row, registers, walker->memory);
     walker->is_interrupted = walker->rule.kind == RK_RULE_SIGNAL;
     walker->used_frame_pointer = walker->rule.kind == RK_RULE_NONE;
+    walker->has_rough_sp = RK_LINK_REGISTER_MASK && walker->used_frame_pointer;
     return is_done && (registers->values[RK_DWARF_PC] != pc ||
                        registers->values[RK_DWARF_SP] != stack_pointer);
 }
@@ -196,10 +232,10 @@ static bool returns_to_owner_of_frame(const Walker *walker, uint64_t slot)
     RkCodeLocation location;
     RkRules *rules;
     const RkCfiRow *row;
-    if (!rk_memory_read(walker->memory, slot, &pc) ||
+    if (!read_return_address(walker, slot, &pc) ||
         !walker->map->locate(walker->map, pc - 1, &location, &rules) || !rules)
         return false;
-    RkRule rule = rk_rules_at(rules, location.address, &row);
+    RkRule rule = rk_rules_at(rules, walker->map, location, &row);
     int32_t depth = rule.kind == RK_RULE_COMPACT && rule.base_register == RK_DWARF_FP
                         ? stack_depth(walker->map, rules, location)
                         : RK_DEPTH_UNKNOWN;
@@ -236,7 +272,8 @@ static bool recover_skipped_caller(Walker *walker, const Walker *callee)
         return false;
     *walker = *callee;
     walker->registers.values[RK_DWARF_SP] = slot;
-    walker->rule = rk_rule_frameless;
+    walker->rule = (RkRule){
+        .kind = RK_RULE_COMPACT, .base_register = RK_DWARF_SP, .base_offset = 8, .return_slot = 1};
     return step(walker) && reach_frame(walker);
 }
 
@@ -256,6 +293,7 @@ static RkGoroutineSearch step_to_goroutine(Walker *walker)
     walker->stack->lacks_registers |= search == RK_GOROUTINE_UNKNOWN && !knows_goroutine;
     walker->is_interrupted = false;
     walker->used_frame_pointer = false;
+    walker->has_rough_sp = false;
     return search;
 }
 
@@ -269,12 +307,13 @@ static bool finish(Walker *walker)
                 return search == RK_GOROUTINE_NONE;
             continue;
         }
-        bool is_given_all = (walker->registers.known & RK_FRAME_BASE_MASK) == RK_FRAME_BASE_MASK;
+        uint64_t needed = RK_FRAME_BASE_MASK | (walker->is_interrupted ? RK_LINK_REGISTER_MASK : 0);
+        bool is_given_all = (walker->registers.known & needed) == needed;
         bool is_guess = walker->rule.kind == RK_RULE_NONE && walker->rules;
         Walker callee;
         if (is_guess)
             callee = *walker;
-        if (!provide_frame_pointer(walker) || !step(walker)) {
+        if (!provide_stack_pointer(walker) || !provide_frame_pointer(walker) || !step(walker)) {
             walker->stack->lacks_registers |= !is_given_all;
             return false;
         }
@@ -285,27 +324,50 @@ static bool finish(Walker *walker)
     return true;
 }
 
-/* PLT stubs, small generated functions and prologues have their return address on top. This guess
- * is kept only if the stack then unwinds to its entry point. */
+/* Whether the link register holds the function's return address, and no frame of its own does.
+ * After a call it points into the function itself, so it must point to code that cannot be that. */
+static bool links_to_caller(const Walker *walker)
+{
+    const RkRegisters *registers = &walker->registers;
+    uint64_t link = rk_arch_code_address(registers->values[RK_DWARF_RETURN_ADDRESS]);
+    uint64_t saved;
+    uint64_t target;
+    RkCodeLocation location;
+    RkRules *rules;
+    if (!has_link_register(walker) ||
+        (read_return_address(walker, registers->values[RK_DWARF_FP] + 8, &saved) && saved == link))
+        return false;
+    return walker->map->locate(walker->map, link, &location, &rules) &&
+           (rules != walker->rules ||
+            (rules && rk_rules_function(rules, location.address - 1).end)) &&
+           (!rules || rk_arch_call_before(walker->map, location, &target) != RK_CALL_NONE);
+}
+
+/* PLT stubs, small generated functions and prologues have their return address where the call put
+ * it. This guess is kept only if the stack then unwinds to its entry point. */
 static bool finish_as_frameless(const Walker *walker)
 {
-    if (!is_return_address(walker, walker->registers.values[RK_DWARF_SP]))
+    if (RK_LINK_REGISTER_MASK ? !links_to_caller(walker)
+                              : !is_return_address(walker, walker->registers.values[RK_DWARF_SP]))
         return false;
     Walker guess = *walker;
     guess.rule = rk_rule_frameless;
-    if (finish(&guess))
-        return true;
+    if (step(&guess) && reach_frame(&guess)) {
+        guess.has_rough_sp = RK_LINK_REGISTER_MASK;
+        if (finish(&guess))
+            return true;
+    }
     walker->stack->count = 1;
     return false;
 }
 
-/* glibc has no unwind entry just after clone, where a new thread has an empty stack and sees the
- * result 0. */
+/* Just after clone, a new thread has an empty stack and sees the result 0. */
 static bool is_new_thread(const Walker *walker)
 {
     return walker->rules && rk_register_is_known(&walker->registers, RK_DWARF_SYSCALL_RESULT) &&
            !walker->registers.values[RK_DWARF_SYSCALL_RESULT] &&
-           rk_arch_tests_syscall_result(walker->map, walker->stack->locations[0]);
+           rk_arch_follows_clone(walker->map, walker->stack->locations[0],
+                                 walker->rule.kind != RK_RULE_NONE);
 }
 
 /* Go's runtime also changes stacks in ways that are not followed. What then looks like the caller
@@ -321,9 +383,8 @@ static void drop_false_root(const Walker *walker)
 
 static bool finish_from_innermost(Walker *walker)
 {
-    if (walker->rule.kind == RK_RULE_NONE && (is_new_thread(walker) || finish_as_frameless(walker)))
-        return true;
-    return finish(walker);
+    return is_new_thread(walker) ||
+           (walker->rule.kind == RK_RULE_NONE && finish_as_frameless(walker)) || finish(walker);
 }
 
 void rk_walk(RkCodeMap *map, const RkRegisters *registers, RkMemory *memory, RkCallStack *stack)

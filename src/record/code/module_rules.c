@@ -48,6 +48,7 @@ static void add_go_switches(RkRules *rules, const RkElf *file)
         {.symbol = "runtime.asmcgocall.abi0", .how = RK_GO_SWITCHES_FOR_CALL},
         {.symbol = "runtime.morestack.abi0", .how = RK_GO_SWITCHES_TO_GROW},
         {.symbol = "runtime.nanotime1.abi0", .how = RK_GO_SWITCHES_IN_FRAME},
+        {.symbol = "runtime.walltime.abi0", .how = RK_GO_SWITCHES_IN_FRAME},
         {.symbol = "runtime.vgetrandom1", .how = RK_GO_SWITCHES_IN_FRAME},
         {.symbol = "time.now", .how = RK_GO_SWITCHES_IN_FRAME},
         {.symbol = "time.now.abi0", .how = RK_GO_SWITCHES_IN_FRAME},

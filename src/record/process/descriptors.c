@@ -41,6 +41,13 @@ bool rk_descriptor_is_socket(pid_t tid, uint64_t fd)
     return S_ISSOCK(descriptor_status(tid, fd).st_mode);
 }
 
+bool rk_descriptor_is_epoll(pid_t tid, uint64_t fd)
+{
+    g_autofree char *path = descriptor_path(tid, fd);
+    g_autofree char *target = g_file_read_link(path, NULL);
+    return g_strcmp0(target, "anon_inode:[eventpoll]") == 0;
+}
+
 bool rk_descriptor_is_memory_device(pid_t tid, uint64_t fd)
 {
     enum {

@@ -9,6 +9,7 @@
 
 bool rk_descriptor_is_pipe(pid_t tid, uint64_t fd);
 bool rk_descriptor_is_socket(pid_t tid, uint64_t fd);
+bool rk_descriptor_is_epoll(pid_t tid, uint64_t fd);
 bool rk_descriptor_is_stream_socket(pid_t tid, uint64_t fd);
 
 /** Whether it is /dev/zero, /dev/urandom or a similar device, which always has data. */

@@ -54,6 +54,16 @@ bool rk_proc_handles_signal(pid_t tid, int signal_number)
     return handled & UINT64_C(1) << (signal_number - 1);
 }
 
+bool rk_proc_has_signal_to_handle(pid_t tid, int signal_number)
+{
+    uint64_t due = signal_number ? UINT64_C(1) << (signal_number - 1) : 0;
+    uint64_t pending =
+        (uint64_t)(rk_proc_status(tid, "SigPnd", 16) | rk_proc_status(tid, "ShdPnd", 16));
+    if (pending)
+        due |= pending & ~(uint64_t)rk_proc_status(tid, "SigBlk", 16);
+    return due && (due & (uint64_t)rk_proc_status(tid, "SigCgt", 16));
+}
+
 void rk_proc_strip_deleted(char *path)
 {
     static const char suffix[] = " (deleted)";

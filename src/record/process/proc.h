@@ -25,6 +25,10 @@ int64_t rk_proc_status(pid_t tid, const char *key, unsigned base);
 /** Whether the thread's process has installed a handler for the signal. */
 bool rk_proc_handles_signal(pid_t tid, int signal_number);
 
+/** Whether it has one for that signal, unless that is 0, or for one that is pending and unblocked.
+ */
+bool rk_proc_has_signal_to_handle(pid_t tid, int signal_number);
+
 /** Removes the " (deleted)" that the kernel appends to the path of a file that is gone. */
 void rk_proc_strip_deleted(char *path);
 

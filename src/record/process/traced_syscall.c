@@ -8,7 +8,6 @@ enum {
     LAST_ERRNO = 4095,
     /* The kernel's own errors, which it turns into a restart before the program can see them. */
     FIRST_RESTART_CODE = 512,
-    RESTART_UNLESS_HANDLED = 514, /* ERESTARTNOHAND */
     LAST_RESTART_CODE = 516,
 };
 
@@ -27,13 +26,6 @@ bool rk_traced_syscall_can_restart(const RkTracedSyscall *call)
 {
     /* close() releases its descriptor even when it fails. */
     return call->number >= 0 && call->result == -EINTR && call->number != SYS_close;
-}
-
-void rk_traced_syscall_restart(pid_t tid, const RkThreadRegisters *registers)
-{
-    RkThreadRegisters changed = *registers;
-    rk_arch_set_syscall_result(&changed, -RESTART_UNLESS_HANDLED);
-    rk_arch_set_registers(tid, &changed);
 }
 
 bool rk_traced_syscall_shares_memory(pid_t tid, const RkThreadRegisters *registers)

@@ -23,10 +23,6 @@ bool rk_traced_syscall_was_interrupted(const RkTracedSyscall *call);
 /** Whether the call has returned EINTR and can be made again. */
 bool rk_traced_syscall_can_restart(const RkTracedSyscall *call);
 
-/** Makes the kernel restart the thread's call when it resumes, unless a signal handler runs first,
- * in which case the call fails with EINTR. It has no effect at a stop on a call's entry or exit. */
-void rk_traced_syscall_restart(pid_t tid, const RkThreadRegisters *registers);
-
 /** Whether the call is a clone or vfork whose child shares its parent's memory. Either of the two
  * can be asked, right after the call. */
 bool rk_traced_syscall_shares_memory(pid_t tid, const RkThreadRegisters *registers);

@@ -24,7 +24,7 @@ void rk_syscall_restart_step(RkSyscallRestart *restart, const RkTraceStop *stop,
     if (!rk_arch_is_64_bit(registers))
         return;
     if (rk_traced_syscall_can_restart(&call))
-        rk_traced_syscall_restart(stop->tid, registers);
+        rk_arch_restart_syscall(stop->tid, registers);
     else if (rk_transfer_was_cut_short(stop->tid, &call, true) && !runs_handler(stop))
         restart->is_active = rk_transfer_begin(&restart->transfer, stop->tid, registers);
 }

@@ -34,13 +34,6 @@ static const char *slot_name(const RkElf *module, const RkSymbolTable *symbols, 
     return NULL;
 }
 
-/* The slot that the stub at `start` jumps through, or 0. */
-static uint64_t slot_of_stub(const RkElf *module, uint64_t start, size_t size)
-{
-    uint8_t code[RK_PLT_MAX_STUB_SIZE];
-    return rk_elf_read_at(module, start, code, size) ? rk_arch_plt_slot(code, size, start) : 0;
-}
-
 static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
 
 RkSpan rk_plt_span(const RkElf *module)
@@ -62,9 +55,7 @@ char *rk_plt_stub_name(const RkElf *module, const RkSymbolTable *symbols, uint64
         if (!rk_elf_section(module, stub_sections[i], &header) ||
             address - header.sh_addr >= header.sh_size)
             continue;
-        size_t size = rk_arch_plt_stub_size(&header);
-        *start = address - (address - header.sh_addr) % size;
-        uint64_t slot = slot_of_stub(module, *start, size);
+        uint64_t slot = rk_arch_plt_slot(module, &header, address, start);
         const char *symbol = slot ? slot_name(module, symbols, slot) : NULL;
         if (!symbol || !*symbol) {
             *start = header.sh_addr;

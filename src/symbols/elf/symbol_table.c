@@ -18,6 +18,12 @@ static bool is_code_section(const RkElf *file, size_t index)
     return gelf_getshdr(elf_getscn(file->elf, index), &header) && (header.sh_flags & SHF_EXECINSTR);
 }
 
+/* Arm's assemblers mark where code and data begin with $x and $d, perhaps with a suffix. */
+static bool is_mapping_symbol(const char *name)
+{
+    return name[0] == '$' && (name[1] == 'x' || name[1] == 'd') && (!name[2] || name[2] == '.');
+}
+
 static void add_symbols(GArray *symbols, const RkElf *file, Elf_Data *entries,
                         const Elf_Data *names)
 {
@@ -38,7 +44,7 @@ static void add_symbols(GArray *symbols, const RkElf *file, Elf_Data *entries,
                            .name = (const char *)names->d_buf + entry.st_name,
                            .object = object,
                            .is_exported = GELF_ST_BIND(entry.st_info) != STB_LOCAL};
-        if (symbol.name <= last_end)
+        if (symbol.name <= last_end && !(type == STT_NOTYPE && is_mapping_symbol(symbol.name)))
             g_array_append_val(symbols, symbol);
     }
 }

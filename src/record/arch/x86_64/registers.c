@@ -83,6 +83,13 @@ void rk_arch_prepare_syscall(RkThreadRegisters *registers, uint64_t pc, const Rk
         rk_arch_set_syscall_argument(registers, i, call->arguments[i]);
 }
 
+void rk_arch_restart_syscall(pid_t tid, const RkThreadRegisters *registers)
+{
+    RkThreadRegisters changed = *registers;
+    rk_arch_set_syscall_result(&changed, -RK_RESTART_UNLESS_HANDLED);
+    rk_arch_set_registers(tid, &changed);
+}
+
 RkRegisters rk_arch_sleeper_registers(const RkTracedSyscall *call, uint64_t sp, uint64_t pc)
 {
     RkRegisters registers = {0};

@@ -49,7 +49,9 @@ static uint32_t stack_copy_size(const RkPerfEvents *events)
 
 static size_t ring_size(const RkPerfEvents *events, RingKind kind)
 {
-    return kind == SAMPLES ? events->ring_size : MAX(events->ring_size / 16, SMALLEST_RING / 2);
+    size_t size =
+        kind == SAMPLES ? events->ring_size : MAX(events->ring_size / 16, SMALLEST_RING / 2);
+    return MAX(size, (size_t)getpagesize());
 }
 
 static struct perf_event_attr describe_event(const RkPerfEvents *events, RingKind kind)

@@ -215,7 +215,7 @@ static void restart_wait(RkTrackedThread *thread, const RkThreadRegisters *regis
         rk_arch_set_registers(thread->tid, &timed_out);
         end_repair(thread);
     } else {
-        rk_traced_syscall_restart(thread->tid, registers);
+        rk_arch_restart_syscall(thread->tid, registers);
     }
 }
 

@@ -185,7 +185,7 @@ static void handle_stop(RkPageTracer *tracer, Task *task, int status)
     } else if (event && event != PTRACE_EVENT_STOP) {
         adopt_announced(tracer, task, &registers);
     } else if (task->is_restarting && can_restart(&registers)) {
-        rk_traced_syscall_restart(task->tid, &registers);
+        rk_arch_restart_syscall(task->tid, &registers);
     }
     resume(task, event || signal_number == SYSCALL_STOP ? 0 : signal_number);
 }

@@ -4,6 +4,5 @@
 #include <elf.h>
 
 enum {
-    RK_PLT_MAX_STUB_SIZE = 16,
     RK_PLT_IRELATIVE = R_X86_64_IRELATIVE,
 };

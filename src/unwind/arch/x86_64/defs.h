@@ -1,6 +1,8 @@
 /* x86-64's registers and calling convention, for the unwinder. unwind/arch.h explains each name. */
 #pragma once
 
+#include <stdint.h>
+
 typedef enum {
     RK_RAX,
     RK_RDX,
@@ -36,6 +38,7 @@ enum {
     RK_CALLEE_SAVED_MASK = 1 << RK_RBP | 1 << RK_RBX | 0xf << RK_R12,
     /* The dynamic loader's resolver keeps its frame in rbx. */
     RK_FRAME_BASE_MASK = 1 << RK_RBP | 1 << RK_RBX,
+    RK_LINK_REGISTER_MASK = 0,
 
     RK_ABI_CALL_PUSH_SIZE = 8,
     RK_ABI_RETURN_ADDRESS_SLOT = 1,
@@ -43,3 +46,10 @@ enum {
     RK_ABI_STACK_ALIGNMENT = 16,
     RK_ABI_RED_ZONE_SIZE = 128,
 };
+
+typedef uint8_t RkFrameSlot;
+
+static inline uint64_t rk_arch_code_address(uint64_t return_address)
+{
+    return return_address;
+}

@@ -28,10 +28,12 @@ RkCallKind rk_arch_call_before(const RkCodeMap *map, RkCodeLocation return_addre
     return rk_ends_in_indirect_call(bytes) ? RK_CALL_INDIRECT : RK_CALL_NONE;
 }
 
-bool rk_arch_tests_syscall_result(const RkCodeMap *map, RkCodeLocation location)
+/* glibc has no unwind entry there, which tells it from other system calls. */
+bool rk_arch_follows_clone(const RkCodeMap *map, RkCodeLocation location, bool has_rule)
 {
     static const uint8_t expected[] = {0x0f, 0x05, 0x48, 0x85, 0xc0}; /* syscall; test %rax,%rax */
     uint8_t bytes[sizeof expected];
     location.address -= 2;
-    return map->read(location, bytes, sizeof bytes) && memcmp(bytes, expected, sizeof bytes) == 0;
+    return !has_rule && map->read(location, bytes, sizeof bytes) &&
+           memcmp(bytes, expected, sizeof bytes) == 0;
 }

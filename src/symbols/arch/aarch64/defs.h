@@ -1,0 +1,8 @@
+/* aarch64's constants for the symboliser. symbols/arch.h explains each name. */
+#pragma once
+
+#include <elf.h>
+
+enum {
+    RK_PLT_IRELATIVE = R_AARCH64_IRELATIVE,
+};
