@@ -4,6 +4,7 @@
 
 #include "unwind/arch/aarch64/encodings.h"
 
+#include <glib.h>
 #include <xxhash.h>
 
 enum {
