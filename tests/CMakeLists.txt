@@ -27,6 +27,11 @@ foreach(path ${unit_tests})
   add_test(NAME ${name} COMMAND ${program})
 endforeach()
 
+if(RECKON_RECORDERS)
+  add_executable(step_walk unit/support/step_walk.c)
+  target_link_libraries(step_walk PRIVATE rk_record)
+endif()
+
 if(RECKON_TRANSLATOR)
   target_sources(test_pc_map PRIVATE ../src/agents/translator/core/pc_map.c unit/support/arena.c)
   target_compile_definitions(test_pc_map PRIVATE RK_CHECKED=1)

@@ -13,6 +13,7 @@ from harness import (
     UNPRIVILEGED,
     Case,
     Profile,
+    available,
     both_engines,
     limited,
     must,
@@ -95,9 +96,17 @@ class Transparency(Case):
     @not_sanitized
     def test_a_small_stack_limit_is_only_the_programs(self):
         command = ["sh", "-c", "ulimit -s; ulimit -Hs"]
-        for recorder in ["cpu"], ["count", "--stacks"], ["heap"], ["heap", "--resident"]:
+        for recorder in available("cpu", "count --stacks", "heap", "heap --resident"):
             with self.subTest(recorder):
-                words = [*limited("-s 32"), RECKON, *recorder, "-o", self.output, "--", *command]
+                words = [
+                    *limited("-s 32"),
+                    RECKON,
+                    *recorder.split(),
+                    "-o",
+                    self.output,
+                    "--",
+                    *command,
+                ]
                 self.assertEqual(must(*words), "32\n32\n")
                 must(*limited("-s 32"), RECKON, "html", self.output, "-o", self.folder / "page")
 

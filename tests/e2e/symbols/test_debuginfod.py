@@ -7,7 +7,7 @@ import signal
 import threading
 import unittest
 
-from harness import RECKON, Case, Profile, compile_to, must, run
+from harness import RECKON, Case, Profile, available, compile_to, must, run
 
 BUILD_ID = "abcdef0123456789"
 
@@ -43,7 +43,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     "libdebuginfod" in must("/sbin/ldconfig", "-p"), "libdebuginfod is not installed"
 )
 class Debuginfod(Case):
-    recorder = "count"
+    recorder = available("count", "cpu")[0]
 
     def setUp(self):
         super().setUp()
@@ -83,17 +83,17 @@ class Debuginfod(Case):
 
     def test_a_silent_server_is_asked_once(self):
         self.server.behaviour = Handler.keep_silent
-        profile = self.count("--stacks")
+        profile = self.count(*["--stacks"] * (self.recorder == "count"))
         self.assertRegex(profile.result.stderr, f"waiting for .*/split from {self.url}")
         self.assertIn("too slow", profile.notes)
-        for self.recorder in ("count", "cpu", "heap"):
+        for self.recorder in available("count", "cpu", "heap"):
             self.assertNotIn("waiting", self.count().result.stderr)
         self.assertEqual(len(self.server.requests), 1)
 
     def test_a_signal_ends_the_wait_and_the_profile_is_saved(self):
         self.server.behaviour = Handler.keep_silent
         for recorder, number in (
-            ("count", signal.SIGINT),
+            (self.recorder, signal.SIGINT),
             ("cpu", signal.SIGTERM),
             ("live", signal.SIGTERM),
         ):
@@ -112,7 +112,8 @@ class Debuginfod(Case):
         self.server.behaviour = Handler.work
         script = f'test "$DEBUGINFOD_URLS" = {self.url} && ./split 0'
         must("git", "init", "-q", self.folder)
-        words = ["bench", "-o", "results", "--measure", "count,heap", "--", "sh", "-c", script]
+        measures = ",".join(available("count", "heap"))
+        words = ["bench", "-o", "results", "--measure", measures, "--", "sh", "-c", script]
         result = run(RECKON, *words, env=self.environment, cwd=self.folder)
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertEqual(self.server.requests, [])

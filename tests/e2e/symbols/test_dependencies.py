@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from harness import Case, must, new_folder
+from harness import Case, must, needs_translator, new_folder
 
 RUST_LIBRARY = """#[inline(never)]
 pub fn spin(rounds: u64) {
@@ -60,6 +60,7 @@ class Dependencies(Case):
             (Path(row["file"] or ""), row["line"]) for row in profile.rows("--by", "line", *options)
         ]
 
+    @needs_translator
     def test_a_vendored_crate_is_a_dependency_unless_the_user_has_taken_it_over(self):
         folder = project(
             {

@@ -1,6 +1,16 @@
 """Code that a program moves to other memory at the same address keeps its names."""
 
-from harness import RECKON, Case, Profile, both_engines, line_of, must, program
+from harness import (
+    RECKON,
+    Case,
+    Profile,
+    available,
+    both_engines,
+    line_of,
+    must,
+    needs_translator,
+    program,
+)
 
 WAYS = ("anonymous", "unmapped", "mremap", "memfd", "shared", "file", "segment", "whole")
 SOURCE = "moved_code.c"
@@ -46,6 +56,7 @@ class MovedCode(Case):
                 self.end(process)
                 self.assert_named(Profile(self.output), "hot line")
 
+    @needs_translator
     def test_count(self):
         self.recorder = "count"
         for layout, how, path in builds():
@@ -55,7 +66,7 @@ class MovedCode(Case):
     def test_heap(self):
         self.recorder = "heap"
         for how in ("anonymous", "mremap", "memfd"):
-            for options in ([], ["--translate"], ["--pages"]):
+            for options in map(str.split, available("", "--translate", "--pages")):
                 with self.subTest(how=how, options=options):
                     self.assert_named(self.record(options, build(), how, 1), "allocating line")
             with self.subTest(how=how, options="--resident"):
@@ -75,6 +86,7 @@ class MovedCode(Case):
     def test_generated_code_does_not_get_a_library_s_names(self, engine):
         self.assert_library_then_generated(engine)
 
+    @needs_translator
     def test_nor_in_a_count(self):
         self.recorder = "count"
         self.assert_library_then_generated([])

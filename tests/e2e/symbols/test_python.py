@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from cachegrind_files import PEERS
-from harness import Case, run
+from harness import SLOWDOWN, Case, needs_translator, run
 from repositories import RepositoryCase, total
 
 SCRIPT = '''import sys
@@ -70,6 +70,8 @@ def find_python():
 
 
 def python():
+    if not find_python() and SLOWDOWN > 1:
+        raise unittest.SkipTest("this machine is emulated, and has only its system's Python")
     if not find_python():
         raise unittest.SkipTest("there is no Python 3.12 or later; scripts/peers installs one")
     return find_python()
@@ -104,6 +106,7 @@ class Profiles(Case):
         self.assertEqual(stack[-3:], ("py::<module>", "py::main", "py::Index.count"))
         self.assertNotIn("py::", profile.rows("--leaf")[0]["function"])
 
+    @needs_translator
     def test_counts_by_stack_add_up_to_the_plain_count(self):
         plain = [self.profile("count", rounds).totals["Ir"] for rounds in (1000, 2000)]
         profile = self.profile("count", 1000, "--stacks")
@@ -113,11 +116,13 @@ class Profiles(Case):
         self.assertAlmostEqual(of_rounds / (plain[1] - plain[0]), 1, delta=0.02)
         self.assertNotIn("[truncated]", profile.notes)
 
+    @needs_translator
     def test_signals_in_the_interpreter_leave_the_counts_sound(self):
         profile = self.profile("count", 0, "--stacks", text=SIGNALLED)
         self.assertNotIn("incomplete", profile.facts)
         self.assert_first(profile.functions, "py::spin", 2)
 
+    @needs_translator
     def test_a_forked_child_keeps_the_names_of_its_callers(self):
         text = "import os\ndef split():\n    os.fork() and os.wait()\nsplit()\n"
         profile = self.profile("count", 0, "--stacks", text=text)
@@ -147,6 +152,7 @@ class Verdicts(RepositoryCase):
         self.assertEqual(Path(line["file"]), self.folder / name)
         return line["function"], line["line"], line["edited_call"]["line"]
 
+    @needs_translator
     def test_a_set_that_became_a_list_is_named_with_the_function_that_pays(self):
         self.assertEqual(
             self.blame("count", "Ir", ("= set(", "= list(")),
@@ -159,6 +165,7 @@ class Verdicts(RepositoryCase):
             ("py::reserve.<locals>.inner", line_with("def inner"), line_with("bytearray")),
         )
 
+    @needs_translator
     def test_a_project_that_its_build_installs_is_no_dependency(self):
         build = "mkdir -p env/site-packages && cp -r src/mine env/site-packages"
         place = self.blame(

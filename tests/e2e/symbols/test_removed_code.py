@@ -2,7 +2,7 @@
 
 import itertools
 
-from harness import Case, line_of, must, program, source_path
+from harness import Case, line_of, must, needs_translator, program, source_path
 
 COMPILERS = ("g++", "clang++")
 LINKERS = ("bfd", "gold", "lld", "mold")
@@ -31,6 +31,7 @@ class Linking(Case):
         }
 
 
+@needs_translator
 class Removed(Linking):
     source = "removed_code.cpp"
 
@@ -98,15 +99,6 @@ class Removed(Linking):
                 with self.subTest(compiler=compiler, linker=linker):
                     self.assertEqual(self.lines(self.link(linker, first, other), source), expected)
 
-    def test_callers_from_debug_frame(self):
-        self.recorder = "cpu"
-        flags = ("-fno-exceptions", "-fno-asynchronous-unwind-tables", "-DROUNDS=30000000")
-        for compiler in COMPILERS:
-            with self.subTest(compiler):
-                path = self.link("gold", object_of(self.source, *flags, compiler=compiler))
-                stack = ";".join(self.record([], path).heaviest_stack())
-                self.assertRegex(stack, r"^_start;.*;main;run;hot\b")
-
     def test_rust(self):
         found = []
         for flags, linker in [(["--cfg", "lean"], "bfd"), *(([], each) for each in LINKERS)]:
@@ -118,6 +110,7 @@ class Removed(Linking):
         self.assertEqual(found[1:], [found[0]] * len(LINKERS))
 
 
+@needs_translator
 class Folded(Linking):
     source = "folded_code.cpp"
 
@@ -136,3 +129,15 @@ class Folded(Linking):
                 names = {name.split("(")[0] for name, _ in places}
                 self.assertEqual(names, {kept, f"{kept}_step"})
                 self.assertTrue(all(span[0] <= line <= span[1] for _, line in places), places)
+
+
+class Sampled(Linking):
+    recorder = "cpu"
+
+    def test_callers_from_debug_frame(self):
+        flags = ("-fno-exceptions", "-fno-asynchronous-unwind-tables", "-DROUNDS=30000000")
+        for compiler in COMPILERS:
+            with self.subTest(compiler):
+                path = self.link("gold", object_of(Removed.source, *flags, compiler=compiler))
+                stack = ";".join(self.record([], path).heaviest_stack())
+                self.assertRegex(stack, r"^_start;.*;main;run;hot\b")

@@ -10,6 +10,7 @@ from harness import (
     UNPRIVILEGED,
     Case,
     Profile,
+    available,
     both_engines,
     compile_to,
     has_perf,
@@ -197,7 +198,7 @@ class DebugInformation(Case):
         copy.write_bytes(libc.read_bytes().replace(bytes.fromhex(build_id), b"\1" * 20))
         must("objcopy", "--remove-section=.gnu_debugdata", copy)
         how = {"env": {**os.environ, "LD_LIBRARY_PATH": str(self.folder)}}
-        for self.recorder in ("cpu", "count"):
+        for self.recorder in available("cpu", "count"):
             hot = self.record([], program("owner.cpp", compiler="g++"), **how)
             self.assertEqual(hot.result.stderr.count("libc6-dbg"), 1)
             self.assertIn("glibc-debuginfo", hot.notes)

@@ -35,3 +35,19 @@ static inline double clock_ms(clockid_t clock)
     for (double burn_end = clock_ms(CLOCK_THREAD_CPUTIME_ID) + (ms); \
          clock_ms(CLOCK_THREAD_CPUTIME_ID) < burn_end;)              \
     SPIN(300000)
+
+/* A loop that counts a register down to 0, and the bytes of a function that does so with its
+ * argument. */
+#ifdef __aarch64__
+#define COUNT_DOWN(name) "1: subs " name ", " name ", #1; b.ne 1b\n"
+#define COUNT_DOWN_CODE                                                        \
+    {                                                                          \
+        0x00, 0x04, 0x00, 0xf1, 0xe1, 0xff, 0xff, 0x54, 0xc0, 0x03, 0x5f, 0xd6 \
+    }
+#else
+#define COUNT_DOWN(name) "1: dec " name "; jnz 1b\n"
+#define COUNT_DOWN_CODE                    \
+    {                                      \
+        0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 \
+    }
+#endif

@@ -66,8 +66,13 @@ NOINLINE static void read_clock(void)
 
 /* Like much hand-written code, it has neither unwind information nor a frame pointer. */
 void bare_spin(long rounds);
-__asm__(".text; .type bare_spin, @function; bare_spin: push $0; push $0\n"
-        "1: dec %rdi; jnz 1b; add $16, %rsp; ret; .size bare_spin, . - bare_spin");
+#ifdef __aarch64__
+#define BARE_BODY "stp xzr, xzr, [sp, #-16]!\n" COUNT_DOWN("x0") "add sp, sp, #16"
+#else
+#define BARE_BODY "push $0; push $0\n" COUNT_DOWN("%rdi") "add $16, %rsp"
+#endif
+__asm__(".text; .p2align 2; .type bare_spin, @function; bare_spin:" BARE_BODY
+        "; ret; .size bare_spin, . - bare_spin");
 
 NOINLINE static void calls_bare(void)
 {

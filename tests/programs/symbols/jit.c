@@ -9,10 +9,11 @@
 int main(int argc, char **argv)
 {
     (void)argv;
-    static const unsigned char loop[] = {0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3}; /* dec; jnz; ret */
+    static const unsigned char loop[] = COUNT_DOWN_CODE;
     void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(code != MAP_FAILED);
     memcpy(code, loop, sizeof loop);
+    __builtin___clear_cache(code, (char *)code + sizeof loop);
     CHECK(mprotect(code, 4096, PROT_READ | PROT_EXEC) == 0);
     if (argc > 1) {
         char path[64];
@@ -21,7 +22,7 @@ int main(int argc, char **argv)
         FILE *map = fopen(path, "w");
         CHECK(map);
         unsigned long start = (unsigned long)code;
-        fprintf(map, "%lx 6 replaced\nnonsense\n%lx 6 Compiled:later one\r\n%lx 6 cut_sho", start,
+        fprintf(map, "%lx c replaced\nnonsense\n%lx c Compiled:later one\r\n%lx c cut_sho", start,
                 start, start);
         fclose(map);
     }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 void move_code(const char *how, void *inside);
 static char *volatile block;
@@ -30,12 +31,14 @@ NOINLINE void work(double ms)
 
 static void run_generated(void (*address)(long), double ms)
 {
-    static const unsigned char count_down[] = {0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3};
-    char *page = (char *)((size_t)address & -4096);
-    if (mmap(page, 8192, PROT_READ | PROT_WRITE | PROT_EXEC,
+    static const unsigned char count_down[] = COUNT_DOWN_CODE;
+    size_t page_size = (size_t)getpagesize();
+    char *page = (char *)((size_t)address & -page_size);
+    if (mmap(page, 2 * page_size, PROT_READ | PROT_WRITE | PROT_EXEC,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != page)
         abort();
     memcpy((void *)address, count_down, sizeof count_down);
+    __builtin___clear_cache(page, page + 2 * page_size);
     for (double end = clock_ms(CLOCK_THREAD_CPUTIME_ID) + ms;
          clock_ms(CLOCK_THREAD_CPUTIME_ID) < end;)
         address(300000);

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 enum {
-    PAGE = 4096,
     WRITABLE = PROT_READ | PROT_WRITE,
     ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS,
 };
@@ -50,13 +49,14 @@ static int visit(struct dl_phdr_info *module, __attribute__((unused)) size_t siz
 {
     const Wish *wish = data;
     const ElfW(Phdr) *end = module->dlpi_phdr + module->dlpi_phnum;
+    size_t page = (size_t)getpagesize();
     int is_wanted = 0;
     for (const ElfW(Phdr) *each = module->dlpi_phdr; each < end; each++)
         is_wanted |= wish->inside - module->dlpi_addr - each->p_vaddr < each->p_memsz;
     for (const ElfW(Phdr) *each = module->dlpi_phdr; is_wanted && each < end; each++) {
         ElfW(Phdr) segment = *each;
-        size_t start = (module->dlpi_addr + segment.p_vaddr) & -PAGE;
-        size_t stop = (module->dlpi_addr + segment.p_vaddr + segment.p_memsz + PAGE - 1) & -PAGE;
+        size_t start = (module->dlpi_addr + segment.p_vaddr) & -page;
+        size_t stop = (module->dlpi_addr + segment.p_vaddr + segment.p_memsz + page - 1) & -page;
         int is_code = (segment.p_flags & PF_X) != 0;
         if (segment.p_type == PT_LOAD && (is_code || strcmp(wish->how, "whole") == 0))
             move(wish->how, (char *)start, stop - start,

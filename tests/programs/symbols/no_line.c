@@ -5,7 +5,7 @@ NOINLINE static void merged(void)
 {
     while (clock_ms(CLOCK_THREAD_CPUTIME_ID) < 200) {
         long rounds = 300000;
-        __asm__ volatile(".loc 1 0\n1: dec %0\njnz 1b" : "+r"(rounds));
+        __asm__ volatile(".loc 1 0\n" COUNT_DOWN("%0") : "+r"(rounds) : : "cc");
     }
 }
 

@@ -1,0 +1,31 @@
+"""At every instruction, the unwinder gives the callers that single steps have shown."""
+
+from harness import BUILD_FOLDER, Case, must, only_on, program
+
+NO_TABLES = ("-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+
+
+class EveryInstruction(Case):
+    def assert_true_stacks(self, *flags, most_cut=0):
+        for compiler in ("gcc", "clang"):
+            with self.subTest(compiler=compiler, flags=flags):
+                built = program("stepped.c", *flags, compiler=compiler)
+                report = must(BUILD_FOLDER / "tests/step_walk", 100000, built)
+                steps, wrong, cut = map(int, report.splitlines()[-1].split())
+                self.assertGreater(steps, 1000)
+                self.assertEqual(wrong, 0, report)
+                self.assertLessEqual(cut, most_cut * steps, report)
+
+    def test_with_and_without_frame_pointers(self):
+        self.assert_true_stacks()
+        self.assert_true_stacks("-fno-omit-frame-pointer")
+        self.assert_true_stacks("-fno-omit-frame-pointer", "-O0")
+
+    @only_on("aarch64")
+    def test_without_tables(self):
+        self.assert_true_stacks(*NO_TABLES, "-fno-omit-frame-pointer", most_cut=0.02)
+        self.assert_true_stacks(*NO_TABLES, most_cut=0.05)
+
+    @only_on("aarch64")
+    def test_leaves_that_sign_with_the_other_key(self):
+        self.assert_true_stacks("-mbranch-protection=bti+pac-ret+leaf+b-key")
