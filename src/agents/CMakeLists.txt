@@ -2,14 +2,14 @@ add_compile_definitions(RK_CHECKED=$<BOOL:${RECKON_CHECKED}>)
 
 # The agent runs inside other programs: it needs the C library alone, exports only its hooks, and
 # has no sanitizer or lazy binding to call into. Vector instructions would fault where a caller has
-# not aligned its stack.
-find_sources(sources heap/*.c common/*.c ../unwind/cfi_*.c ../unwind/rule.c)
+# not aligned its stack. It rewrites its own symbols, so those must not share pages with code.
+find_sources(sources heap/*.c common/*.c ../unwind/cfi_*.c ../unwind/rule.c ../unwind/code_rows.c)
 add_library(heap_agent MODULE ${sources})
 set_target_properties(heap_agent PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
 target_include_directories(heap_agent PRIVATE ..)
 target_compile_options(heap_agent PRIVATE -O2 -mgeneral-regs-only -fno-sanitize=all -fasynchronous-unwind-tables
                                           -ftls-model=initial-exec -U_FORTIFY_SOURCE)
-target_link_options(heap_agent PRIVATE -fno-sanitize=all LINKER:-z,now,-z,defs,-z,norelro
+target_link_options(heap_agent PRIVATE -fno-sanitize=all LINKER:-z,now,-z,defs,-z,norelro,-z,separate-code
                                        LINKER:--strip-debug)
 
 if(NOT RECKON_TRANSLATOR)

@@ -7,6 +7,7 @@
 #include "agents/common/arch.h"
 
 #include <elf.h>
+#include <linux/limits.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 
@@ -19,7 +20,7 @@ enum {
 typedef struct {
     Elf64_Ehdr header;
     Elf64_Phdr segments[RK_MAX_SEGMENTS];
-    char loader[RK_PAGE_SIZE]; /* The path of its dynamic loader; empty if it is static. */
+    char loader[PATH_MAX]; /* The path of its dynamic loader; empty if it is static. */
 } RkExecutable;
 
 /** Fails unless the file is a valid executable for this processor. `header` is read in any case. */

@@ -7,10 +7,10 @@
 
 static inline uint64_t rk_page_down(uint64_t address)
 {
-    return address & -(uint64_t)RK_PAGE_SIZE;
+    return address & -rk_page_size();
 }
 
 static inline uint64_t rk_page_up(uint64_t address)
 {
-    return rk_page_down(address + RK_PAGE_SIZE - 1);
+    return rk_page_down(address + rk_page_size() - 1);
 }

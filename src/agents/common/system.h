@@ -35,12 +35,15 @@ static inline void rk_doorbell_wait(const uint32_t *bell, uint32_t last_seen,
     rk_syscall(SYS_futex, bell, FUTEX_WAIT, last_seen, &timeout);
 }
 
-/** Whether the 8 bytes at `address` can be read. It makes a system call that always fails: the
- * kernel reads the signal mask before it finds that the operation is invalid. */
+/** Whether the aligned word that holds `address` can be read, and with it its page. It makes a
+ * system call that always fails: the kernel reads the signal mask before it finds that the
+ * operation is invalid. Give the very address that is wanted, since other words may have other
+ * memory tags. */
 static inline bool rk_is_readable(uint64_t address)
 {
     enum {
         INVALID_ARGUMENT = -22
     };
-    return address && rk_syscall(SYS_rt_sigprocmask, -1, address, 0, 8) == INVALID_ARGUMENT;
+    uint64_t word = address & -UINT64_C(8);
+    return word && rk_syscall(SYS_rt_sigprocmask, -1, word, 0, 8) == INVALID_ARGUMENT;
 }

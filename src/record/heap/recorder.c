@@ -1,5 +1,7 @@
 #include "record/heap/recorder.h"
 
+#include "record/count/recorder.h"
+#include "record/heap/collect/own_allocator.h"
 #include "record/heap/output/heap_notes.h"
 #include "record/heap/output/heap_profile.h"
 #include "record/heap/preload/engine.h"
@@ -11,15 +13,18 @@ struct RkHeapRecorder {
     RkHeapRun run;
 };
 
-static const RkHeapEngine *choose_engine(const RkHeapOptions *options)
+static const RkHeapEngine *choose_engine(RkHeapRun *run)
 {
+    const RkHeapOptions *options = run->options;
     if (options->wants_translator || options->clock == RK_CLOCK_INSTRUCTIONS ||
         options->translator.measures_stack_size)
         return &rk_heap_translated_engine;
     if (options->measures_pages)
         return &rk_heap_ptrace_engine;
-    if (rk_translated_is_needed(options->argv[0]))
+    bool has_own_allocator = rk_command_has_own_allocator(options->argv[0]);
+    if (has_own_allocator && rk_can_count())
         return &rk_heap_translated_engine;
+    run->misses_commands_allocator = has_own_allocator;
     return &rk_heap_preload_engine;
 }
 
@@ -30,7 +35,7 @@ RkHeapRecorder *rk_heap_recorder_new(const RkHeapOptions *options, GError **erro
     g_autoptr(RkHeapRecorder) recorder = g_new0(RkHeapRecorder, 1);
     RkHeapRun *run = &recorder->run;
     rk_heap_run_init(run, options);
-    run->engine = choose_engine(options);
+    run->engine = choose_engine(run);
     return run->engine->prepare(run, error) ? g_steal_pointer(&recorder) : NULL;
 }
 

@@ -1,74 +1,26 @@
 #include "record/translator/function_map.h"
 
-#include "agents/common/allocator_functions.h"
 #include "agents/translator/protocol/records.h"
 #include "base/demangle.h"
 #include "profile/function_names.h"
 #include "profile/python.h"
 #include "profile/runtime.h"
+#include "record/code/allocator_symbols.h"
 #include "record/translator/go_functions.h"
 #include "symbols/elf/plt.h"
 
 #include <string.h>
 
-static bool is_called(const char *name, const char *wanted)
+static RkCodeKind kind_of(const RkSymbolTable *table, const char *name)
 {
-    size_t length = strlen(wanted);
-    return strncmp(name, wanted, length) == 0 && (!name[length] || name[length] == '@');
-}
-
-#define AS_NAME(name, ...) #name,
-static const char *const operators_new[] = {RK_OPERATORS_NEW(AS_NAME) NULL};
-static const char *const operators_delete[] = {RK_OPERATORS_DELETE(AS_NAME) NULL};
-
-static bool is_one_of(const char *name, const char *const *operators)
-{
-    if (!g_str_has_prefix(name, "_Zn") && !g_str_has_prefix(name, "_Zd"))
-        return false;
-    for (; *operators; operators++)
-        if (is_called(name, *operators))
-            return true;
-    return false;
-}
-
-static bool defines_malloc(const RkSymbolTable *table, const char *prefix)
-{
-    const RkSymbol *symbol;
-    for (size_t i = 0; (symbol = rk_symbol_table_at(table, i)); i++)
-        if (g_str_has_prefix(symbol->name, prefix) &&
-            is_called(symbol->name + strlen(prefix), "malloc"))
-            return true;
-    return false;
-}
-
-RkCodeKind rk_function_map_allocator_kind(const RkSymbolTable *table, const char *name)
-{
-    if (is_one_of(name, operators_new))
-        name = "malloc";
-    else if (is_one_of(name, operators_delete))
-        name = "free";
-    bool is_telling = strstr(name, "alloc") || strstr(name, "free") || strstr(name, "memalign");
-    for (size_t i = !is_telling; i < G_N_ELEMENTS(rk_allocator_prefixes); i++) {
-        const char *prefix = rk_allocator_prefixes[i];
-        if (!g_str_has_prefix(name, prefix))
-            continue;
-        for (unsigned row = 0; *rk_allocator_functions[row].name; row++) {
-            const char *rest = rk_allocator_name_after_prefix(&rk_allocator_functions[row], prefix);
-            /* Any program may have a tc_new. */
-            if (rest && is_called(name + strlen(prefix), rest) &&
-                (is_telling || defines_malloc(table, prefix)))
-                return RK_CODE_ALLOCATOR + row;
-        }
-    }
-    return RK_CODE_UNKNOWN;
+    const RkAllocatorFunction *function = rk_allocator_symbol_find(table, name);
+    return function ? RK_CODE_ALLOCATOR + (function - rk_allocator_functions) : RK_CODE_FUNCTION;
 }
 
 bool rk_function_map_is_like_malloc(RkCodeKind kind)
 {
-    if (kind < RK_CODE_ALLOCATOR)
-        return false;
-    const RkAllocatorFunction *function = &rk_allocator_functions[kind - RK_CODE_ALLOCATOR];
-    return function->size == 1;
+    return kind >= RK_CODE_ALLOCATOR &&
+           rk_allocator_is_like_malloc(&rk_allocator_functions[kind - RK_CODE_ALLOCATOR]);
 }
 
 typedef struct {
@@ -116,7 +68,7 @@ static void add_symbol(Search *search, const RkSymbolTable *table, const RkSymbo
     RkFunctionMapEntry entry = entry_by_name(search->run, symbol);
     /* A jump to a cold part stays within its function, but the part ends the code before it. */
     if (!symbol->name[rk_symbol_whole_name_length(symbol)])
-        entry.kind = MAX(rk_function_map_allocator_kind(table, symbol->name), RK_CODE_FUNCTION);
+        entry.kind = kind_of(table, symbol->name);
     if (symbol->address >= search->go_code.start && symbol->address < search->go_code.end) {
         entry.go_role = rk_go_functions_role(symbol->name);
         if (g_str_has_prefix(symbol->name, "runtime."))

@@ -24,7 +24,7 @@ RK_HOT uint64_t call_real(const Hook *hook, const uint64_t *arguments)
                       arguments[5]);
 }
 
-static uint64_t run_hook(size_t index, const uint64_t *arguments, const uint64_t *frame)
+static uint64_t run_hook(size_t index, const uint64_t *arguments, RkHookFrame frame)
 {
     const Hook *hook = &hooks[index];
     const RkAllocatorFunction *function = hook->function;

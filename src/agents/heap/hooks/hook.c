@@ -38,24 +38,24 @@ static void count_missed_call(void)
     __atomic_fetch_add(missed, 1, __ATOMIC_RELAXED);
 }
 
-bool rk_hook_enter_slow(const void *frame)
+bool rk_hook_enter_slow(uint64_t caller_sp)
 {
     RkThreadMode mode = rk_thread.mode;
     /* The real allocator's own calls come from deeper in the stack. A call from no deeper than the
      * last hook shows that a signal handler has jumped out of that one. */
-    bool has_jumped_out = mode == RK_THREAD_IN_ALLOCATOR && frame >= rk_thread.hook_frame;
+    bool has_jumped_out = mode == RK_THREAD_IN_ALLOCATOR && caller_sp >= rk_thread.caller_sp;
     if (has_jumped_out || mode == RK_THREAD_IN_AGENT)
         count_missed_call();
     if (mode != RK_THREAD_NEW && !has_jumped_out)
         return false;
-    rk_thread.hook_frame = frame;
+    rk_thread.caller_sp = caller_sp;
     rk_thread_set_mode(RK_THREAD_IN_ALLOCATOR);
     rk_hook_start_once();
     return true;
 }
 
 void rk_hook_add_new_block(const void *block, size_t size, const void *newest_before,
-                           const uint64_t *frame)
+                           RkHookFrame frame)
 {
     /* The block is known already if the real function has called another hook. */
     bool is_known = block != newest_before && block == rk_thread.newest_block;

@@ -7,22 +7,21 @@
 #pragma GCC visibility push(hidden)
 
 #define RK_EXPORT __attribute__((visibility("default")))
-#define RK_FRAME ((const uint64_t *)__builtin_frame_address(0))
 
 /** Finds the real functions and the recorder, unless that is done. Other libraries' constructors
  * run before the agent's, so any hook may be the first to need them. */
 void rk_hook_start_once(void);
 
 /** The slow path of rk_hook_enter(). */
-bool rk_hook_enter_slow(const void *frame);
+bool rk_hook_enter_slow(uint64_t caller_sp);
 
 /** Returns whether this call is to be recorded, in which case rk_hook_leave() must follow. Either
  * way, the real allocator can be called afterwards. */
 RK_HOT bool rk_hook_enter(void)
 {
     if (RK_UNLIKELY(rk_thread.mode != RK_THREAD_IN_PROGRAM))
-        return rk_hook_enter_slow(RK_FRAME);
-    rk_thread.hook_frame = RK_FRAME;
+        return rk_hook_enter_slow(rk_arch_caller_sp(RK_HOOK_FRAME));
+    rk_thread.caller_sp = rk_arch_caller_sp(RK_HOOK_FRAME);
     rk_thread_set_mode(RK_THREAD_IN_ALLOCATOR);
     return true;
 }
@@ -43,29 +42,29 @@ RK_HOT void rk_hook_leave(void)
  * made between rk_hook_enter() and rk_hook_leave(). `newest_before` is what the thread's newest
  * block was before the call. */
 void rk_hook_add_new_block(const void *block, size_t size, const void *newest_before,
-                           const uint64_t *frame);
+                           RkHookFrame frame);
 
 /* The bodies of hooks, where `call` calls the real function. They are macros because they need the
- * hook's own frame address. */
-#define RK_ALLOCATE(call, size)                   \
-    if (!rk_hook_enter())                         \
-        return call;                              \
-    void *result = call;                          \
-    rk_tracker_add_block(result, size, RK_FRAME); \
-    rk_hook_leave();                              \
+ * hook's own frame. */
+#define RK_ALLOCATE(call, size)                        \
+    if (!rk_hook_enter())                              \
+        return call;                                   \
+    void *result = call;                               \
+    rk_tracker_add_block(result, size, RK_HOOK_FRAME); \
+    rk_hook_leave();                                   \
     return result
 
 /* Some programs allocate only by resizing NULL, which the quicker path serves as well. */
-#define RK_RESIZE(call, block, size)                             \
-    if (!(block)) {                                              \
-        RK_ALLOCATE(call, size);                                 \
-    }                                                            \
-    if (!rk_hook_enter())                                        \
-        return call;                                             \
-    RkLiveBlock old = rk_tracker_take_block((uintptr_t)(block)); \
-    void *result = call;                                         \
-    rk_tracker_resize_block(block, old, result, size, RK_FRAME); \
-    rk_hook_leave();                                             \
+#define RK_RESIZE(call, block, size)                                  \
+    if (!(block)) {                                                   \
+        RK_ALLOCATE(call, size);                                      \
+    }                                                                 \
+    if (!rk_hook_enter())                                             \
+        return call;                                                  \
+    RkLiveBlock old = rk_tracker_take_block((uintptr_t)(block));      \
+    void *result = call;                                              \
+    rk_tracker_resize_block(block, old, result, size, RK_HOOK_FRAME); \
+    rk_hook_leave();                                                  \
     return result
 
 #pragma GCC visibility pop

@@ -35,8 +35,7 @@ static void close_record(void *data)
     bool *is_entered = data;
     if (!rk_agent_owns_record())
         return;
-    rk_agent_state()->end_ns = rk_now_ns();
-    rk_agent_state()->phase = RK_PHASE_EXITED;
+    rk_agent_end_phase(RK_PHASE_EXITED);
     if (*is_entered) {
         rk_thread_set_mode(RK_THREAD_IN_AGENT);
         *is_entered = rk_lock_run_with_timeout(finish_measuring);
@@ -88,7 +87,7 @@ static void begin_forked_child(void)
     /* Wipe the state if the kernel has not, unless an earlier fork handler has attached the child
      * already. */
     if (rk_agent_is_attached() && !rk_agent_owns_record())
-        memset(&rk_wiped, 0, sizeof rk_wiped);
+        memset(&rk_wiped, 0, offsetof(RkWipedOnFork, end));
     rk_wiped.forked_pid = (int32_t)rk_syscall(SYS_getpid);
     rk_wiped.forked_ns = rk_now_ns();
     bool is_in_hook =

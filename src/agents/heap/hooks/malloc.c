@@ -41,7 +41,7 @@ RK_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
     if (!rk_hook_enter())
         return rk_real_allocator.posix_memalign(block, alignment, size);
     int code = rk_real_allocator.posix_memalign(block, alignment, size);
-    rk_tracker_add_block(code ? NULL : *block, size, RK_FRAME);
+    rk_tracker_add_block(code ? NULL : *block, size, RK_HOOK_FRAME);
     rk_hook_leave();
     return code;
 }

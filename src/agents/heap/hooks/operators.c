@@ -8,8 +8,8 @@
 
 #include <stdlib.h>
 
-static __attribute__((noinline)) void *
-call_real_new(RkOperatorForm form, size_t size, size_t second, size_t third, const uint64_t *frame)
+static __attribute__((noinline)) void *call_real_new(RkOperatorForm form, size_t size,
+                                                     size_t second, size_t third, RkHookFrame frame)
 {
     if (!rk_real_allocator.operators[form])
         abort();
@@ -21,7 +21,7 @@ call_real_new(RkOperatorForm form, size_t size, size_t second, size_t third, con
 }
 
 RK_HOT void *new_block(RkOperatorForm form, bool is_aligned, size_t size, size_t second,
-                       size_t third, const uint64_t *frame)
+                       size_t third, RkHookFrame frame)
 {
     void *block = NULL;
     if (rk_hook_enter()) {
@@ -59,11 +59,11 @@ RK_HOT void delete_block(RkOperatorForm form, void *block, size_t second, size_t
         free(block);
 }
 
-#define DEFINE_NEW(name, is_aligned)                                                \
-    RK_EXPORT void *hook##name(size_t, size_t, size_t) __asm__(#name);              \
-    void *hook##name(size_t size, size_t second, size_t third)                      \
-    {                                                                               \
-        return new_block(RK_FORM##name, is_aligned, size, second, third, RK_FRAME); \
+#define DEFINE_NEW(name, is_aligned)                                                     \
+    RK_EXPORT void *hook##name(size_t, size_t, size_t) __asm__(#name);                   \
+    void *hook##name(size_t size, size_t second, size_t third)                           \
+    {                                                                                    \
+        return new_block(RK_FORM##name, is_aligned, size, second, third, RK_HOOK_FRAME); \
     }
 #define DEFINE_DELETE(name)                                           \
     RK_EXPORT void hook##name(void *, size_t, size_t) __asm__(#name); \

@@ -6,7 +6,6 @@
 #include "agents/heap/runtime/connection.h"
 #include "agents/heap/tracking/integrity.h"
 #include "agents/heap/tracking/thread_state.h"
-#include "base/units.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/single_threaded.h>
@@ -20,7 +19,7 @@ enum {
 static bool can_read(const void *byte, uintptr_t *known_page)
 {
     uintptr_t page = rk_page_down((uintptr_t)byte);
-    if (page != *known_page && !rk_is_readable(page))
+    if (page != *known_page && !rk_is_readable((uintptr_t)byte))
         return false;
     *known_page = page;
     return true;
@@ -29,7 +28,7 @@ static bool can_read(const void *byte, uintptr_t *known_page)
 static bool can_read_text(const char *text, uintptr_t *known_page)
 {
     while (can_read(text, known_page)) {
-        size_t left = RK_PAGE_SIZE - (uintptr_t)text % RK_PAGE_SIZE;
+        size_t left = *known_page + rk_page_size() - (uintptr_t)text;
         if (memchr(text, 0, left))
             return true;
         text += left;
@@ -143,8 +142,7 @@ static void prepare(void *data)
         add_agent(start);
     if (start->is_exec && rk_agent_owns_record()) {
         check_integrity_before_exec();
-        rk_agent_state()->end_ns = rk_now_ns();
-        rk_agent_state()->phase = RK_PHASE_REPLACED;
+        rk_agent_end_phase(RK_PHASE_REPLACED);
     }
 }
 
@@ -157,8 +155,9 @@ static void undo(void *data)
 {
     const RkProgramStart *start = data;
     rk_unseen_programs_count(rk_session->unseen, start->name, start->preload, -1);
-    if (start->is_exec && rk_agent_owns_record() && rk_agent_state()->phase == RK_PHASE_REPLACED)
-        rk_agent_state()->phase = RK_PHASE_RUNNING;
+    if (start->is_exec && rk_agent_owns_record())
+        __atomic_compare_exchange_n(&rk_agent_state()->phase, &(uint32_t){RK_PHASE_REPLACED},
+                                    RK_PHASE_RUNNING, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
 void rk_program_start_finish(RkProgramStart *start, bool has_failed)

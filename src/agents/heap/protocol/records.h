@@ -59,11 +59,13 @@ typedef struct {
 } RkSharedSession;
 
 /** A place is a position in the code, in one word: a module's id in the top 16 bits, and below them
- * an address as linked. */
+ * an address as linked. Generated code has its run-time address, which may reach into those bits,
+ * so the ids are stored above any value that it can put there. */
 enum {
     RK_PLACE_BITS = 48,
+    RK_PLACE_ID_BIAS = ((UINT64_C(1) << RK_ADDRESS_BITS) - 1) >> RK_PLACE_BITS,
     RK_IN_GENERATED_CODE = 0,
-    RK_MAX_MODULES = 0xfff0,
+    RK_MAX_MODULES = 0xfff0 - RK_PLACE_ID_BIAS,
     /* These are pseudo-modules, for nodes that stand for no code of the program. */
     RK_IN_AGENT,
     RK_IN_TRUNCATED,
@@ -73,17 +75,21 @@ enum {
 
 static inline uint64_t rk_place(uint64_t module, uint64_t address)
 {
-    return module << RK_PLACE_BITS | (address & ((UINT64_C(1) << RK_PLACE_BITS) - 1));
+    uint64_t low = address & ((UINT64_C(1) << RK_PLACE_BITS) - 1);
+    uint64_t high =
+        module ? module + RK_PLACE_ID_BIAS : address >> RK_PLACE_BITS & RK_PLACE_ID_BIAS;
+    return high << RK_PLACE_BITS | low;
 }
 
 static inline uint32_t rk_place_module(uint64_t place)
 {
-    return (uint32_t)(place >> RK_PLACE_BITS);
+    uint32_t high = (uint32_t)(place >> RK_PLACE_BITS);
+    return high > RK_PLACE_ID_BIAS ? high - RK_PLACE_ID_BIAS : RK_IN_GENERATED_CODE;
 }
 
 static inline uint64_t rk_place_address(uint64_t place)
 {
-    return rk_place(0, place);
+    return rk_place_module(place) ? place & ((UINT64_C(1) << RK_PLACE_BITS) - 1) : place;
 }
 
 /** A node in the tree of call stacks: one frame, under its caller. */

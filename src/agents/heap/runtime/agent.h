@@ -22,7 +22,7 @@ enum {
 typedef struct {
     /* Changes when a module is unloaded, which invalidates all that was cached by address. It is 0
      * until the process is attached. */
-    _Alignas(RK_PAGE_SIZE) uint64_t generation;
+    _Alignas(RK_MAX_PAGE_SIZE) uint64_t generation;
     uint32_t attach_lock;
     bool cannot_attach;
     /* Saved at the fork, since a child of vfork may be the one that attaches this process. */
@@ -30,6 +30,7 @@ typedef struct {
     int64_t forked_ns; /* The time of the fork, which may be long before attaching. */
     struct RkBlockRegion *regions[RK_REGION_BUCKETS]; /* See tracking/block_table.h. */
     uint64_t link_maps[RK_LINK_MAP_BITS / 64];        /* See stacks/modules.h. */
+    char end[];                                       /* Only padding follows. */
 } RkWipedOnFork;
 
 /** The memory that small blocks are taken from; see private_memory.c. */
@@ -83,6 +84,9 @@ static inline bool rk_agent_is_attached(void)
     return __atomic_load_n(&rk_wiped.generation, __ATOMIC_ACQUIRE);
 }
 
+/** Notes that the program has ended. One thread may exit while another starts an exec. */
+void rk_agent_end_phase(RkProcessPhase phase);
+
 /** Sets a generation that neither this process nor its ancestors have had. */
 void rk_agent_begin_generation(void);
 
@@ -93,6 +97,16 @@ bool rk_agent_owns_record(void);
 static inline RkProcessState *rk_agent_state(void)
 {
     return &rk_agent.record->state;
+}
+
+static inline void rk_agent_report_damage(void)
+{
+    __atomic_store_n(&rk_session->is_damaged, true, __ATOMIC_RELAXED);
+}
+
+static inline bool rk_agent_cannot_attach(void)
+{
+    return __atomic_load_n(&rk_wiped.cannot_attach, __ATOMIC_RELAXED);
 }
 
 /** Counts memory as the agent's, which the recorder subtracts from the resident size. */

@@ -3,11 +3,6 @@
 #include "agents/heap/runtime/agent.h"
 #include <sys/mman.h>
 
-enum {
-    /* How much of a buffer usually becomes resident: the header's page, and one or two more. */
-    USUALLY_TOUCHED = 10 << 10,
-};
-
 /* The header of a buffer, which its room follows. */
 typedef struct Buffer {
     _Alignas(16) struct Buffer *next;
@@ -23,6 +18,7 @@ static struct {
 
 static Buffer *all;
 
+/* The acquire pairs with the release of the buffer's last user, whose writes must be over. */
 static bool try_to_take(Buffer *buffer)
 {
     return __atomic_compare_exchange_n(&buffer->thread, &(const void *){NULL},
@@ -41,9 +37,11 @@ static Buffer *take(size_t size)
         rk_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start < 0)
         return NULL;
-    /* This can add up: a thousand threads may wait for a lock, each on a stack of its own. */
+    /* The header's page usually becomes resident, and one or two more. This can add up: a thousand
+     * threads may wait for a lock, each on a stack of its own. */
+    size_t touched = 5 * rk_page_size() / 2;
     if (rk_agent_is_attached())
-        rk_agent_count_own_bytes(USUALLY_TOUCHED);
+        rk_agent_count_own_bytes((int64_t)(touched < size ? touched : size));
     buffer = (Buffer *)start;
     *buffer = (Buffer){.size = size - sizeof *buffer, .thread = __builtin_thread_pointer()};
     while (!__atomic_compare_exchange_n(&all, &buffer->next, buffer, true, __ATOMIC_RELEASE,

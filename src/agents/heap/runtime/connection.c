@@ -66,8 +66,10 @@ static bool wait_for_reply(uint32_t number, bool is_poll)
 {
     uint32_t first_tick = __atomic_load_n(&rk_session->tick, __ATOMIC_SEQ_CST);
     int64_t end_ns = rk_now_ns() + poll_timeout_ns;
-    while (rk_connection_has_recorder() && !rk_session->is_damaged &&
+    while (rk_connection_has_recorder() &&
+           !__atomic_load_n(&rk_session->is_damaged, __ATOMIC_RELAXED) &&
            (!is_poll || rk_now_ns() < end_ns)) {
+        /* In this order: a reply that came before these values of the bell and the tick is seen. */
         uint32_t replies = __atomic_load_n(&rk_session->replies, __ATOMIC_ACQUIRE);
         uint32_t ticks = __atomic_load_n(&rk_session->tick, __ATOMIC_SEQ_CST) - first_tick;
         if (__atomic_load_n(&rk_agent_state()->reply_number, __ATOMIC_ACQUIRE) == number)
@@ -75,7 +77,7 @@ static bool wait_for_reply(uint32_t number, bool is_poll)
         /* Between two ticks the recorder replies to every process that it knows. After several
          * ticks, a stray write must have hidden our record from it. */
         if (!is_poll && ticks > MAX_TICKS_FOR_REPLY)
-            rk_session->is_damaged = true;
+            rk_agent_report_damage();
         else
             rk_doorbell_wait(&rk_session->replies, replies, rk_ns_timespec(poll_timeout_ns / 10));
     }
@@ -88,6 +90,7 @@ RkAgentReply rk_connection_request(RkAgentRequest request, uint32_t subject)
     rk_lock(&rk_agent.request_lock);
     state->request = request;
     state->subject = subject;
+    /* The release publishes the request, and the nodes and modules that it is about. */
     uint32_t number = __atomic_add_fetch(&state->request_number, 1, __ATOMIC_RELEASE);
     rk_doorbell_ring(&rk_session->doorbell);
     RkAgentReply reply = {0};

@@ -1,5 +1,6 @@
 #include "agents/heap/runtime/dynamic_symbols.h"
 #include "agents/common/text.h"
+#include "agents/heap/arch.h"
 
 #include <dlfcn.h>
 #include <stddef.h>
@@ -98,8 +99,7 @@ void *rk_object_find_address(const struct link_map *object, const char *name)
     void *address = (void *)(object->l_addr + symbol->st_value);
     if (ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC)
         return address;
-    void *(*resolver)(void) = address;
-    return resolver();
+    return rk_arch_call_resolver(address);
 }
 
 void *rk_object_find_next(const char *name)

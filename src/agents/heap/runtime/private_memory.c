@@ -36,7 +36,7 @@ static bool refill(RkPool *pool)
     size_t size = rk_page_up(MIN_SPARE + pool->total_size / 16);
     char *spare = map_private(pool, size);
     if (!spare) {
-        size = LARGE_BLOCK;
+        size = rk_page_up(LARGE_BLOCK);
         spare = map_private(pool, size);
     }
     if (spare)

@@ -23,7 +23,8 @@ static void publish(RkProcessRecord *record, uint64_t offset)
     state->is_known_by_pid = namespace.st_ino && namespace.st_ino == rk_session->pid_namespace;
     state->parent_pid = (int32_t)rk_syscall(SYS_getppid);
     state->start_ns = rk_wiped.forked_ns ? rk_wiped.forked_ns : rk_now_ns();
-    state->agent_bytes = rk_private_inherited_bytes() + sizeof rk_wiped + sizeof *record;
+    state->agent_bytes =
+        rk_private_inherited_bytes() + rk_page_up(offsetof(RkWipedOnFork, end)) + sizeof *record;
     state->older_process = __atomic_load_n(&rk_session->newest_process, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(&rk_session->newest_process, &state->older_process, offset,
                                         true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
@@ -35,7 +36,7 @@ static void publish(RkProcessRecord *record, uint64_t offset)
 
 bool rk_process_record_attach(void)
 {
-    if (rk_wiped.cannot_attach)
+    if (rk_agent_cannot_attach())
         return false;
     rk_lock(&rk_wiped.attach_lock);
     if (!rk_agent_is_attached() && rk_connection_has_recorder()) {
@@ -47,7 +48,8 @@ bool rk_process_record_attach(void)
         else
             __atomic_fetch_add(&rk_session->lost_processes, 1, __ATOMIC_RELAXED);
     }
-    rk_wiped.cannot_attach = !rk_agent_is_attached();
+    bool is_attached = rk_agent_is_attached();
+    __atomic_store_n(&rk_wiped.cannot_attach, !is_attached, __ATOMIC_RELAXED);
     rk_unlock(&rk_wiped.attach_lock);
-    return !rk_wiped.cannot_attach;
+    return is_attached;
 }

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 enum {
-    SHORTEST_HOP = 32 << 10
+    SHORTEST_HOP_PAGES = 8
 };
 
 /* Maps `size` bytes of the file that lie `distance` bytes after those mapped at `from`.
@@ -18,20 +18,20 @@ static char *map_further_on(char *from, uint64_t distance, size_t size)
     char *at = from;
     for (uint64_t hop = distance; distance && hop;) {
         hop = hop < distance ? hop : distance;
-        long start = rk_syscall(SYS_mremap, at, 0, hop + (hop == distance ? size : RK_PAGE_SIZE),
+        long start = rk_syscall(SYS_mremap, at, 0, hop + (hop == distance ? size : rk_page_size()),
                                 MREMAP_MAYMOVE);
         if (start < 0) {
-            hop = hop > SHORTEST_HOP ? rk_page_up(hop / 2) : 0;
+            hop = hop > SHORTEST_HOP_PAGES * rk_page_size() ? rk_page_up(hop / 2) : 0;
             continue;
         }
         rk_syscall(SYS_munmap, start, hop);
         if (at != from)
-            rk_syscall(SYS_munmap, at, RK_PAGE_SIZE);
+            rk_syscall(SYS_munmap, at, rk_page_size());
         at = (char *)start + hop;
         distance -= hop;
     }
     if (distance && at != from)
-        rk_syscall(SYS_munmap, at, RK_PAGE_SIZE);
+        rk_syscall(SYS_munmap, at, rk_page_size());
     return distance ? NULL : at;
 }
 
@@ -44,9 +44,9 @@ void *rk_shared_memory_allocate(size_t size, uint64_t *offset)
         rk_agent.last_mapping_offset = RK_SESSION_OFFSET;
     }
     bool is_valid = *offset > rk_agent.last_mapping_offset && *offset <= INT64_MAX &&
-                    *offset % RK_PAGE_SIZE == 0;
+                    *offset % rk_page_size() == 0;
     if (!is_valid)
-        rk_session->is_damaged = true;
+        rk_agent_report_damage();
     char *start =
         is_valid && *offset + size <= rk_connection_file_size()
             ? map_further_on(rk_agent.last_mapping, *offset - rk_agent.last_mapping_offset, size)

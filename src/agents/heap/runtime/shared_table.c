@@ -40,6 +40,7 @@ uint32_t rk_shared_table_append(RkSharedTableId table, const void *entry)
     if (chunk < RK_CHUNK_COUNT && chunks[chunk]) {
         memcpy(rk_shared_table_at(table, id), entry, size);
         rk_agent.checksum += checksum_of(table, entry) + shared->offsets[chunk];
+        /* These publish the entry and its chunk, to other threads and to the recorder. */
         __atomic_store_n(&rk_agent.last_ids[table], id, __ATOMIC_RELEASE);
         __atomic_store_n(&shared->last, id, __ATOMIC_RELEASE);
         rk_agent_count_own_bytes((int64_t)size);

@@ -25,6 +25,7 @@ static bool holds_skipped_call(RkUnwindCache *cache, uint64_t pc, uint64_t start
         struct dl_find_object object;
         if (!rk_frame_read_word(cache, &(RkFrameCursor){0}, slot, &word))
             break;
+        word = rk_arch_code_address(word);
         if (_dl_find_object((void *)word, &object) != 0)
             continue;
         uint64_t callee = callee_before(word);

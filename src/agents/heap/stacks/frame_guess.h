@@ -34,7 +34,8 @@ RK_HOT RkGuess rk_frame_guess_verify(RkUnwindCache *cache, uint64_t pc, uint64_t
         return RK_GUESS_UNVERIFIED;
     if (rk_frame_guess_is_needed(caller))
         return RK_GUESS_RIGHT;
-    return rk_frame_guess_verify_slow(cache, pc, sp, caller_pc, caller_sp);
+    return rk_frame_guess_verify_slow(cache, rk_arch_code_address(pc), sp,
+                                      rk_arch_code_address(caller_pc), caller_sp);
 }
 
 #pragma GCC visibility pop

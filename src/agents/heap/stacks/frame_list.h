@@ -11,6 +11,8 @@ typedef struct {
     uint64_t pc;
     RkFrameInfo info;
     uint32_t node; /* In the site tree, for the stack that ends at this frame. */
+    /* The low bits of its stack pointer. Only with a link register does `pc_slot` not tell that. */
+    uint32_t sp;
 } RkUnwoundFrame;
 
 typedef struct {

@@ -9,9 +9,9 @@ static bool follow_frame_pointer(RkUnwindCache *cache, RkFrameCursor *at)
     uint64_t return_slot = base - UINT64_C(8) * RK_ABI_RETURN_ADDRESS_SLOT;
     /* The cache of readable pages cannot be trusted here: the register may as well point into a
      * heap block that has been unmapped since the last time. */
-    bool is_same_page = return_slot / RK_PAGE_SIZE == (at->sp - 8) / RK_PAGE_SIZE;
+    bool is_same_page = return_slot / RK_MIN_PAGE_SIZE == (at->sp - 8) / RK_MIN_PAGE_SIZE;
     return (is_same_page || rk_is_readable(return_slot)) &&
-           rk_frame_leave(cache, at, base, RK_ABI_FRAME_POINTER_SLOT);
+           rk_frame_leave(cache, at, base, RK_ABI_RETURN_ADDRESS_SLOT, RK_ABI_FRAME_POINTER_SLOT);
 }
 
 static bool leave_realigned_frame(RkUnwindCache *cache, RkFrameCursor *at, const RkRule *rule)
@@ -22,7 +22,7 @@ static bool leave_realigned_frame(RkUnwindCache *cache, RkFrameCursor *at, const
         !rk_frame_read_word(cache, at, fp + (uint64_t)(int64_t)rule->base_offset, &base))
         return false;
     at->fp_slot = fp;
-    return rk_frame_leave(cache, at, base, 0);
+    return rk_frame_leave(cache, at, base, RK_ABI_RETURN_ADDRESS_SLOT, 0);
 }
 
 static bool leave_signal_frame(RkUnwindCache *cache, RkFrameCursor *at)
@@ -32,6 +32,17 @@ static bool leave_signal_frame(RkUnwindCache *cache, RkFrameCursor *at)
     at->fp_slot = slots.fp;
     return rk_frame_read_word(cache, at, slots.sp, &at->sp) &&
            rk_frame_read_word(cache, at, slots.pc, &at->pc);
+}
+
+bool rk_frame_rule_avoid_sp(RkRule *rule)
+{
+    if (!rk_frame_has_fixed_size(rule))
+        return rule->kind != RK_RULE_SIGNAL;
+    if (rule->slots[0] != rk_rule_return_slot(rule) + 1)
+        return false;
+    rule->base_register = RK_DWARF_FP;
+    rule->base_offset = 8 * rule->slots[0];
+    return true;
 }
 
 bool rk_frame_step_slow(RkUnwindCache *cache, RkFrameCursor *at, const RkRule *rule)

@@ -36,20 +36,19 @@ RK_HOT const RkStackWord *rk_stack_first_changed(const RkStackWord *words)
 /** The frame that an unwind has reached. */
 typedef struct {
     const uint64_t *pc_slot; /* Where `pc` was read from. */
-    uint64_t pc;
+    uint64_t pc;             /* As it is there, which may be with a pointer authentication code. */
     uint64_t sp;
     uint64_t fp_slot; /* Where this frame's frame pointer is saved. It is read only if needed. */
     RkStackWord *log; /* If not NULL, each word that is read is appended here. */
 } RkFrameCursor;
 
-/** The caller of the function whose frame address is `frame`. */
-RK_HOT RkFrameCursor rk_frame_of_caller(const uint64_t *frame)
+/** The caller of the hook that has `frame`. */
+RK_HOT RkFrameCursor rk_frame_of_caller(RkHookFrame frame)
 {
-    const uint64_t *pc_slot = rk_arch_return_slot(frame);
-    return (RkFrameCursor){.pc_slot = pc_slot,
-                           .pc = *pc_slot,
+    return (RkFrameCursor){.pc_slot = &frame.record[1],
+                           .pc = frame.record[1],
                            .sp = rk_arch_caller_sp(frame),
-                           .fp_slot = (uintptr_t)frame};
+                           .fp_slot = (uintptr_t)frame.record};
 }
 
 RK_HOT bool rk_frame_read_word(RkUnwindCache *cache, RkFrameCursor *at, uint64_t address,
@@ -63,13 +62,14 @@ RK_HOT bool rk_frame_read_word(RkUnwindCache *cache, RkFrameCursor *at, uint64_t
     return true;
 }
 
-/** Moves to the caller of the frame whose base is `base`. That frame has saved the frame pointer
- * `fp_slot` words below its base, or not at all if that is 0. */
-RK_HOT bool rk_frame_leave(RkUnwindCache *cache, RkFrameCursor *at, uint64_t base, uint8_t fp_slot)
+/** Moves to the caller of the frame whose base is `base`. That frame has saved the return address
+ * and the frame pointer so many words below its base, or the latter not at all if that is 0. */
+RK_HOT bool rk_frame_leave(RkUnwindCache *cache, RkFrameCursor *at, uint64_t base,
+                           RkFrameSlot return_slot, RkFrameSlot fp_slot)
 {
     if (RK_UNLIKELY(base <= at->sp))
         return false;
-    uint64_t pc_slot = base - UINT64_C(8) * RK_ABI_RETURN_ADDRESS_SLOT;
+    uint64_t pc_slot = base - UINT64_C(8) * return_slot;
     at->sp = base;
     at->pc_slot = (const uint64_t *)pc_slot;
     at->fp_slot = fp_slot ? base - UINT64_C(8) * fp_slot : at->fp_slot;
@@ -83,8 +83,24 @@ RK_HOT bool rk_frame_step_compact(RkUnwindCache *cache, RkFrameCursor *at, const
     return (rule->base_register == RK_DWARF_SP ||
             (rule->base_register == RK_DWARF_FP &&
              rk_frame_read_word(cache, at, at->fp_slot, &from))) &&
-           rk_frame_leave(cache, at, from + (uint64_t)(int64_t)rule->base_offset, rule->slots[0]);
+           rk_frame_leave(cache, at, from + (uint64_t)(int64_t)rule->base_offset,
+                          rk_rule_return_slot(rule), rule->slots[0]);
 }
+
+/** Whether a step by this rule gives only a lower bound of the caller's stack pointer. */
+RK_HOT bool rk_frame_step_is_rough(const RkRule *rule)
+{
+    return RK_LINK_REGISTER_MASK && rule->kind == RK_RULE_NONE;
+}
+
+RK_HOT bool rk_frame_has_fixed_size(const RkRule *rule)
+{
+    return rule->kind == RK_RULE_COMPACT && rule->base_register == RK_DWARF_SP;
+}
+
+/** For the frame after a rough step: makes its rule do without the stack pointer. Fails if that
+ * takes a frame pointer, and the function keeps none. */
+bool rk_frame_rule_avoid_sp(RkRule *rule);
 
 /** The slow path of rk_frame_step(): signal frames, realigned frames and code without rules. */
 bool rk_frame_step_slow(RkUnwindCache *cache, RkFrameCursor *at, const RkRule *rule);

@@ -1,6 +1,7 @@
 #include "agents/heap/stacks/modules.h"
 
 #include "agents/heap/runtime/connection.h"
+#include "agents/heap/runtime/dynamic_symbols.h"
 #include "agents/heap/runtime/private_memory.h"
 #include "agents/heap/runtime/shared_memory.h"
 #include "agents/heap/runtime/shared_table.h"
@@ -91,6 +92,10 @@ static void find_path(RkSharedModule *description, const struct link_map *map)
     char *path = description->path;
     size_t room = sizeof description->path - 1;
     const char *name = map->l_name;
+    if (rk_object_at((const void *)getauxval(AT_SYSINFO_EHDR)) == map) {
+        stpcpy(path, "[vdso]");
+        return;
+    }
     if (!map->l_prev) {
         /* If AT_BASE is 0, the loader was run as the program, and /proc/self/exe names the
          * loader. */
@@ -151,7 +156,7 @@ static uint32_t publish_module(const RkLoadedModule *module)
 static RkLoadedModule *find_entry(const struct link_map *map)
 {
     RkLoadedModule *module = __atomic_load_n(&rk_agent.modules, __ATOMIC_ACQUIRE);
-    while (module && module->map != map)
+    while (module && __atomic_load_n(&module->map, __ATOMIC_RELAXED) != map)
         module = module->next;
     return module;
 }
@@ -177,8 +182,8 @@ static RkLoadedModule *add_module(const struct dl_find_object *object)
         __atomic_store_n(&rk_agent.modules, module, __ATOMIC_RELEASE);
     }
     const struct link_map *map = object->dlfo_link_map;
-    memset(module, 0, offsetof(RkLoadedModule, next));
-    module->map = map;
+    memset(module, 0, offsetof(RkLoadedModule, map));
+    __atomic_store_n(&module->map, map, __ATOMIC_RELAXED);
     module->bias = map->l_addr;
     update_bit(map);
     module->role = rk_module_role(map->l_name, map->l_addr);
@@ -261,7 +266,7 @@ static void forget(void *link_map)
     rk_lock(&rk_agent.modules_lock);
     RkLoadedModule *module = find_entry(link_map);
     if (module) {
-        module->map = NULL;
+        __atomic_store_n(&module->map, NULL, __ATOMIC_RELAXED);
         if (module->shared_cfi_size)
             rk_syscall(SYS_munmap, module->shared_cfi, module->shared_cfi_size);
         update_bit(link_map);

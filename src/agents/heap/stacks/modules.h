@@ -9,7 +9,6 @@
 #pragma GCC visibility push(hidden)
 
 typedef struct RkLoadedModule {
-    const struct link_map *map; /* NULL once it is unloaded. */
     uint64_t bias;
     const ElfW(Phdr) * segments;
     size_t segment_count;
@@ -18,8 +17,8 @@ typedef struct RkLoadedModule {
     size_t shared_cfi_size;
     uint32_t id; /* In RK_TABLE_MODULES, or RK_IN_AGENT. */
     RkModuleRole role;
-    /* This comes last, since it is read without a lock and must survive when the entry is
-     * reused. */
+    /* These come last, since they are read without a lock, also while the entry is being reused. */
+    const struct link_map *map; /* NULL once it is unloaded. */
     struct RkLoadedModule *next;
 } RkLoadedModule;
 

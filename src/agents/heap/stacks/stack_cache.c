@@ -71,7 +71,7 @@ static bool is_bypassed(RkStackCache *cache)
     return false;
 }
 
-void rk_stack_cache_offer(RkStackCache *cache, RkUnwinder *unwinder, const uint64_t *frame,
+void rk_stack_cache_offer(RkStackCache *cache, RkUnwinder *unwinder, RkHookFrame frame,
                           const RkSiteStats *site)
 {
     if (is_bypassed(cache) || !cache->missed || !unwinder->last.count ||

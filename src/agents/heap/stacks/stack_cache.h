@@ -44,13 +44,15 @@ typedef struct {
     const uint64_t *missed_slot;
 } RkStackCache;
 
-/** Returns the site for the callers of the function whose frame address is `frame`, or NULL. */
-RK_HOT RkSiteStats *rk_stack_cache_find(RkStackCache *cache, const uint64_t *frame)
+/** Returns the site for the callers of the hook that has `frame`, or NULL. */
+RK_HOT RkSiteStats *rk_stack_cache_find(RkStackCache *cache, RkHookFrame frame)
 {
     if (RK_UNLIKELY(cache->calls_to_bypass))
         return NULL;
-    const uint64_t *slot = rk_arch_return_slot(frame);
-    const void *from = slot;
+    const uint64_t *slot = &frame.record[1];
+    /* Hooks whose frames differ in size can have one slot for callers at different depths. */
+    uint64_t above_slot = rk_arch_caller_sp(frame) - (uintptr_t)(slot + 1);
+    const void *from = (const void *)((uintptr_t)slot + (above_slot << 48));
     for (unsigned left = RK_STACK_CACHE_MOST_BRANCHES; left; left--) {
         uint32_t at = rk_hash(*slot + ((uintptr_t)from << 8)) & cache->branch_mask;
         for (; RK_UNLIKELY(cache->branches[at].from != from); at = (at + 1) & cache->branch_mask) {
@@ -78,7 +80,7 @@ bool rk_stack_cache_reset(RkStackCache *cache);
 
 /** Offers the unwinder's last stack, which rk_stack_cache_find() has just missed. Only stacks that
  * come again are added. */
-void rk_stack_cache_offer(RkStackCache *cache, RkUnwinder *unwinder, const uint64_t *frame,
+void rk_stack_cache_offer(RkStackCache *cache, RkUnwinder *unwinder, RkHookFrame frame,
                           const RkSiteStats *site);
 
 #pragma GCC visibility pop

@@ -22,7 +22,7 @@ static RkRule reduce(const RkCfiRow *row, bool is_signal_frame)
 {
     int64_t base_offset;
     int64_t fp_offset;
-    if (row->base.kind == RK_SAVED_AS_EXPRESSION &&
+    if (!RK_LINK_REGISTER_MASK && row->base.kind == RK_SAVED_AS_EXPRESSION &&
         starts_at_fp(&row->base, DW_OP_deref, &base_offset) &&
         row->registers[RK_DWARF_FP].kind == RK_SAVED_AT_EXPRESSION &&
         starts_at_fp(&row->registers[RK_DWARF_FP], 0, &fp_offset) && !fp_offset)
@@ -30,23 +30,68 @@ static RkRule reduce(const RkCfiRow *row, bool is_signal_frame)
     return rk_rule_reduce(row, is_signal_frame);
 }
 
+/* The location's module is what must be added to its address. */
+static bool read_code(RkCodeLocation location, void *bytes, size_t size)
+{
+    RkCursor code = rk_code_bytes((uintptr_t)location.module + location.address, size);
+    return rk_cursor_left(&code) && memcpy(bytes, code.at, size);
+}
+
+/* The entry code of programs and of the loader has no CFI. */
+static bool may_be_entry_code(const RkLoadedModule *module, uint64_t address)
+{
+    return module->role == RK_ROLE_LOADER || address - getauxval(AT_ENTRY) < RK_ENTRY_CODE_SIZE;
+}
+
+typedef struct {
+    RkCfiRow row;
+    bool is_signal_frame;
+    bool is_in_first_instruction;
+} FoundRow;
+
+static bool find_row(RkLoadedModule *module, uint64_t address, FoundRow *found)
+{
+    static const RkCodeMap map = {.read = read_code};
+    RkFde fde;
+    uint64_t position = address;
+    bool has_entry = rk_module_find_row(module, &position, &fde, &found->row);
+    if (!has_entry && may_be_entry_code(module, address))
+        return false;
+    RkCodeLocation location = {.module = (void *)(address - position), .address = position};
+    RkRowSource source =
+        rk_arch_row_from_code(&map, location, has_entry ? &fde : NULL, &found->row);
+    found->is_signal_frame = source == RK_ROW_OF_SIGNAL || (has_entry && fde.is_signal_frame);
+    found->is_in_first_instruction = has_entry && position - fde.start < RK_SHORTEST_INSTRUCTION;
+    return has_entry || source != RK_ROW_UNCHANGED;
+}
+
+bool rk_code_find_row(uint64_t address, RkCfiRow *row)
+{
+    RkLoadedModule *module = rk_module_at(address);
+    FoundRow found;
+    if (!module || !find_row(module, address, &found))
+        return false;
+    *row = found.row;
+    return true;
+}
+
 static RkRule find_rule(RkLoadedModule *module, uint64_t address, bool is_interrupted)
 {
-    RkFde fde;
-    RkCfiRow row;
-    uint64_t position = address;
-    if (rk_module_find_row(module, &position, &fde, &row)) {
-        RkRule rule = reduce(&row, fde.is_signal_frame);
-        /* No call instruction is one byte long, so a return address that is one byte into a
-         * function was made up, as Go does under each goroutine. */
-        if (rule.kind == RK_RULE_COMPACT && position == fde.start && !is_interrupted)
-            rule.kind = RK_RULE_OUTERMOST;
+    FoundRow found;
+    if (!find_row(module, address, &found))
+        return (RkRule){.kind =
+                            may_be_entry_code(module, address) ? RK_RULE_OUTERMOST : RK_RULE_NONE};
+    RkRule rule = reduce(&found.row, found.is_signal_frame);
+    if (rule.kind != RK_RULE_COMPACT)
         return rule;
-    }
-    /* The entry code of programs and of the loader has no CFI. */
-    bool is_outermost =
-        module->role == RK_ROLE_LOADER || address - getauxval(AT_ENTRY) < RK_ENTRY_CODE_SIZE;
-    return (RkRule){.kind = is_outermost ? RK_RULE_OUTERMOST : RK_RULE_NONE};
+    /* No function that returns can have made a call so early. Such a return address was made up, as
+     * Go does under each goroutine. */
+    if (found.is_in_first_instruction && !is_interrupted)
+        rule.kind = RK_RULE_OUTERMOST;
+    /* Only a signal frame has the link register, and it takes all registers to get at that. */
+    else if (!rk_rule_return_slot(&rule))
+        rule.kind = RK_RULE_GENERAL;
+    return rule;
 }
 
 /* makecontext and similar functions use the start of a function as a return address. */
@@ -94,7 +139,10 @@ const RkFrameInfo *rk_unwind_cache_add(RkUnwindCache *cache, uint64_t pc, bool i
 bool rk_code_has_unwind_rules(uint64_t address)
 {
     RkLoadedModule *module = rk_module_at(address);
-    return module && find_rule(module, address, true).kind != RK_RULE_NONE;
+    RkFde fde;
+    RkCfiRow row;
+    return module &&
+           (may_be_entry_code(module, address) || rk_module_find_row(module, &address, &fde, &row));
 }
 
 bool rk_unwind_cache_probe_page(RkUnwindCache *cache, uint64_t address)
@@ -102,6 +150,7 @@ bool rk_unwind_cache_probe_page(RkUnwindCache *cache, uint64_t address)
     if (address % 8 || !rk_is_readable(address))
         return false;
     /* The bits are inverted, so that an entry which is still 0 matches no page. */
-    cache->readable_pages[address / RK_PAGE_SIZE % RK_KNOWN_PAGES] = ~rk_page_down(address);
+    cache->readable_pages[address / RK_MIN_PAGE_SIZE % RK_KNOWN_PAGES] =
+        ~(address & -(uint64_t)RK_MIN_PAGE_SIZE);
     return true;
 }

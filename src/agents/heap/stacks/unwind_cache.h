@@ -37,17 +37,23 @@ static inline uint64_t rk_code_address(uint64_t pc, bool is_interrupted)
     return is_interrupted ? pc : pc - 1;
 }
 
-/** Whether there is call-frame information for this address. Call it on the agent's stack. */
+/* Call these two on the agent's stack. */
+
+/** Whether a table has call-frame information for this address. */
 bool rk_code_has_unwind_rules(uint64_t address);
+
+/** Finds the row for an address whose rule is not compact. */
+bool rk_code_find_row(uint64_t address, RkCfiRow *row);
 
 /** The slow path of rk_unwind_cache_find(). */
 const RkFrameInfo *rk_unwind_cache_add(RkUnwindCache *cache, uint64_t pc, bool is_interrupted);
 
-/** NULL if the address is not in the cache. The result is valid until one is added. */
+/** NULL if the address is not in the cache. The result is valid until one is added. Here and below,
+ * `pc` may be as it is on the stack, with a pointer authentication code. */
 RK_HOT const RkFrameInfo *rk_unwind_cache_find_known(const RkUnwindCache *cache, uint64_t pc,
                                                      bool is_interrupted)
 {
-    uint32_t position = rk_hash_map_find(&cache->index, pc, is_interrupted);
+    uint32_t position = rk_hash_map_find(&cache->index, rk_arch_code_address(pc), is_interrupted);
     return RK_LIKELY(position) ? &cache->infos[position - 1] : NULL;
 }
 
@@ -59,7 +65,7 @@ RK_HOT const RkFrameInfo *rk_unwind_cache_find(RkUnwindCache *cache, uint64_t pc
     const RkFrameInfo *info = rk_unwind_cache_find_known(cache, pc, is_interrupted);
     return RK_LIKELY(info) || !rk_is_on_agent_stack
                ? info
-               : rk_unwind_cache_add(cache, pc, is_interrupted);
+               : rk_unwind_cache_add(cache, rk_arch_code_address(pc), is_interrupted);
 }
 
 /** The slow path of rk_unwind_cache_can_read(), which asks the kernel. */
@@ -69,8 +75,8 @@ bool rk_unwind_cache_probe_page(RkUnwindCache *cache, uint64_t address);
 RK_HOT bool rk_unwind_cache_can_read(RkUnwindCache *cache, uint64_t address)
 {
     /* The low bits are kept, so that a word which is not aligned never matches. */
-    uint64_t page = address & (-(uint64_t)RK_PAGE_SIZE | 7);
-    return RK_LIKELY(cache->readable_pages[address / RK_PAGE_SIZE % RK_KNOWN_PAGES] == ~page) ||
+    uint64_t page = address & (-(uint64_t)RK_MIN_PAGE_SIZE | 7);
+    return RK_LIKELY(cache->readable_pages[address / RK_MIN_PAGE_SIZE % RK_KNOWN_PAGES] == ~page) ||
            rk_unwind_cache_probe_page(cache, address);
 }
 

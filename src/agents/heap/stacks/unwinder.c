@@ -5,12 +5,14 @@
 
 RK_HOT bool is_at(const RkUnwoundFrame *frame, const RkFrameCursor *at)
 {
-    return frame->pc_slot == at->pc_slot && frame->pc == at->pc;
+    return frame->pc_slot == at->pc_slot && frame->pc == at->pc &&
+           (!RK_LINK_REGISTER_MASK || frame->sp == (uint32_t)at->sp);
 }
 
-RK_HOT bool has_fixed_size(const RkRule *rule)
+RK_HOT void set_sp(RkUnwoundFrame *frame, uint64_t sp)
 {
-    return rule->kind == RK_RULE_COMPACT && rule->base_register == RK_DWARF_SP;
+    if (RK_LINK_REGISTER_MASK)
+        frame->sp = (uint32_t)sp;
 }
 
 /* Whether the step from `frame`, where `at` is, still leads to the frame before it in the list. A
@@ -21,7 +23,7 @@ RK_HOT bool steps_as_before(RkUnwinder *unwinder, RkFrameCursor *at, const RkUnw
     const RkUnwoundFrame *caller = frame - 1;
     if (RK_UNLIKELY(rule->kind != RK_RULE_COMPACT))
         return rk_frame_step(&unwinder->cache, at, rule) && is_at(caller, at);
-    uint64_t base = (uintptr_t)(caller->pc_slot + RK_ABI_RETURN_ADDRESS_SLOT);
+    uint64_t base = (uintptr_t)(caller->pc_slot + rk_rule_return_slot(rule));
     uint64_t fp;
     if (rule->base_register != RK_DWARF_SP &&
         (!rk_frame_read_word(&unwinder->cache, at, at->fp_slot, &fp) ||
@@ -69,11 +71,13 @@ RK_HOT RkUnwindResult unwind(RkUnwinder *unwinder, RkFrameCursor at)
     const RkUnwoundFrame *last = unwinder->last.frames;
     RkUnwindResult result = {.is_cacheable = true};
     bool is_interrupted = false;
+    bool is_rough = false;
     inner->count = 0;
     for (uint32_t candidates = unwinder->last.count;;) {
         while (candidates && last[candidates - 1].pc_slot < at.pc_slot)
             candidates--;
         if (candidates && is_at(&last[candidates - 1], &at) &&
+            !(is_rough && rk_frame_has_fixed_size(&last[candidates - 1].info.rule)) &&
             candidates + inner->count <= RK_MAX_HEAP_DEPTH) {
             result.kept = candidates;
             candidates = count_changed(unwinder, at, candidates);
@@ -91,6 +95,13 @@ RK_HOT RkUnwindResult unwind(RkUnwinder *unwinder, RkFrameCursor at)
         frame->pc = at.pc;
         frame->info = *info;
         uint64_t sp = at.sp;
+        set_sp(frame, sp);
+        if (RK_UNLIKELY(is_rough)) {
+            if (!rk_frame_rule_avoid_sp(&frame->info.rule))
+                return (RkUnwindResult){.needs_agent_stack = true};
+            info = &frame->info;
+        }
+        is_rough = rk_frame_step_is_rough(&info->rule);
         result.is_complete = info->rule.kind == RK_RULE_OUTERMOST;
         is_interrupted = info->rule.kind == RK_RULE_SIGNAL;
         result.is_cacheable &= !is_interrupted;
@@ -105,7 +116,7 @@ RK_HOT RkUnwindResult unwind(RkUnwinder *unwinder, RkFrameCursor at)
         }
         result.needs_agent_stack =
             info->rule.kind == RK_RULE_GENERAL || info->rule.kind == RK_RULE_REALIGNED ||
-            (info->rule.kind == RK_RULE_COMPACT && !has_fixed_size(&info->rule));
+            (info->rule.kind == RK_RULE_COMPACT && !rk_frame_has_fixed_size(&info->rule));
         result.is_complete |= ends_chain(unwinder, &at);
         return result;
     }
@@ -121,7 +132,7 @@ static uint32_t cut_broken_end(RkFrameList *inner, RkSiteTree *tree)
     return rk_site_tree_child(tree, tree->root, rk_place(RK_IN_TRUNCATED, 0));
 }
 
-uint32_t rk_unwinder_find_node(RkUnwinder *unwinder, RkSiteTree *tree, const uint64_t *frame)
+uint32_t rk_unwinder_find_node(RkUnwinder *unwinder, RkSiteTree *tree, RkHookFrame frame)
 {
     RkFrameList *last = &unwinder->last;
     RkFrameList *inner = &unwinder->inner;
@@ -153,6 +164,7 @@ uint32_t rk_unwinder_find_node(RkUnwinder *unwinder, RkSiteTree *tree, const uin
         next->pc_slot = inner->frames[i].pc_slot;
         next->pc = inner->frames[i].pc;
         next->info = inner->frames[i].info;
+        set_sp(next, inner->frames[i].sp);
         node = rk_site_tree_child(tree, node, next->info.place);
         next->node = node;
         if (RK_UNLIKELY(!node))
@@ -161,7 +173,7 @@ uint32_t rk_unwinder_find_node(RkUnwinder *unwinder, RkSiteTree *tree, const uin
         result.is_cacheable &=
             unwinder->is_last_complete || !at || next->info.rule.kind != RK_RULE_NONE;
         /* No step is taken from the outermost frame. */
-        if (fixed_size_count == at && (!at || has_fixed_size(&next->info.rule)))
+        if (fixed_size_count == at && (!at || rk_frame_has_fixed_size(&next->info.rule)))
             fixed_size_count++;
     }
     unwinder->fixed_size_count = fixed_size_count;
@@ -188,15 +200,16 @@ RK_HOT uint32_t replace_inner_frames(RkUnwinder *unwinder, const RkSiteTree *tre
         next->pc = *frame->pc_slot;
         next->info = *frame->info;
         next->node = node;
-        fixed_size_count += fixed_size_count == kept && has_fixed_size(&frame->info->rule) ? 1 : 0;
+        set_sp(next, unwinder->near_sps[frame - unwinder->near]);
+        fixed_size_count +=
+            fixed_size_count == kept && rk_frame_has_fixed_size(&frame->info->rule) ? 1 : 0;
     }
     last->count = kept;
     unwinder->fixed_size_count = fixed_size_count;
     return node;
 }
 
-uint32_t rk_unwinder_find_near_node(RkUnwinder *unwinder, const RkSiteTree *tree,
-                                    const uint64_t *frame)
+uint32_t rk_unwinder_find_near_node(RkUnwinder *unwinder, const RkSiteTree *tree, RkHookFrame frame)
 {
     const RkUnwoundFrame *last = unwinder->last.frames;
     uint32_t candidates = unwinder->last.count;
@@ -216,13 +229,15 @@ uint32_t rk_unwinder_find_near_node(RkUnwinder *unwinder, const RkSiteTree *tree
         if (RK_UNLIKELY(!info || info->rule.kind != RK_RULE_COMPACT))
             return 0;
         unwinder->near[count] = (RkNearFrame){.pc_slot = at.pc_slot, .info = info};
+        if (RK_LINK_REGISTER_MASK)
+            unwinder->near_sps[count] = (uint32_t)at.sp;
         if (RK_UNLIKELY(!rk_frame_step_compact(&unwinder->cache, &at, &info->rule)))
             return 0;
     }
     return 0;
 }
 
-RkStackWord *rk_unwinder_list_words(RkUnwinder *unwinder, const uint64_t *frame, RkStackWord *words)
+RkStackWord *rk_unwinder_list_words(RkUnwinder *unwinder, RkHookFrame frame, RkStackWord *words)
 {
     RkFrameCursor at = rk_frame_of_caller(frame);
     words[0] = (RkStackWord){.slot = at.pc_slot, .value = at.pc};

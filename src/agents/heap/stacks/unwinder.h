@@ -35,22 +35,22 @@ typedef struct {
     uint32_t fixed_size_count;
     RkFrameList inner; /* The frames that differ from it, innermost first. */
     RkUnwindResult result;
-    RkNearFrame near[RK_NEAR_FRAMES]; /* The same for rk_unwinder_find_near_node(). */
+    RkNearFrame near[RK_NEAR_FRAMES];  /* The same for rk_unwinder_find_near_node(). */
+    uint32_t near_sps[RK_NEAR_FRAMES]; /* As in RkUnwoundFrame. */
 } RkUnwinder;
 
-/** Returns the node for the callers of the function whose frame address is `frame`, or 0. It fails
+/** Returns the node for the callers of the hook that has `frame`, or 0. It fails
  * on a stack that is new or needs all registers. Then call it again on the agent's stack, where it
  * continues. */
-uint32_t rk_unwinder_find_node(RkUnwinder *unwinder, RkSiteTree *tree, const uint64_t *frame);
+uint32_t rk_unwinder_find_node(RkUnwinder *unwinder, RkSiteTree *tree, RkHookFrame frame);
 
 /** The same for the usual case alone: a few frames differ from the last stack, and they have
  * compact rules and nodes already. Otherwise it returns 0. */
 uint32_t rk_unwinder_find_near_node(RkUnwinder *unwinder, const RkSiteTree *tree,
-                                    const uint64_t *frame);
+                                    RkHookFrame frame);
 
 /** Writes the words of the stack that identify the last stack, which must have been found just now
  * and not be empty. There are at most RK_MAX_READS_PER_STEP for each frame. Returns their end. */
-RkStackWord *rk_unwinder_list_words(RkUnwinder *unwinder, const uint64_t *frame,
-                                    RkStackWord *words);
+RkStackWord *rk_unwinder_list_words(RkUnwinder *unwinder, RkHookFrame frame, RkStackWord *words);
 
 #pragma GCC visibility pop

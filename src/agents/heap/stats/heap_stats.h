@@ -21,10 +21,12 @@ typedef struct {
 
     /* Only the preloaded agent uses these three, and they never change. */
     void *quota;             /* The RkPeakQuota of the thread that allocates. */
-    uint32_t node;           /* The stack, as an id in RK_TABLE_NODES. */
+    uint32_t node : 31;      /* The stack, as an id in RK_TABLE_NODES. */
     uint32_t is_ignored : 1; /* By --ignore-fn. */
 
-    uint32_t span : 31; /* The id of its open RkLiveSpan, or 0. Only the snapshot series sets it. */
+    /* The id of its open RkLiveSpan, or 0. Only the snapshot series sets it. It shares no word with
+     * the fields above, which other threads read meanwhile. */
+    uint32_t span;
 } RkSiteStats;
 
 typedef struct {
@@ -98,7 +100,10 @@ static inline bool rk_heap_stats_change(RkHeapStats *stats, RkHeapTotals change,
     if (stats->now.useful <= stats->peak.useful)
         return false;
     __atomic_signal_fence(__ATOMIC_RELEASE);
-    stats->peak = stats->now;
+    stats->peak.overhead = stats->now.overhead;
+    stats->peak.traffic = stats->now.traffic;
+    /* The agent's threads read this without a lock, to size their trees. */
+    __atomic_store_n(&stats->peak.useful, stats->now.useful, __ATOMIC_RELAXED);
     stats->peak_time = __atomic_load_n(time, __ATOMIC_RELAXED);
     return true;
 }

@@ -66,19 +66,21 @@ bool rk_block_table_put_huge_size(uint64_t address, int64_t size)
 {
     RkBlockEntry *entry = rk_block_table_create(address + 1);
     if (entry)
-        *entry = (uint64_t)size;
+        rk_block_entry_set(entry, (uint64_t)size);
     return entry;
 }
 
 int64_t rk_block_table_huge_size(uint64_t address)
 {
     const RkBlockEntry *entry = rk_block_table_find(address + 1);
-    return entry ? (int64_t)*entry : 0;
+    return entry ? (int64_t)__atomic_load_n(entry, __ATOMIC_RELAXED) : 0;
 }
 
 RkLiveBlock rk_block_table_peek(uint64_t address)
 {
-    const RkBlockEntry *found = address % 8 || address >> 56 ? NULL : rk_block_table_find(address);
+    const RkBlockEntry *found = address % 8 || rk_untagged(address) >> RK_ADDRESS_BITS
+                                    ? NULL
+                                    : rk_block_table_find(address);
     RkBlockEntry entry = found ? __atomic_load_n(found, __ATOMIC_RELAXED) : 0;
     return (entry & 1) == (address >> 4 & 1) ? rk_block_table_block(entry, address)
                                              : (RkLiveBlock){0};

@@ -1,7 +1,9 @@
 /* The size and site of each live block, in shadow memory: a table of two levels that is indexed by
  * address. Blocks that are neighbours share a cache line here too, which in a hash table they would
- * not, and the program's blocks need no header. Only the thread that holds a block touches its
- * entry, so no lock is needed. */
+ * not, and the program's blocks need no header.
+ *
+ * Only the thread that holds a block changes its entry, so no lock is needed: whatever hands the
+ * block or its address to another thread, in the program or the allocator, orders the entry too. */
 #pragma once
 
 #include "agents/heap/runtime/agent.h"
@@ -26,11 +28,16 @@ typedef struct {
 typedef uint64_t RkBlockEntry;
 
 enum {
-    RK_SIZE_SHIFT = 42,
+    RK_SIZE_SHIFT = RK_ADDRESS_BITS - 5,
     RK_HUGE_SIZE = (1 << (64 - RK_SIZE_SHIFT)) - 1,
 };
 
-_Static_assert(RK_ADDRESS_BITS - 5 <= RK_SIZE_SHIFT, "a site's address must fit below the size");
+/** The store is atomic for the sake of rk_block_table_peek(). */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it. */
+RK_HOT void rk_block_entry_set(RkBlockEntry *entry, RkBlockEntry value)
+{
+    __atomic_store_n(entry, value, __ATOMIC_RELAXED);
+}
 
 typedef struct RkBlockRegion {
     uint64_t number;
@@ -45,7 +52,7 @@ extern unsigned rk_block_table_granule_bits;
  * bytes get regions of their own. */
 RK_HOT uint64_t rk_block_table_key(uint64_t address)
 {
-    return address >> rk_block_table_granule_bits | address << 60;
+    return rk_untagged(address) >> rk_block_table_granule_bits | address << 60;
 }
 
 /** The entry for an address, or NULL if there has never been a block near it. */
@@ -105,7 +112,7 @@ RK_HOT RkLiveBlock rk_block_table_take(uint64_t address)
     if (RK_UNLIKELY(!entry || !*entry))
         return (RkLiveBlock){0};
     RkLiveBlock block = rk_block_table_block(*entry, address);
-    *entry = 0;
+    rk_block_entry_set(entry, 0);
     return block;
 }
 
@@ -122,12 +129,12 @@ RK_HOT bool rk_block_table_put(uint64_t address, RkLiveBlock block, RkLiveBlock 
     if (RK_UNLIKELY(*entry))
         *stale = rk_block_table_block(*entry, address);
     if (RK_UNLIKELY(block.size >= RK_HUGE_SIZE)) {
-        *entry = 0;
+        rk_block_entry_set(entry, 0);
         if (!rk_block_table_put_huge_size(address, block.size))
             return false;
         block.size = RK_HUGE_SIZE;
     }
-    *entry = rk_block_table_entry(address, block);
+    rk_block_entry_set(entry, rk_block_table_entry(address, block));
     return true;
 }
 
@@ -138,7 +145,9 @@ void rk_block_table_mark_ignored(uint64_t address);
 /** Returns whether there was a mark. */
 bool rk_block_table_unmark_ignored(uint64_t address);
 
-/** The block that starts exactly at `address`, which may be any number. It stays in the table. */
+/** The block that starts exactly at `address`, which may be any number. It stays in the table, and
+ * may be another thread's. That thread may have just added its site, so hold `rk_agent.tables_lock`
+ * to read that. */
 RkLiveBlock rk_block_table_peek(uint64_t address);
 
 #pragma GCC visibility pop

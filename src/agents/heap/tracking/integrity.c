@@ -26,8 +26,9 @@ void rk_integrity_check(void)
     /* A signal handler that jumps out of a hook can leave a change half made. That gets a note of
      * its own, and is no damage. */
     if (!rk_shared_tables_are_intact() ||
-        (!rk_agent_state()->missed_in_handlers && !do_sites_add_up()))
-        rk_session->is_damaged = true;
+        (!__atomic_load_n(&rk_agent_state()->missed_in_handlers, __ATOMIC_RELAXED) &&
+         !do_sites_add_up()))
+        rk_agent_report_damage();
     rk_unlock(&rk_agent.tables_lock);
     rk_peak_quota_thaw();
 }

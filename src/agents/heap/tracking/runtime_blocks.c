@@ -1,5 +1,6 @@
 #include "agents/heap/tracking/runtime_blocks.h"
 
+#include "agents/heap/arch.h"
 #include "agents/heap/runtime/dynamic_symbols.h"
 #include "agents/heap/runtime/hash_map.h"
 #include "agents/heap/runtime/private_memory.h"
@@ -39,7 +40,8 @@ static int add_thread_data(struct dl_phdr_info *object, size_t size, void *unuse
     uint64_t offset = (uintptr_t)object->dlpi_tls_data - (uintptr_t)__builtin_thread_pointer();
     /* Data that is further away is dynamic TLS on the heap, whose offset differs for each
      * thread. */
-    if (-offset < LARGEST_STATIC_TLS &&
+    uint64_t distance = thread_data[0].offset ? offset : -offset;
+    if (distance < LARGEST_STATIC_TLS &&
         !rk_block_table_peek((uintptr_t)object->dlpi_tls_data).site) {
         thread_data[thread_data_count].offset = offset;
         thread_data_count++;
@@ -49,7 +51,9 @@ static int add_thread_data(struct dl_phdr_info *object, size_t size, void *unuse
 
 void rk_runtime_blocks_locate_tls(void)
 {
-    /* glibc's own struct for the thread is at offset 0. */
+    /* glibc's own struct for the thread either starts at the thread pointer or ends there. Static
+     * TLS is on the other side. */
+    thread_data[0].offset = pthread_self() - (uintptr_t)__builtin_thread_pointer();
     const uint32_t *size = rk_object_find_next("_thread_db_sizeof_pthread");
     thread_data[0].size = size ? *size : 0;
     thread_data_count = 1;
@@ -65,7 +69,9 @@ typedef struct {
 
 static RkModuleRole role_of_allocating_code(const RkSiteStats *site)
 {
+    rk_lock(&rk_agent.tables_lock);
     const RkSharedNode *node = rk_shared_table_at(RK_TABLE_NODES, site->node);
+    rk_unlock(&rk_agent.tables_lock);
     uint32_t id = rk_place_module(node->place);
     if (!id || id >= RK_MAX_MODULES)
         return RK_ROLE_PROGRAM;
@@ -84,14 +90,21 @@ static uint32_t id_of(const RkSiteStats *site)
     }
 }
 
+/* Returns whether the block was not seen before. */
+static bool see(Search *search, uint64_t address)
+{
+    return !rk_hash_map_find(&search->seen, address, 0) &&
+           rk_hash_map_add(&search->seen, address, 0, 1);
+}
+
 static void search_words(Search *search, uint64_t start, uint64_t size)
 {
     for (uint64_t at = (start + 7) & -8; at + 8 <= start + size; at += 8) {
-        uint64_t address = *(const volatile uint64_t *)at;
+        /* Other threads may be writing there. */
+        uint64_t address = rk_untagged(__atomic_load_n((const uint64_t *)at, __ATOMIC_RELAXED));
         RkLiveBlock block = rk_block_table_peek(address);
         if (!block.site || role_of_allocating_code(block.site) != RK_ROLE_RUNTIME ||
-            rk_hash_map_find(&search->seen, address, 0) ||
-            !rk_hash_map_add(&search->seen, address, 0, 1))
+            !see(search, address))
             continue;
         rk_shared_table_append(RK_TABLE_RUNTIME_BLOCKS,
                                &(RkRuntimeBlock){.site = id_of(block.site), .bytes = block.size});
@@ -120,9 +133,13 @@ void rk_runtime_blocks_find(void)
     rk_peak_quota_freeze();
     rk_agent_state()->first_runtime_block = rk_shared_table_last_id(RK_TABLE_RUNTIME_BLOCKS);
     /* A stream that was never closed is on glibc's list, but it is the program's leak. Marking it
-     * as seen keeps it out of the search. */
-    for (const FILE *stream = open_streams; stream; stream = stream->_chain)
-        rk_hash_map_add(&search.seen, (uintptr_t)stream, 0, 1);
+     * as seen keeps it out of the search. Another thread may be adding one, whose link can become
+     * visible later than the stream does. */
+    for (const FILE *stream = open_streams;
+         stream && (__libc_single_threaded || rk_is_readable((uintptr_t)&stream->_chain)) &&
+         see(&search, rk_untagged((uintptr_t)stream));
+         stream = stream->_chain)
+        continue;
     rk_lock(&rk_agent.modules_lock);
     for (const RkLoadedModule *module = rk_agent.modules; module; module = module->next) {
         struct dl_find_object still_loaded;
@@ -137,7 +154,8 @@ void rk_runtime_blocks_find(void)
     while (search.pending_count) {
         search.pending_count--;
         uint64_t address = search.pending[search.pending_count];
-        search_words(&search, address, (uint64_t)rk_block_table_peek(address).size);
+        search_words(&search, rk_arch_with_memory_tag(address),
+                     (uint64_t)rk_block_table_peek(address).size);
     }
     rk_peak_quota_thaw();
 }

@@ -16,7 +16,12 @@ _Thread_local RkThreadLocal rk_thread = {.state = &no_state};
 
 static bool has_thread_ended(const RkThreadState *state)
 {
-    return state->tid && rk_syscall(SYS_tgkill, rk_agent_state()->pid, state->tid, 0) == -ESRCH;
+    if (!state->tid || rk_syscall(SYS_tgkill, rk_agent_state()->pid, state->tid, 0) != -ESRCH)
+        return false;
+    /* Its exit has released what it wrote to the state, but the kernel's answer acquires nothing.
+     */
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    return true;
 }
 
 /* Each new thread searches a few states further along the circular list. */
@@ -95,7 +100,7 @@ static void prepare(void *result)
 RkThreadState *rk_thread_state_prepare(bool may_attach)
 {
     RkThreadState *state = NULL;
-    if (may_attach ? !rk_wiped.cannot_attach : rk_agent_is_attached())
+    if (may_attach ? !rk_agent_cannot_attach() : rk_agent_is_attached())
         rk_agent_stack_run(prepare, &state);
     return state;
 }

@@ -4,7 +4,7 @@
 /* The block table needs every site to be aligned to 64 bytes. */
 _Alignas(64) RkSiteStats rk_inherited_ignored_site = {.is_ignored = true};
 
-RK_HOT RkSiteStats *site_of(RkThreadState *state, uint32_t node, const uint64_t *frame)
+RK_HOT RkSiteStats *site_of(RkThreadState *state, uint32_t node, RkHookFrame frame)
 {
     uint32_t id = rk_site_tree_site(&state->tree, node);
     RkSiteStats *site = id ? rk_shared_table_at(RK_TABLE_SITES, id) : NULL;
@@ -14,7 +14,7 @@ RK_HOT RkSiteStats *site_of(RkThreadState *state, uint32_t node, const uint64_t 
 }
 
 typedef struct {
-    const uint64_t *frame;
+    RkHookFrame frame;
     uint32_t node; /* 0 if that is new too. */
     RkSiteStats *site;
 } NewStack;
@@ -30,7 +30,7 @@ static void add_stack(void *data)
     stack->site = site_of(state, stack->node, stack->frame);
 }
 
-static __attribute__((noinline)) RkSiteStats *find_new_site(const uint64_t *frame, uint32_t node)
+static __attribute__((noinline)) RkSiteStats *find_new_site(RkHookFrame frame, uint32_t node)
 {
     NewStack stack = {.frame = frame, .node = node};
     rk_agent_stack_run(add_stack, &stack);
@@ -38,7 +38,7 @@ static __attribute__((noinline)) RkSiteStats *find_new_site(const uint64_t *fram
 }
 
 /* For a stack that the cache has just missed. */
-RK_HOT RkSiteStats *find_site_by_unwinding(RkThreadState *state, const uint64_t *frame)
+RK_HOT RkSiteStats *find_site_by_unwinding(RkThreadState *state, RkHookFrame frame)
 {
     uint32_t node = rk_unwinder_find_near_node(&state->unwinder, &state->tree, frame);
     if (RK_UNLIKELY(!node))
@@ -47,7 +47,7 @@ RK_HOT RkSiteStats *find_site_by_unwinding(RkThreadState *state, const uint64_t 
     return RK_LIKELY(site) ? site : find_new_site(frame, node);
 }
 
-RK_HOT RkSiteStats *find_site(RkThreadState *state, const uint64_t *frame)
+RK_HOT RkSiteStats *find_site(RkThreadState *state, RkHookFrame frame)
 {
     RkSiteStats *site = rk_stack_cache_find(&state->stack_cache, frame);
     return RK_LIKELY(site) ? site : find_site_by_unwinding(state, frame);
@@ -89,20 +89,20 @@ static __attribute__((noinline)) void add_at_site(const void *block, size_t size
 }
 
 static __attribute__((noinline)) void add_by_unwinding(const void *block, size_t size,
-                                                       const uint64_t *frame)
+                                                       RkHookFrame frame)
 {
     add_at_site(block, size, find_site_by_unwinding(rk_thread.state, frame));
 }
 
 static __attribute__((noinline)) void add_any_block(const void *block, size_t size,
-                                                    const uint64_t *frame)
+                                                    RkHookFrame frame)
 {
     RkThreadState *state = rk_thread_state_before_change((int64_t)size, true);
     if (state)
         add_at_site(block, size, find_site(state, frame));
 }
 
-void rk_tracker_add_block(const void *block, size_t size, const uint64_t *frame)
+void rk_tracker_add_block(const void *block, size_t size, RkHookFrame frame)
 {
     if (RK_UNLIKELY(!block))
         return;
@@ -120,8 +120,9 @@ void rk_tracker_add_block(const void *block, size_t size, const uint64_t *frame)
     } else if (RK_UNLIKELY(site->is_ignored)) {
         add_at_site(block, size, site);
     } else {
-        *entry = rk_block_table_entry((uintptr_t)block,
-                                      (RkLiveBlock){.site = site, .size = (int64_t)size});
+        rk_block_entry_set(
+            entry, rk_block_table_entry((uintptr_t)block,
+                                        (RkLiveBlock){.site = site, .size = (int64_t)size}));
         rk_thread.newest_block = block;
         rk_peak_quota_apply((RkHeapChange){.to = site, .allocated = (int64_t)size});
     }
@@ -157,13 +158,13 @@ void rk_tracker_free_block(const void *block)
         free_any_block(block);
         return;
     }
-    *entry = 0;
+    rk_block_entry_set(entry, 0);
     state->timer.bytes_until_check -= old.size;
     count_free(block, old);
 }
 
 void rk_tracker_resize_block(const void *old_block, RkLiveBlock old, const void *block, size_t size,
-                             const uint64_t *frame)
+                             RkHookFrame frame)
 {
     rk_thread_set_mode(RK_THREAD_IN_AGENT);
     bool has_failed = !block && (size || !old.site);

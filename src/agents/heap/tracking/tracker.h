@@ -1,5 +1,5 @@
 /* Recording allocations and frees: what the hooks call around the real allocator. Nothing here
- * changes errno. `frame` is always the hook's own frame address.
+ * changes errno. `frame` is always the hook's own frame.
  *
  * A block must be removed before the real allocator frees it, and added after that has allocated
  * it, since another thread may get the same address in between. */
@@ -31,7 +31,7 @@ RK_HOT RkLiveBlock rk_tracker_take_block(uint64_t address)
 }
 
 /** Counts an allocation. Does nothing for NULL. */
-void rk_tracker_add_block(const void *block, size_t size, const uint64_t *frame);
+void rk_tracker_add_block(const void *block, size_t size, RkHookFrame frame);
 
 /** Counts a free. Does nothing for a block that is not known. */
 void rk_tracker_free_block(const void *block);
@@ -39,6 +39,6 @@ void rk_tracker_free_block(const void *block);
 /** Counts a resize. `old` came from rk_tracker_take_block() before the real call. If `block` is
  * NULL, the old block was freed if `size` is 0, and otherwise stays as it was. */
 void rk_tracker_resize_block(const void *old_block, RkLiveBlock old, const void *block, size_t size,
-                             const uint64_t *frame);
+                             RkHookFrame frame);
 
 #pragma GCC visibility pop

@@ -199,10 +199,10 @@ typedef struct {
         RkCutRecord cut;
         char room[112];
     };
-    char text[RK_PAGE_SIZE - 136];
+    char text[RK_MIN_PAGE_SIZE - 136];
 } RkRecord;
 
-_Static_assert(sizeof(RkRecord) == RK_PAGE_SIZE, "a record is mapped by itself");
+_Static_assert(sizeof(RkRecord) == RK_MIN_PAGE_SIZE, "a record is mapped by itself");
 
 /** The room that a record takes in the file, with its array. */
 static inline uint64_t rk_record_extent(RkRecordKind kind)
@@ -213,5 +213,5 @@ static inline uint64_t rk_record_extent(RkRecordKind kind)
         [RK_RECORD_TASK] = RK_MAX_COUNTERS * sizeof(uint64_t),
         [RK_RECORD_RING] = RK_RING_LENGTH * sizeof(RkMemoryEvent),
         [RK_RECORD_EVENT_TABLE] = RK_MAX_EVENT_ENTRIES * sizeof(RkEventEntry)};
-    return RK_PAGE_SIZE + sizes[kind];
+    return RK_MIN_PAGE_SIZE + sizes[kind];
 }

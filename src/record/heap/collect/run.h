@@ -81,6 +81,7 @@ typedef struct {
     int64_t highest_resident;
 
     /* What could not be recorded. */
+    bool misses_commands_allocator; /* By its symbols. The agent sees only one that is exported. */
     RkUnseenProgram unseen[RK_MAX_UNSEEN_PROGRAMS];
     uint32_t lost_processes;
     uint64_t missed_for_memory;

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "profile/conditions.h"
 #include "profile/timeline.h"
+#include "record/count/recorder.h"
 #include "record/heap/collect/engine.h"
 
 #include <inttypes.h>
@@ -18,6 +19,12 @@ static const int64_t usual_private_bytes = 12 << 20;
 static const int64_t usual_file_bytes = 64 << 20;
 
 #define TRY_PAGES "`reckon heap --pages` shows who maps memory"
+#define INSTEAD_OF_TRANSLATOR                                                               \
+    "finding such an allocator takes the translator, which runs only on x86-64. " TRY_PAGES \
+    ", and `--resident` who uses it"
+#define NOT_NATIVE "it is not an " RK_PROCESSOR_NAME " program that uses glibc"
+#define HAS_OWN_MALLOC \
+    "it has a malloc of its own linked in, and only what that passes on is counted; "
 
 static const RkHeapProcess *process_at(const RkHeapRun *run, guint index)
 {
@@ -73,11 +80,14 @@ static void add_facts(RkProfile *profile, const RkHeapRun *run)
 
 static bool explain_unseen_programs(RkProfile *profile, const RkHeapRun *run)
 {
-    static const char *const reasons[RK_PRELOAD_STATUS_COUNT] = {
+    const char *const reasons[RK_PRELOAD_STATUS_COUNT] = {
         [RK_PRELOAD_STATIC] =
-            "it is linked statically; if it has symbols, record with --translate, "
-            "or else " TRY_PAGES,
-        [RK_PRELOAD_FOREIGN] = "it is not an " RK_PROCESSOR_NAME " program that uses glibc",
+            rk_can_count() ? "it is linked statically; if it has symbols, record with --translate, "
+                             "or else " TRY_PAGES
+                           : "it is linked statically, and " INSTEAD_OF_TRANSLATOR,
+        [RK_PRELOAD_FOREIGN] = rk_can_count() ? NOT_NATIVE
+                                              : NOT_NATIVE
+                                   "; if it is a 64-bit one, " INSTEAD_OF_TRANSLATOR,
         [RK_PRELOAD_PRIVILEGED] = "it is set-user-id or set-group-id; try a copy that is not",
         [RK_PRELOAD_NO_ACCESS] = "it was started as another user or without our /proc; put `reckon "
                                  "heap` after the command that changes those",
@@ -106,9 +116,9 @@ static bool explain_unseen_programs(RkProfile *profile, const RkHeapRun *run)
 
 static bool explain_own_allocators(RkProfile *profile, const RkHeapRun *run)
 {
-    static const char *const reasons[] = {
-        [RK_OWN_MALLOC] = "it has a malloc of its own linked in, and only what that passes on is "
-                          "counted; record with --translate, or " TRY_PAGES,
+    const char *const reasons[] = {
+        [RK_OWN_MALLOC] = rk_can_count() ? HAS_OWN_MALLOC "record with --translate, or " TRY_PAGES
+                                         : HAS_OWN_MALLOC INSTEAD_OF_TRANSLATOR,
         [RK_GO_RUNTIME] = "it is written in Go, so only its C code's allocations are counted, and "
                           "not the programs that it starts; " TRY_PAGES,
         [RK_ALLOCATOR_WITHOUT_SYMBOLS] =

@@ -10,11 +10,14 @@
 typedef struct {
     RkHeapSession *session;
     RkChild *child;
+    bool is_preloaded; /* The command itself loads the agent. */
 } State;
 
-static RkChild *create_child(const RkHeapSession *session, char *const *argv, GError **error)
+static RkChild *create_child(State *state, char *const *argv, GError **error)
 {
+    const RkHeapSession *session = state->session;
     RkPreloadStatus preload = rk_preload_check_command(argv[0]);
+    state->is_preloaded = preload == RK_PRELOAD_WORKS;
     rk_unseen_programs_count(session->shared->unseen, argv[0], preload, 1);
     if (!rk_preload_is_harmless(preload))
         return rk_child_new(argv, environ, error);
@@ -30,7 +33,7 @@ static bool prepare(RkHeapRun *run, GError **error)
     state->session = rk_heap_session_open(run->options, error);
     if (!state->session)
         return false;
-    state->child = create_child(state->session, run->options->argv, error);
+    state->child = create_child(state, run->options->argv, error);
     if (!state->child)
         return false;
     run->pid = rk_child_pid(state->child);
@@ -46,6 +49,9 @@ static bool follow(RkHeapRun *run, RkSignals *signals, GError **error)
     struct rusage usage = {0};
     rk_signals_wait_for_end(signals, &usage);
     rk_heap_watcher_finish(watcher);
+    RkHeapProcess *first = run->processes->len ? run->processes->pdata[0] : NULL;
+    if (first && run->misses_commands_allocator && state->is_preloaded)
+        first->own_allocator = RK_OWN_MALLOC;
     run->highest_resident = usage.ru_maxrss * 1024;
     g_clear_pointer(&state->session, rk_heap_session_close);
     return true;

@@ -77,12 +77,16 @@ void rk_heap_session_close(RkHeapSession *session)
 bool rk_heap_session_is_intact(const RkHeapSession *session)
 {
     const RkSharedSession *shared = session->shared;
-    return !shared->is_damaged && rk_shared_file_is_marked_alive(&shared->presence) &&
+    return !__atomic_load_n(&shared->is_damaged, __ATOMIC_RELAXED) &&
+           rk_shared_file_is_marked_alive(&shared->presence) &&
            memcmp(session->settings, settings_in(shared), sizeof session->settings) == 0;
 }
 
 void rk_heap_session_read(const RkHeapSession *session, uint64_t offset, void *bytes, size_t size)
 {
+    /* A system call promises no order. What an earlier read has found, such as the number of a
+     * request or of entries, was stored with a release, and this makes that read an acquire. */
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
     rk_shared_file_read(session->fd, offset, bytes, size);
 }
 
@@ -108,6 +112,8 @@ bool rk_heap_session_read_records(const RkHeapSession *session, const RkProcessS
 
 static bool write_at(const RkHeapSession *session, uint64_t offset, const void *bytes, size_t size)
 {
+    /* An agent that sees this write must see the earlier ones: a reply's number comes last. */
+    __atomic_thread_fence(__ATOMIC_RELEASE);
     return pwrite(session->fd, bytes, size, (off_t)offset) == (ssize_t)size;
 }
 

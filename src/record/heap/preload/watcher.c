@@ -261,8 +261,9 @@ void rk_heap_watcher_finish(RkHeapWatcher *watcher)
     }
     watcher->run->is_damaged |= !rk_heap_session_is_intact(watcher->session);
     memcpy(watcher->run->unseen, shared->unseen, sizeof shared->unseen);
-    watcher->run->lost_processes = shared->lost_processes;
-    watcher->run->missed_in_handlers += shared->missed_in_handlers;
+    watcher->run->lost_processes = __atomic_load_n(&shared->lost_processes, __ATOMIC_RELAXED);
+    watcher->run->missed_in_handlers +=
+        __atomic_load_n(&shared->missed_in_handlers, __ATOMIC_RELAXED);
     rk_ignore_filter_free(watcher->filter);
     g_hash_table_unref(watcher->shared_cfi);
     g_hash_table_unref(watcher->by_pid);

@@ -203,7 +203,7 @@ static RkPageChange change_of(RkTracedSpace *space, const RkTracedSyscall *call)
 {
     const uint64_t *arguments = call->arguments;
     uint64_t result = (uint64_t)call->result;
-    RkPageRange first_two = {.start = arguments[0], .size = arguments[1]};
+    RkPageRange first_two = {.start = rk_untagged(arguments[0]), .size = arguments[1]};
     RkPageChange change = {0};
     switch (call->number) {
     case SYS_mmap: /* (address, size, protection, ...) */

@@ -5,6 +5,3 @@
 #include "record/heap/collect/engine.h"
 
 extern const RkHeapEngine rk_heap_translated_engine;
-
-/** Whether a command has an allocator that only the translator can see. */
-bool rk_translated_is_needed(const char *command);

@@ -174,6 +174,14 @@ enum {
     RK_LONGEST_PLT_OPENING = 3 * RK_A64_SIZE
 };
 
+/** What an adrp at `address` computes, or 0 for another instruction. It counts in 4 KiB, whatever
+ * the size of pages. */
+static inline uint64_t rk_a64_adrp_target(uint32_t word, uint64_t address)
+{
+    int64_t pages = INT64_C(4) * rk_a64_signed_bits(word, 5, 19) + rk_a64_bits(word, 29, 2);
+    return (word & 0x9f000000) == 0x90000000 ? ((address >> 12) + (uint64_t)pages) * 4096 : 0;
+}
+
 /** The address of the slot that a PLT stub at `address` jumps through, or 0 if `code` is no stub.
  */
 static inline uint64_t rk_a64_plt_slot(RkCursor code, uint64_t address)
@@ -184,9 +192,8 @@ static inline uint64_t rk_a64_plt_slot(RkCursor code, uint64_t address)
         address += RK_A64_SIZE;
     }
     uint32_t load = (uint32_t)rk_cursor_uint(&code, RK_A64_SIZE);
-    /* adrp x16, page; ldr x17, [x16, #offset]. adrp counts in 4 KiB, whatever the size of pages. */
+    /* adrp x16, page; ldr x17, [x16, #offset] */
     if ((page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
         return 0;
-    int64_t pages = INT64_C(4) * rk_a64_signed_bits(page, 5, 19) + rk_a64_bits(page, 29, 2);
-    return ((address >> 12) + (uint64_t)pages) * 4096 + UINT64_C(8) * rk_a64_bits(load, 10, 12);
+    return rk_a64_adrp_target(page, address) + UINT64_C(8) * rk_a64_bits(load, 10, 12);
 }

@@ -7,6 +7,10 @@
 #define RK_STUB_COUNT 256
 #define RK_STUB_SIZE 16
 
+enum {
+    RK_SHORTEST_INSTRUCTION = 1
+};
+
 static inline RkSignalSlots rk_arch_signal_slots(uint64_t sp)
 {
     const greg_t *saved = ((const ucontext_t *)sp)->uc_mcontext.gregs;
@@ -15,16 +19,25 @@ static inline RkSignalSlots rk_arch_signal_slots(uint64_t sp)
                            .fp = (uintptr_t)&saved[REG_RBP]};
 }
 
-/* `frame` points to the saved rbp. Above that are the return address and the caller's frame. */
+typedef struct {
+    const uint64_t *record;
+} RkHookFrame;
 
-static inline const uint64_t *rk_arch_return_slot(const uint64_t *frame)
+#define RK_HOOK_FRAME ((RkHookFrame){.record = __builtin_frame_address(0)})
+
+static inline uint64_t rk_arch_caller_sp(RkHookFrame frame)
 {
-    return frame + 1;
+    return (uintptr_t)(frame.record + 2);
 }
 
-static inline uint64_t rk_arch_caller_sp(const uint64_t *frame)
+static inline uint64_t rk_arch_with_memory_tag(uint64_t address)
 {
-    return (uintptr_t)(frame + 2);
+    return address;
+}
+
+static inline void *rk_arch_call_resolver(void *resolver)
+{
+    return ((void *(*)(void))resolver)();
 }
 
 RK_HOT void rk_arch_capture_registers(RkRegisters *registers)
