@@ -30,6 +30,19 @@ endforeach()
 if(RECKON_RECORDERS)
   add_executable(step_walk unit/support/step_walk.c)
   target_link_libraries(step_walk PRIVATE rk_record)
+
+  set(agent ../src/agents/heap)
+  file(GLOB tracker CONFIGURE_DEPENDS ${agent}/runtime/*.c ${agent}/stacks/*.c ${agent}/tracking/*.c
+                                      ${agent}/arch/${CMAKE_SYSTEM_PROCESSOR}/*.c)
+  list(FILTER tracker EXCLUDE REGEX /connection.c$)
+  target_sources(test_heap_tracker PRIVATE ${tracker})
+  # The agent reads other functions' frames, and changes stacks.
+  target_compile_options(test_heap_tracker PRIVATE -fno-sanitize=address,undefined)
+endif()
+
+if(CMAKE_C_FLAGS MATCHES sanitize=thread)
+  target_sources(reckon PRIVATE threads/glib_order.c)
+  target_sources(helper PRIVATE threads/glib_order.c)
 endif()
 
 if(RECKON_TRANSLATOR)

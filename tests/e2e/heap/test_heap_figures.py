@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 
-from harness import RECKON, line_of, must, new_folder, program, source_path
+from harness import RECKON, line_of, must, new_folder, only_on, program, source_path
 from heap_harness import MB, METRICS, HeapCase, cxx, snapshots_of
 
 FUNCTIONS = {
@@ -114,6 +114,11 @@ class Calls(HeapCase):
         profile = self.run_case("heap_calls.c", "resized")
         self.assert_totals(profile, 3000, 4001, 2, 0, 2)
         self.assertEqual(profile.costs("peak_bytes"), {"grow": 3000})
+
+    @only_on("aarch64")
+    def test_a_block_is_the_same_whatever_tag_its_pointer_has(self):
+        profile = self.run_case("heap_calls.c", "with_tags")
+        self.assert_totals(profile, 2 * MB, 1001 + 995_000 + 5000 + 2 * MB, 4, 0, 0)
 
     def test_random_calls_from_random_stacks(self):
         builds = [(), ("-fno-omit-frame-pointer",), ("-O0", "-no-pie")]

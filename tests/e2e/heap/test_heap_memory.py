@@ -1,11 +1,14 @@
 """`reckon heap`: the timeline, resident size, memory that it cannot see, and --pages."""
 
 import itertools
+import unittest
 
-from harness import RECKON, must, program, run
+from harness import HAS_TRANSLATOR, PAGE_SIZE, RECKON, must, needs_translator, program, run
 from heap_harness import MB, MIB, NOT_SEEN, HeapCase, cxx, snapshots_of
 
 OWNERS = ("base", "early", "large", "small")
+ENGINES = [(), ("--translate",)] if HAS_TRANSLATOR else [()]
+ADVICE = "--translate" if HAS_TRANSLATOR else "only on x86-64"
 
 
 class Timeline(HeapCase):
@@ -63,9 +66,8 @@ class Timeline(HeapCase):
             {"base": 1, "small": 15},
         ]
         for case, *options in (
-            ("plateaus",),
+            *(("plateaus", *options) for options in ENGINES),
             ("plateaus_then_killed",),
-            ("plateaus", "--translate"),
             ("plateaus", "--pages"),
         ):
             with self.subTest(case=case, options=options):
@@ -90,7 +92,7 @@ class Timeline(HeapCase):
         self.assertEqual(names, ["early", "large"] * 20)
 
     def test_an_owner_keeps_its_size_however_many_stacks_lead_to_it(self):
-        for options in ((), ("--translate",)):
+        for options in ENGINES:
             profile = self.run_case("heap_phases.c", "many_stacks", *options)
             rows = [row for row in snapshots_of(profile) if row["useful_bytes"]]
             held = [row for row in rows if row["useful_bytes"] == 4096 * 1000 + MIB]
@@ -160,10 +162,10 @@ class Unseen(HeapCase):
     def test_a_static_program_that_another_starts(self):
         built = program("heap_unseen.c", "-static")
         self.assert_not_seen(
-            self.record([], "env", built, "from_malloc"), "linked statically.*--translate"
+            self.record([], "env", built, "from_malloc"), f"linked statically.*{ADVICE}"
         )
         pages = self.record(["--pages"], built, "from_malloc")
-        self.assertEqual(pages.costs("peak_bytes")["from_malloc"], 64 * MIB + 4096)
+        self.assertEqual(pages.costs("peak_bytes")["from_malloc"], 64 * MIB + PAGE_SIZE)
 
     def test_an_allocator_that_is_linked_into_a_later_program(self):
         archive = must("gcc", "-print-file-name=libjemalloc_pic.a").strip()
@@ -173,13 +175,37 @@ class Unseen(HeapCase):
     def test_a_stripped_static_program(self):
         built = program("heap_unseen.c", "-static", "-s")
         self.assert_not_seen(self.record([], built, "from_malloc"), "linked statically")
-        self.assert_not_seen(self.record(["--translate"], built, "from_malloc"), "no symbol")
 
     def test_an_arena_from_mmap(self):
         self.assert_not_seen(self.run_case("heap_unseen.c", "from_arena"), "arena")
+
+    @needs_translator
+    def test_nor_does_the_translator_see_those_two(self):
+        built = program("heap_unseen.c", "-static", "-s")
+        self.assert_not_seen(self.record(["--translate"], built, "from_malloc"), "no symbol")
         self.assert_not_seen(
             self.run_case("heap_unseen.c", "from_arena", "--translate"), "resident"
         )
+
+    @unittest.skipIf(HAS_TRANSLATOR, "this processor has the translator")
+    def test_without_the_translator_what_needs_it_is_explained(self):
+        hidden = ("-Wl,-u,malloc", "-l:libjemalloc_pic.a", "-Wl,--exclude-libs=ALL")
+        for built, reason in (
+            (program("heap_calls.c", "-static"), "linked statically"),
+            (cxx("heap_unseen.c", "-xc", *hidden), "malloc of its own"),
+        ):
+            with self.subTest(reason):
+                profile = self.record([], built, "untouched" if "own" in reason else "resized")
+                self.assert_not_seen(profile, f"{reason}.*{ADVICE}")
+        self.output.unlink()
+        for option, instead in (
+            ("--translate", "--pages"),
+            ("--time-unit=i", "--time-unit B"),
+            ("--stack-size", "--resident"),
+        ):
+            result = run(RECKON, "heap", option, "true", cwd=self.folder)
+            self.assert_fails(result, 125, option.replace("=", " "), "only on x86-64", instead)
+        self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_a_program_that_allocates_nothing(self):
         profile = self.record([], "true")
@@ -190,7 +216,7 @@ class Unseen(HeapCase):
 class Pages(HeapCase):
     def assert_is_pages_of(self, mapped, size):
         """A program's first malloc also moves the break, by about 132 KiB."""
-        self.assertTrue(size <= mapped < size + 150_000 and mapped % 4096 == 0, mapped)
+        self.assertTrue(size <= mapped < size + 142_000 + 2 * PAGE_SIZE and mapped % PAGE_SIZE == 0, mapped)
 
     def test_mapping_remapping_and_the_break(self):
         profile = self.run_case("heap_unseen.c", "pages", "--pages")
@@ -222,7 +248,10 @@ class Pages(HeapCase):
 
     def test_a_kill_keeps_the_profile(self):
         profile = self.run_case("heap_calls.c", "killed", "--pages", status=137)
-        self.assert_is_pages_of(profile.costs("peak_bytes")["fifty_megabytes"], 50 * 245 * 4096)
+        pages = MB // PAGE_SIZE + 1
+        self.assert_is_pages_of(
+            profile.costs("peak_bytes")["fifty_megabytes"], 50 * pages * PAGE_SIZE
+        )
 
     def test_a_refusal_of_ptrace_is_explained(self):
         # LeakSanitizer needs ptrace too.

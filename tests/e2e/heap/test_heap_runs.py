@@ -1,11 +1,23 @@
 """`reckon heap` among processes, hard stacks and sudden ends; the program runs as it does alone."""
 
+import itertools
 import os
 import signal
 import subprocess
 import unittest
 
-from harness import IS_SANITIZED, RECKON, UNPRIVILEGED, compile_to, must, program, run
+from harness import (
+    IS_SANITIZED,
+    PAGE_SIZE,
+    RECKON,
+    SLOWDOWN,
+    UNPRIVILEGED,
+    compile_to,
+    must,
+    only_on,
+    program,
+    run,
+)
 from heap_harness import MB, NOT_SEEN, HeapCase, cxx, preloading, snapshots_of
 
 
@@ -53,8 +65,8 @@ class Processes(HeapCase):
         script = f"for i in $(seq 500); do {family} child; done; {size}"
         profile = self.record([], "bash", "-c", script)
         self.assertEqual(profile.costs("allocations")["in_exec"], 500)
-        # A record takes at least four pages, so all of them would take 8 MB.
-        self.assertLess(int(profile.result.stdout) * 512, 4 * MB)
+        # A record takes at least four pages, so all of them would take 2,000.
+        self.assertLess(int(profile.result.stdout) * 512, 1000 * PAGE_SIZE)
 
     def test_forks_while_other_threads_allocate(self):
         profile = self.run_case("heap_threads.c", "forks_while_busy")
@@ -69,8 +81,8 @@ class Processes(HeapCase):
         process = self.start(
             RECKON, "heap", "-q", "-o", self.output, "sh", "-c", script, stdin=subprocess.PIPE
         )
-        self.assertEqual(process.wait(timeout=60), 0)
-        self.assertEqual(process.communicate("\n", timeout=60), (".\n", ""))
+        self.assertEqual(process.wait(timeout=60 * SLOWDOWN), 0)
+        self.assertEqual(process.communicate("\n", timeout=60 * SLOWDOWN), (".\n", ""))
 
 
 class Endings(HeapCase):
@@ -112,7 +124,7 @@ class Endings(HeapCase):
         self.assertEqual(process.stdout.readline(), "ready\n")
         process.kill()
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-        self.assertEqual(process.communicate("\n", timeout=60), ("done\n", ""))
+        self.assertEqual(process.communicate("\n", timeout=60 * SLOWDOWN), ("done\n", ""))
 
     def test_a_program_that_cannot_be_run(self):
         for options in ([], ["--pages"]):
@@ -157,7 +169,7 @@ class Transparency(HeapCase):
                 self.assertGreaterEqual(profile.costs("allocated_bytes")["sets_the_locale"], MB)
 
     def test_unwinding_and_loading_threads(self):
-        for _ in range(25 if IS_SANITIZED else 100):
+        for _ in range(25 if IS_SANITIZED else 100 // SLOWDOWN):
             self.assertEqual(
                 must(RECKON, "heap", "-o", self.output, cxx("stress.cpp")), "finished\n"
             )
@@ -291,6 +303,37 @@ class Stacks(HeapCase):
         self.assertEqual((stack[0], *stack[-2:]), ("_start", "handler", "leaf"))
         self.assertIn("in_handler", stack)
 
+    def test_a_signal_that_interrupts_a_leaf_function(self):
+        (stack,) = self.stacks("in_handler_of_fault")
+        # Between these is the code that returns from a handler.
+        self.assertEqual(stack[-7:-4], ("main", "in_handler_of_fault", "touch"))
+        self.assertEqual((stack[0], *stack[-3:]), ("_start", "unlock", "handler", "leaf"))
+
+    def test_large_frames(self):
+        (stack,) = self.stacks("large_frames")
+        self.assertEqual(stack[-5:], ("main", "large_frames", "with_600_kb", "with_4_kb", "leaf"))
+
+    def test_generated_code_that_keeps_a_frame_pointer(self):
+        for pointers in ("-fomit-frame-pointer", "-fno-omit-frame-pointer"):
+            with self.subTest(pointers):
+                built = program("heap_stacks.c", pointers)
+                ((stack, size),) = self.record([], built, "through_generated_code").stacks().items()
+                self.assertEqual(stack[-4:-2], ("main", "through_generated_code"))
+                self.assertEqual((stack[0], stack[-1], size), ("_start", "leaf", 1000))
+
+    @only_on("aarch64")
+    def test_every_way_to_sign_return_addresses(self):
+        for compiler, protection in itertools.product(
+            ("gcc", "clang"), ("standard", "pac-ret+leaf+b-key")
+        ):
+            with self.subTest(compiler=compiler, protection=protection):
+                flag = f"-mbranch-protection={protection}"
+                built = program("heap_stacks.c", flag, compiler=compiler)
+                (stack,) = self.record([], built, "deep").stacks()
+                self.assertEqual(stack[-1003:], ("main", "deep", *["recurse"] * 1000, "leaf"))
+                (stack,) = self.record([], built, "in_handler_of_fault").stacks()
+                self.assertEqual(stack[-7:-4], ("main", "in_handler_of_fault", "touch"))
+
     def test_coroutines(self):
         ((stack, size),) = self.stacks("in_coroutines").items()
         self.assertEqual((stack[1:], size), (("coroutine", "leaf"), 3000))
@@ -303,7 +346,7 @@ class Stacks(HeapCase):
 
     def test_frames_that_take_other_registers_expressions_or_another_stack(self):
         (stack,) = self.stacks("unusual_frames")
-        calls = ("call_with_base_in_r12", "inner", "call_with_base_on_stack", "innermost")
+        calls = ("call_with_base_in_register", "inner", "call_with_base_on_stack", "innermost")
         self.assertEqual(stack[0], "_start")
         self.assertEqual(stack[-7:], ("unusual_frames", *calls, "call_on_described_stack", "leaf"))
 
@@ -324,15 +367,16 @@ class Stacks(HeapCase):
                 self.assertEqual(stack[0], "_start")
                 self.assertEqual(stack[-1003:], ("main", "deep", *["recurse"] * 1000, "leaf"))
 
-    def mixed_tables(self, pointers, kind, *flags):
+    def mixed_tables(self, pointers, kind, *flags, exits=()):
         """From the bytes allocated to their stack."""
         no_tables = (
             "-fno-asynchronous-unwind-tables",
+            "-fno-unwind-tables",
             "-g0",
             "-fPIC",
             "-fno-optimize-sibling-calls",
         )
-        part = program("heap_without_tables.c", *no_tables, pointers, kind)
+        part = program("heap_without_tables.c", *no_tables, *exits, pointers, kind)
         main = ("-fno-omit-frame-pointer", "-Wl,--no-as-needed", part, *flags)
         profile = self.record([], program("heap_mixed_tables.c", *main))
         return {size: stack for stack, size in profile.stacks().items()}
@@ -343,21 +387,29 @@ class Stacks(HeapCase):
                 stacks = self.mixed_tables("-fomit-frame-pointer", *linking)
                 self.assertEqual(stacks[2000 + 10000 + 200000], ("[truncated]", "inner"))
 
+    def assert_are_whole(self, stacks):
+        self.assertEqual(stacks[2000][-4:], ("main", "direct", "outer", "inner"))
+        self.assertEqual(stacks[10000][-3:], ("main", "called_by_pointer", "inner"))
+        self.assertEqual(stacks[200000][-3:], ("noisy", "with_data_as_frame", "inner"))
+        self.assertEqual({stacks[size][0] for size in (2000, 10000, 200000)}, {"_start"})
+
     def test_without_tables_frame_pointers_are_enough(self):
         for linking in ("-c",), ("-shared",), ("-shared", "-fno-plt"):
             with self.subTest(linking):
-                stacks = self.mixed_tables("-fno-omit-frame-pointer", *linking)
-                self.assertEqual(stacks[2000][-4:], ("main", "direct", "outer", "inner"))
-                self.assertEqual(stacks[10000][-3:], ("main", "called_by_pointer", "inner"))
-                self.assertEqual(stacks[200000][-3:], ("noisy", "with_data_in_rbp", "inner"))
-                self.assertEqual({stacks[size][0] for size in (2000, 10000, 200000)}, {"_start"})
+                self.assert_are_whole(self.mixed_tables("-fno-omit-frame-pointer", *linking))
+
+    @only_on("aarch64")
+    def test_without_tables_a_plain_way_out_of_each_function_is_enough(self):
+        exits = ("-DPLAIN_EXITS",)
+        self.assert_are_whole(self.mixed_tables("-fomit-frame-pointer", "-shared", exits=exits))
 
     def test_a_coroutine_begins_in_the_function_that_was_planted(self):
         root, *rest = self.mixed_tables("-fomit-frame-pointer", "-c")[3000000]
         # Only the C library's debug information has that name.
-        self.assertIn(root, ("__start_context", "[unknown code in libc.so.6]"))
+        self.assertIn(root, ("__start_context", "__startcontext", "[unknown code in libc.so.6]"))
         self.assertEqual(rest, ["coroutine"])
 
+    @only_on("x86_64")
     def test_a_call_from_a_stack_that_is_not_aligned(self):
         stacks = self.mixed_tables("-fomit-frame-pointer", "-c")
         self.assertEqual(stacks[20 * 7][-2:], ("main", "misaligned"))

@@ -2,10 +2,11 @@
 
 import test_heap_figures as figures
 from counting import spun
-from harness import compile_to, must, not_sanitized, program
+from harness import compile_to, must, needs_translator, not_sanitized, program
 from heap_harness import MB, MIB, HeapCase, cxx, snapshots_of
 
 
+@needs_translator
 class Calls(figures.Calls):
     always = ("--translate",)
 
@@ -23,14 +24,17 @@ class Calls(figures.Calls):
                 )
 
 
+@needs_translator
 class Peaks(figures.Peaks):
     always = ("--translate",)
 
 
+@needs_translator
 class NamedFunctions(figures.NamedFunctions):
     always = ("--translate",)
 
 
+@needs_translator
 class OnlyTranslated(HeapCase):
     def test_a_static_program_needs_no_option(self):
         for linking in ("-static", "-static-pie"):

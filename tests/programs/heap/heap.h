@@ -3,7 +3,10 @@
 
 #include "../common/work.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define MB ((size_t)1000000)
 /* A function that stays one, with its own name. */
@@ -18,6 +21,17 @@ static inline __attribute__((always_inline)) void *kept(void *block)
     KEEP(block);
     return block;
 }
+
+/* It runs no fork handlers. */
+static inline pid_t raw_fork(void)
+{
+    return (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+}
+
+/* Defines a function in assembly. */
+#define FUNCTION(name, body)                                                          \
+    __asm__(".balign 4; .type " #name ", %function\n" #name ": .cfi_startproc\n" body \
+            "\n.cfi_endproc; .size " #name ", . - " #name)
 
 typedef struct {
     const char *name;

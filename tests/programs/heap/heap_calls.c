@@ -209,6 +209,25 @@ SITE void plateau(void)
     free(kept(malloc(10 * MB)));
 }
 
+#ifdef __aarch64__
+/* The processor ignores the top byte of an address, and so do the allocator and munmap. */
+static void *tagged(void *block, uintptr_t tag)
+{
+    return kept((void *)((uintptr_t)block | tag << 56));
+}
+
+SITE void with_tags(void)
+{
+    free(tagged(by_malloc(), 0x2a));
+    free(tagged(large_site(), 0x15));
+    free(tagged(regrow(tagged(small_site(), 1)), 2));
+}
+#else
+SITE void with_tags(void)
+{
+}
+#endif
+
 static void long_run(void)
 {
     for (int round = 0; round < 30; round++)
@@ -218,4 +237,4 @@ static void long_run(void)
 MAIN(CASE(each_function), CASE(resized), CASE(resized_by_others), CASE(resized_after_forks),
      CASE(brief_peak), CASE(peak_at_exit), CASE(killed), CASE(aborted), CASE(exits_at_once),
      CASE(until_refused), CASE(until_refused_in_crumbs), CASE(wrapped), CASE(plateau),
-     CASE(long_run))
+     CASE(long_run), CASE(with_tags))

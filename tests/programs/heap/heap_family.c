@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdbool.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -61,8 +60,7 @@ int main(int argc, char **argv)
         return 0;
     }
     void *block = in_parent();
-    /* The system call runs no fork handlers. */
-    if ((strcmp(argv[1], "raw_fork") == 0 ? syscall(SYS_fork) : fork()) == 0)
+    if ((strcmp(argv[1], "raw_fork") == 0 ? raw_fork() : fork()) == 0)
         in_fork(block);
     CHECK(execl("/no/such/program", "none", NULL) == -1 && start(argv[1], argv[0]));
     for (int status; wait(&status) > 0;)

@@ -25,22 +25,28 @@ SITE void called_by_pointer(void)
     last = NULL;
 }
 
-/* Calls `function` with rbp pointing at two words that are no frame. */
-void with_data_in_rbp(size_t size, void (*function)(size_t), const void *words);
+/* Calls `function` with the frame pointer pointing at two words that are no frame. */
+void with_data_as_frame(size_t size, void (*function)(size_t), const void *words);
 /* Calls malloc with a stack that is 8 bytes off. */
 void *misaligned(size_t size);
-__asm__("with_data_in_rbp: .cfi_startproc\n"
-        "push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
-        "mov %rdx, %rbp; call *%rsi; pop %rbp; .cfi_def_cfa_offset 8; ret; .cfi_endproc\n"
-        ".type with_data_in_rbp, @function; .size with_data_in_rbp, . - with_data_in_rbp\n"
-        "misaligned: .cfi_startproc; call malloc@PLT; ret; .cfi_endproc\n"
-        ".type misaligned, @function; .size misaligned, . - misaligned");
+#ifdef __x86_64__
+FUNCTION(with_data_as_frame, "push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
+                             "mov %rdx, %rbp; call *%rsi; pop %rbp; .cfi_def_cfa_offset 8; ret");
+FUNCTION(misaligned, "call malloc@PLT; ret");
+#else
+FUNCTION(
+    with_data_as_frame,
+    "stp x30, x29, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -16; .cfi_offset x29, -8\n"
+    "mov x29, x2; blr x1; ldp x30, x29, [sp], 16; ret");
+/* The processor would refuse such a stack. */
+FUNCTION(misaligned, "b malloc");
+#endif
 
 SITE void noisy(void)
 {
     static char data[64];
     const void *words[2] = {__builtin_frame_address(0), data + 32};
-    with_data_in_rbp(200000, inner, words);
+    with_data_as_frame(200000, inner, words);
 }
 
 static ucontext_t scheduler, context;

@@ -2,6 +2,7 @@
 #include "heap.h"
 
 #include <signal.h>
+#include <stdint.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -46,12 +47,33 @@ SITE void in_handler(void)
     STAY();
 }
 
+static char *locked_page;
+
+SITE void unlock(int number)
+{
+    handler(number);
+    mprotect(locked_page, 1, PROT_READ | PROT_WRITE);
+}
+
+/* It calls nothing, so its return address may never be on the stack. */
+SITE void touch(void)
+{
+    *locked_page = 1;
+}
+
+SITE void in_handler_of_fault(void)
+{
+    locked_page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    signal(SIGSEGV, unlock);
+    touch();
+    STAY();
+}
+
 /* Stacks with nothing readable above them, which are unmapped after use. */
 static char *guarded_stack(size_t size)
 {
-    char *stack =
-        mmap(NULL, size + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(stack != MAP_FAILED && mprotect(stack + size, 4096, PROT_NONE) == 0);
+    char *stack = mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(stack != MAP_FAILED && mprotect(stack + size, 1, PROT_NONE) == 0);
     return stack;
 }
 
@@ -63,7 +85,7 @@ SITE void coroutine(void)
 
 SITE void in_coroutines(void)
 {
-    for (size_t size = 16 << 10; size <= 64 << 10; size *= 2) {
+    for (size_t size = 64 << 10; size <= 256 << 10; size *= 2) {
         ucontext_t caller;
         ucontext_t callee;
         getcontext(&callee);
@@ -71,17 +93,12 @@ SITE void in_coroutines(void)
         callee.uc_link = &caller;
         makecontext(&callee, coroutine, 0);
         swapcontext(&caller, &callee);
-        munmap(callee.uc_stack.ss_sp, size + 4096);
+        munmap(callee.uc_stack.ss_sp, size + 1);
     }
 }
 
 /* Its unwind information knows nothing of the switch, and points above the new stack. */
 void call_on_stack(void (*function)(void), char *top);
-__asm__(".type call_on_stack, @function\n"
-        "call_on_stack: .cfi_startproc\n"
-        "push %rbx; .cfi_def_cfa_offset 16\n"
-        "mov %rsp, %rbx; mov %rsi, %rsp; call *%rdi; mov %rbx, %rsp; pop %rbx; ret\n"
-        ".cfi_endproc; .size call_on_stack, . - call_on_stack");
 
 SITE void misled(void)
 {
@@ -97,16 +114,18 @@ SITE void misled_to_data(void)
     call_on_stack(coroutine, top);
 }
 
-/* Each calls `function` from a frame that rsp and rbp do not describe. */
-void call_with_base_in_r12(void (*function)(void));
+/* Each calls `function` from a frame that the stack and frame pointers do not describe. */
+void call_with_base_in_register(void (*function)(void));
 void call_with_base_on_stack(void (*function)(void));
 void call_on_described_stack(void (*function)(void), char *top);
-#define FUNCTION(name, body)                                               \
-    __asm__(".type " #name ", @function\n" #name ": .cfi_startproc\n" body \
-            "\n.cfi_endproc; .size " #name ", . - " #name)
-FUNCTION(call_with_base_in_r12, "push %r12; .cfi_def_cfa_offset 16; .cfi_offset %r12, -16\n"
-                                "mov %rsp, %r12; .cfi_def_cfa_register %r12\n"
-                                "and $-64, %rsp; call *%rdi; mov %r12, %rsp; pop %r12; ret");
+
+#ifdef __x86_64__
+FUNCTION(call_on_stack,
+         "push %rbx; .cfi_def_cfa_offset 16\n"
+         "mov %rsp, %rbx; mov %rsi, %rsp; call *%rdi; mov %rbx, %rsp; pop %rbx; ret");
+FUNCTION(call_with_base_in_register, "push %r12; .cfi_def_cfa_offset 16; .cfi_offset %r12, -16\n"
+                                     "mov %rsp, %r12; .cfi_def_cfa_register %r12\n"
+                                     "and $-64, %rsp; call *%rdi; mov %r12, %rsp; pop %r12; ret");
 /* The expression is *rsp + 8. */
 FUNCTION(call_with_base_on_stack, "mov %rsp, %rax; and $-64, %rsp; push %rax; push %rax\n"
                                   ".cfi_escape 0x0f, 5, 0x77, 0, 0x06, 0x23, 8\n"
@@ -114,6 +133,24 @@ FUNCTION(call_with_base_on_stack, "mov %rsp, %rax; and $-64, %rsp; push %rax; pu
 FUNCTION(call_on_described_stack, "push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
                                   "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"
                                   "mov %rsi, %rsp; call *%rdi; leave; ret");
+#else
+FUNCTION(call_on_stack,
+         "stp x19, x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -8\n"
+         "mov x19, sp; mov sp, x1; blr x0; mov sp, x19; ldp x19, x30, [sp], 16; ret");
+FUNCTION(call_with_base_in_register,
+         "stp x19, x30, [sp, -16]!; .cfi_offset x19, -16; .cfi_offset x30, -8\n"
+         "mov x19, sp; .cfi_def_cfa x19, 16\n"
+         "and sp, x19, -64; blr x0; mov sp, x19; ldp x19, x30, [sp], 16; ret");
+/* The expression is *sp + 16. */
+FUNCTION(call_with_base_on_stack, "str x30, [sp, -16]!; .cfi_offset x30, -16\n"
+                                  "mov x1, sp; and sp, x1, -64; str x1, [sp, -16]!\n"
+                                  ".cfi_escape 0x0f, 5, 0x8f, 0, 0x06, 0x23, 16\n"
+                                  "blr x0; ldr x1, [sp]; mov sp, x1; ldr x30, [sp], 16; ret");
+FUNCTION(call_on_described_stack,
+         "stp x29, x30, [sp, -16]!; .cfi_offset x29, -16; .cfi_offset x30, -8\n"
+         "mov x29, sp; .cfi_def_cfa x29, 16\n"
+         "mov sp, x1; blr x0; mov sp, x29; ldp x29, x30, [sp], 16; ret");
+#endif
 
 static char *higher_stack;
 
@@ -133,8 +170,45 @@ SITE void unusual_frames(void)
 {
     _Alignas(16) char stack[1 << 16];
     higher_stack = kept(stack + sizeof stack);
-    call_with_base_in_r12(inner);
+    call_with_base_in_register(inner);
     higher_stack = NULL;
+}
+
+#define WITH_FRAME(name, size, callee) \
+    SITE void name(void)               \
+    {                                  \
+        char room[size];               \
+        KEEP(room);                    \
+        callee();                      \
+        STAY();                        \
+    }
+WITH_FRAME(with_4_kb, 4000, leaf)
+WITH_FRAME(with_600_kb, 600000, with_4_kb)
+WITH_FRAME(large_frames, 16, with_600_kb)
+
+/* What a JIT compiler might make: it keeps a frame pointer, and calls its first argument. */
+#ifdef __x86_64__
+#define GENERATED "push %rbp; mov %rsp, %rbp; sub $32, %rsp; call *%rdi; leave; ret"
+#else
+#define GENERATED                                                     \
+    "stp x29, x30, [sp, -16]!; mov x29, sp; sub sp, sp, 32; blr x0\n" \
+    "mov sp, x29; ldp x29, x30, [sp], 16; ret"
+#endif
+__asm__(".pushsection .rodata; .balign 4; generated: " GENERATED "; generated_end: .popsection");
+extern const char generated[] __attribute__((visibility("hidden")));
+extern const char generated_end[] __attribute__((visibility("hidden")));
+
+SITE void through_generated_code(void)
+{
+    size_t size = (uintptr_t)generated_end - (uintptr_t)generated;
+    /* The address is a hint, which only a kernel with more than 48 bits of them can take. */
+    char *code = mmap((void *)(1UL << 50), size, PROT_READ | PROT_WRITE | PROT_EXEC,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(code != MAP_FAILED);
+    memcpy(code, generated, size);
+    __builtin___clear_cache(code, code + size);
+    ((void (*)(void (*)(void)))code)(leaf);
+    STAY();
 }
 
 SITE void branch(int depth)
@@ -157,4 +231,5 @@ SITE void branching(void)
 }
 
 MAIN(CASE(deep), CASE(too_deep), CASE(in_handler), CASE(in_coroutines), CASE(misled),
-     CASE(misled_to_data), CASE(unusual_frames), CASE(branching))
+     CASE(misled_to_data), CASE(unusual_frames), CASE(branching), CASE(in_handler_of_fault),
+     CASE(large_frames), CASE(through_generated_code))

@@ -10,7 +10,6 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -162,9 +161,10 @@ static void try_each_start(const char *path, char *const *argv, char *const *env
 /* The kernel refuses each of these calls. */
 static void unreadable_arguments(void)
 {
-    char *pages = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    char *hole = pages + 4096;
-    CHECK(pages != MAP_FAILED && mprotect(hole, 4096, PROT_NONE) == 0);
+    size_t page = getpagesize();
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *hole = pages + page;
+    CHECK(pages != MAP_FAILED && mprotect(hole, page, PROT_NONE) == 0);
     char *endless = memset(hole - 8, 'x', 8);
     int fd = open("/bin/true", O_RDONLY);
     char *const *lists[] = {(char **)hole, (char **)endless, (char *[]){hole, NULL},
@@ -304,11 +304,6 @@ static void forks_in_handler_among_threads(void)
     CHECK(pthread_create(&(pthread_t){0}, NULL, keep_busy, NULL) == 0);
     pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
     allocate_and_fork(_Fork);
-}
-
-static pid_t raw_fork(void)
-{
-    return (pid_t)syscall(SYS_fork);
 }
 
 static void forks_in_handler_by_system_call(void)

@@ -105,7 +105,7 @@ static void scribble(void)
         for (char *at = parts[i].start; at < parts[i].end && at < parts[i].start + 20000; at++)
             if (rand_r(&seed) % 20 == 0)
                 *at = (char)rand_r(&seed);
-    __builtin_trap();
+    raise(SIGILL);
 }
 
 MAIN(CASE(from_malloc), CASE(from_arena), CASE(untouched), CASE(static_data), CASE(mapped_file),
