@@ -17,6 +17,7 @@
  *   RK_FRAME_BASE_MASK          those of them that code uses as the base of its frame
  *   RK_LINK_REGISTER_MASK       the register in which a call puts the return address, if any
  *   RK_ABI_CALL_PUSH_SIZE       the bytes that a call instruction puts on the stack
+ *   RK_ABI_CODE_ALIGNMENT       what the address of an instruction is a multiple of
  *   RK_ABI_STACK_ALIGNMENT      what the stack pointer is a multiple of at a call
  *   RK_ABI_RETURN_ADDRESS_SLOT  where a call that pushes the return address puts it, and where it
  *                               is if a frame pointer points at the next slot

@@ -3,31 +3,15 @@
  * better than a wrong one. */
 #include "unwind/walk.h"
 
-#include "unwind/arch.h"
+#include "unwind/link_register.h"
 #include "unwind/stack_depth.h"
 
 enum {
-    MAX_SEARCHED_BYTES = 4096,
-    LARGEST_FRAME = 1 << 20,
+    MAX_SEARCHED_BYTES = 4096
 };
 
-typedef struct {
-    RkCodeMap *map;
-    RkMemory *memory;
-    RkCallStack *stack;
-    RkRegisters registers;
-    bool is_interrupted;     /* The program counter is not a return address. */
-    bool used_frame_pointer; /* The last step had no rule. */
-    bool has_rough_sp;       /* The last step gave only a lower bound of the stack pointer. */
-    /* The module's rules, and the rule and row, of the frame that was reached last. */
-    RkRules *rules;
-    RkRule rule;
-    const RkCfiRow *row;
-    RkRules *callee_rules; /* Of the frame before it, if its rule used the stack pointer. */
-} Walker;
-
 /* makecontext gives a coroutine the start of a function as its return address. */
-static bool returns_to_start(const Walker *walker, RkCodeLocation location)
+static bool returns_to_start(const RkWalker *walker, RkCodeLocation location)
 {
     uint64_t target;
     location.address++;
@@ -37,46 +21,22 @@ static bool returns_to_start(const Walker *walker, RkCodeLocation location)
            rk_arch_call_before(walker->map, location, &target) == RK_CALL_NONE;
 }
 
-static bool read_return_address(const Walker *walker, uint64_t slot, uint64_t *pc)
-{
-    if (!rk_memory_read(walker->memory, slot, pc))
-        return false;
-    *pc = rk_arch_code_address(*pc);
-    return true;
-}
-
-static bool has_link_register(const Walker *walker)
-{
-    return walker->registers.known & RK_LINK_REGISTER_MASK;
-}
-
-static bool is_return_address(const Walker *walker, uint64_t slot)
-{
-    uint64_t pc;
-    uint64_t target;
-    RkCodeLocation location;
-    RkRules *rules;
-    return read_return_address(walker, slot, &pc) &&
-           walker->map->locate(walker->map, pc, &location, &rules) &&
-           (!rules || rk_arch_call_before(walker->map, location, &target) != RK_CALL_NONE);
-}
-
 /* Generated code cannot be read, so the frame's shape must tell. A trampoline that keeps a frame
  * pointer is left by that. */
-static bool is_in_trampoline(const Walker *walker)
+static bool is_in_trampoline(const RkWalker *walker)
 {
-    if (walker->rules || !walker->map->has_trampolines || has_link_register(walker))
+    if (walker->rules || !walker->map->has_trampolines || rk_walker_has_link_register(walker))
         return false;
     const RkRegisters *registers = &walker->registers;
     uint64_t sp = registers->values[RK_DWARF_SP];
     uint64_t base = sp + (uint64_t)rk_rule_trampoline.base_offset;
     return !(rk_register_is_known(registers, RK_DWARF_FP) &&
              registers->values[RK_DWARF_FP] == sp) &&
-           is_return_address(walker, base - UINT64_C(8) * RK_ABI_RETURN_ADDRESS_SLOT);
+           rk_walker_is_return_address(walker, base - UINT64_C(8) * RK_ABI_RETURN_ADDRESS_SLOT);
 }
 
 /* Appends the frame that the registers describe to the stack, and looks up its rule. */
-static bool reach_frame(Walker *walker)
+static bool reach_frame(RkWalker *walker)
 {
     RkCallStack *stack = walker->stack;
     RkCodeLocation *location = &stack->locations[stack->count];
@@ -143,7 +103,7 @@ static uint64_t frame_pointer_of(RkRule rule, uint64_t stack_pointer, int32_t de
 
 /* Computes the frame pointer if the next step needs it and it is not known. Returns false if it is
  * needed and cannot be computed. */
-static bool provide_frame_pointer(Walker *walker)
+static bool provide_frame_pointer(RkWalker *walker)
 {
     if (rk_register_is_known(&walker->registers, RK_DWARF_FP))
         return true;
@@ -158,27 +118,7 @@ static bool provide_frame_pointer(Walker *walker)
     return true;
 }
 
-/* A rule that is based on the stack pointer needs its exact value. If the function keeps a frame
- * pointer, that gives it. Otherwise the lower bound is taken, if a return address confirms it. */
-static bool provide_stack_pointer(Walker *walker)
-{
-    const RkRule *rule = &walker->rule;
-    if (!walker->has_rough_sp || rule->kind != RK_RULE_COMPACT ||
-        rule->base_register != RK_DWARF_SP)
-        return true;
-    uint64_t *sp = &walker->registers.values[RK_DWARF_SP];
-    uint64_t fp = walker->registers.values[RK_DWARF_FP];
-    uint64_t above_sp = (uint64_t)rule->base_offset - UINT64_C(8) * rule->return_slot;
-    uint64_t by_fp = fp + 8 - above_sp;
-    if (rule->slots[0] == rule->return_slot + 1 && by_fp - *sp <= LARGEST_FRAME &&
-        is_return_address(walker, by_fp + above_sp)) {
-        *sp = by_fp;
-        return true;
-    }
-    return is_return_address(walker, *sp + above_sp);
-}
-
-static bool follow_frame_pointer(Walker *walker)
+static bool follow_frame_pointer(RkWalker *walker)
 {
     uint64_t frame_pointer = walker->registers.values[RK_DWARF_FP];
     bool had_missed = walker->memory->missed;
@@ -192,7 +132,7 @@ static bool follow_frame_pointer(Walker *walker)
 }
 
 /* Turns the registers into the caller's. Fails if it cannot, or if that makes no progress. */
-static bool step(Walker *walker)
+static bool step(RkWalker *walker)
 {
     RkRegisters *registers = &walker->registers;
     uint64_t pc = registers->values[RK_DWARF_PC];
@@ -211,7 +151,7 @@ static bool step(Walker *walker)
                        registers->values[RK_DWARF_SP] != stack_pointer);
 }
 
-static bool is_outermost(const Walker *walker)
+static bool is_outermost(const RkWalker *walker)
 {
     /* The return address is one byte into a function. No call is that short, so a runtime wrote it
      * there, as Go does at the root of a goroutine. */
@@ -226,13 +166,13 @@ static bool is_outermost(const Walker *walker)
 
 /* Whether the word at `slot` is a return address into a function whose frame pointer would have the
  * value that the register has now. */
-static bool returns_to_owner_of_frame(const Walker *walker, uint64_t slot)
+static bool returns_to_owner_of_frame(const RkWalker *walker, uint64_t slot)
 {
     uint64_t pc;
     RkCodeLocation location;
     RkRules *rules;
     const RkCfiRow *row;
-    if (!read_return_address(walker, slot, &pc) ||
+    if (!rk_walker_read_return_address(walker, slot, &pc) ||
         !walker->map->locate(walker->map, pc - 1, &location, &rules) || !rules)
         return false;
     RkRule rule = rk_rules_at(rules, walker->map, location, &row);
@@ -246,7 +186,7 @@ static bool returns_to_owner_of_frame(const Walker *walker, uint64_t slot)
 /* `callee` has no rule, so the last step followed the frame pointer. If `callee` never set that
  * register, the step has skipped the function that did. This goes back to the skipped function if
  * it is the direct caller of `callee`, and fails if it is a more distant one. */
-static bool recover_skipped_caller(Walker *walker, const Walker *callee)
+static bool recover_skipped_caller(RkWalker *walker, const RkWalker *callee)
 {
     RkCodeLocation caller = walker->stack->locations[walker->stack->count - 1];
     uint64_t target;
@@ -259,7 +199,7 @@ static bool recover_skipped_caller(Walker *walker, const Walker *callee)
     uint64_t slot = bottom;
     unsigned others = 0;
     for (; slot < top; slot += 8) {
-        if (!is_return_address(callee, slot))
+        if (!rk_walker_is_return_address(callee, slot))
             continue;
         if (returns_to_owner_of_frame(callee, slot))
             break;
@@ -278,14 +218,14 @@ static bool recover_skipped_caller(Walker *walker, const Walker *callee)
 }
 
 /* Whether the frame's function is one of Go's, and may have left the goroutine's stack by now. */
-static bool is_on_system_stack(const Walker *walker)
+static bool is_on_system_stack(const RkWalker *walker)
 {
     const RkCallStack *stack = walker->stack;
     return walker->rule.go_switch &&
            stack_depth(walker->map, walker->rules, stack->locations[stack->count - 1]) < 0;
 }
 
-static RkGoroutineSearch step_to_goroutine(Walker *walker)
+static RkGoroutineSearch step_to_goroutine(RkWalker *walker)
 {
     bool knows_goroutine = rk_register_is_known(&walker->registers, RK_DWARF_GOROUTINE);
     RkGoroutineSearch search = rk_go_stacks_step(&walker->rule, &walker->registers, walker->memory);
@@ -298,7 +238,7 @@ static RkGoroutineSearch step_to_goroutine(Walker *walker)
 }
 
 /* Goes on from the frame that was reached last. Returns whether it gets to the entry point. */
-static bool finish(Walker *walker)
+static bool finish(RkWalker *walker)
 {
     while (!is_outermost(walker)) {
         if (is_on_system_stack(walker)) {
@@ -310,10 +250,11 @@ static bool finish(Walker *walker)
         uint64_t needed = RK_FRAME_BASE_MASK | (walker->is_interrupted ? RK_LINK_REGISTER_MASK : 0);
         bool is_given_all = (walker->registers.known & needed) == needed;
         bool is_guess = walker->rule.kind == RK_RULE_NONE && walker->rules;
-        Walker callee;
+        RkWalker callee;
         if (is_guess)
             callee = *walker;
-        if (!provide_stack_pointer(walker) || !provide_frame_pointer(walker) || !step(walker)) {
+        if (!rk_link_provide_stack_pointer(walker) || !provide_frame_pointer(walker) ||
+            !step(walker)) {
             walker->stack->lacks_registers |= !is_given_all;
             return false;
         }
@@ -324,33 +265,15 @@ static bool finish(Walker *walker)
     return true;
 }
 
-/* Whether the link register holds the function's return address, and no frame of its own does.
- * After a call it points into the function itself, so it must point to code that cannot be that. */
-static bool links_to_caller(const Walker *walker)
-{
-    const RkRegisters *registers = &walker->registers;
-    uint64_t link = rk_arch_code_address(registers->values[RK_DWARF_RETURN_ADDRESS]);
-    uint64_t saved;
-    uint64_t target;
-    RkCodeLocation location;
-    RkRules *rules;
-    if (!has_link_register(walker) ||
-        (read_return_address(walker, registers->values[RK_DWARF_FP] + 8, &saved) && saved == link))
-        return false;
-    return walker->map->locate(walker->map, link, &location, &rules) &&
-           (rules != walker->rules ||
-            (rules && rk_rules_function(rules, location.address - 1).end)) &&
-           (!rules || rk_arch_call_before(walker->map, location, &target) != RK_CALL_NONE);
-}
-
 /* PLT stubs, small generated functions and prologues have their return address where the call put
  * it. This guess is kept only if the stack then unwinds to its entry point. */
-static bool finish_as_frameless(const Walker *walker)
+static bool finish_as_frameless(const RkWalker *walker)
 {
-    if (RK_LINK_REGISTER_MASK ? !links_to_caller(walker)
-                              : !is_return_address(walker, walker->registers.values[RK_DWARF_SP]))
+    if (RK_LINK_REGISTER_MASK
+            ? !rk_link_leads_to_caller(walker)
+            : !rk_walker_is_return_address(walker, walker->registers.values[RK_DWARF_SP]))
         return false;
-    Walker guess = *walker;
+    RkWalker guess = *walker;
     guess.rule = rk_rule_frameless;
     if (step(&guess) && reach_frame(&guess)) {
         guess.has_rough_sp = RK_LINK_REGISTER_MASK;
@@ -362,7 +285,7 @@ static bool finish_as_frameless(const Walker *walker)
 }
 
 /* Just after clone, a new thread has an empty stack and sees the result 0. */
-static bool is_new_thread(const Walker *walker)
+static bool is_new_thread(const RkWalker *walker)
 {
     return walker->rules && rk_register_is_known(&walker->registers, RK_DWARF_SYSCALL_RESULT) &&
            !walker->registers.values[RK_DWARF_SYSCALL_RESULT] &&
@@ -372,7 +295,7 @@ static bool is_new_thread(const Walker *walker)
 
 /* Go's runtime also changes stacks in ways that are not followed. What then looks like the caller
  * is left over from another call, and is removed. */
-static void drop_false_root(const Walker *walker)
+static void drop_false_root(const RkWalker *walker)
 {
     RkCallStack *stack = walker->stack;
     if (stack->count > 1 && stack->count < stack->capacity && walker->callee_rules &&
@@ -381,19 +304,20 @@ static void drop_false_root(const Walker *walker)
         stack->count--;
 }
 
-static bool finish_from_innermost(Walker *walker)
+static bool finish_from_innermost(RkWalker *walker)
 {
+    rk_link_provide_register(walker);
     return is_new_thread(walker) ||
            (walker->rule.kind == RK_RULE_NONE && finish_as_frameless(walker)) || finish(walker);
 }
 
 void rk_walk(RkCodeMap *map, const RkRegisters *registers, RkMemory *memory, RkCallStack *stack)
 {
-    Walker walker = {.map = map,
-                     .memory = memory,
-                     .stack = stack,
-                     .registers = *registers,
-                     .is_interrupted = true};
+    RkWalker walker = {.map = map,
+                       .memory = memory,
+                       .stack = stack,
+                       .registers = *registers,
+                       .is_interrupted = true};
     stack->count = 0;
     stack->lacks_registers = false;
     stack->spans_stacks = false;

@@ -1,7 +1,7 @@
 #include "record/translator/run_notes.h"
 
 #include "profile/conditions.h"
-#include "record/translator/arch.h"
+#include "record/translator/instructions/arch.h"
 
 enum {
     MAX_NAMED = 3

@@ -7,17 +7,19 @@ NO_TABLES = ("-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 
 class EveryInstruction(Case):
     def assert_true_stacks(self, *flags, most_cut=0):
+        # Binding a name takes a thousand steps, and they are slow in an emulator.
+        flags = ("-Wl,-z,now", *flags)
         for compiler in ("gcc", "clang"):
             with self.subTest(compiler=compiler, flags=flags):
                 built = program("stepped.c", *flags, compiler=compiler)
                 report = must(BUILD_FOLDER / "tests/step_walk", 100000, built)
                 steps, wrong, cut = map(int, report.splitlines()[-1].split())
-                self.assertGreater(steps, 1000)
+                self.assertGreater(steps, 500)
                 self.assertEqual(wrong, 0, report)
                 self.assertLessEqual(cut, most_cut * steps, report)
 
     def test_with_and_without_frame_pointers(self):
-        self.assert_true_stacks()
+        self.assert_true_stacks("-Wl,-z,lazy")
         self.assert_true_stacks("-fno-omit-frame-pointer")
         self.assert_true_stacks("-fno-omit-frame-pointer", "-O0")
 

@@ -11,6 +11,7 @@ from harness import BUILD_FOLDER, HAS_TRANSLATOR, ROOT, must
 
 SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "src").rglob("*.[chS]"))
 SCRIPTS = [path.relative_to(ROOT) for path in (ROOT / "web").glob("[!nt]*/*.js")]
+PROCESSORS = ("x86_64", "aarch64")
 SECTIONS = (ROOT / "docs/architecture.md").read_text().split("\n## ")
 
 
@@ -90,10 +91,9 @@ class Layers(unittest.TestCase):
                 self.assertNotIn("heap", [i.parts[2] for i in includes(path)], path)
 
     def test_only_arch_folders_know_a_processor(self):
-        words = r"(?<![a-z0-9])([re](ax|bx|cx|dx|si|di|bp|sp|ip)|r[89]|r1[0-5]|[xyz]mm\d*|cpuid)"
-        names = re.compile(
-            words + r"(?![a-z0-9])|Zydis|capstone|__x86_64__|__aarch64__|__builtin_ia32", re.I
-        )
+        x86 = r"[re](ax|bx|cx|dx|si|di|bp|sp|ip)|r[89]|r1[0-5]|[xyz]mm\d*|cpuid"
+        words = rf"(?<![a-z0-9])({x86}|x(16|17|19|2[89]|30)|a64)(?![a-z0-9])"
+        names = re.compile(words + "|Zydis|capstone|__x86_64__|__aarch64__|__builtin_ia32", re.I)
         page_size = re.compile(r"PAGE\w* = (4096|0x1000|1 << 12)|& ~?(4095|0xfff)\b")
         for path in SOURCES:
             if not is_for_one_processor(path):
@@ -108,10 +108,21 @@ class Layers(unittest.TestCase):
         self.assertEqual([folder for folder, size in sizes.items() if size > 30], [])
 
     def test_no_type_is_defined_twice(self):
-        text = "".join((ROOT / path).read_text() for path in SOURCES)
-        names = collections.Counter(re.findall(r"^\} (Rk\w+);", text, re.M))
-        self.assertGreater(len(names), 100)
-        self.assertEqual([name for name, count in names.items() if count > 1], [])
+        for processor in PROCESSORS:
+            paths = [p for p in SOURCES if processor in p.parts or not is_for_one_processor(p)]
+            text = "".join((ROOT / path).read_text() for path in paths)
+            names = collections.Counter(re.findall(r"^\} (Rk\w+);", text, re.M))
+            self.assertGreater(len(names), 100)
+            self.assertEqual([name for name, count in names.items() if count > 1], [])
+
+    def test_the_processors_have_the_same_files(self):
+        shared = [path for path in SOURCES if "translator" not in path.parts]
+        first, second = (
+            {str(path).replace(processor, "") for path in shared if processor in path.parts}
+            for processor in PROCESSORS
+        )
+        self.assertGreater(len(first), 10)
+        self.assertEqual(first, second)
 
     def test_no_more_than_four_files_call_each_other_in_a_circle(self):
         programs = collections.defaultdict(list)

@@ -97,6 +97,7 @@ NOINLINE static void uses_libraries(void)
 int main(void)
 {
     signal(SIGUSR1, handler);
+    uses_libraries();
     kill(getpid(), SIGSTOP);
     for (long i = sink; i < 6; i++)
         sink = switches(i) & 1;
@@ -104,6 +105,7 @@ int main(void)
     large_frame();
     growing_frame(100 + (size_t)(sink & 1));
     uses_libraries();
+    sink = getppid(); /* Its name may be bound only now. */
     kill(getpid(), SIGSTOP);
     return 0;
 }

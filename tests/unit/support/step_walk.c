@@ -9,6 +9,7 @@
 #include "unwind/walk.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
@@ -113,6 +114,10 @@ static pid_t start(char **command)
 int main(int argc, char **argv)
 {
     g_assert_cmpint(argc, >, 2);
+    /* Steps are quicker if the two processes need not wake another processor. */
+    cpu_set_t here = {0};
+    CPU_SET(sched_getcpu(), &here);
+    sched_setaffinity(0, sizeof here, &here);
     static Stepper stepper;
     stepper.pid = start(argv + 2);
     stepper.memory_fd = rk_proc_open(stepper.pid, "mem");

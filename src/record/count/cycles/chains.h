@@ -2,7 +2,7 @@
  * through memory whose address stays the same. */
 #pragma once
 
-#include "record/translator/arch.h"
+#include "record/translator/instructions/arch.h"
 
 #include <glib.h>
 

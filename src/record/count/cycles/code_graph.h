@@ -4,7 +4,7 @@
 
 #include "base/events.h"
 #include "record/code/modules.h"
-#include "record/translator/arch.h"
+#include "record/translator/instructions/arch.h"
 
 /** For one run of an instruction. */
 typedef struct {

@@ -19,6 +19,7 @@ enum {
     MOST_STEPS = 1024,
     REMEMBERED_DISTANCE = 2048,
     MOST_FORKS = 32,
+    LOWEST_SLOT = -8, /* From the stack pointer. Go keeps the frame pointer there. */
     FOLLOWED_COUNT = RK_X30 - RK_X19 + 1,
 };
 
@@ -145,7 +146,8 @@ static bool row_at_start(const Path *path, RkCfiRow *row)
     *row = row_based_on(path->sp);
     for (unsigned i = 0; i < FOLLOWED_COUNT; i++) {
         Place origin = path->registers[i].origin;
-        if (origin.base == path->sp.base)
+        if (origin.base == path->sp.base && origin.offset < path->sp.offset &&
+            (origin.base != RK_SP || origin.offset >= LOWEST_SLOT))
             row->registers[RK_X19 + i] = saved_at((int64_t)origin.offset - path->sp.offset);
         else if (origin.base != UNTOUCHED)
             row->registers[RK_X19 + i].kind = RK_SAVED_NOWHERE;
@@ -162,23 +164,28 @@ static bool frees_stack(const RkA64Instruction *instruction)
     return instruction->base == RK_SP && bytes > 0;
 }
 
-/* A jump leaves the function if it ends an epilogue or a PLT stub. */
-static bool is_tail_call(Code *code, uint64_t address, const RkA64Instruction *jump)
+/* A jump leaves the function if it ends an epilogue or a PLT stub. The stub that calls the dynamic
+ * loader has pushed two registers for it, which `path` is made to pop. */
+static bool is_tail_call(Code *code, uint64_t address, const RkA64Instruction *jump, Path *path)
 {
     bool has_freed = false;
     bool has_restored = false;
+    bool is_stub = false;
     for (unsigned back = 1; back <= LONGEST_PROLOGUE; back++) {
-        RkA64Instruction before = rk_a64_decode(word_at(code, address - back * RK_A64_SIZE));
+        RkA64Instruction before =
+            rk_a64_decode(word_at(code, address - (uint64_t)back * RK_A64_SIZE));
+        bool is_load = before.kind == RK_A64_LOAD;
         if (before.kind >= RK_A64_BRANCH)
             break;
+        if (is_stub && before.kind == RK_A64_STORE && before.first == RK_X16)
+            path->sp = place_of(path, RK_SP, -before.step);
         has_freed |= frees_stack(&before);
-        if (before.kind != RK_A64_LOAD)
-            continue;
-        if (jump->base == RK_X17 && before.first == RK_X17 && before.base == RK_X16)
-            return true;
-        has_restored |= before.base == RK_SP && (before.first == RK_X30 || before.second == RK_X30);
+        is_stub |=
+            is_load && jump->base == RK_X17 && before.first == RK_X17 && before.base == RK_X16;
+        has_restored |=
+            is_load && before.base == RK_SP && (before.first == RK_X30 || before.second == RK_X30);
     }
-    return has_freed && has_restored;
+    return is_stub || (has_freed && has_restored);
 }
 
 typedef struct {
@@ -202,14 +209,15 @@ static bool may_visit(Search *search, uint64_t address)
 }
 
 /* Searches depth first. A path that runs on after a call that never returns is harmless: it stays
- * in the same frame, or it arrives at a way out with the return address lost. */
+ * in the same frame, or it goes through the next function, which does not restore ours. */
 static bool find_way_out(Search *search, uint64_t address, Path path, unsigned forks, RkCfiRow *row)
 {
     while (may_visit(search, address)) {
         RkA64Instruction instruction = rk_a64_decode(word_at(search->code, address));
         RkA64Kind kind = instruction.kind;
         bool is_jump = kind == RK_A64_JUMP || kind == RK_A64_JUMP_INDIRECT;
-        if (kind == RK_A64_RETURN || (is_jump && is_tail_call(search->code, address, &instruction)))
+        if (kind == RK_A64_RETURN ||
+            (is_jump && is_tail_call(search->code, address, &instruction, &path)))
             return row_at_start(&path, row);
         if (kind == RK_A64_TRAP || kind == RK_A64_JUMP_INDIRECT ||
             (rk_a64_is_call(kind) && !search->passes_calls))

@@ -1,5 +1,5 @@
 /* Sorts x86-64 instructions into the kinds of work that the estimate of cycles prices. */
-#include "record/translator/arch.h"
+#include "record/translator/instructions/arch.h"
 
 #include <Zydis/Zydis.h>
 #include <glib.h>

@@ -1,5 +1,5 @@
 /* What the recorder needs to know about the instructions that the translator has run. A processor
- * supplies it in record/translator/arch/PROCESSOR/, where defs.h defines:
+ * supplies it in record/translator/instructions/arch/PROCESSOR/, where defs.h defines:
  *
  *   RK_ARCH_CALLER_SAVED  the registers that a call may change, as a set of an RkOperation */
 #pragma once
@@ -8,7 +8,7 @@
 #include "base/cursor.h"
 
 /* clang-format off */
-#include RK_ARCH_DEFS(record/translator)
+#include RK_ARCH_DEFS(record/translator/instructions)
 /* clang-format on */
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* What an instruction is called, and which extension of the instruction set has it. */
-#include "record/translator/arch.h"
+#include "record/translator/instructions/arch.h"
 
 #include <Zydis/Zydis.h>
 
