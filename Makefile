@@ -19,7 +19,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) && cmake --
 # Two tests at a time at most: they measure programs, which need processors to themselves.
 check = ctest --test-dir $(1) --output-on-failure --no-tests=error -j $$(($(JOBS) > 1 ? 2 : 1)) $(CTEST_FLAGS)
 
-.PHONY: all demo test test-sanitized aarch64-system test-aarch64 fuzz bench install package format clean
+.PHONY: all demo test test-sanitized test-threads aarch64-system test-aarch64 fuzz bench install package format clean
 
 all:
 	@scripts/packages build
@@ -38,6 +38,13 @@ test-sanitized:
 	@scripts/packages build test
 	@$(call compile,$(BUILD)/sanitized,-DRECKON_TESTS=ON -DRECKON_SANITIZE=ON)
 	$(call check,$(BUILD)/sanitized)
+
+# gcc warns of each fence, which the sanitizer does not follow.
+test-threads:
+	@scripts/packages build test
+	@$(call compile,$(BUILD)/threads,-DRECKON_TESTS=ON -DCMAKE_C_FLAGS='-fsanitize=thread -Wno-tsan') \
+	    --target reckon test_heap_tracker
+	@tests/threads/run $(BUILD)/threads
 
 aarch64-system:
 	@scripts/packages build emulator

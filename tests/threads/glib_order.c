@@ -41,6 +41,14 @@ void *g_async_queue_timeout_pop(GAsyncQueue *queue, guint64 timeout)
     return received(queue, REAL(g_async_queue_timeout_pop)(queue, timeout));
 }
 
+const char *suppressions(void) __asm__("__tsan_default_suppressions");
+
+/* A pool's threads free the nodes of its queue, which GLib locks from within. */
+const char *suppressions(void)
+{
+    return "race:g_queue_pop_tail";
+}
+
 /* The pool's job takes the place of its user data, which reckon does not use. */
 static void run_job(void *data, void *job)
 {
@@ -62,7 +70,8 @@ gboolean g_thread_pool_push(GThreadPool *pool, void *data, GError **error)
     return REAL(g_thread_pool_push)(pool, data, error);
 }
 
-void g_thread_pool_free(GThreadPool *pool, gboolean immediate, gboolean wait_)
+/* The pool's last thread frees it, under a lock of GLib's own. */
+__attribute__((no_sanitize("thread"))) void g_thread_pool_free(GThreadPool *pool, gboolean immediate, gboolean wait_)
 {
     void *job = pool->user_data;
     REAL(g_thread_pool_free)(pool, immediate, wait_);

@@ -36,6 +36,11 @@ class Timeline(HeapCase):
             held_ms[snapshot["useful_bytes"]] += following["time"] - snapshot["time"]
         self.assertGreaterEqual(min(held_ms[0], held_ms[8 * MB]), 149)
 
+    @staticmethod
+    def owners(profile, snapshot):
+        rows = profile.view("timeline", "--snapshot", snapshot)["owners"]
+        return {row["function"]: row["bytes"] for row in rows if row["function"] in OWNERS}
+
     def plateaus(self, profile, least_ms):
         """What each owner held, in MiB, in each state that lasted so long."""
         found = []
@@ -50,11 +55,10 @@ class Timeline(HeapCase):
             ):
                 continue
             first, last = (
-                profile.view("timeline", "--snapshot", pair[0]["snapshot"])["owners"]
-                for pair in (pairs[0], pairs[-1])
+                self.owners(profile, pair[0]["snapshot"]) for pair in (pairs[0], pairs[-1])
             )
             self.assertEqual(first, last)
-            found.append({row["function"]: row["bytes"] // MIB for row in first})
+            found.append({name: size // MIB for name, size in first.items()})
         return found
 
     def test_each_plateau_has_its_owners_also_the_last(self):
@@ -73,10 +77,7 @@ class Timeline(HeapCase):
             with self.subTest(case=case, options=options):
                 status = 137 if "killed" in case else 0
                 profile = self.run_case("heap_phases.c", case, *options, status=status)
-                found = [
-                    {name: size for name, size in held.items() if name in OWNERS}
-                    for held in self.plateaus(profile, 50)
-                ]
+                found = self.plateaus(profile, 50)
                 # A busy machine can make a plateau of any state on the way.
                 rest = iter(found)
                 self.assertTrue(all(held in rest for held in expected), found)
@@ -216,7 +217,9 @@ class Unseen(HeapCase):
 class Pages(HeapCase):
     def assert_is_pages_of(self, mapped, size):
         """A program's first malloc also moves the break, by about 132 KiB."""
-        self.assertTrue(size <= mapped < size + 142_000 + 2 * PAGE_SIZE and mapped % PAGE_SIZE == 0, mapped)
+        self.assertTrue(
+            size <= mapped < size + 142_000 + 2 * PAGE_SIZE and mapped % PAGE_SIZE == 0, mapped
+        )
 
     def test_mapping_remapping_and_the_break(self):
         profile = self.run_case("heap_unseen.c", "pages", "--pages")
