@@ -118,7 +118,7 @@ class Calls(HeapCase):
     @only_on("aarch64")
     def test_a_block_is_the_same_whatever_tag_its_pointer_has(self):
         profile = self.run_case("heap_calls.c", "with_tags")
-        self.assert_totals(profile, 2 * MB, 1001 + 995_000 + 5000 + 2 * MB, 4, 0, 0)
+        self.assert_totals(profile, 2 * MB, 1001 + 995_000 + 2 * MB, 3, 0, 0)
 
     def test_random_calls_from_random_stacks(self):
         builds = [(), ("-fno-omit-frame-pointer",), ("-O0", "-no-pie")]

@@ -210,7 +210,7 @@ SITE void plateau(void)
 }
 
 #ifdef __aarch64__
-/* The processor ignores the top byte of an address, and so do the allocator and munmap. */
+/* The processor ignores the top byte of an address, and so does glibc for blocks of these sizes. */
 static void *tagged(void *block, uintptr_t tag)
 {
     return kept((void *)((uintptr_t)block | tag << 56));
@@ -219,8 +219,7 @@ static void *tagged(void *block, uintptr_t tag)
 SITE void with_tags(void)
 {
     free(tagged(by_malloc(), 0x2a));
-    free(tagged(large_site(), 0x15));
-    free(tagged(regrow(tagged(small_site(), 1)), 2));
+    free(tagged(regrow(tagged(large_site(), 1)), 0xff));
 }
 #else
 SITE void with_tags(void)

@@ -38,17 +38,17 @@ static void count_missed_call(void)
     __atomic_fetch_add(missed, 1, __ATOMIC_RELAXED);
 }
 
-bool rk_hook_enter_slow(uint64_t caller_sp)
+bool rk_hook_enter_slow(uint64_t position)
 {
     RkThreadMode mode = rk_thread.mode;
     /* The real allocator's own calls come from deeper in the stack. A call from no deeper than the
      * last hook shows that a signal handler has jumped out of that one. */
-    bool has_jumped_out = mode == RK_THREAD_IN_ALLOCATOR && caller_sp >= rk_thread.caller_sp;
+    bool has_jumped_out = mode == RK_THREAD_IN_ALLOCATOR && position >= rk_thread.hook_position;
     if (has_jumped_out || mode == RK_THREAD_IN_AGENT)
         count_missed_call();
     if (mode != RK_THREAD_NEW && !has_jumped_out)
         return false;
-    rk_thread.caller_sp = caller_sp;
+    rk_thread.hook_position = position;
     rk_thread_set_mode(RK_THREAD_IN_ALLOCATOR);
     rk_hook_start_once();
     return true;

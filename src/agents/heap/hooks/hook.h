@@ -12,16 +12,23 @@
  * run before the agent's, so any hook may be the first to need them. */
 void rk_hook_start_once(void);
 
+/** Where a hook is on the stack, whatever the size of its frame. With the offset, this takes no
+ * instruction where the frame record comes first. */
+RK_HOT uint64_t rk_hook_position(RkHookFrame frame)
+{
+    return rk_arch_caller_sp(frame) - UINT64_C(8) * RK_ABI_FRAME_POINTER_SLOT;
+}
+
 /** The slow path of rk_hook_enter(). */
-bool rk_hook_enter_slow(uint64_t caller_sp);
+bool rk_hook_enter_slow(uint64_t position);
 
 /** Returns whether this call is to be recorded, in which case rk_hook_leave() must follow. Either
  * way, the real allocator can be called afterwards. */
 RK_HOT bool rk_hook_enter(void)
 {
     if (RK_UNLIKELY(rk_thread.mode != RK_THREAD_IN_PROGRAM))
-        return rk_hook_enter_slow(rk_arch_caller_sp(RK_HOOK_FRAME));
-    rk_thread.caller_sp = rk_arch_caller_sp(RK_HOOK_FRAME);
+        return rk_hook_enter_slow(rk_hook_position(RK_HOOK_FRAME));
+    rk_thread.hook_position = rk_hook_position(RK_HOOK_FRAME);
     rk_thread_set_mode(RK_THREAD_IN_ALLOCATOR);
     return true;
 }

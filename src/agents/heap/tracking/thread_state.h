@@ -31,7 +31,7 @@ typedef enum {
 typedef struct {
     RkThreadState *state;
     const void *newest_block; /* The block that its last call allocated, or NULL. */
-    uint64_t caller_sp;       /* Of the hook that set the mode. */
+    uint64_t hook_position;   /* Of the hook that set the mode. */
     RkThreadMode mode;
 } RkThreadLocal;
 
