@@ -8,6 +8,7 @@
 #include "bench/history/store_reader.h"
 #include "bench/results/comparison.h"
 #include "bench/results/observation_json.h"
+#include "bench/system/processor.h"
 #include "bench/workspace/shared_sources.h"
 
 enum {
@@ -27,7 +28,8 @@ typedef struct {
     GError **error;
 } History;
 
-/* Times from different hours say little, so they are taken only where the user asks for them. */
+/* Times from different hours say little, so they are taken only where the user asks for them, or
+ * nothing else shows speed. */
 static void drop_noisy_measures(const RkRunPlan *plan)
 {
     for (guint i = 0; !plan->has_own_measures && i < plan->suite->benchmarks->len; i++) {
@@ -36,7 +38,8 @@ static void drop_noisy_measures(const RkRunPlan *plan)
         for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
             has_exact |= entry->measures[measure] && !rk_measures[measure].is_noisy;
         for (RkMeasure measure = 0; has_exact && measure < RK_MEASURES; measure++)
-            entry->measures[measure] &= !rk_measures[measure].is_noisy;
+            entry->measures[measure] &= !rk_measures[measure].is_noisy ||
+                                        (measure == RK_MEASURE_TIME && entry->is_timed_for_count);
     }
 }
 
@@ -186,10 +189,11 @@ static json_t *row_of(const History *history, const RkGate *gate, const RkTrendC
     json_object_set_new(row, "definition",
                         json_string(change->figure_kind->conditions[RK_CONDITION_BENCHMARK]));
     if (finding && finding->has_estimate && !finding->is_unjudged)
-        json_object_update_new(row,
-                               json_pack("{sI sI sb}", "old", (json_int_t)finding->values[RK_OLD],
-                                         "new", (json_int_t)finding->values[RK_NEW], "changed",
-                                         finding->is_significant));
+        json_object_update_new(
+            row, json_pack("{sI sI sb}", "old", (json_int_t)finding->values[RK_OLD], "new",
+                           (json_int_t)finding->values[RK_NEW], "changed",
+                           finding->is_significant && (finding->time_cause == RK_CAUSE_CHANGE ||
+                                                       finding->time_cause == RK_CAUSE_UNKNOWN)));
     return row;
 }
 
@@ -306,8 +310,17 @@ static bool run(History *history)
                                     .threshold_rules = history->plan.suite->threshold_rules,
                                     .since = request->again == RK_AGAIN_ALL ? now : NULL,
                                     .failures_since = request->again == RK_AGAIN_NONE ? NULL : now};
-    return read_store(history) && (!is_open || drop_empty_start(history)) &&
-           (request->builds_nothing || bring_up_to_date(history));
+    if (!read_store(history) || (is_open && !drop_empty_start(history)) ||
+        (!request->builds_nothing && !bring_up_to_date(history)))
+        return false;
+    if (!rk_processor_can_count() && history->trends->trends->len &&
+        scope.measures >> RK_MEASURE_TIME & 1)
+        rk_add_note(
+            history->trends->notes,
+            RK_NOTE_UNCOUNTED
+            ", so only steps of about 15%% or more in time show; `reckon check` sees smaller ones",
+            scope.architecture);
+    return true;
 }
 
 RkTrends *rk_history_run(const RkRunPlan *plan, const RkHistoryRequest *request, GError **error)

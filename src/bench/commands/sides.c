@@ -113,7 +113,8 @@ static bool build(RkSuiteRun *run, RkSide *side, const char *own_command)
     rk_suite_run_show(run, side, "building");
     side->is_built = true;
     side->origin.build = g_strdup(own_command);
-    g_autofree char *command = rk_build_commands_join(own_command, run->plan->suite, side->suite);
+    side->build_command = rk_build_commands_join(own_command, run->plan->suite, side->suite);
+    const char *command = side->build_command;
     int64_t start_ns = rk_now_ns();
     const RkBuildReport *report = &side->build;
     if (!rk_build_checkout(side->workspace, command, run->plan->is_fresh, &side->build, run->error))
@@ -181,8 +182,11 @@ bool rk_sides_run(RkSuiteRun *run, const RkSidesRequest *request)
     bool is_done = build_all(run, request->sources[run->side_count - 1] == request->current) &&
                    rk_benchmarks_run(run) &&
                    (!request->gate || judge(run, request->folder, request->gate));
-    for (const RkSide *side = run->sides; side < run->sides + run->side_count; side++)
+    for (const RkSide *side = run->sides; side < run->sides + run->side_count; side++) {
         if (side->is_built)
             rk_build_tidy(side->workspace);
+        if (side->aligned)
+            rk_build_tidy(side->aligned);
+    }
     return is_done;
 }

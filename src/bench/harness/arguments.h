@@ -4,7 +4,8 @@
 #include "bench/harness/report.h"
 
 typedef enum {
-    RK_HARNESS_LIST,  /* Run each benchmark as briefly as possible, to learn its name. */
+    /* Run each benchmark as briefly as possible: to learn its name or, alone, its memory. */
+    RK_HARNESS_LIST,
     RK_HARNESS_COUNT, /* Under the virtual clock. */
     RK_HARNESS_TIME,
 } RkHarnessTask;

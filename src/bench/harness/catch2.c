@@ -115,4 +115,6 @@ const RkHarness rk_catch2_harness = {
     .timer = {.others = "\\A.*Catch::Benchmark::(Detail::)?Chronometer(Model<|::|\\))",
               .batch_ns = BATCH_MS * RK_NS_PER_MS,
               .choose = choose},
+    /* To find the resolution of the clock, it keeps every reading of half a second. */
+    .hides_peaks = true,
 };

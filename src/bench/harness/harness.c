@@ -1,5 +1,7 @@
 #include "bench/harness/harness.h"
 
+#include "bench/system/processor.h"
+
 #include <string.h>
 
 /* The first that is detected counts. CodSpeed's harnesses are forks of the others, and a program of
@@ -31,6 +33,12 @@ static char *path_of(const char *word, const char *folder)
     return found ? found : g_canonicalize_filename(word, folder);
 }
 
+/* Only the translator sees the regions that a program marks. */
+static bool is_usable(const RkHarness *harness)
+{
+    return harness && (harness->prepare || rk_processor_can_count());
+}
+
 RkHarnessUse rk_harness_find(char *const *words, const char *folder, const RkHarness *forced)
 {
     guint count = g_strv_length((char **)words);
@@ -39,12 +47,13 @@ RkHarnessUse rk_harness_find(char *const *words, const char *folder, const RkHar
         g_autofree char *path = path_of(words[i], folder);
         for (const RkHarness *const *harness = rk_harnesses; *harness; harness++) {
             guint first = i + 1;
-            if ((!forced || *harness == forced) && (*harness)->detect(path, words + i, &first))
+            if ((!forced || *harness == forced) && is_usable(*harness) &&
+                (*harness)->detect(path, words + i, &first))
                 return (RkHarnessUse){
                     .harness = *harness, .program = g_steal_pointer(&path), .first = first};
         }
     }
-    return (RkHarnessUse){.harness = forced, .first = count};
+    return (RkHarnessUse){.harness = is_usable(forced) ? forced : NULL, .first = count};
 }
 
 bool rk_harness_has_bench_flag(char *const *arguments)

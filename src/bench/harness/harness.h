@@ -55,6 +55,10 @@ typedef struct {
 
     /** A pattern for functions whose cost is not the benchmark's, with all they call; or NULL. */
     const char *overhead;
+
+    /** It holds so much memory itself, and by the clock, that a peak says nothing of a benchmark.
+     */
+    bool hides_peaks;
 } RkHarness;
 
 extern const RkHarness rk_google_benchmark_harness;

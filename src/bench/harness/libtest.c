@@ -16,6 +16,9 @@ static void prepare(RkHarnessCommand *command)
         for (guint i = 0; i < command->only->len; i++)
             rk_harness_add_operand(command, ((const RkReported *)command->only->pdata[i])->name);
     }
+    /* Without that option it runs one round, and gives no time. A list needs the times. */
+    if (command->task == RK_HARNESS_LIST && command->is_alone)
+        rk_harness_drop_option(command, "--bench", false);
     rk_harness_drop_option(command, "-q", false);
     rk_harness_drop_option(command, "--quiet", false);
     rk_harness_set_option(command, "--format", "pretty");

@@ -4,6 +4,7 @@
 #include "bench/system/digest.h"
 #include "bench/system/file_kinds.h"
 #include "bench/system/folder.h"
+#include "bench/system/processor.h"
 
 #include <glob.h>
 
@@ -112,6 +113,7 @@ RkStoreScope rk_store_scope(const RkSuite *suite, const char *root, const char *
                           .definitions = g_hash_table_new(NULL, NULL),
                           .patterns = patterns,
                           .suite = name_suite(suite, root, path),
+                          .architecture = rk_processor_architecture(),
                           .build = g_intern_string(suite->build),
                           .has_own_build = has_own_build};
     uint64_t of_harness = digest_harness(suite);

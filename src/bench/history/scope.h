@@ -18,8 +18,9 @@ typedef struct {
     /* The suite's file from the repository's root; or the folder and the command, if the command
      * line gave the benchmark. */
     const char *suite;
-    const char *build;  /* May be NULL. */
-    bool has_own_build; /* The command line gave that. */
+    const char *architecture; /* Each has a history of its own. */
+    const char *build;        /* May be NULL. */
+    bool has_own_build;       /* The command line gave that. */
 } RkStoreScope;
 
 /** `path` is that of the suite's file, or NULL. `patterns` is empty for the whole suite. */
@@ -37,7 +38,8 @@ void rk_store_scope_request(RkStoreScope *scope, const char *name);
 /** NULL if the suite has no such entry. */
 const char *rk_store_scope_definition(const RkStoreScope *scope, const char *entry);
 
-/** Whether figures that were stored with `other` are of the same suite and build. */
+/** Whether figures that were stored with `other` are of the same suite and build. Their
+ * architecture may differ. */
 bool rk_store_scope_matches(const RkStoreScope *scope, const RkStoreScope *other);
 
 /** Whether runs that were made with the requests `tried` leave nothing to do. */

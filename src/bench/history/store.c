@@ -78,7 +78,8 @@ static json_t *json_kind(const RkFigureKind *kind)
 static json_t *with_scope(const RkStoreScope *scope, json_t *head)
 {
     json_object_update_new(
-        head, json_pack("{so* so* sb}", "suite", rk_result_json_text(scope->suite), "build",
+        head, json_pack("{so* ss so* sb}", "suite", rk_result_json_text(scope->suite),
+                        "architecture", scope->architecture, "build",
                         rk_result_json_text(scope->build), "own_build", scope->has_own_build));
     return head;
 }

@@ -144,7 +144,10 @@ static RkFigureKind kind_of(const json_t *object)
 /* Without its requests. */
 static RkStoreScope scope_of(const File *file)
 {
+    const char *architecture = interned(file->head, "architecture");
     return (RkStoreScope){.suite = interned(file->head, "suite"),
+                          .architecture =
+                              architecture ? architecture : g_intern_string(RK_FIRST_ARCHITECTURE),
                           .build = interned(file->head, "build"),
                           .has_own_build = json_is_true(json_object_get(file->head, "own_build"))};
 }
@@ -234,13 +237,24 @@ static GPtrArray *read_files(const Reader *reader, const char *part, const GPtrA
     return files;
 }
 
+static bool is_in_scope(const Reader *reader, const RkStoreScope *stored)
+{
+    if (!rk_store_scope_matches(reader->query->scope, stored))
+        return false;
+    if (stored->architecture == reader->query->scope->architecture)
+        return true;
+    rk_add_note(reader->trends->notes, "the store also has figures from %s, which show only there",
+                stored->architecture);
+    return false;
+}
+
 static Layout *layout_of(const Reader *reader, const File *file)
 {
     const char *name = json_string_value(json_object_get(file->head, "layout"));
     if (name && !g_hash_table_contains(reader->layouts, name))
         g_hash_table_insert(reader->layouts, g_strdup(name), read_layout(reader, name));
     Layout *layout = name ? g_hash_table_lookup(reader->layouts, name) : NULL;
-    return layout && rk_store_scope_matches(reader->query->scope, &layout->scope) ? layout : NULL;
+    return layout && is_in_scope(reader, &layout->scope) ? layout : NULL;
 }
 
 static void add_request(void *name, void *measures, void *requests)
@@ -309,7 +323,7 @@ static void add_checks(const Reader *reader, const GPtrArray *files, uint32_t in
         const File *file = files->pdata[i];
         const json_t *rows = json_object_get(file->head, "rows");
         RkStoreScope scope = scope_of(file);
-        if (!rk_store_scope_matches(reader->query->scope, &scope))
+        if (!is_in_scope(reader, &scope))
             continue;
         for (size_t row = 0; row < json_array_size(rows); row++)
             add_check(reader, file, json_array_get(rows, row),

@@ -2,8 +2,10 @@
 
 #include "analysis/query/selection.h"
 #include "bench/measure/series.h"
+#include "bench/measure/slowed_runs.h"
 #include "bench/results/result_file.h"
 #include "bench/run/run.h"
+#include "bench/system/processor.h"
 #include "profile/conditions.h"
 #include "profile/result/loop_round.h"
 
@@ -303,8 +305,9 @@ void rk_clock_loops_test_uncounted(RkSuiteRun *run)
 {
     const bool *measures = run->benchmark->measures;
     /* A single timed run gets no verdict anyway. */
-    if (measures[RK_MEASURE_COUNT] || !(measures[RK_MEASURE_TIME] || measures[RK_MEASURE_CPU]) ||
-        run->benchmark->runs == 1 || !rk_suite_run_can_continue(run))
+    if (!rk_processor_can_count() || measures[RK_MEASURE_COUNT] ||
+        !(measures[RK_MEASURE_TIME] || measures[RK_MEASURE_CPU]) || run->benchmark->runs == 1 ||
+        !rk_suite_run_can_continue(run))
         return;
     g_auto(Test) test = test_begin(run);
     rk_series_begin(run, RK_MEASURE_COUNT);
@@ -342,6 +345,10 @@ static bool clock_disagrees_with_count(const RkSuiteRun *run)
 
 void rk_clock_loops_test_late(RkSuiteRun *run)
 {
+    if (!rk_processor_can_count()) {
+        rk_slowed_runs_test(run);
+        return;
+    }
     if (run->is_clock_tested || !rk_suite_run_has_two_sides(run))
         return;
     g_auto(Test) test = test_begin(run);

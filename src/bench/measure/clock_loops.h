@@ -4,7 +4,7 @@
  * The test is to count a benchmark once more while slowing it down: only then does its count fall.
  * If it does, one round takes the place of the counted runs, or else the benchmark fails. A program
  * that has not looked at the time is never tested, and others only if the verdict could be wrong.
- */
+ * On a processor that cannot count, slowed_runs.h has the test. */
 #pragma once
 
 #include "bench/run/suite_run.h"

@@ -2,10 +2,12 @@
 
 #include "analysis/gate/compare/placement.h"
 #include "base/units.h"
+#include "bench/measure/aligned_runs.h"
 #include "bench/measure/series.h"
 #include "bench/results/result_file.h"
 #include "bench/run/run.h"
 #include "bench/same_work/programs.h"
+#include "bench/system/processor.h"
 #include "profile/python.h"
 
 enum {
@@ -23,7 +25,7 @@ static unsigned detail_runs(const RkSuiteRun *run)
     if (!rk_measures[run->measure].is_noisy || run->harness_suite)
         return 1;
     int64_t shorter_ns = MIN(rk_series_run(rk_series_of(run, RK_OLD), 0)->wall_ns,
-                             rk_series_run(rk_series_of(run, RK_NEW), 0)->wall_ns);
+                             rk_series_run(rk_series_of(run, run->side_count - 1), 0)->wall_ns);
     return (unsigned)CLAMP(sampled_ns / MAX(shorter_ns, 1), 1, MAX_SAMPLED_RUNS);
 }
 
@@ -32,9 +34,9 @@ static bool make_detail_runs(RkSuiteRun *run, RkSeries made[2])
     RkAttempt attempts[] = {{.side = &run->sides[RK_OLD]}, {.side = &run->sides[RK_NEW]}};
     size_t step = !rk_measures[run->measure].is_noisy && rk_run_may_be_concurrent(run) ? 2 : 1;
     bool is_good = true;
-    for (size_t first = 0; first < 2 && !*run->error; first += step)
+    for (size_t first = 0; first < run->side_count && !*run->error; first += step)
         rk_run_make(run, RK_DETAIL_RUN, &attempts[first], step);
-    for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
+    for (unsigned id = 0; id < MIN(run->side_count, 2); id++) {
         is_good &= attempts[id].made.profile != NULL;
         g_array_append_val(made[id].runs, attempts[id].made);
         rk_job_outcome_clear(&attempts[id].outcome);
@@ -53,7 +55,7 @@ static bool add_details(RkSuiteRun *run, RkMeasure measure)
     bool is_good = true;
     for (unsigned count = detail_runs(run); is_good && count; count--)
         is_good = make_detail_runs(run, made);
-    for (RkSideId id = RK_OLD; id <= RK_NEW; id++) {
+    for (unsigned id = 0; id < MIN(run->side_count, 2); id++) {
         RkRun *detail = &rk_series_of(run, id)->detail;
         RkRun *first = (RkRun *)made[id].runs->data;
         RkProfile *average =
@@ -63,8 +65,9 @@ static bool add_details(RkSuiteRun *run, RkMeasure measure)
                               .path = g_steal_pointer(&first->path)};
         if (is_good && !*run->error)
             rk_run_stage_detail(run, &run->sides[id], detail->profile);
-        g_array_unref(made[id].runs);
     }
+    g_array_unref(made[RK_OLD].runs);
+    g_array_unref(made[RK_NEW].runs);
     if (!is_good)
         rk_add_note(rk_suite_run_new_side(run)->result->notes,
                     "a further run with call stacks failed, so its lines are known less well");
@@ -84,7 +87,11 @@ static void digest_code(const RkSuiteRun *run, RkMeasure measure, bool is_detail
 bool rk_extra_runs_gather(RkSuiteRun *run, RkMeasure wanted)
 {
     bool is_detail = rk_measures[wanted].detail_recorder != NULL;
+    if (!rk_processor_can_measure(wanted))
+        return false;
     rk_series_begin(run, wanted);
+    if (wanted == RK_MEASURE_ALIGNED)
+        return rk_aligned_runs_add(run);
     bool is_made = is_detail ? add_details(run, wanted)
                              : rk_series_extend(run, rk_series_of(run, RK_NEW)->runs->len + 1);
     if (!is_made)
@@ -144,11 +151,21 @@ static bool needs_details(const RkSuiteRun *run, const RkGate *gate, RkMeasure m
     return kind->detail_recorder && !(run->harness_suite && has_change(gate, RK_MEASURE_COUNT));
 }
 
+/* `reckon bench` saves now what a later `reckon gate` needs to test for placement, and to name
+ * lines. A history, which works in a copy, keeps only totals, and one run gets no verdict. */
+static void prepare_for_gate(RkSuiteRun *run)
+{
+    if (rk_processor_can_count())
+        digest_code(run, RK_MEASURE_COUNT, false);
+    else if (!run->sides->workspace->checkout &&
+             run->sides->result->series[RK_MEASURE_TIME].runs->len > 1)
+        rk_extra_runs_gather(run, RK_MEASURE_TIME);
+}
+
 void rk_extra_runs_make(RkSuiteRun *run)
 {
-    /* `reckon bench` saves the digests now, for a later `reckon gate` to test for placement. */
-    if (run->side_count == 1 && run->benchmark->measures[RK_MEASURE_TIME])
-        digest_code(run, RK_MEASURE_COUNT, false);
+    if (run->side_count == 1 && run->sides->result->series[RK_MEASURE_TIME].runs->len)
+        prepare_for_gate(run);
     g_autoptr(RkGate) gate = rk_series_interim_verdict(run, RK_NO_MEASURE);
     while (wanted_for_clock(gate) != RK_NO_MEASURE &&
            rk_extra_runs_gather(run, wanted_for_clock(gate))) {

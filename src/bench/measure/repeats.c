@@ -5,6 +5,7 @@
 #include "bench/measure/clock_loops.h"
 #include "bench/measure/series.h"
 #include "bench/measure/timing.h"
+#include "bench/system/processor.h"
 #include "profile/conditions.h"
 #include "profile/timeline.h"
 
@@ -34,10 +35,11 @@ static bool has_fact(const RkSuiteRun *run, const char *key, const char *value)
  * allocator on both sides. */
 static void find_allocator(RkSuiteRun *run)
 {
-    const char *const *options = rk_measures[run->measure].fallback_options;
+    static const char *const options[] = {"--translate", "--pages", NULL};
     rk_series_extend(run, 1);
-    for (size_t i = 0; options[i] && rk_suite_run_can_continue(run) &&
-                       has_fact(run, RK_FACT_INCOMPLETE, RK_ALLOCATOR_NOT_SEEN);
+    for (size_t i = rk_processor_can_count() ? 0 : 1;
+         options[i] && rk_suite_run_can_continue(run) &&
+         has_fact(run, RK_FACT_INCOMPLETE, RK_ALLOCATOR_NOT_SEEN);
          i++) {
         rk_series_forget(run);
         run->option = options[i];
@@ -119,7 +121,8 @@ static bool is_stable(const RkSuiteRun *run)
 static void run_deterministic(RkSuiteRun *run)
 {
     /* A harness's benchmark is confirmed by running it alone. */
-    bool is_confirmed = run->harness_suite && rk_harness_suite_can_isolate(run->harness_suite);
+    bool is_confirmed = run->measure == RK_MEASURE_COUNT && run->harness_suite &&
+                        rk_harness_suite_can_isolate(run->harness_suite);
     if (!rk_suite_run_has_two_sides(run) || has_fact(run, RK_FACT_DEPENDS_ON_SCHEDULING, "yes") ||
         (!is_confirmed && interim_verdict(run).has_change))
         rk_series_extend(run, CONFIRMING_RUNS);
@@ -159,14 +162,24 @@ bool rk_repeats_screen(RkSuiteRun *run, RkMeasure measure)
     return verdict.has_change || verdict.is_unsure || !is_stable(run);
 }
 
+/* A check takes the memory of each of a harness's benchmarks by itself, so a run that shows no
+ * change is not repeated. */
+static bool is_one_of_many(const RkSuiteRun *run)
+{
+    return run->harness_suite && run->measure != RK_MEASURE_COUNT &&
+           rk_suite_run_has_two_sides(run);
+}
+
 void rk_repeats_take_measure(RkSuiteRun *run, RkMeasure measure)
 {
     const RkMeasureKind *kind = &rk_measures[measure];
-    if ((kind->needs_ptrace && !run->plan->suite->is_traced) ||
+    unsigned fixed_runs = rk_benchmark_fixed_runs(run->benchmark, measure);
+    if (!rk_processor_can_measure(measure) ||
+        (kind->needs_ptrace && !run->plan->suite->is_traced) ||
         (kind->is_for_go && !runs_go(run)) || (kind->runs_command && run->judges_one_round))
         return;
     rk_series_begin(run, measure);
-    if (kind->fallback_options)
+    if (kind->needs_allocator)
         find_allocator(run);
     if (rk_suite_run_is_steady(run) && may_have_threads(run) && !run->harness_suite)
         try_steady_run(run);
@@ -176,18 +189,18 @@ void rk_repeats_take_measure(RkSuiteRun *run, RkMeasure measure)
         rk_series_forget(run);
     }
     if (kind->runs_command && !kind->is_noisy)
-        rk_series_extend(run, run->benchmark->runs == 1 ? 1 : 2);
+        rk_series_extend(run, fixed_runs == 1 || is_one_of_many(run) ? 1 : 2);
     if (measure == RK_MEASURE_COUNT && !run->harness_suite)
         rk_clock_loops_test_counted(run);
     if (!kind->runs_command || run->judges_one_round)
         rk_series_extend(run, 1);
-    else if (run->benchmark->runs)
-        rk_series_extend(run, (unsigned)run->benchmark->runs);
+    else if (fixed_runs)
+        rk_series_extend(run, fixed_runs);
     else if (rk_measure_is_wall_time(measure))
         rk_timing_take(run);
     else if (kind->is_noisy)
         run_noisy(run);
-    else
+    else if (!is_one_of_many(run) || interim_verdict(run).has_change)
         run_deterministic(run);
     for (unsigned id = 0; id < run->side_count; id++)
         check_completeness(run, id);

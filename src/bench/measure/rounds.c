@@ -6,19 +6,22 @@
 #include "bench/measure/series.h"
 #include "bench/measure/timing.h"
 #include "bench/run/shared_runs.h"
+#include "bench/system/processor.h"
 #include "profile/conditions.h"
 
 #include <math.h>
 
-/* The whole suite is timed this often, for as long as that has taken less than this. */
+/* The whole suite is timed this often, for as long as that has taken less than this. The clock gets
+ * longer where no count can decide in its place. */
 static const struct {
     unsigned runs;
     int64_t budget_ns;
+    int64_t uncounted_ns;
 } timed_runs[] = {
-    {.runs = 2, .budget_ns = INT64_MAX},
-    {.runs = 4, .budget_ns = 30 * RK_NS_PER_S},
-    {.runs = 9, .budget_ns = 12 * RK_NS_PER_S},
-    {.runs = 19, .budget_ns = 1 * RK_NS_PER_S},
+    {.runs = 2, .budget_ns = INT64_MAX, .uncounted_ns = INT64_MAX},
+    {.runs = 4, .budget_ns = 30 * RK_NS_PER_S, .uncounted_ns = INT64_MAX},
+    {.runs = 9, .budget_ns = 12 * RK_NS_PER_S, .uncounted_ns = 60 * RK_NS_PER_S},
+    {.runs = 19, .budget_ns = 1 * RK_NS_PER_S, .uncounted_ns = 10 * RK_NS_PER_S},
 };
 
 static const int64_t isolation_budget_ns = 10 * RK_NS_PER_S;
@@ -99,12 +102,31 @@ static void take_count(RkSuiteRun *run)
     g_clear_pointer(&suite->steps, g_bytes_unref);
 }
 
+/* Without the translator, the allocations of a round cannot be told from the harness's. */
+static void take_peaks(RkSuiteRun *run)
+{
+    if (run->harness_suite->harness->hides_peaks) {
+        rk_add_note(
+            rk_suite_run_new_side(run)->result->notes,
+            "memory is not judged on this processor, since the harness's own would hide it; "
+            "add a benchmark that runs the same code without the harness");
+        return;
+    }
+    rk_repeats_take_measure(run, RK_MEASURE_HEAP);
+    if (rk_suite_run_can_continue(run))
+        rk_repeats_take_measure(run, RK_MEASURE_RESIDENT);
+}
+
 static bool may_time_all(const RkSuiteRun *run, unsigned count)
 {
-    if (run->benchmark->runs)
-        return count <= (unsigned)run->benchmark->runs;
+    unsigned fixed_runs = rk_benchmark_fixed_runs(run->benchmark, RK_MEASURE_TIME);
+    if (fixed_runs)
+        return count <= fixed_runs;
     for (size_t i = 0; i < G_N_ELEMENTS(timed_runs); i++)
-        if (count <= timed_runs[i].runs && run->harness_suite->timed_ns < timed_runs[i].budget_ns)
+        if (count <= timed_runs[i].runs &&
+            run->harness_suite->timed_ns < (run->benchmark->is_timed_for_count
+                                                ? timed_runs[i].uncounted_ns
+                                                : timed_runs[i].budget_ns))
             return true;
     return count <= run->harness_suite->sides[run->side_count - 1].run_counts[RK_MEASURE_TIME];
 }
@@ -146,7 +168,7 @@ static void take_time(RkSuiteRun *run)
         gate = rk_series_interim_verdict(run, RK_NO_MEASURE);
         hint = find_hint(gate);
     }
-    if (!hint || run->benchmark->runs ||
+    if (!hint || rk_benchmark_fixed_runs(run->benchmark, RK_MEASURE_TIME) ||
         !is_worth_isolating(run->harness_suite, hint->estimate.change > 0))
         return;
     rk_series_begin(run, RK_MEASURE_TIME);
@@ -161,8 +183,10 @@ void rk_rounds_take_measures(RkSuiteRun *run)
     for (const RkSide *side = run->sides; is_timed && side < run->sides + run->side_count; side++)
         side->result->series[RK_MEASURE_TIME].time_scale = RK_ROUND_SCALE;
     run->harness_suite->is_alone = false;
-    if (measures[RK_MEASURE_COUNT] || measures[RK_MEASURE_HEAP])
+    if (rk_processor_can_count() && (measures[RK_MEASURE_COUNT] || measures[RK_MEASURE_HEAP]))
         take_count(run);
+    else if (measures[RK_MEASURE_HEAP])
+        take_peaks(run);
     if (is_timed && measures[RK_MEASURE_TIME] && rk_suite_run_can_continue(run))
         take_time(run);
     if (is_timed && measures[RK_MEASURE_CPU] && rk_suite_run_can_continue(run))

@@ -138,14 +138,16 @@ static void add_trailers(RkResultOrigin *origin, const json_t *array)
 json_t *rk_origin_to_json(const RkResultOrigin *origin)
 {
     return json_pack(
-        "{so* so* so* so* so* so* so* sb so* so so* so*}", "commit",
+        "{so* so* so* so* so* so* so* sb so* so so* so* so* so*}", "commit",
         rk_result_json_text(origin->commit), "sources", rk_result_json_text(origin->sources),
         "reason", rk_result_json_text(origin->reason), "date", rk_result_json_text(origin->date),
         "build", rk_result_json_text(origin->build), "compiler",
         rk_result_json_text(origin->compiler), "machine", rk_result_json_text(origin->machine),
         "shard", origin->is_shard, "root", rk_result_json_text(origin->root), "changed_files",
         json_changed_files(origin->changed_files), "accepted", json_trailers(origin->trailers),
-        "shallow", origin->is_range_cut ? json_true() : NULL);
+        "shallow", origin->is_range_cut ? json_true() : NULL, "architecture",
+        rk_result_json_text(origin->architecture), "cannot_count",
+        origin->cannot_count ? json_true() : NULL);
 }
 
 RkResultOrigin rk_origin_from_json(const json_t *object)
@@ -158,8 +160,13 @@ RkResultOrigin rk_origin_from_json(const json_t *object)
                              .build = rk_result_text_of(json_object_get(object, "build")),
                              .compiler = rk_result_text_of(json_object_get(object, "compiler")),
                              .machine = rk_result_text_of(json_object_get(object, "machine")),
+                             .architecture =
+                                 rk_result_text_of(json_object_get(object, "architecture")),
+                             .cannot_count = json_is_true(json_object_get(object, "cannot_count")),
                              .is_shard = json_is_true(json_object_get(object, "shard")),
                              .is_range_cut = json_is_true(json_object_get(object, "shallow"))};
+    if (!origin.architecture)
+        origin.architecture = g_strdup(RK_FIRST_ARCHITECTURE);
     add_trailers(&origin, json_object_get(object, "accepted"));
     add_changed_files(&origin, json_object_get(object, "changed_files"));
     return origin;

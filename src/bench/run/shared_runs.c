@@ -27,6 +27,7 @@ typedef enum {
     COUNTED, /* The recorder follows the harness's timer. */
     TIMED,   /* By the harness. */
     SAMPLED,
+    WHOLE, /* The recorder sees the whole program, as that runs one benchmark's fewest rounds. */
 } Method;
 
 static Method method_of(const RkSuiteRun *run, unsigned number)
@@ -34,6 +35,8 @@ static Method method_of(const RkSuiteRun *run, unsigned number)
     const RkMeasureKind *kind = &rk_measures[run->measure];
     if (!kind->has_profiles)
         return number == RK_DETAIL_RUN ? SAMPLED : TIMED;
+    if (kind->selected_by == RK_MEASURE_HEAP)
+        return WHOLE;
     return kind->is_noisy ? SAMPLED : COUNTED;
 }
 
@@ -141,6 +144,11 @@ static void keep_shares(RkSuiteRun *run, const RkSide *side, unsigned number, Rk
         return;
     if (number == RK_DETAIL_RUN)
         rk_python_runs_finish(run, side, profile);
+    if (method == WHOLE) {
+        rk_harness_suite_keep(suite, index, run->measure, number, rk_harness_suite_row(suite)->id,
+                              (RkRunShare){.run.profile = g_steal_pointer(&profile)});
+        return;
+    }
     g_autoptr(GHashTable) parts =
         method == COUNTED ? rk_per_round_split(suite->harness, profile) : NULL;
     g_autoptr(RkHarnessReport) report =
@@ -163,7 +171,11 @@ static void run_program(RkSuiteRun *run, unsigned number, RkSide *const *sides,
 {
     RkHarnessSuite *suite = run->harness_suite;
     Method method = method_of(run, number);
-    suite->task = method == COUNTED ? RK_HARNESS_COUNT : RK_HARNESS_TIME;
+    static const RkHarnessTask tasks[] = {[COUNTED] = RK_HARNESS_COUNT,
+                                          [TIMED] = RK_HARNESS_TIME,
+                                          [SAMPLED] = RK_HARNESS_TIME,
+                                          [WHOLE] = RK_HARNESS_LIST};
+    suite->task = tasks[method];
     suite->seconds = suite->is_alone ? alone_seconds : shared_seconds;
     if (method == SAMPLED)
         suite->seconds = sampled_seconds;
@@ -172,7 +184,7 @@ static void run_program(RkSuiteRun *run, unsigned number, RkSide *const *sides,
         jobs[i] = request_for(run, sides[i], number);
     int64_t start_ns = rk_now_ns();
     rk_run_commands(run, sides, jobs, outcomes, count);
-    if (suite->is_alone)
+    if (suite->is_alone && method != WHOLE)
         suite->alone_ns += rk_now_ns() - start_ns;
     else if (method == TIMED)
         suite->timed_ns += rk_now_ns() - start_ns;
@@ -197,9 +209,11 @@ void rk_shared_runs_make(RkSuiteRun *run, unsigned number, RkAttempt *attempts, 
 {
     RkHarnessSuite *suite = run->harness_suite;
     bool was_alone = suite->is_alone;
-    /* Samples cannot be told apart by benchmark, and few need a time under the translator. */
-    suite->is_alone |= method_of(run, number) == SAMPLED ||
-                       (method_of(run, number) == TIMED && rk_measures[run->measure].is_diagnostic);
+    /* Samples and peaks cannot be told apart by benchmark, and few need a time in another layout.
+     */
+    Method method = method_of(run, number);
+    suite->is_alone |= method == SAMPLED || method == WHOLE ||
+                       (method == TIMED && rk_measures[run->measure].is_diagnostic);
     RkAttempt *lacking[RK_MAX_JOBS] = {0};
     RkSide *sides[RK_MAX_JOBS] = {0};
     size_t lacking_count = 0;

@@ -1,5 +1,6 @@
 #include "bench/run/suite_run.h"
 
+#include "bench/system/processor.h"
 #include "record/process/machine.h"
 
 RkSuiteRun rk_suite_run(const RkRunPlan *plan, unsigned side_count, GError **error)
@@ -15,6 +16,8 @@ RkSuiteRun rk_suite_run(const RkRunPlan *plan, unsigned side_count, GError **err
         side->origin = (RkResultOrigin){
             .date = g_date_time_format(now, "%FT%T.%fZ"),
             .machine = g_strdup_printf("%u of %s", rk_machine_processor_count(), processor),
+            .architecture = g_strdup(rk_processor_architecture()),
+            .cannot_count = !rk_processor_can_count(),
             .is_shard = plan->shard_count > 1};
         side->inputs_by_product = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                         (GDestroyNotify)g_ptr_array_unref);
@@ -27,6 +30,8 @@ void rk_suite_run_clear(RkSuiteRun *run)
     for (RkSide *side = run->sides; side < run->sides + run->side_count; side++) {
         g_clear_pointer(&side->staging, rk_staging_free);
         g_clear_pointer(&side->workspace, rk_workspace_free);
+        g_clear_pointer(&side->aligned, rk_workspace_free);
+        g_free(side->build_command);
         g_clear_pointer(&side->suite, rk_suite_free);
         g_free(side->suite_error);
         rk_build_report_clear(&side->build);

@@ -16,9 +16,12 @@ typedef struct {
     RkWorkspace *workspace;
     RkStaging *staging;
     RkSuite *suite; /* For the old side of a check, the suite in its own reckon.ini. May be NULL. */
-    char *suite_error; /* Why that could not be read, or NULL. */
-    bool is_built;     /* The build was attempted. */
+    char *suite_error;   /* Why that could not be read, or NULL. */
+    bool is_built;       /* The build was attempted. */
+    char *build_command; /* With what its launchers add. May be NULL. */
     RkBuildReport build;
+    RkWorkspace *aligned; /* That of its aligned build, once that has been attempted; or NULL. */
+    bool is_aligned;      /* That has succeeded. */
     RkResultOrigin origin;
     RkCommitFigures *figures; /* If not NULL, it gets those of each result. It is borrowed. */
     GHashTable *same_named;   /* For rk_copies_by_name(). NULL until it is needed. */

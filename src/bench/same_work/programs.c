@@ -130,6 +130,11 @@ static uint64_t digest_layout(const char *path)
     return sum;
 }
 
+bool rk_programs_have_same_layout(const char *path, const char *other)
+{
+    return digest_layout(path) == digest_layout(other);
+}
+
 static void digest_module(const RkSide *side, const RkProfile *profile, uint32_t module,
                           const char *path)
 {

@@ -13,5 +13,8 @@ void rk_programs_inspect(RkSide *side);
  * the checkout. */
 uint64_t rk_programs_digest_image(const RkSide *side, const char *path);
 
+/** Whether the two files have their functions and variables at the same addresses. */
+bool rk_programs_have_same_layout(const char *path, const char *other);
+
 /** Adds the digests of the project's functions that have cost in `profile` to the side's result. */
 void rk_programs_digest_functions(const RkSide *side, const RkProfile *profile);

@@ -2,6 +2,7 @@
 
 #include "analysis/gate/stats/limits.h"
 #include "analysis/gate/stats/thresholds.h"
+#include "bench/system/processor.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -19,6 +20,17 @@ static const char *const runtime_caches[] = {
     "/*/go/telemetry", "/*/hsperfdata_*",  "/*/fontconfig", "/*/mesa_shader_cache*",
 };
 
+/* One reckon.ini may serve several kinds of processor. To ask for a count is to ask about speed, so
+ * where there is none, the time must answer. */
+static void fit_measures_to_processor(RkBenchmark *benchmark)
+{
+    benchmark->is_timed_for_count =
+        benchmark->measures[RK_MEASURE_COUNT] && !rk_processor_can_count();
+    benchmark->measures[RK_MEASURE_TIME] |= benchmark->is_timed_for_count;
+    for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
+        benchmark->measures[measure] &= rk_processor_can_measure(measure);
+}
+
 static RkBenchmark *benchmark_new(const char *name)
 {
     RkBenchmark *benchmark = g_new(RkBenchmark, 1);
@@ -29,6 +41,7 @@ static RkBenchmark *benchmark_new(const char *name)
                                .limits = rk_thresholds_new()};
     for (RkMeasure measure = 0; measure < RK_MEASURES; measure++)
         benchmark->measures[measure] = rk_measures[measure].is_default;
+    fit_measures_to_processor(benchmark);
     return benchmark;
 }
 
@@ -234,6 +247,7 @@ static bool set_measures(RkBenchmark *benchmark, const char *value, GError **err
         benchmark->measures[RK_MEASURE_COUNT] |= rk_measures[measure].count_option != NULL;
         has_any = true;
     }
+    fit_measures_to_processor(benchmark);
     if (has_any)
         return true;
     g_autofree char *choices = list_measures(" or ");
@@ -370,6 +384,13 @@ bool rk_benchmark_runs_command(const RkBenchmark *benchmark)
         if (benchmark->measures[measure] && rk_measures[measure].runs_command)
             return true;
     return false;
+}
+
+unsigned rk_benchmark_fixed_runs(const RkBenchmark *benchmark, RkMeasure measure)
+{
+    /* The few runs that are enough for a count would let any change in time pass. */
+    return measure == RK_MEASURE_TIME && benchmark->is_timed_for_count ? 0
+                                                                       : (unsigned)benchmark->runs;
 }
 
 unsigned rk_benchmark_count_noisy_measures(const RkBenchmark *benchmark)

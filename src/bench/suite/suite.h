@@ -20,9 +20,10 @@ typedef struct {
     GPtrArray *environment; /* "NAME=VALUE" */
     /* The user's options for the recorder of each measure. May be NULL. */
     GStrv options[RK_MEASURES];
-    bool measures[RK_MEASURES];
-    double time_limit_s; /* 0 for the default. */
-    int runs;            /* 0 for as many as are needed. */
+    bool measures[RK_MEASURES]; /* Only those that this processor can take. */
+    bool is_timed_for_count;    /* It asks for a count, which this processor cannot take. */
+    double time_limit_s;        /* 0 for the default. */
+    int runs;                   /* 0 for as many as are needed. */
     int exit_status;
     bool is_steady; /* Its counted runs may be shown what is not real, such as a fixed seed. */
     GHashTable *thresholds;
@@ -81,6 +82,9 @@ bool rk_benchmark_set(RkBenchmark *benchmark, const char *key, const char *value
 
 /** Whether reckon.ini allows this name for a benchmark. Such a name is usable as a folder's. */
 bool rk_benchmark_name_is_valid(const char *name);
+
+/** The runs that the user has set for this measure; 0 for as many as are needed. */
+unsigned rk_benchmark_fixed_runs(const RkBenchmark *benchmark, RkMeasure measure);
 
 /** Whether any of its measures runs its command. */
 bool rk_benchmark_runs_command(const RkBenchmark *benchmark);

@@ -216,14 +216,27 @@ static int create(const RkFolder *folder, const char *name, mode_t mode)
     return parent < 0 ? -1 : openat(parent, last, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
-bool rk_folder_write(const RkFolder *folder, const char *name, GBytes *content, GError **error)
+static bool write_file(const RkFolder *folder, const char *name, GBytes *content, mode_t mode,
+                       GError **error)
 {
-    int fd = create(folder, name, 0666);
+    int fd = create(folder, name, mode);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     size_t size;
     const void *data = g_bytes_get_data(content, &size);
     bool is_whole = file && (!size || fwrite(data, size, 1, file) == 1);
     return (file && fclose(file) == 0 && is_whole) || cannot_write(folder, name, error);
+}
+
+bool rk_folder_write(const RkFolder *folder, const char *name, GBytes *content, GError **error)
+{
+    return write_file(folder, name, content, 0666, error);
+}
+
+bool rk_folder_write_script(const RkFolder *folder, const char *name, const char *text,
+                            GError **error)
+{
+    g_autoptr(GBytes) content = g_bytes_new_static(text, strlen(text));
+    return write_file(folder, name, content, 0777, error);
 }
 
 bool rk_folder_write_text(const RkFolder *folder, const char *name, const char *text,

@@ -40,6 +40,8 @@ bool rk_folder_make(const RkFolder *folder, const char *name, GError **error);
 bool rk_folder_write(const RkFolder *folder, const char *name, GBytes *content, GError **error);
 bool rk_folder_write_text(const RkFolder *folder, const char *name, const char *text,
                           GError **error);
+bool rk_folder_write_script(const RkFolder *folder, const char *name, const char *text,
+                            GError **error);
 bool rk_folder_link(const RkFolder *folder, const char *name, const char *target, GError **error);
 bool rk_folder_move(const RkFolder *from, const char *from_name, const RkFolder *folder,
                     const char *name, GError **error);

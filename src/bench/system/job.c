@@ -44,6 +44,9 @@ typedef struct {
     GString *output;
     int64_t start_ns;
     int64_t next_poll_ns;
+    int64_t turn_start_ns; /* When it was last stopped or continued, if it is slowed down. */
+    int64_t turn_end_ns;
+    bool is_stopped;
     bool is_over;
 } Running;
 
@@ -133,6 +136,22 @@ static int64_t deadline_of(const Running *running)
     return running->start_ns + (int64_t)(running->job->time_limit_s * RK_NS_PER_S);
 }
 
+/* Stops or continues a job that is slowed down, if that is due. Returns when it next is. */
+static int64_t take_turns(Running *running, int64_t now_ns)
+{
+    const RkJob *job = running->job;
+    if (now_ns < running->turn_end_ns)
+        return running->turn_end_ns;
+    running->is_stopped = running->turn_end_ns && !running->is_stopped;
+    signal_session(running, running->is_stopped ? SIGSTOP : SIGCONT);
+    now_ns = rk_now_ns();
+    /* On a busy machine this process wakes late, so go by how long the job has really run. */
+    double pause_ns = (job->slowdown - 1) * (double)(now_ns - running->turn_start_ns);
+    running->turn_end_ns = now_ns + (running->is_stopped ? (int64_t)pause_ns : job->slice_ns);
+    running->turn_start_ns = now_ns;
+    return running->turn_end_ns;
+}
+
 /* Checks whether the job has ended or timed out, and polls its tasks if that is due. Returns the
  * time at which it should be checked again. */
 static int64_t check_job(Running *running, bool may_have_ended)
@@ -145,6 +164,10 @@ static int64_t check_job(Running *running, bool may_have_ended)
         running->outcome->wall_ns = now_ns - running->start_ns;
         rk_stopwatch_poll(running->stopwatch);
         return INT64_MAX;
+    }
+    if (running->job->slowdown > 1) {
+        int64_t turn_end_ns = take_turns(running, now_ns);
+        return MIN(turn_end_ns, deadline_of(running));
     }
     if (!running->job->poll_interval_ns)
         return deadline_of(running);
@@ -213,7 +236,7 @@ static _Noreturn void exec_job(const RkJob *job, int input, int output, int star
     dup2(job->drops_output ? open("/dev/null", O_WRONLY) : output, STDOUT_FILENO);
     closefrom(STDERR_FILENO + 1);
     environ = job->environment;
-    if (job->observer.on_event && !rk_trace_self())
+    if (job->observer.on_event && !(job->install_filter ? job->install_filter : rk_trace_self)())
         exit_with_error("trace the command;", WITHOUT_TRACING);
     if (chdir(job->folder) != 0)
         exit_with_error("enter", job->folder);
@@ -278,6 +301,8 @@ static void finish(Running *running)
 {
     const RkJob *job = running->job;
     RkJobOutcome *outcome = running->outcome;
+    if (running->is_stopped)
+        signal_session(running, SIGCONT);
     bool uses_ptrace = running->tracer && rk_tracer_saw_ptrace(running->tracer);
     g_clear_pointer(&running->tracer, rk_tracer_free);
     /* Skip the search through /proc where possible, since it takes longer than many runs do. */

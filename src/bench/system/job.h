@@ -25,8 +25,13 @@ typedef struct {
     unsigned processor; /* The number of the processor to pin it to, plus 1; or 0 for any. */
     /* For a timed job with several tasks, how often to poll them; otherwise 0. */
     int64_t poll_interval_ns;
-    RkDigester *digester;     /* It gets all the output. May be NULL. */
-    RkTraceObserver observer; /* The job is traced if this has a callback. */
+    /* If it is over 1, the job is stopped again and again, so that it takes this many times as
+     * long. It runs for `slice_ns` at a time. */
+    double slowdown;
+    int64_t slice_ns;
+    RkDigester *digester;         /* It gets all the output. May be NULL. */
+    RkTraceObserver observer;     /* The job is traced if this has a callback. */
+    bool (*install_filter)(void); /* For a traced job, in place of rk_trace_self(). May be NULL. */
 } RkJob;
 
 typedef struct {

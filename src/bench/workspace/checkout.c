@@ -91,7 +91,8 @@ RkCheckout *rk_checkout_open(const RkFolder *slot, const char *side, const char 
         return NULL;
     g_autoptr(GVariant) manifest = rk_state_file_read(home->path, MANIFEST, MANIFEST_TYPE);
     RkCheckout *checkout = g_new(RkCheckout, 1);
-    *checkout = (RkCheckout){.home = g_steal_pointer(&home),
+    *checkout = (RkCheckout){.slot = slot,
+                             .home = g_steal_pointer(&home),
                              .files = files,
                              .path_map = rk_path_map(root, files->path),
                              .sources = sources,

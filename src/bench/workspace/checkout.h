@@ -16,6 +16,7 @@ typedef struct {
 } RkCopiedFile;
 
 typedef struct {
+    const RkFolder *slot;
     RkFolder *home;  /* The folder with all that belongs to the side. */
     RkFolder *files; /* The folder in `home` that is the `top` of the path map. */
     RkPathMap path_map;
@@ -29,7 +30,8 @@ typedef struct {
     char *altered;
 } RkCheckout;
 
-/** The folder `side` in `slot`, as the last check left it. `sources` must outlive the result. */
+/** The folder `side` in `slot`, as the last check left it. `slot` and `sources` must outlive the
+ * result. */
 RkCheckout *rk_checkout_open(const RkFolder *slot, const char *side, const char *root,
                              const RkSources *sources, GError **error);
 void rk_checkout_free(RkCheckout *checkout);

@@ -82,6 +82,11 @@ static GStrv environment_of_checkout(const RkWorkspace *workspace, bool is_for_b
         g_free(*setting);
         *setting = g_strconcat(parts[0], "=", value, NULL);
     }
+    if (workspace->wrappers) {
+        g_autofree char *path =
+            g_strjoin(":", workspace->wrappers, g_environ_getenv(environment, "PATH"), NULL);
+        environment = g_environ_setenv(environment, "PATH", path, TRUE);
+    }
     /* The build gets its own TMPDIR, so that it leaves nothing elsewhere if it is killed, and can
      * run what it puts there even if /tmp is mounted noexec. */
     g_autofree char *temporary = rk_folder_path(workspace->checkout->home, RK_BUILD_TMPDIR);

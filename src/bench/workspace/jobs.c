@@ -98,7 +98,7 @@ static RkJob job_in_workspace(RkJob job, const RkBenchmark *benchmark, Guard *gu
     const char *options = g_environ_getenv(job.environment, "LSAN_OPTIONS");
     g_autofree char *value = g_strconcat(options ? options : "", ":detect_leaks=0", NULL);
     job.environment = g_environ_setenv(job.environment, "LSAN_OPTIONS", value, TRUE);
-    if (guard->workspace->checkout)
+    if (guard->workspace->checkout && !job.observer.on_stop)
         job.observer = (RkTraceObserver){.on_event = guard_event, .data = guard};
     return job;
 }

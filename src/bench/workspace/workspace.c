@@ -31,6 +31,7 @@ void rk_workspace_free(RkWorkspace *workspace)
     g_clear_pointer(&workspace->checkout, rk_checkout_free);
     g_clear_pointer(&workspace->tool_variables, g_hash_table_unref);
     g_clear_pointer(&workspace->sibling_links, g_hash_table_unref);
+    g_free(workspace->wrappers);
     g_free(workspace);
 }
 

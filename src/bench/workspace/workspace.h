@@ -16,6 +16,7 @@ typedef struct {
     RkBuildGraph *graph;       /* Set by a traced build. */
     GHashTable *sibling_links; /* The names beside the copy that are links to the user's folders. */
     GHashTable *tool_variables; /* The variables that are not redirected to the copy. */
+    char *wrappers;             /* A folder that comes first in the PATH of its build, or NULL. */
 } RkWorkspace;
 
 /** `root` is the repository's, or any folder that holds the project. */

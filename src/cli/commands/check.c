@@ -13,7 +13,7 @@ static const RkSyntax syntax = {
                    "something could not be measured.",
     .examples = "reckon check main\n"
                 "reckon check HEAD --build make -- ./my-program input.txt\n"
-                "reckon check v1.0 --measure count,size --format markdown",
+                "reckon check v1.0 --measure time,size --format markdown",
 };
 
 int rk_command_check(char **argv, GError **error)

@@ -25,7 +25,8 @@ typedef struct {
 #define RK_SUITE_OPTIONS(options)                                                                  \
     {"config", 0, "FILE", "the suite [reckon.ini, here or above]", &(options).config},             \
     {"build", 0, "COMMAND", "how to build, instead of the suite's way", &(options).build},         \
-    {"measure", 0, "LIST", "some of count,cycles,heap,time,cpu,size\n[count,heap,time]",                \
+    {"measure", 0, "LIST", "some of count,cycles,heap,time,cpu,size\n"               \
+     "[count,heap,time]; time replaces count and cycles\non processors other than x86-64",          \
      &(options).measure},                                                                          \
     {"runs", 0, "N", "the runs of each measure [as many as are needed]", &(options).runs},         \
     {"time-limit", 0, "TIME", "for one run, such as 30s [10min]", &(options).time_limit},          \

@@ -21,6 +21,7 @@ typedef enum {
     RK_MEASURE_SIZE,
     RK_MEASURE_SIMULATED,
     RK_MEASURE_TRANSLATED,
+    RK_MEASURE_ALIGNED,
     RK_MEASURES,
     RK_NO_MEASURE = RK_MEASURES,
 } RkMeasure;
@@ -53,27 +54,27 @@ typedef struct {
     const char *count_option;
     /* reckon's command and options; NULL to run the benchmark plain. */
     const char *const *recorder;
-    /* Options to try, one at a time, while the recorder does not see the program's allocator. */
-    const char *const *fallback_options;
     /* The recorder of the detail run, which has call stacks and is made once a change has shown; or
      * NULL. It gets the user's options for the measure `detail_options`. */
     const char *const *detail_recorder;
     RkMeasure detail_options;
-    bool runs_command;  /* Otherwise it is read from the program's file. */
+    bool needs_translator; /* It is left out on a processor that has none. */
+    bool needs_allocator;  /* Other engines are tried if the recorder does not see the program's. */
+    bool runs_command;     /* Otherwise it is read from the program's file. */
     bool has_profiles;  /* Each run leaves a profile. Otherwise a run's only figure is its time. */
     bool can_be_steady; /* The recorder gets --steady, unless the suite turns that off. */
     bool uses_portable_cpu; /* The recorder gets a --cpu level that most machines have. */
 
     /* How it is judged. */
-    /* The metrics that are judged by default. The measure's name stands for the first. */
-    RkDefaultThreshold thresholds[RK_MAX_JUDGED_METRICS];
-    /* Only those metrics are judged, and their defaults hold for no other measure. */
+    /* Only the metrics in `thresholds` are judged, and their defaults hold for no other measure. */
     bool has_own_thresholds;
     bool is_noisy;              /* It varies with the machine's load, whatever the program. */
     bool is_approximate;        /* Reports round its values. */
     bool judges_parts;          /* Its first metric is also judged by function or by process. */
     bool judges_built_programs; /* The same for each program that the project has built. */
     bool notes_unjudged_growth; /* Growth in a metric that has no threshold gets a note. */
+    /* The metrics that are judged by default. The measure's name stands for the first. */
+    RkDefaultThreshold thresholds[RK_MAX_JUDGED_METRICS];
 } RkMeasureKind;
 
 /** Indexed by RkMeasure. */

@@ -105,6 +105,8 @@ RkResultOrigin rk_origin_copy(const RkResultOrigin *origin)
                             .build = g_strdup(origin->build),
                             .compiler = g_strdup(origin->compiler),
                             .machine = g_strdup(origin->machine),
+                            .architecture = g_strdup(origin->architecture),
+                            .cannot_count = origin->cannot_count,
                             .is_shard = origin->is_shard,
                             .trailers = origin->trailers ? g_array_ref(origin->trailers) : NULL,
                             .is_range_cut = origin->is_range_cut};
@@ -121,6 +123,7 @@ void rk_origin_clear(RkResultOrigin *origin)
     g_free(origin->build);
     g_free(origin->compiler);
     g_free(origin->machine);
+    g_free(origin->architecture);
     g_clear_pointer(&origin->trailers, g_array_unref);
 }
 

@@ -65,6 +65,12 @@ typedef struct {
     char *values;
 } RkTrailer;
 
+/** That of results and figures that name none: only it had recorders then. */
+#define RK_FIRST_ARCHITECTURE "x86_64"
+
+/** The start of the note on results of an origin that `cannot_count`. It takes the architecture. */
+#define RK_NOTE_UNCOUNTED "measured on %s: instructions are not counted on this processor"
+
 /** The commit and build that a result was measured from. Any of the strings may be NULL. */
 typedef struct {
     char *root; /* Of the repository, or else the suite's folder. */
@@ -77,7 +83,9 @@ typedef struct {
     char *date;    /* Of the measurement, in ISO 8601 and UTC. */
     char *build;
     char *compiler;
-    char *machine; /* Its kind of processor, and how many there are. */
+    char *machine;      /* Its kind of processor, and how many there are. */
+    char *architecture; /* See rk_processor_architecture(). */
+    bool cannot_count;  /* reckon has no translator there. */
     bool is_shard;
     /* RkTrailer: for the new side of a check, those since its baseline, the latest first. NULL for
      * none. */

@@ -94,8 +94,8 @@ bool rk_diff_row_print_edit(const RkOutput *output, const RkDiff *diff,
         return false;
     g_autofree char *place = label_place(diff, libraries, edit);
     g_autofree char *callee = label_place(diff, libraries, row);
-    g_autofree char *title =
-        g_strconcat(place, edit == row ? NULL : ", which leads to ", callee, NULL);
+    g_autofree char *title = g_strconcat(
+        place, g_strcmp0(place, callee) == 0 ? NULL : ", which leads to ", callee, NULL);
     rk_output_blank_line(output);
     rk_output_paragraph(output, RK_STYLE_STRONG, "", title);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++) {

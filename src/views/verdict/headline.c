@@ -59,6 +59,11 @@ static char *label_edited_call(const RkFinding *finding, guint count)
     if (!first || !first->edited_call)
         return NULL;
     g_autofree char *place = rk_label_blame(finding, first->edited_call);
+    /* A line that only one side has samples of is not matched, and so leads to itself. */
+    g_autofree char *own = rk_label_blame(finding, first);
+    if (g_strcmp0(place, own) == 0 &&
+        first->edited_call->subjects[RK_NEW].line == first->subjects[RK_NEW].line)
+        return NULL;
     return g_strconcat(
         place, rk_diff_row_place_suffix(finding->blame_context->diff, first->edited_call), NULL);
 }

@@ -67,7 +67,9 @@ static double absolute_threshold(const Comparison *comparison, const char *metri
     const RkResult *new = comparison->results[RK_NEW];
     const RkProfile *profile = rk_first_profile(new, comparison->measure);
     const char *scope = profile ? rk_profile_fact(profile, RK_FACT_SCOPE) : NULL;
-    if (g_strcmp0(scope, RK_SCOPE_OF_ROUND) == 0 || rk_result_is_per_round(new))
+    if (g_strcmp0(scope, RK_SCOPE_OF_ROUND) == 0 ||
+        (rk_result_is_per_round(new) &&
+         rk_measures[comparison->measure].selected_by != RK_MEASURE_HEAP))
         return absolute_threshold_per_round(comparison, metric);
     return scope ? 0
                  : rk_threshold_in_measure(comparison->thresholds, comparison->measure, metric)
@@ -119,6 +121,7 @@ static RkFinding finding_of(const Comparison *comparison, const RkRunTable *tabl
         .has_estimate = true,
         .measure = comparison->measure,
         .absolute_threshold = absolute_threshold(comparison, table->metric),
+        .cannot_count = comparison->results[RK_NEW]->origin.cannot_count,
         .wanted = RK_NO_MEASURE,
         .estimate = estimate_of(comparison, table, row, threshold_percent),
         .interim_tests = comparison->results[RK_NEW]->series[comparison->measure].interim_tests};
@@ -269,8 +272,7 @@ static RkFinding *add_whole(Comparison *comparison, double threshold_percent)
         allow_for_drift(comparison, &finding);
     if (!profile && finding.has_estimate &&
         (rk_finding_is_past_threshold(&finding) || rk_results_are_identical(comparison->results)))
-        finding.time_cause =
-            rk_placement_find_cause(comparison->results, finding.estimate.centres, &finding.wanted);
+        rk_placement_find_cause(comparison->results, &finding);
     if (finding.has_estimate && rk_finding_is_past_threshold(&finding))
         finding.reasons = rk_reasons_find(comparison->results, &finding);
     if (!comparison->mismatch && (rk_finding_is_past_threshold(&finding) || finding.is_unjudged))

@@ -1,5 +1,6 @@
 #include "analysis/gate/compare/notes.h"
 
+#include "base/events.h"
 #include "base/units.h"
 #include "profile/timeline.h"
 
@@ -73,6 +74,22 @@ void rk_notes_add_unjudged_growth(RkGate *gate, const char *benchmark, const RkP
                    before, after);
 }
 
+void rk_notes_add_unrecorded(RkGate *gate, const RkResult *result, const char *metric,
+                             const char *setting)
+{
+    bool is_counted = false;
+    for (RkEvent event = 0; event < RK_EVENT_COUNT; event++)
+        is_counted |= g_str_equal(metric, rk_events[event].name);
+    if (is_counted && result->origin.cannot_count)
+        rk_gate_advise(gate, result->name, "%s has a %s, which is not checked on %s", metric,
+                       setting, result->origin.architecture);
+    else
+        rk_gate_advise(
+            gate, result->name,
+            "%s has a %s, but was not recorded; add the measure or the option that has it", metric,
+            setting);
+}
+
 void rk_notes_add_unused_thresholds(RkGate *gate, const RkResult *new, guint first_finding)
 {
     g_autoptr(GHashTable) unused = rk_gate_thresholds(gate, new->name, new->thresholds);
@@ -83,8 +100,5 @@ void rk_notes_add_unused_thresholds(RkGate *gate, const RkResult *new, guint fir
     g_hash_table_iter_init(&iterator, unused);
     for (void *metric, *percent; g_hash_table_iter_next(&iterator, &metric, &percent);)
         if (*(const double *)percent >= 0 && !rk_threshold_is_on_by_default(metric))
-            rk_gate_advise(gate, new->name,
-                           "%s has a threshold, but was not recorded; add the measure or the "
-                           "option that has it",
-                           (const char *)metric);
+            rk_notes_add_unrecorded(gate, new, metric, "threshold");
 }

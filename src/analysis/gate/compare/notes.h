@@ -16,3 +16,7 @@ void rk_notes_add_unjudged_growth(RkGate *gate, const char *benchmark, const RkP
 /** Thresholds that the user has set for metrics that were not recorded. The benchmark's findings
  * start at `first_finding`. */
 void rk_notes_add_unused_thresholds(RkGate *gate, const RkResult *new, guint first_finding);
+
+/** For a metric that has a `setting`, "threshold" or "limit", and that the result lacks. */
+void rk_notes_add_unrecorded(RkGate *gate, const RkResult *result, const char *metric,
+                             const char *setting);

@@ -1,5 +1,6 @@
 #include "analysis/gate/compare/one_side.h"
 
+#include "analysis/gate/compare/notes.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -42,6 +43,9 @@ static const RkFigure *find_figure(const GArray *figures, const char *metric)
 
 void rk_gate_add_new_side(RkGate *gate, const RkResult *result)
 {
+    if (result->origin.cannot_count && result->series[RK_MEASURE_TIME].runs->len)
+        rk_gate_advise(gate, NULL, RK_NOTE_UNCOUNTED ", so time alone shows a change in speed",
+                       result->origin.architecture);
     if (result->status != RK_RESULT_MEASURED ||
         (!gate->options.wants_figures && !g_hash_table_size(result->limits)))
         return;
@@ -62,10 +66,7 @@ void rk_gate_add_new_side(RkGate *gate, const RkResult *result)
         if (figure)
             judge_limit(gate, figure, amount);
         else
-            rk_gate_advise(
-                gate, result->name,
-                "%s has a limit, but was not recorded; add the measure or the option that has it",
-                metric);
+            rk_notes_add_unrecorded(gate, result, metric, "limit");
     }
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/gate/compare/placement.h"
 
 #include "analysis/gate/compare/comparable.h"
+#include "analysis/gate/compare/same_code.h"
 #include "analysis/gate/stats/statistics.h"
 #include "analysis/query/selection.h"
 #include "base/events.h"
@@ -18,9 +19,13 @@ static const double same_count_share = 0.01;
 enum {
     MIN_TRANSLATED_RUNS = 4,
     MAX_TRANSLATED_RUNS = 16,
+    MIN_ALIGNED_RUNS = 6,
+    MAX_ALIGNED_RUNS = 64,
 };
 static const uint64_t kernel_identity = UINT64_MAX;
-static const int64_t translated_budget_ns = 60 * RK_NS_PER_S;
+/* For the runs in another layout: how long they may take, and the chance that they mislead. */
+static const int64_t layout_budget_ns = 60 * RK_NS_PER_S;
+static const double layout_risk = 0.02;
 
 typedef struct {
     RkResult *const *results;
@@ -159,6 +164,26 @@ static double changed_share(const Slowdown *slowdown, RkSideId side, GHashTable 
     return total > 0 ? changed / total : 0;
 }
 
+static double faster_ns_of(const Slowdown *slowdown)
+{
+    return slowdown->slower == RK_NEW ? slowdown->old_ns : slowdown->old_ns - slowdown->extra_ns;
+}
+
+/* How much of the difference lies in code that has these shares of each side's time. */
+static double explained_share(const Slowdown *slowdown, const double shares[2])
+{
+    double faster_ns = faster_ns_of(slowdown);
+    return (shares[slowdown->slower] * (faster_ns + slowdown->extra_ns) -
+            shares[!slowdown->slower] * faster_ns) /
+           slowdown->extra_ns;
+}
+
+static bool both_are_sampled(const Slowdown *slowdown)
+{
+    return slowdown->results[RK_OLD]->series[RK_MEASURE_TIME].detail.profile &&
+           slowdown->results[RK_NEW]->series[RK_MEASURE_TIME].detail.profile;
+}
+
 /* Whether changed code explains the difference in time. The detail runs are compared by shares,
  * since the machine's speed may have differed between them. Without detail runs, it does if changed
  * code has any notable share of the instructions. */
@@ -166,9 +191,7 @@ static bool lies_in_changed_code(const Slowdown *slowdown, RkMeasure counted)
 {
     GHashTable *counts[2];
     double shares[2];
-    const RkResult *new = slowdown->results[RK_NEW];
-    bool is_sampled = new->series[RK_MEASURE_TIME].detail.profile &&
-                      slowdown->results[RK_OLD]->series[RK_MEASURE_TIME].detail.profile;
+    bool is_sampled = both_are_sampled(slowdown);
     for (RkSideId side = RK_OLD; side <= RK_NEW; side++)
         counts[side] = costs_of(slowdown->results[side],
                                 rk_first_profile(slowdown->results[side], counted), "Ir");
@@ -183,11 +206,7 @@ static bool lies_in_changed_code(const Slowdown *slowdown, RkMeasure counted)
     g_hash_table_unref(counts[RK_NEW]);
     if (!is_sampled)
         return MAX(shares[RK_OLD], shares[RK_NEW]) > same_count_share;
-    double faster_ns =
-        slowdown->slower == RK_NEW ? slowdown->old_ns : slowdown->old_ns - slowdown->extra_ns;
-    return shares[slowdown->slower] * (faster_ns + slowdown->extra_ns) -
-               shares[!slowdown->slower] * faster_ns >
-           min_explained_share * slowdown->extra_ns;
+    return explained_share(slowdown, shares) > min_explained_share;
 }
 
 /* Whether more cache misses or mispredicted branches explain the difference. Their costs are set
@@ -222,25 +241,23 @@ static bool is_explained_by_simulation(const Slowdown *slowdown)
  * compared and not the ratio. */
 static bool needs_more_translated_runs(const Slowdown *slowdown, RkMeasure measure, bool *stays)
 {
-    static const double risk = 0.02;
     const RkSeries *series = &slowdown->results[RK_NEW]->series[measure];
     guint runs = MIN(series->runs->len, slowdown->results[RK_OLD]->series[measure].runs->len);
     *stays = true;
     if (runs < MIN_TRANSLATED_RUNS)
         return true;
     CpuTime time = cpu_time_of(slowdown, measure);
-    double margin_ns = rk_estimate_margin(&time.estimate, risk) * time.estimate.centres[RK_OLD];
+    double margin_ns =
+        rk_estimate_margin(&time.estimate, layout_risk) * time.estimate.centres[RK_OLD];
     double min_explained_ns = min_explained_share * slowdown->extra_ns;
     *stays = time.extra_ns > min_explained_ns && time.extra_ns > margin_ns;
     return fabs(time.extra_ns - min_explained_ns) < margin_ns && runs < MAX_TRANSLATED_RUNS &&
-           rk_series_run(series, 0)->cpu_ns * 2 * runs < translated_budget_ns;
+           rk_series_run(series, 0)->cpu_ns * 2 * runs < layout_budget_ns;
 }
 
-/* Whether no function or variable has moved, so that placement cannot be the cause. A small
- * difference is not covered: even two files with one layout get different physical pages. */
-static bool has_stayed_in_place(const Slowdown *slowdown)
+/* Whether it is known that no function or variable has moved. */
+static bool has_same_layout(const Slowdown *slowdown)
 {
-    static const double max_share_of_pages = 0.1;
     const RkProfile *profile = rk_first_profile(slowdown->results[RK_NEW], RK_MEASURE_COUNT);
     if (!profile)
         profile = slowdown->results[RK_NEW]->series[RK_MEASURE_TIME].detail.profile;
@@ -252,7 +269,15 @@ static bool has_stayed_in_place(const Slowdown *slowdown)
             return false;
         is_known |= layout != NULL;
     }
-    return is_known && slowdown->extra_ns > max_share_of_pages * slowdown->old_ns;
+    return is_known;
+}
+
+/* Whether placement cannot be the cause, since nothing has moved. A small difference is not
+ * covered: even two files with one layout get different physical pages. */
+static bool has_stayed_in_place(const Slowdown *slowdown)
+{
+    static const double max_share_of_pages = 0.1;
+    return has_same_layout(slowdown) && slowdown->extra_ns > max_share_of_pages * slowdown->old_ns;
 }
 
 static bool both_have(const Slowdown *slowdown, RkMeasure measure)
@@ -290,8 +315,6 @@ static bool is_placement_of_saved_results(const Slowdown *slowdown)
 /* Makes the tests from the cheapest to the dearest. If one lacks its runs, sets `*wanted`. */
 static bool is_placement(const Slowdown *slowdown, RkMeasure *wanted)
 {
-    const RkResult *old = slowdown->results[RK_OLD];
-    const RkResult *new = slowdown->results[RK_NEW];
     /* So short a loop depends on its layout under the translator too, and a suite has too many to
      * sample each. It is enough that all its code is the same, and simulates alike. */
     if (is_round_in_user_space(slowdown)) {
@@ -303,8 +326,7 @@ static bool is_placement(const Slowdown *slowdown, RkMeasure *wanted)
             return !is_explained_by_simulation(slowdown);
     }
     *wanted = RK_MEASURE_TIME;
-    if (!old->series[RK_MEASURE_TIME].detail.profile ||
-        !new->series[RK_MEASURE_TIME].detail.profile)
+    if (!both_are_sampled(slowdown))
         return false;
     *wanted = RK_NO_MEASURE;
     if (has_stayed_in_place(slowdown))
@@ -324,6 +346,64 @@ static bool is_placement(const Slowdown *slowdown, RkMeasure *wanted)
     if (needs_more_translated_runs(slowdown, RK_MEASURE_TRANSLATED, &stays))
         *wanted = RK_MEASURE_TRANSLATED;
     return !stays;
+}
+
+static bool lies_in_same_code(const Slowdown *slowdown, RkSameCode extent)
+{
+    const double shares[] = {rk_same_code_share(slowdown->results, RK_OLD, extent),
+                             rk_same_code_share(slowdown->results, RK_NEW, extent)};
+    return explained_share(slowdown, shares) > 1 - min_explained_share;
+}
+
+/* What the runs of the aligned builds say of a slow-down; RK_CAUSE_UNKNOWN while they leave a
+ * doubt. No count would catch a real slow-down that hides in a larger one from placement, so it is
+ * not enough that most of the difference is gone: the rest must be within the threshold. */
+static RkTimeCause cause_by_aligned_runs(const Slowdown *slowdown, double threshold,
+                                         RkMeasure *wanted)
+{
+    const RkSeries *series = &slowdown->results[RK_NEW]->series[RK_MEASURE_ALIGNED];
+    guint runs =
+        MIN(series->runs->len, slowdown->results[RK_OLD]->series[RK_MEASURE_ALIGNED].runs->len);
+    if (runs >= MIN_ALIGNED_RUNS) {
+        RkEstimate estimate = cpu_time_of(slowdown, RK_MEASURE_ALIGNED).estimate;
+        double change = rk_stats_change_percent(estimate.change) / 100;
+        double margin = rk_estimate_margin(&estimate, layout_risk);
+        double explained = min_explained_share * slowdown->extra_ns / slowdown->old_ns;
+        bool remains = change > MIN(threshold, explained);
+        if (remains && change > margin + MIN(threshold, explained) / 2)
+            return RK_CAUSE_CHANGE;
+        if (!remains && change + margin < MAX(threshold, explained))
+            return RK_CAUSE_PLACEMENT;
+    }
+    if (runs < MIN_ALIGNED_RUNS ||
+        (runs < MAX_ALIGNED_RUNS && rk_series_run(series, 0)->cpu_ns * 2 * runs < layout_budget_ns))
+        *wanted = RK_MEASURE_ALIGNED;
+    return RK_CAUSE_UNKNOWN;
+}
+
+static RkTimeCause cause_without_count(const Slowdown *slowdown, double threshold,
+                                       RkMeasure *wanted)
+{
+    /* As factors of the time. A tight loop takes twice as long if it comes to cross a boundary,
+     * which is worth two builds to rule out. A whole program seldom loses more than a third. */
+    static const double max_possible = 2.5;
+    static const double max_likely = 1.5;
+    if (!both_are_sampled(slowdown)) {
+        *wanted = slowdown->is_interleaved ? RK_MEASURE_TIME : RK_NO_MEASURE;
+        return RK_CAUSE_CHANGE;
+    }
+    double factor = 1 + slowdown->extra_ns / faster_ns_of(slowdown);
+    if (factor > max_possible || has_stayed_in_place(slowdown) ||
+        !lies_in_same_code(slowdown, RK_SAME_FUNCTION))
+        return RK_CAUSE_CHANGE;
+    /* An improvement passes in any case, and is not worth the builds. */
+    RkTimeCause cause = slowdown->is_interleaved && slowdown->slower == RK_NEW
+                            ? cause_by_aligned_runs(slowdown, threshold, wanted)
+                            : RK_CAUSE_UNKNOWN;
+    if (cause == RK_CAUSE_UNKNOWN && (factor > max_likely || has_same_layout(slowdown) ||
+                                      !lies_in_same_code(slowdown, RK_SAME_STACK)))
+        return RK_CAUSE_CHANGE;
+    return cause;
 }
 
 static Slowdown slowdown_of(RkResult *const results[2], const double times_ns[2])
@@ -351,16 +431,22 @@ void rk_placement_find_cpu_times(RkResult *const results[2], double cpu_ns[2])
     memcpy(cpu_ns, estimate.centres, sizeof estimate.centres);
 }
 
-RkTimeCause rk_placement_find_cause(RkResult *const results[2], const double times_ns[2],
-                                    RkMeasure *wanted)
+static RkTimeCause find_cause(RkResult *const results[2], const RkFinding *clock, RkMeasure *wanted)
 {
     *wanted = RK_NO_MEASURE;
     if (rk_results_are_identical(results))
         return RK_CAUSE_MACHINE;
-    if (!rk_placement_is_cpu_time(results, times_ns))
+    if (!rk_placement_is_cpu_time(results, clock->estimate.centres))
         return RK_CAUSE_CHANGE;
-    Slowdown slowdown = slowdown_of(results, times_ns);
+    Slowdown slowdown = slowdown_of(results, clock->estimate.centres);
+    if (results[RK_NEW]->origin.cannot_count)
+        return cause_without_count(&slowdown, rk_finding_effective_threshold(clock) / 100, wanted);
     bool is_from_placement = slowdown.is_interleaved ? is_placement(&slowdown, wanted)
                                                      : is_placement_of_saved_results(&slowdown);
     return is_from_placement ? RK_CAUSE_PLACEMENT : RK_CAUSE_CHANGE;
+}
+
+void rk_placement_find_cause(RkResult *const results[2], RkFinding *clock)
+{
+    clock->time_cause = find_cause(results, clock, &clock->wanted);
 }

@@ -25,6 +25,20 @@ static bool add_failures(RkGate *gate, RkResult *const results[2])
     return true;
 }
 
+/* Not even memory can be compared then: pages, libraries and the size of code all differ. */
+static bool add_other_architecture(RkGate *gate, const char *name, RkResult *const results[2])
+{
+    const char *old = results[RK_OLD]->origin.architecture;
+    const char *new = results[RK_NEW]->origin.architecture;
+    if (g_strcmp0(old, new) == 0)
+        return false;
+    g_autofree char *cause = g_strdup_printf("the baseline was measured on %s and the new side on "
+                                             "%s; keep a baseline for each",
+                                             old, new);
+    rk_gate_add(gate, (RkFinding){.benchmark = name, .verdict = RK_FAILED, .cause = cause});
+    return true;
+}
+
 /* Returns whether both sides have the measure, and it could be compared. */
 static bool add_measure(RkGate *gate, const char *name, RkResult *const results[2],
                         RkMeasure measure)
@@ -105,6 +119,14 @@ static void add_measures(RkGate *gate, const char *name, RkResult *const results
         rk_gate_add(gate, (RkFinding){.benchmark = name,
                                       .verdict = RK_MISSING,
                                       .cause = "nothing that is judged can be compared"});
+    else if (results[RK_NEW]->origin.cannot_count && !is_compared[RK_MEASURE_TIME] &&
+             results[RK_NEW]->series[RK_MEASURE_TIME].runs->len &&
+             results[RK_OLD]->series[RK_MEASURE_TIME].runs->len)
+        rk_gate_add(
+            gate,
+            (RkFinding){.benchmark = name,
+                        .verdict = RK_MISSING,
+                        .cause = "its times cannot be compared, and nothing else shows its speed"});
     check_outside_rounds(gate, name, results);
     if (rk_same_work_outputs_differ(results)) {
         g_ptr_array_add(gate->warnings,
@@ -142,6 +164,8 @@ void rk_gate_add_results(RkGate *gate, const char *name, RkResult *const results
                                       .cause = "the baseline does not have it"});
         return;
     }
+    if (add_other_architecture(gate, name, results))
+        return;
     rk_same_work_note_origins(gate, results);
     g_autofree char *cause = rk_same_work_check(results);
     if (cause) {

@@ -167,6 +167,8 @@ void rk_gate_conclude(RkGate *gate)
             finding->verdict = RK_UNSURE;
     }
     rk_accept_findings(gate);
+    for (guint i = 0; i < gate->findings->len; i++)
+        rk_overrule_doubtful_time(gate, gate->findings->pdata[i]);
     arrange(gate);
     gate->verdict = overall_verdict(gate);
 }

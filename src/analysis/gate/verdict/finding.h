@@ -27,6 +27,7 @@ typedef enum {
 typedef enum {
     RK_CAUSE_CHANGE,
     RK_CAUSE_PLACEMENT,
+    RK_CAUSE_UNKNOWN, /* It looks like placement, but there was no other layout to show that. */
     RK_CAUSE_MACHINE, /* Both sides ran the same bytes on the same data. */
 } RkTimeCause;
 
@@ -91,7 +92,8 @@ typedef struct RkFinding {
     RkMeasure measure;
     double absolute_threshold; /* A change must exceed this as well as `threshold_percent`. */
     bool is_significant;       /* The change exceeds both the threshold and the noise. */
-    bool is_of_pages; /* The allocator was not seen, so this is the peak of all mapped memory. */
+    bool is_of_pages;  /* The allocator was not seen, so this is the peak of all mapped memory. */
+    bool cannot_count; /* As in RkResultOrigin. */
     RkTimeCause time_cause; /* For wall time, what caused the change. */
     /* The measure whose runs would tell more about `time_cause`, or RK_NO_MEASURE. */
     RkMeasure wanted;

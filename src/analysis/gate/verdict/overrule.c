@@ -68,7 +68,12 @@ static void dismiss_time_change(RkGate *gate, RkFinding *clock)
     clock->reasons =
         (RkReasons){.list = {{.kind = RK_REASON_PLACEMENT, .share = 1}}, .count = is_placement};
     /* A suite may have many such benchmarks, and equal notes are joined. */
-    if (is_placement && is_of_one_round(clock))
+    if (is_placement && clock->cannot_count)
+        rk_gate_advise(
+            gate, clock->benchmark,
+            "a change in time is set aside as placement: it lies in code that is the same, and is "
+            "gone when both sides are built with aligned functions. " ALIGNING);
+    else if (is_placement && is_of_one_round(clock))
         rk_gate_advise(gate, clock->benchmark,
                        "a change in time is set aside as placement, since the same code ran as "
                        "often. " ALIGNING);
@@ -162,6 +167,26 @@ static void overrule_memory(const Dimension *memory)
         overrule(memory, RK_SAME, "the pages are mapped, but not in use");
     else if (resident && peak && resident_did_not_follow(resident, peak))
         overrule(memory, RK_SAME, "the memory in use has stayed the same");
+}
+
+void rk_overrule_doubtful_time(RkGate *gate, RkFinding *finding)
+{
+    if (finding->time_cause != RK_CAUSE_UNKNOWN ||
+        (finding->verdict != RK_REGRESSED && finding->verdict != RK_IMPROVED))
+        return;
+    finding->is_unjudged = finding->verdict == RK_REGRESSED;
+    if (finding->is_unjudged) {
+        finding->verdict = RK_UNSURE;
+        finding->cause = "it may come from where the code was placed";
+    }
+    rk_gate_advise(
+        gate, finding->benchmark,
+        finding->is_unjudged
+            ? "no verdict, because its time grew in code that is the same and has only moved. "
+              "That is placement, or else the code ran more often. `reckon check` can tell "
+              "for C, C++ and Rust, if the build finds its compiler through PATH"
+            : "its time fell in code that is the same and has only moved, so that may be "
+              "placement");
 }
 
 void rk_overrule_findings(RkGate *gate, RkFinding *const *findings, size_t count)

@@ -10,3 +10,7 @@
 /** Takes the findings of one benchmark, each already judged by itself. One that is overruled
  * becomes RK_MOVED, with a cause. */
 void rk_overrule_findings(RkGate *gate, RkFinding *const *findings, size_t count);
+
+/** Withholds the verdict on a slow-down that may be placement, and notes that of an improvement.
+ * Call it once regressions have been accepted, since such a one passes whatever its cause. */
+void rk_overrule_doubtful_time(RkGate *gate, RkFinding *finding);
