@@ -6,9 +6,9 @@ import shutil
 
 from harness import RECKON, must, new_folder, on_a_terminal
 from imported_files import as_people_save
-from repositories import BUILD, GATED, SLOWER, RepositoryCase, rows_with
+from repositories import BUILD, EXACT, GATED, WORSE, RepositoryCase, rows_with
 
-ONCE = "measures = count\nruns = 1\n"
+ONCE = f"measures = {EXACT}\nruns = 1\n"
 
 
 class Suite(RepositoryCase):
@@ -93,8 +93,8 @@ class Suite(RepositoryCase):
     def test_one_failure_does_not_stop_the_rest_nor_become_a_baseline(self):
         suite = ONCE + "[bad]\ncommand = sh -c 'echo oh no; exit 4'\n[good]\ncommand = true\n"
         self.assert_fails(self.bench(suite, status=2), 2, "status 4", "oh no")
-        self.assertEqual(self.result_of("bad")["measures"]["count"]["runs"], ["failed"])
-        self.assertEqual(self.result_of("good")["measures"]["count"]["runs"], ["ok"])
+        self.assertEqual(self.result_of("bad")["measures"][EXACT]["runs"], ["failed"])
+        self.assertEqual(self.result_of("good")["measures"][EXACT]["runs"], ["ok"])
         (self.folder / "results").rename(self.folder / "baseline")
         self.bench(suite.replace("exit 4", "exit 0"))
         (row,) = rows_with(self.verdict(2, "gate", "baseline", "results"), "failed")
@@ -146,38 +146,39 @@ class Suite(RepositoryCase):
         self.assertEqual(sizes[0], sizes[1])
 
     def test_a_measure_that_is_gone_is_missing(self):
-        self.bench("runs = 1\nmeasures = count heap\n[a]\ncommand = true\n")
+        self.bench(f"runs = 1\nmeasures = {EXACT} size\n[a]\nprogram = /bin/true\ncommand = true\n")
         (self.folder / "results").rename(self.folder / "baseline")
         self.bench(ONCE + "[a]\ncommand = true\n")
         (row,) = rows_with(self.verdict(2, "gate", "baseline", "results"), "missing")
-        self.assertIn("measure heap", row["cause"])
+        self.assertIn("measure size", row["cause"])
 
     def test_a_damaged_result_fails_alone(self):
         self.bench(ONCE + "".join(f"[{name}]\ncommand = true\n" for name in "abc"))
         shutil.copytree(self.folder / "results", self.folder / "baseline")
-        self.put({"results/a/count.1.reckon": "", "results/b/result.json": "{\n"})
+        self.put({f"results/a/{EXACT}.1.reckon": "", "results/b/result.json": "{\n"})
         causes = [
             row["cause"]
             for row in rows_with(self.verdict(2, "gate", "baseline", "results"), "failed")
         ]
-        self.assertRegex("\n".join(causes), r"^.*a/count.1.reckon: .*\n.*b/result.json: line 2.*$")
+        self.assertRegex(
+            "\n".join(causes), rf"^.*a/{EXACT}.1.reckon: .*\n.*b/result.json: line 2.*$"
+        )
 
     def test_progress_is_drawn_only_on_a_terminal(self):
         self.assertNotIn("\r", self.bench(ONCE + "[a]\ncommand = true\n").stderr)
         how = {"cwd": self.folder, "env": {**self.environment, "TERM": "xterm"}}
         shown = on_a_terminal(RECKON, "bench", stream="stderr", **how)
-        self.assertIn(b"0/1 a: count, run 1", shown)
+        self.assertIn(f"0/1 a: {EXACT}, run 1".encode(), shown)
 
 
 class Shards(RepositoryCase):
     def test_shards_under_gnu_parallel_give_the_unsharded_verdict(self):
         commands = {"a": "./gated", "b": "true", "c": "./gated family", "d": "false", "e": "true"}
         sections = "".join(f"[{name}]\ncommand = {command}\n" for name, command in commands.items())
-        self.put(
-            GATED | {"reckon.ini": f"build = {BUILD}\nruns = 2\nmeasures = count heap\n{sections}"}
-        )
+        keys = f"build = {BUILD}\nruns = 2\nmeasures = {EXACT} heap\n"
+        self.put(GATED | {"reckon.ini": keys + sections})
         self.reckon("bench", "-o", "baseline")
-        self.edit(SLOWER)
+        self.edit(WORSE)
         self.reckon("bench", "-o", "whole")
         shard = f"{RECKON} bench --build true -o shard{{}} --shard {{}}/3 || true"
         must(

@@ -4,8 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
-from harness import must, new_folder
-from repositories import RepositoryCase, total
+from harness import HAS_TRANSLATOR, must, needs_translator, new_folder
+from repositories import LOOP, ONCE, RepositoryCase, total, work
 
 BUILD = "cc -g -O1 src/p.c -o p"
 COUNT = ("--measure", "count", "--runs", "1")
@@ -35,14 +35,14 @@ __attribute__((noinline)) void add_up(void)
 
 __attribute__((noinline)) void wait_for(long count)
 {
-    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(count));
+    __asm__ volatile("LOOP" : "+r"(count));
 }
 
 __attribute__((noinline)) void repeat(void)
 {
     long times = 20000;
     sum = 0;
-    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(times));
+    __asm__ volatile("LOOP" : "+r"(times));
 }
 
 __attribute__((noinline)) void clear(void)
@@ -59,7 +59,10 @@ int main(void)
     clear();
     return 0;
 }
-"""
+""".replace("LOOP", LOOP)
+if not HAS_TRANSLATOR:
+    # Only the saved results are tested then, which need line 13 to grow with ROUNDS.
+    PROGRAM = PROGRAM.replace("for (long i = 0; i < ROUNDS; i++) sum += i;", work("ROUNDS"))
 FILES = {"src/p.c": PROGRAM, "src/p.h": HEADER}
 MORE_ROUNDS = ("ROUNDS 100000", "ROUNDS 200000")
 OTHER_EDITS = (("UNUSED 1", "UNUSED 2"), ("return 0;", "return 0 * 1;"))
@@ -86,6 +89,7 @@ class BlameCase(RepositoryCase):
         return " ".join(result.stdout.split())
 
 
+@needs_translator
 class LeadingEdits(BlameCase):
     def setUp(self):
         super().setUp()
@@ -132,6 +136,7 @@ class LeadingEdits(BlameCase):
         self.assertEqual(place(self.lines(0)[0]["edited_call"]), ("p.h", 3))
 
 
+@needs_translator
 class Sums(BlameCase):
     def test_cost_that_has_moved_is_shown_with_its_counterpart(self):
         self.commit(FILES)
@@ -152,10 +157,10 @@ class SavedResults(BlameCase):
 
     def save_check(self):
         self.change(MORE_ROUNDS)
-        self.verdict(1, "check", "HEAD", "-o", self.results, *COUNT, "--build", BUILD, "--", "./p")
+        self.verdict(1, "check", "HEAD", "-o", self.results, *ONCE, "--build", BUILD, "--", "./p")
 
     def bench(self, folder):
-        result = self.reckon("bench", "-o", folder, *COUNT, "--build", BUILD, "--", "./p")
+        result = self.reckon("bench", "-o", folder, *ONCE, "--build", BUILD, "--", "./p")
         self.assertEqual(result.returncode, 0, result.stderr)
 
     def assert_told(self, *words, **how):
@@ -209,6 +214,7 @@ class SavedResults(BlameCase):
         self.assertNotIn("secret", self.gate(*self.sides, cwd=new_folder()))
 
 
+@needs_translator
 class MappedPaths(BlameCase):
     def test_the_edit_is_found_under_any_prefix(self):
         self.commit(FILES)

@@ -1,11 +1,20 @@
 """What `reckon check` makes of a change."""
 
+import re
 import subprocess
 
-from harness import RECKON, ROOT, new_folder
+from harness import (
+    HAS_TRANSLATOR,
+    PROCESSOR,
+    RECKON,
+    ROOT,
+    needs_translator,
+    new_folder,
+)
 from repositories import (
     BIGGER,
     BUILD,
+    EXACT,
     GATED,
     SLOWER,
     SPARE_LINE,
@@ -18,6 +27,7 @@ from repositories import (
 from versions import commented, edited, line_in
 
 RENAME = ("steady_work", "constant_work")
+NOP_BYTES = 4 if PROCESSOR == "aarch64" else 1
 COUNT = ("--measure", "count")
 
 
@@ -26,6 +36,7 @@ class Blame(RepositoryCase):
         super().setUp()
         self.commit(GATED)
 
+    @needs_translator
     def test_a_slower_line_and_a_larger_block_among_comments_and_a_rename(self):
         files = self.put(self.with_comments(edited(GATED, SLOWER, BIGGER, RENAME)))
         report = self.check(1, "--measure", "count,heap")
@@ -49,11 +60,11 @@ class Blame(RepositoryCase):
 
     def test_comments_and_a_rename_alone_pass(self):
         self.put(self.with_comments(edited(GATED, RENAME)))
-        report = self.check(0, "--measure", "count,heap,size")
+        report = self.check(0, "--measure", f"{EXACT},heap,size")
         self.assertEqual({row["verdict"] for row in report["rows"]}, {"same"})
         exact = [row for row in report["rows"] if row["metric"] != "resident_bytes"]
         self.assertEqual({row["new"] - row["old"] for row in exact}, {0})
-        self.assertIn("kernel and waiting are outside the count", report["notes"])
+        self.assertEqual("waiting are outside the count" in report["notes"], HAS_TRANSLATOR)
 
     def test_an_edited_call_is_named_beside_the_line_that_it_costs(self):
         files = self.edit(("hold(1000000)", "hold(3000000)"))
@@ -65,13 +76,14 @@ class Blame(RepositoryCase):
         self.assertIn("now: hold(3000000);", text)
 
     def test_a_file_on_standard_input_goes_to_every_run(self):
-        words = ["--runs", "2", "--measure", "count", "--", "grep", "-q", "needle"]
+        words = ["--runs", "2", "--measure", EXACT, "--", "grep", "-q", "needle"]
         with self.write("input", "needle\n").open() as file:
             self.verdict(0, "check", "HEAD", *words, stdin=file)
         piped = self.reckon("check", "HEAD", *words, input="needle\n")
         self.assertEqual(piped.returncode, 2)
         self.assertIn("does not get this standard input", piped.stderr)
 
+    @needs_translator
     def test_an_added_memcpy_is_its_callers(self):
         copy = "for (int i = 0; i < 200; i++) { memcpy(to, from, copied); KEEP(to); }"
         files = self.edit((SPARE_LINE, copy))
@@ -79,6 +91,7 @@ class Blame(RepositoryCase):
         self.assertEqual(blamed(report), {("gated.c", line_in(files, "gated.c", copy))})
         self.assertEqual({row["symbol"] for row in rows_with(report, "regressed")}, {None, "main"})
 
+    @needs_translator
     def test_many_small_writes(self):
         writes = 'for (int i = 0; i < 1000; i++) KEEP(write(1, "x", 1));'
         files = self.edit((SPARE_LINE, writes))
@@ -89,10 +102,11 @@ class Blame(RepositoryCase):
 
     def test_a_sleep_shows_only_in_time(self):
         files = self.edit((SPARE_LINE, "usleep(100000);"))
-        self.check(0, *COUNT)
+        self.check(0, "--measure", EXACT)
         report = self.check(1, "--measure", "time")
         self.assertIn(("gated.c", line_in(files, "gated.c", "usleep(100000)")), blamed(report))
 
+    @needs_translator
     def test_an_improvement_passes_and_work_that_moves_is_no_regression(self):
         self.edit(("SPIN(1000000)", "SPIN(500000)"))
         self.assertEqual(total(self.check(0, *COUNT), "Ir")["verdict"], "improved")
@@ -100,6 +114,7 @@ class Blame(RepositoryCase):
         moved = rows_with(self.check(0, *COUNT), "moved")
         self.assertEqual({row["symbol"] for row in moved}, {"small_work", "steady_work"})
 
+    @needs_translator
     def test_a_symbol_fails_below_the_benchmarks_threshold(self):
         self.edit(("SPIN(1000000)", "SPIN(1160000)"), ("SPIN(4000000)", "SPIN(3930000)"))
         self.check(1, *COUNT, "--threshold", "symbol=off")
@@ -108,7 +123,12 @@ class Blame(RepositoryCase):
         self.check(0, *COUNT, "--threshold", "count=5%")
 
     def test_code_size(self):
-        self.edit(("KEEP(from);", '__asm__ volatile(".fill 4096, 1, 0x90"); KEEP(from);'))
+        self.edit(
+            (
+                "KEEP(from);",
+                f'__asm__ volatile(".rept 4096 / {NOP_BYTES}; nop; .endr"); KEEP(from);',
+            )
+        )
         report = self.check(1, "--measure", "size")
         (line,) = total(report, "size_bytes")["lines"]
         self.assertEqual(line["function"], "small_work")
@@ -128,6 +148,7 @@ class Blame(RepositoryCase):
         self.assertIn("all the pages", report["notes"])
 
 
+@needs_translator
 class Noise(RepositoryCase):
     def setUp(self):
         super().setUp()
@@ -149,6 +170,7 @@ class Noise(RepositoryCase):
         self.assertIn("depends on scheduling", report["notes"])
 
 
+@needs_translator
 class History(RepositoryCase):
     def creep(self, steps):
         """Each commit adds 0.9%."""
@@ -177,4 +199,7 @@ class Demo(RepositoryCase):
         script = ROOT / "scripts/demo"
         text = subprocess.check_output([script, self.folder], text=True, stderr=subprocess.STDOUT)
         self.assertRegex(text, r"(?m)^index: .*992,000 bytes higher, from index.cpp:11")
-        self.assertIn("now: hash = (hash ^ (letter | 0x20))", text)
+        if HAS_TRANSLATOR:
+            self.assertIn("now: hash = (hash ^ (letter | 0x20))", text)
+        hinted = re.findall(r"\.git/reckon/\S+", text[text.index("or try:") :])
+        self.assertEqual([(self.folder / "demo" / path).exists() for path in hinted], [True] * 3)

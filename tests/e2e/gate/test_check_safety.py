@@ -5,11 +5,25 @@ import resource
 import signal
 import time
 
-from harness import RECKON, must, new_folder, status_of
-from repositories import BUILD, GATED, SLOWER, RepositoryCase, git, rows_with
+from harness import (
+    RECKON,
+    SLOWDOWN,
+    must,
+    new_folder,
+    status_of,
+)
+from repositories import (
+    BUILD,
+    EXACT,
+    GATED,
+    ONCE,
+    WORSE,
+    RepositoryCase,
+    git,
+    rows_with,
+)
 from versions import edited
 
-ONCE = ("--measure", "count", "--runs", "1")
 MAKEFILE = {"Makefile": f"gated: gated.c\n\t{BUILD}\n"}
 
 
@@ -52,7 +66,7 @@ class Copies(SafetyCase):
     def test_a_stale_program_is_built_again_whether_it_is_tracked_or_not(self):
         self.commit(GATED | MAKEFILE)
         must("make", cwd=self.folder)
-        self.edit(SLOWER)
+        self.edit(WORSE)
         os.utime(self.folder / "gated.c", (1, 1))
         self.check(1, *ONCE, build="make")
         self.commit({})
@@ -62,7 +76,7 @@ class Copies(SafetyCase):
         self.commit(GATED | {".gitignore": "gated\ndata\n"})
         must("sh", "-c", BUILD, cwd=self.folder)
         self.put({"data/input": "words"})
-        self.edit(SLOWER)
+        self.edit(WORSE)
         self.script(
             1, BUILD, f"read -r word <data/input; test $word = words && {self.folder}/gated"
         )
@@ -71,7 +85,7 @@ class Copies(SafetyCase):
         (self.folder / "link").symlink_to(self.folder / "out")
         self.commit(GATED | {".gitignore": "gated\n", "out/keep": ""})
         must("sh", "-c", BUILD, cwd=self.folder)
-        self.edit(SLOWER)
+        self.edit(WORSE)
         before = self.snapshot()
         alias = new_folder() / "it's here"
         alias.symlink_to(self.folder)
@@ -100,7 +114,7 @@ class Copies(SafetyCase):
         git(
             outer, "clone", "--quiet", "--depth=1", "--recurse-submodules", f"file://{outer}", clone
         )
-        (clone / "deep/library/gated.c").write_text(edited(GATED, SLOWER)["gated.c"])
+        (clone / "deep/library/gated.c").write_text(edited(GATED, WORSE)["gated.c"])
         words = ["check", "HEAD", *ONCE, "--build", f"cd library && {BUILD}", "--", "library/gated"]
         report = self.verdict(1, *words, cwd=clone / "deep")
         self.assertEqual(report["rows"][0]["lines"][0]["file"], str(clone / "deep/library/gated.c"))
@@ -137,7 +151,9 @@ class Failures(SafetyCase):
         pid = new_folder() / "pid"
         hang = f"echo waiting; timeout 100 sleep 100 & echo $! >{pid}; wait"
         self.assert_failed(
-            self.script(2, "true", hang, "--time-limit", "2s"), "timed out", "waiting"
+            self.script(2, "true", hang, "--time-limit", f"{2 * SLOWDOWN**0.5}s"),
+            "timed out",
+            "waiting",
         )
         self.assertFalse(is_alive(int(pid.read_text())))
         self.put({"reckon.ini": f"build = {hang}\nbuild_time_limit = 1s\n[a]\ncommand = true\n"})
@@ -149,11 +165,13 @@ class Failures(SafetyCase):
         self.script(
             0, "true", f"setsid sleep 100 & echo $! >>{pids}", "--measure", "time", "--runs", "2"
         )
-        # Each side is traced once, counted once and timed twice.
-        self.assertEqual([is_alive(int(pid)) for pid in pids.read_text().split()], [False] * 8)
+        # Each side is traced once and timed twice, besides the test for a loop on the clock.
+        daemons = [int(pid) for pid in pids.read_text().split()]
+        self.assertGreater(len(daemons), 6)
+        self.assertFalse(any(map(is_alive, daemons)))
 
     def test_benchmarks_that_are_gone_or_new(self):
-        common = "runs = 1\nmeasures = count\n[kept]\ncommand = true\n"
+        common = f"runs = 1\nmeasures = {EXACT}\n[kept]\ncommand = true\n"
         self.commit({"reckon.ini": common + "[gone]\ncommand = true\n", "value": "1"})
         self.put({"reckon.ini": common + "[fresh]\ncommand = grep -q 2 value\n", "value": "2"})
         verdicts = {
@@ -205,6 +223,6 @@ class Failures(SafetyCase):
             while not pid.exists() and process.poll() is None:
                 time.sleep(0.01)
             process.send_signal(number)
-            self.assertEqual(process.wait(30), -number)
+            self.assertEqual(process.wait(30 * SLOWDOWN), -number)
             self.assertFalse(is_alive(int(pid.read_text())))
             self.assertEqual(sorted((self.folder / ".git/reckon").rglob("*")), kept)

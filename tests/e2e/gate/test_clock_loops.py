@@ -1,7 +1,18 @@
 """Benchmarks whose amount of work depends on the clock, and those that only look at it."""
 
-from harness import line_of, source_path
-from repositories import RepositoryCase, blamed, rows_with, total
+from harness import (
+    HAS_TRANSLATOR,
+    line_of,
+    needs_translator,
+    source_path,
+)
+from repositories import (
+    RepositoryCase,
+    blamed,
+    rows_with,
+    total,
+    without_translator,
+)
 from versions import edited
 
 CLOCKED = {"clocked.c": source_path("clocked.c").read_text()}
@@ -26,6 +37,7 @@ class ClockLoops(RepositoryCase):
         self.commit({**CLOCKED, **files})
         self.put(edited(CLOCKED, *replacements))
 
+    @needs_translator
     def test_one_round_is_judged_and_its_line_blamed(self):
         self.change(suite("deadline", "batches"), DEARER)
         report = self.verdict(1, "check", "HEAD")
@@ -38,10 +50,12 @@ class ClockLoops(RepositoryCase):
         self.assertEqual({row["metric"] for row in report["rows"]}, {"Ir", "syscalls"})
         self.assertIn("the count is that of one round", report["notes"])
 
+    @needs_translator
     def test_an_unchanged_round_is_the_same(self):
         self.change(suite("deadline"), ("LENGTH_US = 60000", "LENGTH_US = 40000"))
         self.assertEqual(total(self.verdict(0, "check", "HEAD"), "Ir")["verdict"], "same")
 
+    @needs_translator
     def test_saved_rounds_are_compared(self):
         self.commit({**CLOCKED, **suite("batches")})
         for folder, files in ("old", CLOCKED), ("new", edited(CLOCKED, DEARER)):
@@ -49,6 +63,7 @@ class ClockLoops(RepositoryCase):
             self.assertEqual(self.reckon("bench", "-o", folder).returncode, 0)
         self.assertEqual(total(self.verdict(0, "gate", "new", "old"), "Ir")["verdict"], "improved")
 
+    @needs_translator
     def test_more_work_outside_the_loop_does_not_pass(self):
         self.change(suite("deadline"), ("SET_UP_ROUNDS = 1,", "SET_UP_ROUNDS = 10000,"))
         (row,) = rows_with(self.verdict(2, "check", "HEAD"), "failed")
@@ -56,17 +71,23 @@ class ClockLoops(RepositoryCase):
 
     def test_there_is_no_verdict_without_a_round(self):
         modes = ["calibrating", "cycles", "doubling", "timer", "timer_thread"]
-        self.change(suite(*modes), ("SPINS = 4000", "SPINS = 20000"))
+        if not HAS_TRANSLATOR:
+            modes = sorted([*modes, "batches", "deadline"])
+        # Without a count the test follows the timed runs, which need not be many.
+        keys = "" if HAS_TRANSLATOR else "measures = time\nruns = 2"
+        self.change(suite(*modes, keys=keys), ("SPINS = 4000", "SPINS = 20000"))
         report = self.verdict(2, "check", "HEAD")
         self.assertEqual([row["benchmark"] for row in report["rows"]], modes)
         for row in report["rows"]:
             self.assertIn("its amount of work depends on the clock", row["cause"])
 
+    @needs_translator
     def test_time_alone_gives_no_verdict(self):
         self.change(suite("batches", keys="measures = time"), DEARER)
         (row,) = self.verdict(2, "check", "HEAD")["rows"]
         self.assertIn("the measure count is off", row["cause"])
 
+    @needs_translator
     def test_a_look_at_the_clock_changes_nothing(self):
         modes = ["logging", "progress", "sleeping", "watchdog"]
         self.change(suite(*modes, keys="measures = count"), DEARER)
@@ -74,3 +95,10 @@ class ClockLoops(RepositoryCase):
         for mode in modes:
             row = counts(report)[mode]
             self.assertAlmostEqual(row["new"] - row["old"], 2000 * ADDED, delta=10000)
+
+    @without_translator
+    def test_a_look_at_the_clock_is_not_taken_for_a_loop(self):
+        modes = ["logging", "progress", "sleeping", "watchdog"]
+        self.change(suite(*modes, keys="measures = time\nruns = 2"), DEARER)
+        report = self.verdict(0, "check", "HEAD", "--threshold", "time=1000%")
+        self.assertEqual(sorted(row["benchmark"] for row in report["rows"]), modes)

@@ -8,9 +8,15 @@ import shutil
 from xml.etree import ElementTree
 
 from counting import HAS_V3
-from harness import RECKON, must, program, run
+from harness import (
+    RECKON,
+    must,
+    needs_translator,
+    program,
+    run,
+)
 from imported_files import as_people_save
-from repositories import GATED, SLOWER, RepositoryCase, blamed, rows_with, total
+from repositories import EXACT, GATED, SLOWER, RepositoryCase, blamed, rows_with, total
 from versions import edited, line_in
 
 # The first five changes are those of the reference log.
@@ -172,10 +178,11 @@ class Tables(RepositoryCase):
 
 
 class Profiles(RepositoryCase):
-    def profile(self, name, *words, recorder="count", **variables):
+    def profile(self, name, *words, recorder=EXACT, **variables):
         run(RECKON, recorder, "-o", self.folder / name, *words, env={**os.environ, **variables})
         return name
 
+    @needs_translator
     def test_two_counts(self):
         files = edited(GATED, SLOWER)
         old = self.profile("a.reckon", self.build("old", GATED, "-D_GNU_SOURCE"))
@@ -185,6 +192,7 @@ class Profiles(RepositoryCase):
         self.verdict(0, "gate", new, old)
         self.verdict(0, "gate", old, new, "--threshold", "count=10%")
 
+    @needs_translator
     def test_a_larger_environment_and_a_longer_path_are_put_down_to_start_up(self):
         far = self.folder / ("x" * 100) / "true"
         far.parent.mkdir()
@@ -195,6 +203,7 @@ class Profiles(RepositoryCase):
         self.assertGreater(total(report, "Ir")["new"], 1.1 * total(report, "Ir")["old"])
         self.assertIn("put down to start-up", report["notes"])
 
+    @needs_translator
     def test_start_up_excuses_nothing_else(self):
         more = {f"VARIABLE_{n}": "value" for n in range(300)}
         old = self.profile("a.reckon", self.build("old", GATED, "-D_GNU_SOURCE", "-g0"))
@@ -206,6 +215,7 @@ class Profiles(RepositoryCase):
         shell = ["bash", "-c", ":"]
         self.verdict(0, "gate", self.profile("c", *shell), self.profile("d", *shell, **more))
 
+    @needs_translator
     def test_a_mismatch_is_named_and_not_blamed(self):
         old = self.profile("old", "--cpu", "x86-64-v2", "true")
         masked = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2"}

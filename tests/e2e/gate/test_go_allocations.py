@@ -1,6 +1,6 @@
 """The measure `heap` judges the allocations of a program in Go."""
 
-from harness import not_sanitized
+from harness import needs_translator, not_sanitized
 from repositories import RepositoryCase, blamed, total
 
 SOURCE = """package main
@@ -20,6 +20,7 @@ func main() { fill(2000) }
 
 
 @not_sanitized
+@needs_translator
 class GoAllocations(RepositoryCase):
     def compare(self, status, *options, build="go build -o p p.go"):
         self.commit({"p.go": SOURCE})

@@ -1,4 +1,4 @@
-"""`reckon history` on commits whose cost is known: a round of their loop is two instructions."""
+"""`reckon history` on commits whose cost is known: each round adds 2 to the exact figure."""
 
 import csv
 import json
@@ -6,18 +6,25 @@ import shutil
 import signal
 import subprocess
 
-from harness import RECKON, new_folder
-from repositories import RepositoryCase, git
+from harness import (
+    HAS_TRANSLATOR,
+    RECKON,
+    new_folder,
+)
+from repositories import EXACT, WORK, RepositoryCase, git, work
 
 PROGRAM = """#include <stdio.h>
 int main(void) {{
     long rounds = {};
-    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds));
+    OWN
     FILE *data = fopen("data", "r");
-    for (long more = 0; data && fscanf(data, "%ld", &more) == 1;)
-        __asm__ volatile("1: dec %0; jnz 1b" : "+r"(more));
+    for (long more = 0; data && fscanf(data, "%ld", &more) == 1;) {{
+        MORE
+    }}
 }}
-"""
+""".replace("OWN", work("rounds")).replace("MORE", work("more"))
+# The tests' steps are made for the count's threshold.
+KEYS = f"measures = {EXACT}\nthreshold.heap = 1%\nthreshold.resident = off\n"
 
 
 class HistoryCase(RepositoryCase):
@@ -30,7 +37,7 @@ class HistoryCase(RepositoryCase):
         self.describe()
 
     def describe(self, build="cc -g -O1 p.c -o p", command="./p"):
-        text = f"build = echo >> {self.log}; {build}\nmeasures = count\n[p]\ncommand = {command}\n"
+        text = f"build = echo >> {self.log}; {build}\n{KEYS}[p]\ncommand = {command}\n"
         self.put({"reckon.ini": text})
 
     def spin(self, rounds, message="A change"):
@@ -77,17 +84,23 @@ class Changes(HistoryCase):
         )
         first = report["commits"][0]
         self.assertEqual(first["commit"], start)
-        self.assertAlmostEqual(first["values"]["p"]["Ir"], 2000000, delta=400000)
+        self.assertAlmostEqual(first["values"]["p"][WORK], 2000000, delta=400000)
 
         builds = self.builds()
         self.assertEqual(self.history(), report)
         self.assertEqual(self.builds(), builds)
         text = self.reckon("history").stdout
-        self.assertRegex(text, rf"{slower[:7]} =Work harder\n  p: .* more instructions, from p.c:4")
+        self.assertRegex(
+            text, rf"{slower[:7]} =Work harder\n  p: .* (more instructions|higher), from p.c:4"
+        )
         rows = list(csv.DictReader(self.reckon("history", "--format", "csv").stdout.splitlines()))
-        self.assertEqual([row["kind"] for row in rows], ["drift", "step", "step"] + ["value"] * 10)
+        # Five commits have figures, and a count has two metrics.
+        values = 10 if HAS_TRANSLATOR else 5
+        self.assertEqual(
+            [row["kind"] for row in rows], ["drift", "step", "step"] + ["value"] * values
+        )
         self.assertEqual(rows[1]["subject"], "'=Work harder")
-        self.assertEqual(self.history("--threshold", "count=99%")["steps"], [])
+        self.assertEqual(self.history("--threshold", f"{EXACT}=99%")["steps"], [])
         self.history("--again", "failed")
         self.assertEqual(self.measured, 1)
 
@@ -115,13 +128,13 @@ class Changes(HistoryCase):
         with_data = self.spin(1000000)
         self.put({"data": "600000"})
         with_both = self.spin(1300000)
-        self.put({"other.s": '.ident "Another compiler"\n.section .note.GNU-stack,"",@progbits\n'})
+        self.put({"other.s": '.ident "Another compiler"\n.section .note.GNU-stack,"",%progbits\n'})
         self.describe(build="cc -g -O1 p.c other.s -o p")
         with_compiler = self.spin(5000000)
         report = self.history()
         self.assert_changes(report["steps"], (with_both, 300000))
         self.assertEqual(
-            [(own["commit"], own["text"]) for own in report["breaks"] if own["metric"] == "Ir"],
+            [(own["commit"], own["text"]) for own in report["breaks"] if own["metric"] == WORK],
             [
                 (with_data, "the benchmark's data has changed"),
                 (with_both, "the benchmark's data has changed"),
@@ -138,16 +151,16 @@ class Changes(HistoryCase):
         subprocess.run(["cc", "p.c", "-o", "p"], cwd=self.folder, check=True)
         unbuilt, built = self.history()["commits"]
         self.assertEqual(unbuilt["status"], "failed")
-        self.assertGreater(built["values"]["p"]["Ir"], 12000000)
+        self.assertGreater(built["values"]["p"][WORK], 12000000)
 
     def test_figures_are_those_of_the_benchmark_as_it_is_now(self):
         self.spin(1000000)
 
         def count(*words):
-            return self.history(*words)["commits"][0]["values"]["p"]["Ir"] // 2000000
+            return self.history(*words)["commits"][0]["values"]["p"][WORK] // 2000000
 
         self.assertEqual(count(), 1)
-        self.describe(command="./p; ./p")
+        self.describe(command="echo 1000000 >data; ./p; rm data")
         self.assertEqual(count(), 2)
         shutil.copy(self.folder / "reckon.ini", self.folder / "other.ini")
         self.describe()
@@ -185,7 +198,7 @@ class Store(HistoryCase):
         self.assertEqual(self.builds(), builds)
         self.put({"p.c": PROGRAM.format(1024000)})
         notes = self.verdict(0, "check", "HEAD")["notes"]
-        self.assertRegex(notes, rf"drift: .* count is 2\.[0-4]% above that of {commits[0][:12]}")
+        self.assertRegex(notes, rf"drift: .* {EXACT} is 2\.[0-4]% above that of {commits[0][:12]}")
         self.assert_fails(self.reckon("bench", "--save", "-o", "results"), 2, "uncommitted edits")
 
     def test_a_jump_that_the_two_commits_do_not_show_side_by_side_is_a_break(self):

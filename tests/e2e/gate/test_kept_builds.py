@@ -5,8 +5,13 @@ import random
 import signal
 from pathlib import Path
 
-from harness import RECKON, must, new_folder
-from repositories import LoopCase, git, looping, total
+from harness import (
+    RECKON,
+    SLOWDOWN,
+    must,
+    new_folder,
+)
+from repositories import EXACT, WORK, LoopCase, git, looping, total
 
 SUM = """#include "a.h"
 #include "made.h"
@@ -94,13 +99,13 @@ class Incremental(KeptCase):
                 )
 
     def test_cargo_keeps_its_dependencies(self):
-        main = "fn main() {{ for i in 0..{} {{ std::hint::black_box(part::same(i)); }} }}\n"
+        main = "fn main() {{ drop((0..{}).map(part::same).collect::<Vec<_>>()); }}\n"
         package = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
         self.commit(
             {
                 "Cargo.toml": package.format("p") + '[dependencies]\npart = { path = "part" }\n',
                 "build.rs": "fn main() {}\n",
-                "src/main.rs": main.format(100000).replace("std::hint::black_box", "drop"),
+                "src/main.rs": main.format(100000),
                 "part/Cargo.toml": package.format("part"),
                 "part/src/lib.rs": "pub fn same(i: u64) -> u64 { i }\n",
             }
@@ -111,7 +116,7 @@ class Incremental(KeptCase):
         }
         self.compare(0, "target/debug/p", build="cargo build --offline")
         self.assertIn("lib.rs", self.compiled(".rs"))
-        self.commit({"src/main.rs": main.format(200000).replace("std::hint::black_box", "drop")})
+        self.commit({"src/main.rs": main.format(200000)})
         self.compare(1, "target/debug/p", build="cargo build --offline", revision="HEAD~1")
         self.assertNotIn("lib.rs", self.compiled(".rs"))
 
@@ -124,7 +129,7 @@ class Incremental(KeptCase):
         self.put({"p.c": looping(2000)})
         for _ in range(2):
             report = self.compare(1, "./p", build=build, options=["--fresh"])
-            line = total(report, "Ir")["lines"][0]
+            line = total(report, WORK)["lines"][0]
             self.assertEqual(line["file"], str(self.folder / "p.c"))
             self.assertIn("bytes * 1000 ", line["old_source"])
             self.assertIn("bytes * 2000 ", line["source"])
@@ -134,7 +139,7 @@ class Incremental(KeptCase):
 
 class NeverStale(KeptCase):
     def test_random_changes_under_a_careless_makefile(self):
-        """After each, the count must be that of the sum of all the numbers in play."""
+        """After each, the figure must be that of the sum of all the numbers in play."""
         chance = random.Random(1)
         outside = new_folder()
         self.environment |= {"INCLUDE": str(outside)}
@@ -170,9 +175,9 @@ class NeverStale(KeptCase):
         for name in values:
             apply(name)
         self.commit({})
-        words = ["--threshold", "count=1000%", "--threshold", "symbol=off"]
+        words = ["--threshold", f"{EXACT}=1000%", "--threshold", "symbol=off"]
         start_up = (
-            total(self.compare(0, "./p", build="make", options=words), "Ir")["new"] - 2 * rounds()
+            total(self.compare(0, "./p", build="make", options=words), WORK)["new"] - 2 * rounds()
         )
         for name in chance.sample(list(values) * 2, 2 * len(values)):
             toggled = 0 if values[name] else 70
@@ -181,7 +186,7 @@ class NeverStale(KeptCase):
             is_committed = chance.random() < 0.5
             if is_committed:
                 self.commit({})
-            row = total(self.compare(0, "./p", build="make", options=words), "Ir")
+            row = total(self.compare(0, "./p", build="make", options=words), WORK)
             for side in ["new", "old"][: 1 + is_committed]:
                 self.assertAlmostEqual(
                     row[side] - start_up, 2 * rounds(), delta=500, msg=(name, side, values)
@@ -192,7 +197,7 @@ class NeverStale(KeptCase):
         rules += "$(shell stat -c %s sized)\np:\n\tcc -O1 -DN=$(N) p.c -o p\n"
         files = {"Makefile": rules, "icons/a.svg": "", "hook": "", "sized": "x"}
         self.commit(files | {"p.c": looping("N")})
-        words = ["--threshold", "count=1000%", "--threshold", "symbol=off"]
+        words = ["--threshold", f"{EXACT}=1000%", "--threshold", "symbol=off"]
         self.compare(0, "./p", build="make", options=words)
         for added, change in (
             (100, lambda: self.put({"icons/b.svg": ""})),
@@ -228,7 +233,7 @@ class Places(KeptCase):
         gate = new_folder()
         build = f"echo junk >p; touch $TMPDIR/junk {gate}/started; "
         build += f"until test -e {gate}/go; do sleep 0.05; done; {self.build}"
-        words = ["check", "HEAD", "--measure", "count", "--build", build, "--", "./p"]
+        words = ["check", "HEAD", "--measure", EXACT, "--build", build, "--", "./p"]
         process = self.start(RECKON, *words, cwd=self.folder, env=self.environment)
         self.wait_for((gate / "started").exists)
         return process, gate / "go"
@@ -238,7 +243,7 @@ class Places(KeptCase):
         self.put({"p.c": looping(500)})
         self.assert_added_rounds(self.compare(0, "./p"), -500000)
         go.touch()
-        self.assertEqual(process.wait(60), 1)
+        self.assertEqual(process.wait(60 * SLOWDOWN), 1)
 
     def test_what_a_killed_check_left_is_removed_by_the_next(self):
         for cache in self.cache, self.folder / ".git/cache":

@@ -2,20 +2,33 @@
 
 import json
 
-from harness import new_folder
-from repositories import RepositoryCase, blamed, git, looping, rows_with
+from harness import HAS_TRANSLATOR, new_folder
+from repositories import (
+    EXACT,
+    ONCE,
+    WORK,
+    RepositoryCase,
+    blamed,
+    git,
+    looping,
+    rows_with,
+)
 
-ONCE = ["--measure", "count", "--runs", "1"]
-TWICE = ["--measure", "count", "--runs", "2"]
+TWICE = ["--measure", EXACT, "--runs", "2"]
 
-# In each language, a round is two instructions.
+# A round is two instructions, or else two bytes.
+RUST_WORK = (
+    'unsafe {{ std::arch::asm!("2: dec {{0}}", "jnz 2b", inout(reg) {}u64 => _) }}'
+    if HAS_TRANSLATOR
+    else 'assert!(format!("{{:p}}", Vec::<u16>::with_capacity({}).as_ptr()).len() > 2)'
+)
 RUST = """#[test]
 fn spins() {{
-    unsafe {{ std::arch::asm!("2: dec {{0}}", "jnz 2b", inout(reg) {}u64 => _) }}
+    WORK
 }}
 #[test]
 fn fails() {{ panic!() }}
-"""
+""".replace("WORK", RUST_WORK)
 RUST_WITH_DOCTEST = "/// ```\n/// panic!()\n/// ```\npub fn f() {}\n"
 RUST_IN_ITS_PACKAGE = """#[test]
 fn spins() {
@@ -31,11 +44,17 @@ func TestSpins(t *testing.T) {
 }
 func TestFails(t *testing.T) { t.Fail() }
 """
-GO = "package p\nvar sum int\nfunc spin() {{\n    for i := 0; i < {}; i++ {{ sum += i }}\n}}\n"
+# Only the count and resident memory see what Go does.
+GO_WORK, GO_METRIC = (
+    ("for i := 0; i < {}; i++ {{ sum += i }}", "Ir")
+    if HAS_TRANSLATOR
+    else ("kept = make([]byte, {}); for i := range kept {{ kept[i] = 1 }}", "resident_bytes")
+)
+GO = "package p\nvar sum int; var kept []byte\nfunc spin() {{\n    " + GO_WORK + "\n}}\n"
 
 
-def counts(report):
-    return {r["benchmark"]: r for r in report["rows"] if r["metric"] == "Ir" and not r["symbol"]}
+def counts(report, metric=WORK):
+    return {r["benchmark"]: r for r in report["rows"] if r["metric"] == metric and not r["symbol"]}
 
 
 def regressed(report):
@@ -76,9 +95,10 @@ class Launchers(RepositoryCase):
         self.put({"inner/p/p.go": GO.format(30_000_000)})
         command = ["go", "test", "./...", "-ldflags=-s -w", "-run", "Spins"]
         report = self.verdict(1, "check", "HEAD", *TWICE, "--", *command)
-        self.assertEqual(set(counts(report)), {"example.org/m/p", "example.org/m/inner/p"})
-        row = counts(report)["example.org/m/inner/p"]
-        self.assertAlmostEqual(row["new"] / row["old"], 1.5, delta=0.03)
+        rows = counts(report, GO_METRIC)
+        self.assertEqual(set(rows), {"example.org/m/p", "example.org/m/inner/p"})
+        row = rows["example.org/m/inner/p"]
+        self.assertAlmostEqual(row["new"] / row["old"], 1.5, delta=0.03 if HAS_TRANSLATOR else 0.1)
         self.assertIn(("p.go", 4), blamed(report))
 
     def test_a_launcher_is_built_with_its_folder_and_environment(self):
@@ -121,7 +141,7 @@ class Launchers(RepositoryCase):
             "add_test(NAME unwanted COMMAND false)\n"
         )
         results = new_folder()
-        options = [*ONCE, "-o", results, "--threshold", "rea*:count=60%"]
+        options = [*ONCE, "-o", results, "--threshold", f"rea*:{EXACT}=60%"]
         report = self.verdict(1, "check", "HEAD", *options, *command, "-E", "unwanted")
         changes = {name: row["new"] - row["old"] for name, row in counts(report).items()}
         self.assertEqual(changes, {odd: 2 * 500 * 1000, "reads": 2 * 500 * 400, "refuses": 0})

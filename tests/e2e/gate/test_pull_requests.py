@@ -6,21 +6,27 @@ import json
 import shutil
 import xml.etree.ElementTree as ET
 
-from harness import ROOT, new_folder
-from repositories import FIRST_LINE, PRELUDE, RepositoryCase, git, rows_with
+from harness import (
+    HAS_TRANSLATOR,
+    ROOT,
+    needs_translator,
+    new_folder,
+)
+from repositories import EXACT, FIRST_LINE, PRELUDE, RepositoryCase, git, rows_with, work
 
 OLD, NEW = ".git/reckon/old", ".git/reckon/new"
-HEAD = "build = cc -O1 -g src/p.c -o p\nmeasures = count\nruns = 1\ntrace = off\n"
+HEAD = f"build = cc -O1 -g src/p.c -o p\nmeasures = {EXACT}\nruns = 1\ntrace = off\n"
 # The baseline's program fails with an argument.
 ADDED = "[added]\ncommand = ./p argument\n"
 # A round is two instructions, and starting the program takes fewer than this many.
 START = 500_000
+ROUND_BYTES = 0 if HAS_TRANSLATOR else 2
 
 
-def program(rounds, block=1000, status="count - 1"):
+def program(rounds, block=0, status="count - 1"):
     return f"""{PRELUDE}int main(int count, char **words)
 {{
-    SPIN({rounds});
+    {work(rounds)}
     KEEP(malloc({block}));
     return {status};
 }}
@@ -91,7 +97,7 @@ class Trailers(Case):
     def test_what_no_trailer_accepts(self):
         self.put({"src/p.c": program(1_000_000), "reckon.ini": suite("early", "dear", "gone")})
         self.say("Reckon-Accept: early")
-        more = "[dear]\ncommand = ./p\nlimit.count = 3e6\n[broken]\ncommand = false\n"
+        more = f"[dear]\ncommand = ./p\nlimit.{EXACT} = 3e6\n[broken]\ncommand = false\n"
         self.put({"src/p.c": program(2_000_000), "reckon.ini": suite("early") + more})
         self.say("Reckon-Accept: dear gone broken")
         report = self.verdict(1, "check", "HEAD~1")
@@ -103,11 +109,12 @@ class Trailers(Case):
             self.gate(1, "github"),
         )
 
+    @needs_translator
     def test_a_section_stands_for_its_regions_and_a_shallow_clone_gets_a_note(self):
-        region = 'RECKON_REGION_START_NAMED("inner");\n    SPIN'
+        region = 'RECKON_REGION_START_NAMED("inner");\n    long n'
         ini = suite("outer").replace("-O1", f"-O1 -I{ROOT}/include")
         for rounds in 1_000_000, 2_000_000:
-            source = program(rounds).replace("    SPIN", region)
+            source = program(rounds).replace("    long n", region)
             source = source.replace("KEEP(malloc", "RECKON_REGION_STOP();\nKEEP(malloc")
             self.put({"src/p.c": "#include <reckon/region.h>\n" + source, "reckon.ini": ini})
             head = self.say("Reckon-Accept: outer")
@@ -120,10 +127,12 @@ class Trailers(Case):
 
 class Limits(Case):
     def test_an_unchanged_and_an_added_benchmark_keep_their_limits(self):
-        self.commit({"src/p.c": program(1, block=3 << 20), "reckon.ini": suite("kept")})
+        self.commit(
+            {"src/p.c": program(1, block=(3 << 20) - ROUND_BYTES), "reckon.ini": suite("kept")}
+        )
         rules = "[*]\nlimit.heap = 2MiB\n[exact]\ncommand = ./p\nlimit.heap = 3 MiB\n"
         rules += "[fr*]\nlimit.heap = off\nlimit.size = 1\n[none*]\nlimit.count = 1\n"
-        self.put({"src/p.c": program(1, block=3 << 20, status=0)})
+        self.put({"src/p.c": program(1, block=(3 << 20) - ROUND_BYTES, status=0)})
         self.put({"reckon.ini": suite("kept", "free") + ADDED + rules})
         report = self.verdict(1, "check", "HEAD", "--measure", "heap")
         over = [(r["benchmark"], r["new"], r["limit"]) for r in rows_with(report, "over_limit")]
@@ -137,12 +146,15 @@ class Limits(Case):
         self.assertEqual(ET.fromstring(self.gate(1, "junit"))[0].get("failures"), "2")
 
     def test_bench_fails_over_a_limit(self):
-        for limit, status in ("2,000,000", 1), ("2.5M", 0):
-            ini = suite("p", keys=f"limit.instructions = {limit}\n")
-            self.put({"src/p.c": program(1_000_000), "reckon.ini": ini})
+        name, unit, shown = (
+            ("instructions", "M", "2,000,000") if HAS_TRANSLATOR else ("heap", "MB", "1.91 MiB")
+        )
+        for limit, status in ("2,000,000", 1), (f"2.5{unit}", 0):
+            ini = suite("p", keys=f"limit.{name} = {limit}\n")
+            self.put({"src/p.c": program(1_000_000, block=1), "reckon.ini": ini})
             result = self.reckon("bench", "-q", "-o", "results")
             self.assertEqual(result.returncode, status, result.stderr)
-            self.assertEqual("over its limit of 2,000,000" in result.stderr, status == 1)
+            self.assertEqual(f"over its limit of {shown}" in result.stderr, status == 1)
 
     def test_time_fails_only_beyond_its_noise(self):
         self.put(
@@ -189,9 +201,14 @@ class Limits(Case):
 class Annotations(Case):
     def test_the_edit_gets_the_annotation_and_names_stay_text(self):
         path = "a,b:c%0A/p.c"
-        source = PRELUDE + "static void spin(long rounds)\n{ SPIN(rounds); }\nint main(void) {\n"
-        ini = f"build = cc -g '{path}' -o p\nmeasures = count\nruns = 1\ncount_options = --stacks\n"
-        ini += "[50%0A::x]\ncommand = ./p\n"
+        source = (
+            PRELUDE
+            + "static void spin(long rounds)\n{ "
+            + work("rounds")
+            + " }\nint main(void) {\n"
+        )
+        ini = f"build = cc -g '{path}' -o p\nmeasures = {EXACT}\nruns = 1\n"
+        ini += "count_options = --stacks\n[50%0A::x]\ncommand = ./p\n"
         self.commit({path: source + "spin(1000000);\n}\n", "reckon.ini": ini})
         ini += "[loud]\ncommand = printf 'a\\n::add-mask::b\\r::c\\n' >&2; false\n"
         self.put({path: source + "spin(2000000);\n}\n", "reckon.ini": ini})
@@ -200,7 +217,7 @@ class Annotations(Case):
         first, second, *notes, last = result.stdout.splitlines()
         place = f"file=a%2Cb%3Ac%250A/p.c,line={FIRST_LINE + 3}"
         self.assertRegex(
-            first, rf"^::error {place},title=reckon%3A regressed::50%250A::x: [\d.]+%25 more instr"
+            first, rf"^::error {place},title=reckon%3A regressed::50%250A::x: ([\d.]+%25 more|peak)"
         )
         self.assertRegex(second, "^::error title=reckon%3A failed::loud: .*%0A::add-mask::b")
         for note in notes:
@@ -209,6 +226,7 @@ class Annotations(Case):
 
 
 class Trackers(Case):
+    @needs_translator
     def test_the_three_commands_print_the_new_side(self):
         self.commit({"src/p.c": program(1_000_000), "reckon.ini": suite("p")})
         self.put(

@@ -1,5 +1,6 @@
 """A change in speed says what kind it is. Each edit has one cause, which any machine shows."""
 
+from harness import needs_translator
 from repositories import FIRST_LINE, SPEED, VerdictCase, rows_with, total
 
 CYCLES = ("--measure", "cycles", "--runs", "1")
@@ -20,6 +21,7 @@ def kinds_of(row):
     return [reason["kind"] for reason in row["reasons"]]
 
 
+@needs_translator
 class Reasons(VerdictCase):
     def test_each_kind_of_cost_in_estimated_cycles(self):
         edits = {

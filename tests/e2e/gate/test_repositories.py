@@ -14,7 +14,7 @@ from harness import (
     run,
     within_memory,
 )
-from repositories import LoopCase, git, looping, rows_with
+from repositories import EXACT, LoopCase, git, looping, rows_with
 
 
 class Baselines(LoopCase):
@@ -157,7 +157,7 @@ class FirstTries(LoopCase):
         self.assertNotIn("works in a git repository", result.stderr)
 
     def test_without_ptrace(self):
-        words = [program("refuse.c"), "ptrace", 1, RECKON, "check", "HEAD", "--measure", "count"]
+        words = [program("refuse.c"), "ptrace", 1, RECKON, "check", "HEAD", "--measure", EXACT]
         words += [*self.harness, "--build", self.build]
         self.assert_fails(run(*words, "--", "./p", cwd=self.folder), 2, "ptrace", "--no-trace")
         must(*words, "--no-trace", "--", "./p", cwd=self.folder)

@@ -6,20 +6,19 @@ import shutil
 import sys
 
 from harness import must, new_folder
-from repositories import LoopCase, looping, rows_with, total
+from repositories import EXACT, ONCE, WORK, LoopCase, looping, rows_with, total, work
 
-LIBRARY = 'void work(void) {{ long n = {}; __asm__ volatile("1: dec %0\\njnz 1b" : "+r"(n)); }}\n'
+LIBRARY = "void work(void) {{ " + work("{}") + " }}\n"
 DRIVER = "void work(void);\nint main(void) { work(); return 0; }\n"
 CACHING = """#include <stdio.h>
 int main(int count, char **words)
 {{
     if (fopen(words[1], "r"))
         return 0;
-    long left = {};
-    __asm__ volatile("1: dec %0\\njnz 1b" : "+r"(left));
+    WORK
     return fputs("done", fopen(words[1], "w")) < 0;
 }}
-"""
+""".replace("WORK", work("{}"))
 
 
 def with_start(code):
@@ -71,7 +70,7 @@ class OwnCode(LoopCase):
         self.commit(files)
         installed = shutil.copytree(self.folder / "src", new_folder() / "site-packages")
         self.environment["PYTHONPATH"] = str(installed)
-        self.put({"src/mine/__init__.py": "sum(range(1000000))\n"})
+        self.put({"src/mine/__init__.py": "sum(list(range(1000000)))\n"})
         command = [sys.executable, "-S", "run.py"]
         self.assert_refused(self.compare(2, *command, build="true"), installed, "PYTHONPATH")
         self.environment["PYTHONPATH"] = str(self.folder / "src")
@@ -123,7 +122,7 @@ class OwnCode(LoopCase):
         os.utime(installed, (1, 1))
         self.environment["PATH"] = f"{installed.parent}:{os.environ['PATH']}"
         old, new = new_folder(), new_folder()
-        once = ["--measure", "count", "--runs", "1"]
+        once = ONCE
         result = self.reckon("bench", *once, "--build", self.build, "-o", old, "--", "p")
         self.assert_fails(result, 2, installed, "./p")
         self.reckon("bench", *once, "-o", old, "--", "./p")
@@ -154,7 +153,7 @@ class Data(LoopCase):
                 self.assert_added_rounds(report, 400 * 500)
                 self.assertRegex(report["notes"], "data/a has changed and was taken as data.*code")
         report = self.compare(0, "./p", "data/a", options=["--code", "data"])
-        self.assertEqual(total(report, "Ir")["verdict"], "improved")
+        self.assertEqual(total(report, WORK)["verdict"], "improved")
 
     def test_files_that_come_and_go_behind_a_pattern(self):
         (self.folder / "data/b").unlink()
@@ -177,8 +176,8 @@ class Data(LoopCase):
         self.assert_added_rounds(self.compare(1, "./p", *names), 1000 * 500)
 
     def test_a_script_is_code_unless_it_is_named_as_harness(self):
-        self.commit({"run.sh": "./p\n"})
-        self.put({"run.sh": "./p; ./p\n"})
+        self.commit({"run.sh": "./p data/a\n"})
+        self.put({"run.sh": "./p data/a data/b\n"})
         self.assertRegex(
             self.compare(1, "sh", "run.sh")["notes"], "run.sh .*code under test.*harness"
         )
@@ -188,7 +187,7 @@ class Data(LoopCase):
 
     def test_a_shortened_benchmark_does_not_hide_a_dearer_library(self):
         calls = "void work(void);\nint main(void) {{ for (int i = 0; i < {}; i++) work(); }}\n"
-        suite = "build = cc -g -O1 b/calls.c w.c -o p\nharness = b\nruns = 1\nmeasures = count\n"
+        suite = f"build = cc -g -O1 b/calls.c w.c -o p\nharness = b\nruns = 1\nmeasures = {EXACT}\n"
         files = {"reckon.ini": suite + "[p]\ncommand = ./p\n", "w.c": LIBRARY.format(1000)}
         self.commit(files | {"b/calls.c": calls.format(4000)})
         self.put({"w.c": LIBRARY.format(3000), "b/calls.c": calls.format(1000)})
@@ -197,7 +196,7 @@ class Data(LoopCase):
     def test_gate_refuses_other_data(self):
         def bench(command):
             folder = new_folder()
-            words = ["--measure", "count", "--runs", "1", "--build", self.build, "-o", folder]
+            words = [*ONCE, "--build", self.build, "-o", folder]
             self.reckon("bench", *words, "--", "sh", "-c", command)
             return folder
 
@@ -250,7 +249,7 @@ class Start(LoopCase):
         self.assert_refused(report, mark)
 
     def test_bench_restores_nothing(self):
-        words = ["bench", "--measure", "count", "--runs", "1", "--build", self.build, "--"]
+        words = ["bench", *ONCE, "--build", self.build, "--"]
         self.assert_fails(self.reckon(*words, "./p", "index"), 2, "same files", "index")
         self.assertEqual((self.folder / "index").read_text(), "done")
         self.put({"list": "b\na\n"})
@@ -258,7 +257,7 @@ class Start(LoopCase):
         self.assertEqual(self.reckon(*words, "sort", "-o", "sorted", "p.c").returncode, 0)
 
     def test_a_benchmark_reads_what_an_earlier_one_wrote(self):
-        suite = f"build = {self.build}\nruns = 1\nmeasures = count\n"
+        suite = f"build = {self.build}\nruns = 1\nmeasures = {EXACT}\n"
         suite += "[write]\ncommand = cp p.c copy\n[read]\ncommand = cmp p.c copy\n"
         self.commit({"reckon.ini": suite})
         self.assertEqual(rows_with(self.verdict(0, "check", "HEAD"), "failed"), [])
@@ -270,8 +269,8 @@ class Endings(LoopCase):
         self.commit({"p.c": looping(1000), "run.sh": "./p\necho done\n"})
 
     def test_a_failure_inside_a_wrapper(self):
-        for code, cause in ("__builtin_trap();", "signal 4"), ("return 7;", "status 7"):
-            for measure in "count", "time":
+        for code, cause in ("__builtin_abort();", "signal 6"), ("return 7;", "status 7"):
+            for measure in EXACT, "time":
                 with self.subTest(code=code, measure=measure):
                     self.put({"p.c": with_start(code)})
                     report = self.compare(2, "sh", "run.sh", options=["--measure", measure])
@@ -296,7 +295,7 @@ class Endings(LoopCase):
         self.put({"p.c": with_start('fputs("no such option", stderr); return 0;')})
         report = self.compare(0, "./p", options=["--strict"])
         self.assertRegex(report["notes"], "^p: its output differs")
-        self.assertEqual(total(report, "Ir")["verdict"], "unsure")
+        self.assertEqual(total(report, WORK)["verdict"], "unsure")
         text = self.reckon("gate", ".git/reckon/old", ".git/reckon/new").stdout
         self.assertIn("output differs", text.splitlines()[0])
         self.assertNotIn("improved", text)
@@ -305,11 +304,11 @@ class Endings(LoopCase):
         self.put({"p.c": looping(500)})
         for command in "pwd; ./p", "echo $$; ./p":
             report = self.compare(0, "sh", "-c", command)
-            self.assertEqual(total(report, "Ir")["verdict"], "improved")
+            self.assertEqual(total(report, WORK)["verdict"], "improved")
 
 
 class Origins(LoopCase):
-    suite = "build = cc -g -O1 p.c -o p\nruns = 1\nmeasures = count\n[a]\ncommand = true\n"
+    suite = f"build = cc -g -O1 p.c -o p\nruns = 1\nmeasures = {EXACT}\n[a]\ncommand = true\n"
 
     def test_a_stale_shard(self):
         commit = self.commit(
@@ -336,6 +335,6 @@ class Origins(LoopCase):
         self.assertNotIn("same sources", notes)
 
     def test_a_dropped_measure(self):
-        self.commit({"p.c": looping(1), "reckon.ini": self.suite.replace("count", "count heap")})
+        self.commit({"p.c": looping(1), "reckon.ini": self.suite.replace(EXACT, f"{EXACT} size")})
         self.put({"reckon.ini": self.suite})
-        self.assertIn("drops the measure heap", self.verdict(0, "check", "HEAD")["notes"])
+        self.assertIn("drops the measure size", self.verdict(0, "check", "HEAD")["notes"])

@@ -6,7 +6,7 @@ import shlex
 import shutil
 
 from harness import new_folder
-from repositories import RepositoryCase, git
+from repositories import EXACT, ONCE, RepositoryCase, git
 
 SEEDS = range(12)
 FOLDERS = ["src", "src/deep", "data", "ignored", "ignored/deep"]
@@ -141,11 +141,11 @@ class Sentinels(RepositoryCase):
                 world = World(seed)
                 results = new_folder()
                 command = world.chance.choice([["bench"], ["check", "HEAD"]])
-                words = [*command, "-o", results, "--measure", "count", "--runs", "1", "--"]
+                words = [*command, "-o", results, *ONCE, "--"]
                 self.assertEqual(self.run_in(world, *words, "sh", "-c", "true").returncode, 0)
                 own = results / ("new/sh" if "check" in command else "sh")
                 shutil.copytree(own, world.outside / "result")
-                name = world.chance.choice([".", "result.json", "count.1.reckon", "last-good"])
+                name = world.chance.choice([".", "result.json", f"{EXACT}.1.reckon", "last-good"])
                 place = own / name
                 if place.exists():
                     shutil.rmtree(place) if place.is_dir() else place.unlink()

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from harness import RECKON, Profile, go_program, must, source_path
+from harness import RECKON, Profile, go_program, must, needs_translator, source_path
 from repositories import BUILD, GATED, RepositoryCase, total
 
 LOG_HASH = "import os; print(hash('a'), file=open(os.environ['LOG'], 'a'))"
@@ -46,6 +46,7 @@ for variable in "PYTHONHASHSEED", "GOMAXPROCS", "GODEBUG":
     os.environ.pop(variable, None)
 
 
+@needs_translator
 class Steady(RepositoryCase):
     def count(self, *command, options=("--steady",)):
         """Returns what the program printed."""

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 
-from harness import new_folder
+from harness import HAS_TRANSLATOR, judges_speed, must, needs_translator, new_folder
 from repositories import (
     FIRST_LINE,
     PRELUDE,
@@ -18,6 +18,7 @@ from repositories import (
 
 
 class Speed(VerdictCase):
+    @needs_translator
     def test_a_sleep_fails_although_it_saves_instructions_and_its_removal_passes(self):
         busy, asleep = "SPIN(2000000)", "SPIN(1000000) usleep(40000);"
         report = self.change(1, "int main(void) { @ }\n", busy, asleep, *SPEED)
@@ -33,6 +34,7 @@ class Speed(VerdictCase):
         self.assertRegex(self.text(), r"^p: [\d.]+% less time, from [\d.]+% more instructions")
         self.verdict(1, "check", "HEAD", "--measure", "count", "--build", self.build, "--", "./p")
 
+    @needs_translator
     def test_the_count_decides_where_the_clock_shows_nothing(self):
         program = "int main(void) { usleep(50000); SPIN(@) }\n"
         self.change(1, program, "1000000", "1030000", *SPEED, "--threshold", "time=50%")
@@ -49,6 +51,7 @@ int main(void) {
         self.change(1, program, at_once, "work(0); work(0);", *SPEED)
         self.assertRegex(self.text(), rf"^p: .* more time, .*p.c:{FIRST_LINE + 2}: waiting\n")
 
+    @judges_speed
     def test_waiting_for_a_processor_is_not_counted(self):
         """Both sides share a processor, so the time on the wall is twice their own."""
         self.change(
@@ -78,6 +81,7 @@ int main(void) {
         clock = total(self.verdict(1, "gate", ".git/reckon/old", ".git/reckon/new"), "wall_ns")
         self.assertAlmostEqual(clock["lines"][0]["new"]["cpu_ns"] / clock["new"], 1, delta=0.2)
 
+    @needs_translator
     def test_nothing_that_stayed_in_place_is_placement(self):
         """One chain of dependent divisions takes the place of 64."""
         program = """volatile long step = @; static volatile double cells[64];
@@ -94,7 +98,7 @@ int main(void) { long by = step;
         def digests(gap, operation, flags):
             program = f"""#include <assert.h>
 __asm__(".text; .skip {gap}");{chr(10) * gap}
-long table[9]; volatile long rounds = 1000;
+long table[9]; volatile long rounds = {1000 if HAS_TRANSLATOR else 20000000};
 __attribute__((noipa)) void work(void) {{
     for (long i = 0; i < rounds; i++) {{ assert(i >= 0); table[i & 7] {operation} i; }} }}
 int main(void) {{ work(); }}
@@ -102,15 +106,30 @@ int main(void) {{ work(); }}
             self.put({"p.c": program})
             folder = new_folder()
             build = f"cc -O2 {flags} p.c -o p"
-            self.reckon("bench", "-o", folder, *SPEED, "--runs", "1", "--build", build, "--", "./p")
+            measure = "count,time" if HAS_TRANSLATOR else "time"
+            self.reckon(
+                "bench",
+                "-o",
+                folder,
+                "--measure",
+                measure,
+                "--runs",
+                "2",
+                "--build",
+                build,
+                "--",
+                "./p",
+            )
             code = json.loads((folder / "p/result.json").read_text())["code"]
-            return {digest for key, digest in code.items() if key.startswith("p+")}
+            symbols = must("nm", self.folder / "p")
+            return code["p+" + re.search(r"0*(\w+) T work", symbols)[1]]
 
         for flags in "-pie", "-fno-pie -no-pie":
-            first = digests(1, "+=", flags)
+            first = digests(4, "+=", flags)
             self.assertEqual(digests(5000, "+=", flags), first)
-            self.assertEqual(len(digests(1, "^=", flags) - first), 1)
+            self.assertNotEqual(digests(4, "^=", flags), first)
 
+    @needs_translator
     def test_a_built_program_beside_a_driver(self):
         self.commit({"p.c": looping(400), "run.sh": "awk 'BEGIN { while (i++ < 500000); }'\n./p\n"})
         self.put({"p.c": looping(500)})
@@ -118,6 +137,7 @@ int main(void) {{ work(); }}
         self.assertEqual(row["symbol"], "process p")
         self.assertAlmostEqual(row["new"] - row["old"], 200000, delta=10)
 
+    @needs_translator
     def test_what_nobody_could_notice_passes_unless_it_is_asked_for(self):
         program = "int main(void) { SPIN(100000) KEEP(malloc(1000)); @ }\n"
         more = 'for (int i = 0; i < 5; i++) fputs("step\\n", stderr); KEEP(malloc(270));'
@@ -156,7 +176,7 @@ int main(void) {
 
     def test_a_peak_that_varies_needs_the_pages_to_follow(self):
         program = """int main(void) {
-    size_t size = (8 << 20) + __builtin_ia32_rdtsc() * 7919 % (4 << 20) + (@);
+    size_t size = (8 << 20) + (size_t)getpid() * 2654435761 % (4 << 20) + (@);
     char *area = malloc(size); KEEP(area); memset(area, 1, TOUCHED); KEEP(area); }
 """
         self.change(0, program.replace("TOUCHED", "1"), "0", "5 << 20", *self.heap)
@@ -189,7 +209,8 @@ class SavedResults(VerdictCase):
     def bench(self, text):
         self.commit({"p.c": PRELUDE + f"int main(void) {{ SPIN(1000000) {text} }}\n"})
         folder = new_folder()
-        self.reckon("bench", "-o", folder, *SPEED, "--build", self.build, "--", "./p")
+        measures = SPEED if HAS_TRANSLATOR else ()
+        self.reckon("bench", "-o", folder, *measures, "--build", self.build, "--", "./p")
         return folder
 
     def test_times_count_unless_they_are_from_another_kind_of_machine(self):
@@ -197,11 +218,12 @@ class SavedResults(VerdictCase):
         self.verdict(1, "gate", old, new)
         path = old / "p/result.json"
         path.write_text(re.sub(r'"machine": ".*"', '"machine": "64 of another"', path.read_text()))
-        report = self.verdict(0, "gate", old, new)
+        report = self.verdict(0 if HAS_TRANSLATOR else 2, "gate", old, new)
         self.assertIn("another kind of machine", report["notes"])
         self.assertNotIn("wall_ns", str(report["rows"]))
 
 
+@needs_translator
 class Report(LoopCase):
     def test_a_note_is_given_once_and_totals_stand_apart_from_functions(self):
         sections = "".join(f"[b{number}]\ncommand = ./p\n" for number in range(5))

@@ -2,13 +2,22 @@
 
 from pathlib import Path
 
-from harness import must, new_folder, not_sanitized
-from harness_suites import DEARER, SuiteCase, flags_for_current_releases, sources, totals
+from harness import HAS_TRANSLATOR, judges_speed, must, new_folder, not_sanitized
+from harness_suites import (
+    DEARER,
+    FAR_DEARER,
+    NOISY,
+    SuiteCase,
+    flags_for_current_releases,
+    sources,
+    totals,
+)
 from versions import edited
 
 BUILD = "g++ -O2 -g catch.cpp -o suite"
 
 
+@judges_speed
 class Catch2(SuiteCase):
     def assert_one_round_is_judged(self, build):
         """`bench` spares the runs that confirm a change, each of which calibrates for a second."""
@@ -24,10 +33,38 @@ class Catch2(SuiteCase):
         self.assert_counts(report, expected)
         self.assert_blames(totals(report, "Ir")["measured <int>"], files, "rounds.h", "(2500)")
 
+    def assert_time_is_judged(self, build):
+        files = self.change(sources("catch.cpp", "rounds.h"), *FAR_DEARER)
+        report = self.verdict(
+            1,
+            "check",
+            "HEAD",
+            *NOISY,
+            "--measure",
+            "heap,time",
+            "--runs",
+            "4",
+            "--build",
+            build,
+            "--",
+            "./suite",
+        )
+        self.assert_times(report, {"measured <int>"}, {"lazy", "set-up"}, has_memory=False)
+        self.assertIn("memory is not judged", report["notes"])
+        self.assert_blames(
+            totals(report, "wall_ns")["measured <int>"], files, "rounds.h", "(40000)"
+        )
+
+    def assert_judged(self, build):
+        if HAS_TRANSLATOR:
+            self.assert_one_round_is_judged(build)
+        else:
+            self.assert_time_is_judged(build)
+
     @not_sanitized
     def test_the_systems_release(self):
         if Path("/usr/include/catch2/catch_test_macros.hpp").exists():
-            self.assert_one_round_is_judged(f"{BUILD} -lCatch2Main -lCatch2")
+            self.assert_judged(f"{BUILD} -lCatch2Main -lCatch2")
             return
         # Version 2 is one header, whose main part takes long to compile.
         main = new_folder() / "main.o"
@@ -35,8 +72,8 @@ class Catch2(SuiteCase):
         must(
             "g++", *macros, "-x", "c++", "-c", "-", "-o", main, input="#include <catch2/catch.hpp>"
         )
-        self.assert_one_round_is_judged(f"{BUILD} {main}")
+        self.assert_judged(f"{BUILD} {main}")
 
     def test_a_current_release(self):
         flags = flags_for_current_releases()
-        self.assert_one_round_is_judged(f"{BUILD} {flags} -lCatch2Main -lCatch2")
+        self.assert_judged(f"{BUILD} {flags} -lCatch2Main -lCatch2")

@@ -1,7 +1,15 @@
 """Criterion and libtest, under cargo."""
 
-from harness import not_sanitized, source_path
-from harness_suites import DEARER, SuiteCase, totals
+from pathlib import Path
+
+from harness import (
+    judges_speed,
+    needs_translator,
+    not_sanitized,
+    source_path,
+)
+from harness_suites import DEARER, FAR_DEARER, NOISY, SuiteCase, totals
+from repositories import without_translator
 
 MANIFEST = """[package]
 name = "work"
@@ -39,6 +47,7 @@ def crate(harness, manifest=""):
 
 
 class Rust(SuiteCase):
+    @needs_translator
     def test_libtest(self):
         files = self.change(crate("libtest.rs"), *DEARER)
         self.environment["RUSTC_BOOTSTRAP"] = "1"
@@ -47,6 +56,7 @@ class Rust(SuiteCase):
         self.assert_blames(totals(report, "Ir")["measured"], files, "src/lib.rs", "asm!")
 
     @not_sanitized
+    @needs_translator
     def test_criterion(self):
         # `bench` builds the harness once, where a check would build it twice.
         files = self.put(crate("criterion.rs", CRITERION))
@@ -64,3 +74,36 @@ class Rust(SuiteCase):
         result = self.reckon("bench", *options, "--", "cargo", "bench")
         self.assertRegex(result.stderr, r"measured  measured: [\d.]+ [nu]s time")
         self.assertFalse((self.folder / "target/criterion").exists())
+
+    @without_translator
+    @judges_speed
+    def test_the_time_and_memory_of_each_benchmark_of_libtest(self):
+        self.change(crate("libtest.rs"), *FAR_DEARER)
+        self.environment["RUSTC_BOOTSTRAP"] = "1"
+        options = [*NOISY, "--measure", "heap,time", "--runs", "4"]
+        report = self.verdict(1, "check", "HEAD", *options, "--", "cargo", "bench")
+        self.assert_times(report, {"measured"}, {"set_up"})
+        self.assertEqual(
+            Path(totals(report, "wall_ns")["measured"]["lines"][0]["file"]).name, "lib.rs"
+        )
+
+    @without_translator
+    @judges_speed
+    def test_the_time_and_memory_of_each_benchmark_of_criterion(self):
+        files = self.put(crate("criterion.rs", CRITERION))
+        for name in ("old", "new"):
+            options = [
+                "-o",
+                f"target/{name}",
+                "--measure",
+                "heap,time",
+                "--runs",
+                "3",
+                "measured",
+                "lazy",
+            ]
+            result = self.reckon("bench", *options, "--", "cargo", "bench", timeout=600)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            files = self.change(files, *FAR_DEARER) if name == "old" else files
+        report = self.verdict(1, "gate", "target/old", "target/new", *NOISY)
+        self.assert_times(report, {"measured"}, {"lazy"})

@@ -10,6 +10,10 @@ from versions import edited, line_in
 # The benchmark `measured` gets a quarter dearer, and all set-up three times.
 DEARER = (("(2000)", "(2500)"), ("(50000)", "(150000)"))
 
+# Without the translator only the clock shows it, so there it becomes twenty times as dear.
+FAR_DEARER = (("(2000)", "(40000)"), ("(50000)", "(150000)"))
+NOISY = ("--threshold", "time=300%")
+
 
 def flags_for_current_releases():
     folder = PEERS.parent / "harnesses"
@@ -50,6 +54,14 @@ class SuiteCase(RepositoryCase):
                     counts[name]["new"] - counts[name]["old"], new - old, delta=2
                 )
                 self.assertEqual(counts[name]["verdict"], "regressed" if new > old else "same")
+
+    def assert_times(self, report, dearer, others, has_memory=True):
+        """For FAR_DEARER, under a threshold that leaves room for any noise."""
+        times = totals(report, "wall_ns")
+        self.assertEqual(set(times), dearer | others)
+        self.assertEqual(names_with(report, "regressed"), dearer)
+        self.assertEqual(set(totals(report, "resident_bytes")), set(times) if has_memory else set())
+        self.assertEqual(report["notes"].count("instructions are not counted"), 1)
 
     def assert_blames(self, row, files, name, marker):
         line = row["lines"][0]

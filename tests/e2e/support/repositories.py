@@ -2,9 +2,10 @@
 
 import json
 import os
+import unittest
 from pathlib import Path
 
-from harness import RECKON, must, new_folder, run, source_path
+from harness import HAS_TRANSLATOR, PROCESSOR, RECKON, must, new_folder, run, source_path
 from versions import VersionCase, edited
 
 GATED = {"gated.c": source_path("gated.c").read_text()}
@@ -13,6 +14,17 @@ SPARE_LINE = "KEEP(copied); /* More work goes here. */"
 # A round is two instructions, and the whole program has about ten million.
 SLOWER = ("SPIN(1000000)", "SPIN(1250000)")
 BIGGER = ("malloc(8000)", "malloc(1000000)")
+
+# A loop of two instructions, as the text of an asm statement.
+LOOP = {"x86_64": "1: dec %0; jnz 1b", "aarch64": "1: subs %0, %0, 1; b.ne 1b"}[PROCESSOR]
+# Tests that are not about time need an exact figure that tells which code ran on which data. That
+# is the count where there is one. Elsewhere it is the peak heap, and the programs allocate a byte
+# in place of each instruction.
+EXACT, WORK = ("count", "Ir") if HAS_TRANSLATOR else ("heap", "peak_bytes")
+ONCE = ("--measure", EXACT, "--runs", "1")
+WORSE = SLOWER if HAS_TRANSLATOR else BIGGER
+
+without_translator = unittest.skipIf(HAS_TRANSLATOR, "this processor counts instead")
 
 os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
 for variable in must("git", "rev-parse", "--local-env-vars").split():
@@ -79,11 +91,15 @@ class RepositoryCase(VersionCase):
         return self.verdict(status, "check", revision, *options, *command)
 
 
-def looping(rounds):
-    """p.c: so many rounds for each byte of the files that it is given, or of 1,000 without any.
+def work(rounds):
+    """C statements on one line that add 2 to the exact figure for each round."""
+    if HAS_TRANSLATOR:
+        return f'long n = {rounds}; __asm__ volatile("{LOOP}" : "+r"(n));'
+    return f'long n = {rounds}; __asm__ volatile("" : : "r"(__builtin_malloc(2 * n)));'
 
-    Each round is two instructions, so a count tells which code ran on which data.
-    """
+
+def looping(rounds):
+    """p.c: so many rounds for each byte of the files that it is given, or of 1,000 without any."""
     return f"""#include <stdio.h>
 int main(int count, char **words)
 {{
@@ -95,23 +111,23 @@ int main(int count, char **words)
         while (getc(file) != EOF)
             bytes++;
     }}
-    long n = bytes * {rounds} + 1; __asm__ volatile("1: dec %0\\njnz 1b" : "+r"(n));
+    {work(f"bytes * {rounds} + 1")}
     return 0;
 }}
 """
 
 
 class LoopCase(RepositoryCase):
-    """For p.c, counted once on each side."""
+    """For p.c, measured once on each side."""
 
     build = "cc -g -O1 p.c -o p"
 
     def compare(self, status, *command, options=(), revision="HEAD", build=None, **how):
-        words = ["--measure", "count", "--runs", "1", "--build", build or self.build, *options]
+        words = [*ONCE, "--build", build or self.build, *options]
         return self.verdict(status, "check", revision, *words, "--", *command, **how)
 
     def assert_added_rounds(self, report, rounds):
-        row = total(report, "Ir")
+        row = total(report, WORK)
         self.assertAlmostEqual(row["new"] - row["old"], 2 * rounds, delta=2000)
 
     def assert_refused(self, report, *phrases):
@@ -128,8 +144,8 @@ PRELUDE = """#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
-#define SPIN(rounds) { long n = rounds; __asm__ volatile("1: dec %0\\njnz 1b" : "+r"(n)); }
-"""
+#define SPIN(rounds) { long n = rounds; __asm__ volatile("LOOP" : "+r"(n) : : "cc"); }
+""".replace("LOOP", LOOP)
 FIRST_LINE = PRELUDE.count("\n") + 1
 SPEED = ("--measure", "count,time")
 

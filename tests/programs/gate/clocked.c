@@ -8,7 +8,12 @@
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
-#include <x86intrin.h>
+
+#ifdef __aarch64__
+#define LOOP "1: subs %0, %0, 1\nb.ne 1b"
+#else
+#define LOOP "1: dec %0\njnz 1b"
+#endif
 
 enum {
     SPINS = 4000,
@@ -23,7 +28,7 @@ static atomic_bool is_over;
 __attribute__((noinline)) static void work(void)
 {
     long left = SPINS;
-    __asm__ volatile("1: dec %0\njnz 1b" : "+r"(left)); /* The work. */
+    __asm__ volatile(LOOP : "+r"(left) : : "cc"); /* The work. */
 }
 
 static void repeat(long rounds)
@@ -105,8 +110,17 @@ static void timer_thread(void)
 
 static void cycles(void)
 {
-    for (unsigned long long end = __rdtsc() + 200000000; __rdtsc() < end;)
+#ifdef __aarch64__
+    unsigned long start, now, per_second;
+    __asm__ volatile("mrs %0, cntvct_el0\nmrs %1, cntfrq_el0" : "=r"(start), "=r"(per_second));
+    do {
         work();
+        __asm__ volatile("mrs %0, cntvct_el0" : "=r"(now));
+    } while (now < start + per_second / 10);
+#else
+    for (unsigned long long end = __builtin_ia32_rdtsc() + 200000000; __builtin_ia32_rdtsc() < end;)
+        work();
+#endif
 }
 
 static void logging(void)

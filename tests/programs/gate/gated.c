@@ -8,11 +8,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __aarch64__
+#define LOOP "1: subs %0, %0, 1\nb.ne 1b"
+#else
+#define LOOP "1: dec %0\njnz 1b"
+#endif
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 #define SPIN(rounds)                                        \
     do {                                                    \
         long left = (rounds);                               \
-        __asm__ volatile("1: dec %0\njnz 1b" : "+r"(left)); \
+        __asm__ volatile(LOOP : "+r"(left) : : "cc"); \
     } while (0)
 
 static char from[1 << 16];

@@ -10,11 +10,17 @@
 #include <time.h>
 #include <valgrind/callgrind.h>
 
+#ifdef __aarch64__
+#define LOOP "1: subs %0, %0, 1\nb.ne 1b"
+#else
+#define LOOP "1: dec %0\njnz 1b"
+#endif
+
 /* Two instructions for each round. */
 #define SPIN(rounds)                                                   \
     do {                                                               \
         long left = (rounds);                                          \
-        __asm__ volatile("1: dec %0\n\tjnz 1b" : "+r"(left) : : "cc"); \
+        __asm__ volatile(LOOP : "+r"(left) : : "cc"); \
     } while (0)
 
 static pthread_barrier_t barrier;

@@ -1,9 +1,17 @@
 //! Work of a known size, for the benchmarks of each harness. The tests edit the numbers.
 
 /// Two instructions for each round, on the line that uses it.
+#[cfg(target_arch = "x86_64")]
 macro_rules! spin {
     ($rounds:expr) => {
         unsafe { std::arch::asm!("2: dec {0}", "jnz 2b", inout(reg) $rounds as u64 => _) }
+    };
+}
+
+#[cfg(target_arch = "aarch64")]
+macro_rules! spin {
+    ($rounds:expr) => {
+        unsafe { std::arch::asm!("2: subs {0}, {0}, 1", "b.ne 2b", inout(reg) $rounds as u64 => _) }
     };
 }
 
