@@ -148,8 +148,11 @@ static int64_t excess_of(const RkHeapProcess *process, int64_t resident, int64_t
 static int64_t private_excess_of(const RkHeapProcess *process)
 {
     const RkResidentSeries *resident_series = &process->resident_series;
+    /* Each thread touches a page or two, which adds up where pages are large. */
+    int64_t for_threads =
+        2 * (int64_t)(process->threads->len * (rk_page_size() - RK_MIN_PAGE_SIZE));
     return excess_of(process, resident_series->peak - resident_series->peak_of_files,
-                     usual_private_bytes);
+                     usual_private_bytes + for_threads);
 }
 
 /* Returns whether the program seems to have an allocator that we do not see. */
