@@ -6,17 +6,16 @@ NO_TABLES = ("-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 
 
 class EveryInstruction(Case):
-    def assert_true_stacks(self, *flags, most_cut=0):
+    def assert_true_stacks(self, *flags):
         # Binding a name takes a thousand steps, and they are slow in an emulator.
         flags = ("-Wl,-z,now", *flags)
         for compiler in ("gcc", "clang"):
             with self.subTest(compiler=compiler, flags=flags):
                 built = program("stepped.c", *flags, compiler=compiler)
-                report = must(BUILD_FOLDER / "tests/step_walk", 100000, built)
+                report = must(BUILD_FOLDER / "tests/step_walk", 20000, built)
                 steps, wrong, cut = map(int, report.splitlines()[-1].split())
-                self.assertGreater(steps, 500)
-                self.assertEqual(wrong, 0, report)
-                self.assertLessEqual(cut, most_cut * steps, report)
+                self.assertIn(steps, range(500, 20000))
+                self.assertEqual((wrong, cut), (0, 0), report)
 
     def test_with_and_without_frame_pointers(self):
         self.assert_true_stacks("-Wl,-z,lazy")
@@ -25,8 +24,8 @@ class EveryInstruction(Case):
 
     @only_on("aarch64")
     def test_without_tables(self):
-        self.assert_true_stacks(*NO_TABLES, "-fno-omit-frame-pointer", most_cut=0.02)
-        self.assert_true_stacks(*NO_TABLES, most_cut=0.05)
+        self.assert_true_stacks(*NO_TABLES, "-fno-omit-frame-pointer")
+        self.assert_true_stacks(*NO_TABLES)
 
     @only_on("aarch64")
     def test_leaves_that_sign_with_the_other_key(self):

@@ -31,8 +31,8 @@ class Stacks(Case):
 
     def test_cut_stacks_are_marked_and_counted(self):
         without_tables = ["-fno-asynchronous-unwind-tables", "-g0"]
-        profile = self.record([], program("stacks.c", *without_tables), "big_frame")
-        self.assertEqual(profile.heaviest_stack(), ("[truncated]", "hot"))
+        profile = self.record([], program("stacks.c", *without_tables), "endless")
+        self.assertEqual(profile.heaviest_stack(), ("[truncated]", "never_returns"))
         share = profile.percent("[truncated]", "total", "samples")
         self.assertIn(f"({share:.1f}%) do not reach the entry point", profile.result.stderr)
 

@@ -30,6 +30,13 @@ NOINLINE static void big_frame(void)
     STAY();
 }
 
+/* It has no epilogue from which its frame could be worked out. */
+NOINLINE static void never_returns(void)
+{
+    BURN(500);
+    exit(0);
+}
+
 /* gcc finds this frame through an expression. */
 NOINLINE static void realigned(size_t size)
 {
@@ -102,6 +109,8 @@ int main(int argc, char **argv)
         recurse(1000);
     else if (strcmp(argv[1], "big_frame") == 0)
         big_frame();
+    else if (strcmp(argv[1], "endless") == 0)
+        never_returns();
     else if (strcmp(argv[1], "realigned") == 0)
         realigned(strlen(argv[0]));
     else if (strcmp(argv[1], "read_clock") == 0)

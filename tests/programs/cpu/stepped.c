@@ -89,7 +89,8 @@ NOINLINE static void uses_libraries(void)
 {
     int numbers[] = {3, 1, 2};
     qsort(numbers, 3, sizeof *numbers, compare);
-    sink = (long)clock_ms(CLOCK_MONOTONIC_COARSE);
+    /* In the vDSO. Reading a clock would start again whenever it ticks between two steps. */
+    sink = clock_getres(CLOCK_MONOTONIC, &(struct timespec){0});
     kill(getpid(), SIGUSR1);
     STAY();
 }

@@ -55,11 +55,12 @@ static RkDisassembled walk(Stepper *stepper)
     rk_stack_window_init(&window, stepper->memory_fd);
     stepper->stack = (RkCallStack){.locations = stepper->locations, .capacity = DEEPEST};
     rk_walk(&stepper->space.map, &registers, &window.memory, &stepper->stack);
+    uint64_t pc = registers.values[RK_DWARF_PC];
     uint8_t code[16] = {0};
     RkDisassembled next;
-    g_assert_cmpint(pread(stepper->memory_fd, code, sizeof code, (off_t)rk_arch_pc(&stopped)), >,
+    g_assert_cmpint(pread(stepper->memory_fd, code, sizeof code, (off_t)pc), >,
                     0);
-    g_assert_true(rk_arch_disassemble(rk_cursor(code, sizeof code), rk_arch_pc(&stopped), &next));
+    g_assert_true(rk_arch_disassemble(rk_cursor(code, sizeof code), pc, &next));
     return next;
 }
 
@@ -134,17 +135,18 @@ int main(int argc, char **argv)
         int number = resume(stepper.pid, PTRACE_SINGLESTEP, 0);
         if (!number || number == SIGSTOP)
             break;
+        RkDisassembled done = next;
+        next = walk(&stepper);
         if (number != SIGTRAP) {
-            walk(&stepper);
             push(&stepper, stepper.locations[0], true);
             push(&stepper, (RkCodeLocation){0}, false);
             resume(stepper.pid, PTRACE_SINGLESTEP, number);
-        } else if (next.is_call) {
-            push(&stepper, (RkCodeLocation){last.module, last.address + next.size - 1}, false);
-        } else if (!next.falls_through && !next.target && !next.jumps_indirectly) {
+            next = walk(&stepper);
+        } else if (done.is_call) {
+            push(&stepper, (RkCodeLocation){last.module, last.address + done.size - 1}, false);
+        } else if (!done.falls_through && !done.target && !done.jumps_indirectly) {
             stepper.depth--;
         }
-        next = walk(&stepper);
         const Caller *top = &stepper.callers[stepper.depth - 1];
         stepper.depth -= top->was_interrupted && is_same(top->location, stepper.locations[0]);
         bool is_right = is_true(&stepper);

@@ -159,7 +159,7 @@ RkRegisters rk_arch_unwind_registers(const RkThreadRegisters *registers)
     for (RkRegister number = RK_X0; number <= RK_X30; number++)
         rk_register_set(&result, number, registers->general.regs[number]);
     rk_register_set(&result, RK_SP, rk_arch_sp(registers));
-    rk_register_set(&result, RK_PC, rk_arch_pc(registers));
+    rk_register_set(&result, RK_PC, registers->general.pc);
     return result;
 }
 

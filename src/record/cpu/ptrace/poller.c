@@ -81,12 +81,13 @@ typedef struct {
     bool process_is_stopped; /* Some thread of it is sampled by stopping. */
 } Round;
 
-/* Whether the thread has run only once since its last stop, to go back into the same call. */
+/* Whether the thread has run only once since its last stop, to go back into the same call. At
+ * the stop, it may have been put back on the call's instruction already. */
 static bool has_slept_since_stop(const RkTrackedThread *thread, const Sleep *sleep)
 {
     const uint64_t *stopped = thread->stop.registers.values;
     return thread->schedstat.runs <= thread->stop.runs_at_stop + 1 &&
-           stopped[RK_DWARF_PC] == sleep->registers.values[RK_DWARF_PC] &&
+           sleep->registers.values[RK_DWARF_PC] - stopped[RK_DWARF_PC] <= RK_ARCH_SYSCALL_SIZE &&
            stopped[RK_DWARF_SP] == sleep->registers.values[RK_DWARF_SP];
 }
 
