@@ -42,6 +42,13 @@ class Transparency(Case):
         self.assertLessEqual(result.returncode, 2 if engine[1] == "ptrace" else 0)
         self.assertEqual(Profile(self.output).functions[0]["function"], "main")
 
+    def test_only_its_own_signals_cut_its_calls_short(self):
+        for words in ([], ["alternate"]):
+            with self.subTest(words):
+                options = ["--engine", "ptrace", "-F", 10000]
+                profile = self.record(options, program("signalled.c"), *words)
+                self.assertGreater(profile.totals["samples"], 0)
+
     def test_ignored_signals_do_not_put_a_timeout_off(self):
         # Were the timeout restarted at each signal, this would never end.
         for mode in ("timeout", "socket"):
