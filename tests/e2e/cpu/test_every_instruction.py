@@ -1,8 +1,6 @@
 """At every instruction, the unwinder gives the callers that single steps have shown."""
 
-from harness import BUILD_FOLDER, Case, must, only_on, program
-
-NO_TABLES = ("-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+from harness import BUILD_FOLDER, NO_TABLES, Case, must, only_on, program
 
 
 class EveryInstruction(Case):
@@ -24,8 +22,8 @@ class EveryInstruction(Case):
 
     @only_on("aarch64")
     def test_without_tables(self):
-        self.assert_true_stacks(*NO_TABLES, "-fno-omit-frame-pointer")
-        self.assert_true_stacks(*NO_TABLES)
+        self.assert_true_stacks("-g0", *NO_TABLES, "-fno-omit-frame-pointer")
+        self.assert_true_stacks("-g0", *NO_TABLES)
 
     @only_on("aarch64")
     def test_leaves_that_sign_with_the_other_key(self):

@@ -1,6 +1,8 @@
 """Stacks reach their entry point, and have the right frames on the way."""
 
-from harness import UNPRIVILEGED, Case, both_engines, program
+import re
+
+from harness import NO_TABLES, RECKON, UNPRIVILEGED, Case, Profile, both_engines, must, program
 from real_programs import CPU_WORKLOADS
 
 
@@ -30,7 +32,7 @@ class Stacks(Case):
         self.assert_reaches_main(profile, 85)
 
     def test_cut_stacks_are_marked_and_counted(self):
-        without_tables = ["-fno-asynchronous-unwind-tables", "-g0"]
+        without_tables = [*NO_TABLES, "-g0"]
         profile = self.record([], program("stacks.c", *without_tables), "endless")
         self.assertEqual(profile.heaviest_stack(), ("[truncated]", "never_returns"))
         share = profile.percent("[truncated]", "total", "samples")
@@ -39,7 +41,7 @@ class Stacks(Case):
     def test_frame_pointers_or_debug_frame_stand_in_for_unwind_tables(self):
         for flags in (["-g0", "-fno-omit-frame-pointer"], ["-g"]):
             with self.subTest(flags):
-                built = program("stacks.c", "-fno-asynchronous-unwind-tables", *flags)
+                built = program("stacks.c", *NO_TABLES, *flags)
                 profile = self.record([], built, "realigned")
                 self.assertEqual(self.after_main(profile), ("realigned", "hot"))
 
@@ -62,6 +64,27 @@ class Stacks(Case):
         for shape in ("same_stack", "alternate_stack"):
             stack = self.after_main(self.record(engine, program("stacks.c"), shape))
             self.assertEqual((stack[0], *stack[-2:]), ("interrupted", "handler", "hot"))
+
+    def test_a_sleeper_has_the_stack_that_gdb_shows(self):
+        for compiler in ("gcc", "clang"):
+            with self.subTest(compiler):
+                sleeper = self.start(program("stacks.c", compiler=compiler), "sleeping")
+                sleeper.stdout.readline()
+                must(
+                    RECKON, "cpu", "--wall", "-p", sleeper.pid, "--duration", 0.3, "-o", self.output
+                )
+                no_libraries = ["-nx", "-iex", "set debug-file-directory /nowhere"]
+                shown = must("gdb", *no_libraries, "-batch", "-p", sleeper.pid, "-ex", "backtrace")
+                expected = re.findall(r"(?m)^#.* (\w+) \(.*\) at .*stacks.c:", shown)[::-1]
+                self.assertGreater(len(expected), 3, shown)
+                profile = Profile(self.output)
+                own = {
+                    row["function"] for row in profile.functions if "stacks.c" in str(row["file"])
+                }
+                stack = profile.heaviest_stack()
+                self.assertEqual(
+                    [stack[0], *filter(own.__contains__, stack)], ["_start", *expected]
+                )
 
     @both_engines
     def test_vdso(self, engine):

@@ -4,7 +4,7 @@ import errno
 import time
 from itertools import pairwise
 
-from harness import RECKON, Case, both_engines, go_program, has_perf, must, program
+from harness import NO_TABLES, RECKON, Case, both_engines, go_program, has_perf, must, program
 
 
 class Wall(Case):
@@ -26,7 +26,7 @@ class Wall(Case):
     @both_engines
     def test_sleepers_have_their_real_callers(self, engine):
         pointers = ("-fno-omit-frame-pointer", "-fstack-clash-protection", "-fno-ipa-cp")
-        no_tables = ("-g0", "-fno-asynchronous-unwind-tables")
+        no_tables = ("-g0", *NO_TABLES)
         for flags, words in (pointers, []), ((*pointers, *no_tables), ["in a thread"]):
             built = program("stale_frames.c", *flags)
             stacks = self.record([*engine, "--wall"], built, *words).stacks()

@@ -18,6 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[3]
 PROGRAMS = ROOT / "tests/programs"
 BUILD_FOLDER = Path(os.environ["RECKON"]).parent
+NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 NOBODY = 65534
 TIMEOUT = 120
 PROCESSOR = platform.machine()

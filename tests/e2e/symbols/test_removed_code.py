@@ -2,7 +2,7 @@
 
 import itertools
 
-from harness import Case, line_of, must, needs_translator, program, source_path
+from harness import NO_TABLES, Case, line_of, must, needs_translator, program, source_path
 
 COMPILERS = ("g++", "clang++")
 LINKERS = ("bfd", "gold", "lld", "mold")
@@ -135,7 +135,7 @@ class Sampled(Linking):
     recorder = "cpu"
 
     def test_callers_from_debug_frame(self):
-        flags = ("-fno-exceptions", "-fno-asynchronous-unwind-tables", "-DROUNDS=30000000")
+        flags = ("-fno-exceptions", *NO_TABLES, "-DROUNDS=30000000")
         for compiler in COMPILERS:
             with self.subTest(compiler):
                 path = self.link("gold", object_of(Removed.source, *flags, compiler=compiler))

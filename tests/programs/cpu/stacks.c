@@ -4,7 +4,10 @@
 #include <alloca.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 NOINLINE static void hot(void)
 {
@@ -63,6 +66,27 @@ NOINLINE static void interrupted(int flags)
     STAY();
 }
 
+static void sleeping_handler(int number)
+{
+    CHECK(write(STDOUT_FILENO, "\n", 1) == 1);
+    syscall(SYS_nanosleep, &(struct timespec){.tv_sec = 100L * number}, NULL);
+    STAY();
+}
+
+static int sleeping_comparison(const void *a, const void *b)
+{
+    raise(SIGUSR1);
+    return a != b;
+}
+
+NOINLINE static void sleeping(void)
+{
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    signal(SIGUSR1, sleeping_handler);
+    qsort((int[]){2, 1}, 2, sizeof(int), sleeping_comparison);
+    STAY();
+}
+
 NOINLINE static void read_clock(void)
 {
     for (double end = clock_ms(CLOCK_THREAD_CPUTIME_ID) + 1000;
@@ -115,6 +139,8 @@ int main(int argc, char **argv)
         realigned(strlen(argv[0]));
     else if (strcmp(argv[1], "read_clock") == 0)
         read_clock();
+    else if (strcmp(argv[1], "sleeping") == 0)
+        sleeping();
     else if (strcmp(argv[1], "bare") == 0)
         calls_bare();
     else if (strcmp(argv[1], "coroutine") == 0)
