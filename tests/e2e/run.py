@@ -1,6 +1,7 @@
 """Runs end-to-end tests: RECKON=$PWD/build/reckon python3 tests/e2e/run.py test_wall[.Class]
 
-With RECKON_STRICT_SKIPS set, a skip that is not listed here is a failure.
+With RECKON_STRICT_SKIPS set, a skip that is not listed here is a failure. RECKON_CASES can hold
+words, of which a test's name must have one.
 """
 
 import os
@@ -23,7 +24,8 @@ if __name__ == "__main__":
     sys.path[1:1] = [
         str(path) for path in Path(__file__).resolve().parent.iterdir() if path.is_dir()
     ]
-    result = unittest.main(module=None, verbosity=2, exit=False).result
+    patterns = [f"-k{word}" for word in os.environ.get("RECKON_CASES", "").split()]
+    result = unittest.main(None, argv=sys.argv + patterns, verbosity=2, exit=False).result
     unexpected = [
         f"{test} was skipped, because {reason}"
         for test, reason in result.skipped

@@ -8,6 +8,7 @@ import shutil
 
 from harness import (
     RECKON,
+    SLOWDOWN,
     Case,
     Profile,
     available,
@@ -29,10 +30,11 @@ class LongRuns(Case):
             # This bounds the memory that the agent shares.
             resource.setrlimit(resource.RLIMIT_FSIZE, (10**7, 10**7))
 
-        profile = self.record([], program("crowd.c"), "pairs", preexec_fn=confine)
+        rounds = 10**7 // SLOWDOWN**2
+        profile = self.record([], program("crowd.c"), "pairs", rounds, preexec_fn=confine)
         rows = profile.rows("--by", "line", "--metric", "allocations")
         counts = [row["self"]["allocations"] for row in rows]
-        self.assertEqual([count for count in counts if count], [10**7] * 10)
+        self.assertEqual([count for count in counts if count], [rounds] * 10)
         self.assertEqual(profile.notes, "")
         self.assertLess(self.output.stat().st_size, 100_000)
 

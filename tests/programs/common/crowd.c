@@ -1,5 +1,5 @@
 /* 1,000 threads that live at once, or 1,000 short processes, each with the same known work;
- * or 100 million allocations. */
+ * or ten lines that each allocate as often as the second argument says. */
 #include "../count/count.h"
 
 #include <pthread.h>
@@ -82,7 +82,7 @@ static inline __attribute__((always_inline)) void *kept(void *block)
 
 static void pairs(void)
 {
-    for (int i = 0; i < 10000000; i++) {
+    for (long rounds = strtol(arguments[2], NULL, 10); rounds > 0; rounds--) {
         PAIR();
         PAIR();
         PAIR();

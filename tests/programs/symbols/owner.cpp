@@ -31,9 +31,10 @@ int main()
 {
     shop::Ledger ledger;
     std::vector<char> bytes(1 << 20);
-    for (unsigned seed = 0; clock_ms(CLOCK_THREAD_CPUTIME_ID) < 300; seed++)
+    double start = clock_ms(CLOCK_THREAD_CPUTIME_ID);
+    for (unsigned seed = 0; clock_ms(CLOCK_THREAD_CPUTIME_ID) < start + 300; seed++)
         ledger.order(seed);
-    while (clock_ms(CLOCK_THREAD_CPUTIME_ID) < 600)
+    while (clock_ms(CLOCK_THREAD_CPUTIME_ID) < start + 600)
         for (int i = 0; i < 50; i++)
             shop::wipe(bytes);
     return 0;
