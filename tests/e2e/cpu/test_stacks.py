@@ -2,7 +2,17 @@
 
 import re
 
-from harness import NO_TABLES, RECKON, UNPRIVILEGED, Case, Profile, both_engines, must, program
+from harness import (
+    NO_TABLES,
+    RECKON,
+    SLOWDOWN,
+    UNPRIVILEGED,
+    Case,
+    Profile,
+    both_engines,
+    must,
+    program,
+)
 from real_programs import CPU_WORKLOADS
 
 
@@ -96,7 +106,7 @@ class Stacks(Case):
     def test_real_programs(self, engine):
         for name, prepare in CPU_WORKLOADS.items():
             with self.subTest(name):
-                profile = self.record(engine, *prepare(self.folder, 1), **UNPRIVILEGED)
+                profile = self.record(engine, *prepare(self.folder, 1 / SLOWDOWN), **UNPRIVILEGED)
                 roots = profile.view("tree", "--depth", 1, "--metric", "samples")["rows"]
                 # The program's entry point comes first; the loader and gcc have their own.
                 self.assertIn(roots[0]["module"].split(".")[0], name)

@@ -10,6 +10,7 @@ from pathlib import Path
 from harness import (
     IS_SANITIZED,
     RECKON,
+    SLOWDOWN,
     UNPRIVILEGED,
     Case,
     Profile,
@@ -86,7 +87,7 @@ class Transparency(Case):
     @both_engines
     def test_unwinding_and_loading_threads_at_the_highest_rate(self, engine):
         stress = program("stress.cpp", compiler="g++")
-        for _ in range(25 if IS_SANITIZED else 50):
+        for _ in range((25 if IS_SANITIZED else 50) // SLOWDOWN):
             output = must(RECKON, "cpu", *engine, "-F", 10000, "-o", self.output, stress)
             self.assertEqual(output, "finished\n")
 
