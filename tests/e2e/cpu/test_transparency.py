@@ -81,7 +81,8 @@ class Transparency(Case):
     def test_large_transfers_stay_whole(self, engine):
         for kind in ("zeros", "random", "pipe", "socket", "files"):
             with self.subTest(kind):
-                profile = self.record(engine, program("transfers.c"), kind)
+                built = program("transfers.c", f"-DROUNDS={40 // SLOWDOWN}")
+                profile = self.record(engine, built, kind)
                 self.assertGreater(profile.totals["samples"], 0)
 
     @both_engines

@@ -4,7 +4,21 @@ import errno
 import time
 from itertools import pairwise
 
-from harness import NO_TABLES, RECKON, Case, both_engines, go_program, has_perf, must, program
+from harness import (
+    NO_TABLES,
+    PROCESSOR,
+    RECKON,
+    Case,
+    both_engines,
+    go_program,
+    has_perf,
+    must,
+    only_on,
+    program,
+)
+
+# aarch64 has only the newer system call, and the C library jumps to its function.
+EPOLL_WAIT = "epoll_pwait" if PROCESSOR == "aarch64" else "epoll_wait"
 
 
 class Wall(Case):
@@ -16,8 +30,8 @@ class Wall(Case):
                 self.assertEqual(list(profile.totals), ["wall_ns", "cpu_ns", "samples"])
                 first = min(row["pid"] for row in profile.rows("--by", "process") if row["pid"])
                 stacks = profile.stacks("--process", first)
-                waits = {s: cost for s, cost in stacks.items() if "epoll_wait" in s}
-                right = ("main", "event_loop", "wait_for_events", "epoll_wait")
+                waits = {s: cost for s, cost in stacks.items() if EPOLL_WAIT in s}
+                right = ("main", "event_loop", "wait_for_events", EPOLL_WAIT)
                 self.assertEqual({stack[stack.index("main") :][:4] for stack in waits}, {right})
                 self.assertGreater(sum(waits.values()), 0.7 * sum(stacks.values()))
                 duration = int(profile.facts["duration_ns"])
@@ -67,9 +81,19 @@ class Wall(Case):
             self.skipTest("this machine refuses perf_event_open")
         built = program("stale_frames.c", "-fno-omit-frame-pointer", "-fno-ipa-cp")
         launcher = [program("refuse.c"), "ptrace", errno.EPERM]
-        stacks = self.record(["--wall"], built, launcher=launcher).stacks("--focus", "epoll_wait")
+        stacks = self.record(["--wall"], built, launcher=launcher).stacks("--focus", EPOLL_WAIT)
         self.assertIn(("real_caller", "fixed"), {p for s in stacks for p in pairwise(s)})
-        self.assertIn(("[truncated]", "variable"), {stack[:2] for stack in stacks})
+        # On aarch64, the C library has saved the frame pointer on the stack.
+        caller = "real_caller" if PROCESSOR == "aarch64" else "[truncated]"
+        self.assertEqual({s[s.index("variable") - 1] for s in stacks if "variable" in s}, {caller})
+
+    @only_on("aarch64")
+    def test_a_wrapper_without_a_frame_has_its_callers_without_a_stop(self):
+        if not has_perf():
+            self.skipTest("this machine refuses perf_event_open")
+        launcher = [program("refuse.c"), "ptrace", errno.EPERM]
+        profile = self.record(["--wall"], program("leaf_sleeper.c"), launcher=launcher)
+        self.assertEqual(profile.heaviest_stack()[-4:], ("main", "outer", "wrapper", "leaf"))
 
     @both_engines
     def test_cpu_time_is_not_charged_to_the_wait(self, engine):

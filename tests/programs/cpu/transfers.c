@@ -12,9 +12,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef ROUNDS
+#define ROUNDS 40
+#endif
+
 enum {
-    SIZE = 8 << 20,
-    ROUNDS = 40,
+    SIZE = 8 << 20
 };
 
 static unsigned char buffer[SIZE];
@@ -110,7 +113,7 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "zeros") == 0)
         read_zeros();
     else if (strcmp(argv[1], "random") == 0)
-        for (int round = 0; round < 8; round++)
+        for (int round = 0; round < 1 + ROUNDS / 6; round++)
             CHECK(getrandom(buffer, SIZE, 0) == SIZE);
     else if (strcmp(argv[1], "files") == 0)
         send_from_kernel();
