@@ -3,12 +3,13 @@
  *
  * defs.h has the inline functions, and:
  *
- *   RkHookFrame     a small struct that locates a hook's caller. Its field `record` is the hook's
- *                   frame record: the saved frame pointer, and after it the return address.
- *   RK_HOOK_FRAME   its value for the function in which this stands
+ *   RkHookFrame              a small struct that locates a hook's caller. Its field `record` is the
+ *                            hook's saved frame pointer, which the return address follows.
+ *   RK_HOOK_FRAME            its value for the function in which this stands
+ *   rk_arch_caller_sp()      from that, the stack pointer that the caller has after the return
  *   RK_SHORTEST_INSTRUCTION  in bytes
- *   RK_STUB_COUNT   how many stubs there are in `rk_arch_stubs`
- *   RK_STUB_SIZE    the bytes of code in each */
+ *   RK_STUB_COUNT            how many stubs there are in `rk_arch_stubs`
+ *   RK_STUB_SIZE             the bytes of code in each */
 #pragma once
 
 #include "agents/common/pages.h"
@@ -31,19 +32,19 @@ static inline RkSignalSlots rk_arch_signal_slots(uint64_t sp);
 /** Stores the present program counter, stack pointer and callee-saved registers. */
 RK_HOT void rk_arch_capture_registers(RkRegisters *registers);
 
+/* Memory and symbols. */
+
+/** An untagged address of mapped memory, with the tag that it takes to read there. */
+static inline uint64_t rk_arch_with_memory_tag(uint64_t address);
+
+/** Calls the function that picks the code for a symbol of the type STT_GNU_IFUNC. */
+static inline void *rk_arch_call_resolver(void *resolver);
+
 /* clang-format off */
 #include RK_ARCH_DEFS(agents/heap)
 /* clang-format on */
 
 #pragma GCC visibility push(hidden)
-
-/** The stack pointer that the hook's caller has once it returns. */
-static inline uint64_t rk_arch_caller_sp(RkHookFrame frame);
-
-/* Memory. */
-
-/** An untagged address of mapped memory, with the tag that it takes to read there. */
-static inline uint64_t rk_arch_with_memory_tag(uint64_t address);
 
 /* Reading the running program's code. Any address may be given, even one that is not mapped. */
 
@@ -80,9 +81,6 @@ uint64_t rk_arch_skip_plt_stub(uint64_t function);
 bool rk_arch_sets_frame_pointer(uint64_t function);
 
 /* Calling. */
-
-/** Calls the function that picks the code for a symbol of the type STT_GNU_IFUNC. */
-static inline void *rk_arch_call_resolver(void *resolver);
 
 /** Calls `job(data)` with the stack pointer at `top`. Unwinding must lead back to the old stack. */
 void rk_arch_call_on_stack(void *data, void (*job)(void *data), void *top);

@@ -64,7 +64,7 @@ SITE void touch(void)
 SITE void in_handler_of_fault(void)
 {
     locked_page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    signal(SIGSEGV, unlock);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = unlock}, NULL);
     touch();
     STAY();
 }

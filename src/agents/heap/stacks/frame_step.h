@@ -90,7 +90,7 @@ RK_HOT bool rk_frame_step_compact(RkUnwindCache *cache, RkFrameCursor *at, const
 /** Whether a step by this rule gives only a lower bound of the caller's stack pointer. */
 RK_HOT bool rk_frame_step_is_rough(const RkRule *rule)
 {
-    return RK_LINK_REGISTER_MASK && rule->kind == RK_RULE_NONE;
+    return RK_LINK_REGISTER_MASK != 0 && rule->kind == RK_RULE_NONE;
 }
 
 RK_HOT bool rk_frame_has_fixed_size(const RkRule *rule)

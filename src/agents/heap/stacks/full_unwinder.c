@@ -77,7 +77,7 @@ bool rk_full_unwinder_run(RkUnwindCache *cache, RkHookFrame frame, RkFrameList *
         uint64_t caller_pc = registers.values[RK_DWARF_PC];
         uint64_t caller_sp = registers.values[RK_DWARF_SP];
         /* A function that has made no call yet may share its caller's stack pointer. */
-        bool may_share_sp = RK_LINK_REGISTER_MASK && is_interrupted;
+        bool may_share_sp = RK_LINK_REGISTER_MASK != 0 && is_interrupted;
         if ((caller_sp == sp && !may_share_sp) ||
             (rk_frame_guess_is_needed(&info) &&
              rk_frame_guess_verify(cache, pc, sp, caller_pc, caller_sp) == RK_GUESS_WRONG))

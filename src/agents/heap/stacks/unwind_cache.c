@@ -22,7 +22,7 @@ static RkRule reduce(const RkCfiRow *row, bool is_signal_frame)
 {
     int64_t base_offset;
     int64_t fp_offset;
-    if (!RK_LINK_REGISTER_MASK && row->base.kind == RK_SAVED_AS_EXPRESSION &&
+    if (RK_LINK_REGISTER_MASK == 0 && row->base.kind == RK_SAVED_AS_EXPRESSION &&
         starts_at_fp(&row->base, DW_OP_deref, &base_offset) &&
         row->registers[RK_DWARF_FP].kind == RK_SAVED_AT_EXPRESSION &&
         starts_at_fp(&row->registers[RK_DWARF_FP], 0, &fp_offset) && !fp_offset)

@@ -6,12 +6,12 @@
 RK_HOT bool is_at(const RkUnwoundFrame *frame, const RkFrameCursor *at)
 {
     return frame->pc_slot == at->pc_slot && frame->pc == at->pc &&
-           (!RK_LINK_REGISTER_MASK || frame->sp == (uint32_t)at->sp);
+           (RK_LINK_REGISTER_MASK == 0 || frame->sp == (uint32_t)at->sp);
 }
 
 RK_HOT void set_sp(RkUnwoundFrame *frame, uint64_t sp)
 {
-    if (RK_LINK_REGISTER_MASK)
+    if (RK_LINK_REGISTER_MASK != 0)
         frame->sp = (uint32_t)sp;
 }
 
@@ -64,6 +64,26 @@ RK_HOT bool ends_chain(RkUnwinder *unwinder, RkFrameCursor *at)
            rk_frame_read_word(&unwinder->cache, at, at->fp_slot, &fp) && !fp;
 }
 
+/* After a rough step, equal stack pointers prove nothing to a rule that is based on them. */
+RK_HOT bool is_surely_at(const RkUnwoundFrame *frame, const RkFrameCursor *at, bool is_rough)
+{
+    return is_at(frame, at) && !(is_rough && rk_frame_has_fixed_size(&frame->info.rule));
+}
+
+/* `frame` has a copy of `info`, which this fits to a rough step. NULL if that cannot be done. */
+RK_HOT const RkFrameInfo *adapt_info(RkUnwoundFrame *frame, const RkFrameInfo *info, bool is_rough)
+{
+    if (RK_LIKELY(!is_rough))
+        return info;
+    return rk_frame_rule_avoid_sp(&frame->info.rule) ? &frame->info : NULL;
+}
+
+RK_HOT bool may_need_all_registers(const RkRule *rule)
+{
+    return rule->kind == RK_RULE_GENERAL || rule->kind == RK_RULE_REALIGNED ||
+           (rule->kind == RK_RULE_COMPACT && !rk_frame_has_fixed_size(rule));
+}
+
 /* Collects frames in `inner` until it reaches one from which on the last stack is unchanged. */
 RK_HOT RkUnwindResult unwind(RkUnwinder *unwinder, RkFrameCursor at)
 {
@@ -76,8 +96,7 @@ RK_HOT RkUnwindResult unwind(RkUnwinder *unwinder, RkFrameCursor at)
     for (uint32_t candidates = unwinder->last.count;;) {
         while (candidates && last[candidates - 1].pc_slot < at.pc_slot)
             candidates--;
-        if (candidates && is_at(&last[candidates - 1], &at) &&
-            !(is_rough && rk_frame_has_fixed_size(&last[candidates - 1].info.rule)) &&
+        if (candidates && is_surely_at(&last[candidates - 1], &at, is_rough) &&
             candidates + inner->count <= RK_MAX_HEAP_DEPTH) {
             result.kept = candidates;
             candidates = count_changed(unwinder, at, candidates);
@@ -96,11 +115,9 @@ RK_HOT RkUnwindResult unwind(RkUnwinder *unwinder, RkFrameCursor at)
         frame->info = *info;
         uint64_t sp = at.sp;
         set_sp(frame, sp);
-        if (RK_UNLIKELY(is_rough)) {
-            if (!rk_frame_rule_avoid_sp(&frame->info.rule))
-                return (RkUnwindResult){.needs_agent_stack = true};
-            info = &frame->info;
-        }
+        info = adapt_info(frame, info, is_rough);
+        if (RK_UNLIKELY(!info))
+            return (RkUnwindResult){.needs_agent_stack = true};
         is_rough = rk_frame_step_is_rough(&info->rule);
         result.is_complete = info->rule.kind == RK_RULE_OUTERMOST;
         is_interrupted = info->rule.kind == RK_RULE_SIGNAL;
@@ -114,9 +131,7 @@ RK_HOT RkUnwindResult unwind(RkUnwinder *unwinder, RkFrameCursor at)
             result.needs_agent_stack = guess == RK_GUESS_UNVERIFIED;
             return result;
         }
-        result.needs_agent_stack =
-            info->rule.kind == RK_RULE_GENERAL || info->rule.kind == RK_RULE_REALIGNED ||
-            (info->rule.kind == RK_RULE_COMPACT && !rk_frame_has_fixed_size(&info->rule));
+        result.needs_agent_stack = may_need_all_registers(&info->rule);
         result.is_complete |= ends_chain(unwinder, &at);
         return result;
     }
@@ -229,7 +244,7 @@ uint32_t rk_unwinder_find_near_node(RkUnwinder *unwinder, const RkSiteTree *tree
         if (RK_UNLIKELY(!info || info->rule.kind != RK_RULE_COMPACT))
             return 0;
         unwinder->near[count] = (RkNearFrame){.pc_slot = at.pc_slot, .info = info};
-        if (RK_LINK_REGISTER_MASK)
+        if (RK_LINK_REGISTER_MASK != 0)
             unwinder->near_sps[count] = (uint32_t)at.sp;
         if (RK_UNLIKELY(!rk_frame_step_compact(&unwinder->cache, &at, &info->rule)))
             return 0;

@@ -89,8 +89,9 @@ static bool explain_unseen_programs(RkProfile *profile, const RkHeapRun *run)
                                               : NOT_NATIVE
                                    "; if it is a 64-bit one, " INSTEAD_OF_TRANSLATOR,
         [RK_PRELOAD_PRIVILEGED] = "it is set-user-id or set-group-id; try a copy that is not",
-        [RK_PRELOAD_NO_ACCESS] = "it was started as another user or without our /proc; put `reckon "
-                                 "heap` after the command that changes those",
+        [RK_PRELOAD_NO_ACCESS] =
+            ("it was started as another user or without our /proc; put `reckon "
+             "heap` after the command that changes those"),
     };
     bool has_any = false;
     for (RkPreloadStatus preload = RK_PRELOAD_STATIC; preload < RK_PRELOAD_STATUS_COUNT;
