@@ -26,6 +26,7 @@ FILES = {
     "count --cache --branch" if HAS_TRANSLATOR else "cpu -F 2000": "old.reckon new.reckon",
     "heap": "app.heap.reckon before.reckon after.reckon",
 }
+NEEDS_COUNTS = re.compile(r"reckon (count|valgrind) |/count\.|--metric (D1mr|Bcm|cycles|syscalls)")
 CONVERTED = {
     "cachegrind": "old.reckon cachegrind.out.1234",
     "callgrind": "old.reckon callgrind.out.1234",
@@ -98,6 +99,7 @@ class Docs(RepositoryCase):
             if language in ("", "sh", "console")
             and re.match(r"(git|.*\breckon) ", line)
             and not is_synopsis(line)
+            and (HAS_TRANSLATOR or not NEEDS_COUNTS.search(line))
         ]
         self.assertGreater(len(examples), 40)
         for number, (page, line) in enumerate(examples):
