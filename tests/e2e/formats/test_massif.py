@@ -2,7 +2,7 @@
 
 import random
 
-from harness import RECKON, Profile, line_of, must, on_a_terminal, run
+from harness import RECKON, SLOWDOWN, Profile, line_of, must, on_a_terminal, run
 from imported_files import ImportCase, corpus
 from massif_files import SAMPLE, document, from_massif, node, snapshot
 
@@ -176,7 +176,7 @@ class MsPrint(ImportCase):
         self.assert_same(from_massif("--pages-as-heap=yes"), "ignored")
 
     def test_generated_files(self):
-        for seed in range(150):
+        for seed in range(150 // SLOWDOWN):
             generator = random.Random(seed)
             with self.subTest(seed=seed):
                 self.assert_same(
