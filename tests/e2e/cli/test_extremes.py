@@ -87,5 +87,8 @@ class Order(RepositoryCase):
         self.put({"run.sh": f"printf n >>{log}\n"})
         limits = ["--measure", "time", "--runs", "8", "--threshold", "time=1000000%"]
         self.verdict(0, "check", "HEAD", *limits, "--", "sh", "run.sh")
-        runs = log.read_text()[-16:]
-        self.assertCountEqual([runs[i : i + 2] for i in range(0, 16, 2)], ["on", "no"] * 4)
+        # Runs that are not timed can come before and after.
+        runs = log.read_text()
+        pairs = [runs[i : i + 2] for i in range(len(runs))]
+        stretches = [sorted(pairs[start : start + 16 : 2]) for start in range(len(runs))]
+        self.assertIn(["no"] * 4 + ["on"] * 4, stretches, runs)
