@@ -25,6 +25,7 @@ static const struct {
 };
 
 static const int64_t isolation_budget_ns = 10 * RK_NS_PER_S;
+static const int64_t uncounted_isolation_ns = 60 * RK_NS_PER_S;
 static const double risk_of_hint = 0.05;
 static const double change_beyond_doubt = 0.5;
 
@@ -48,7 +49,9 @@ static void set_thresholds(const RkSuiteRun *run)
 static bool is_worth_isolating(const RkHarnessSuite *suite, bool is_worse)
 {
     return rk_harness_suite_can_isolate(suite) &&
-           (suite->alone_ns < isolation_budget_ns || (is_worse && !suite->has_regression));
+           (suite->alone_ns <
+                (rk_processor_can_count() ? isolation_budget_ns : uncounted_isolation_ns) ||
+            (is_worse && !suite->has_regression));
 }
 
 static bool has_finding(const RkSuiteRun *run, RkVerdict verdict)
@@ -132,7 +135,7 @@ static bool may_time_all(const RkSuiteRun *run, unsigned count)
 }
 
 /* Whether the time may have changed, and the count does not say the same already. */
-static const RkFinding *find_hint(const RkGate *gate)
+static const RkFinding *find_hint(const RkSuiteRun *run, const RkGate *gate)
 {
     const RkFinding *clock = NULL;
     RkVerdict of_count = RK_SAME;
@@ -150,6 +153,10 @@ static const RkFinding *find_hint(const RkGate *gate)
         clock->time_cause == RK_CAUSE_PLACEMENT ||
         of_count == (clock->estimate.change > 0 ? RK_REGRESSED : RK_IMPROVED))
         return NULL;
+    /* With no count to catch it, any sign of a slow-down is followed up while there is time. */
+    if (clock->cannot_count && clock->estimate.change > 0 &&
+        run->harness_suite->alone_ns < uncounted_isolation_ns)
+        return clock;
     double margin = rk_estimate_margin(&clock->estimate, risk_of_hint);
     return fabs(clock->estimate.change) > MIN(margin, change_beyond_doubt) ? clock : NULL;
 }
@@ -160,13 +167,13 @@ static void take_time(RkSuiteRun *run)
     for (unsigned count = 1; may_time_all(run, count) && rk_series_extend(run, count);)
         count++;
     g_autoptr(RkGate) gate = rk_series_interim_verdict(run, RK_NO_MEASURE);
-    const RkFinding *hint = find_hint(gate);
+    const RkFinding *hint = find_hint(run, gate);
     /* An edit moves the code of most other benchmarks, so rule that out first, for all at once. */
     if (hint && hint->wanted == RK_MEASURE_SIMULATED &&
         rk_extra_runs_gather(run, RK_MEASURE_SIMULATED)) {
         rk_gate_free(gate);
         gate = rk_series_interim_verdict(run, RK_NO_MEASURE);
-        hint = find_hint(gate);
+        hint = find_hint(run, gate);
     }
     if (!hint || rk_benchmark_fixed_runs(run->benchmark, RK_MEASURE_TIME) ||
         !is_worth_isolating(run->harness_suite, hint->estimate.change > 0))
@@ -193,4 +200,6 @@ void rk_rounds_take_measures(RkSuiteRun *run)
         rk_repeats_take_measure(run, RK_MEASURE_CPU);
     if (rk_suite_run_can_continue(run))
         rk_extra_runs_make(run);
+    if (!rk_processor_can_count())
+        run->harness_suite->has_regression |= has_finding(run, RK_REGRESSED);
 }

@@ -57,8 +57,12 @@ static Certainty judge_runs(const RkSuiteRun *run, RkVerdict of_count)
         const RkFinding *finding = rk_gate_finding(gate, i);
         if (finding->scope == RK_OF_BENCHMARK) {
             Certainty own = certainty_of(finding, of_count);
-            /* A harness has too many benchmarks to wait for a small change in each. */
-            bool has_faded = run->harness_suite && finding->runs[RK_NEW] > runs_at_test[0] &&
+            /* A harness has too many benchmarks to wait for a small change in each, unless nothing
+             * else would show it. */
+            bool is_only_sign =
+                finding->cannot_count && finding->estimate.change > 0 && own == LIKELY_CHANGED;
+            bool has_faded = run->harness_suite && !is_only_sign &&
+                             finding->runs[RK_NEW] > runs_at_test[0] &&
                              fabs(finding->estimate.change) <
                                  rk_estimate_margin(&finding->estimate, risk_of_stopping);
             certainty = MAX(certainty, has_faded ? DECIDED : own);

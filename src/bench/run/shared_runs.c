@@ -86,16 +86,19 @@ static RkProfile *load_profile(const RkSuiteRun *run, const RkSide *side, RkJobO
 }
 
 /* A harness's wall time includes the wait for a processor that other programs use. If the program
- * has one thread that hardly ever slept, its CPU time is free of that. A harness that reports no
- * CPU time is taken to sleep as much in its rounds as in its whole run. */
+ * has one thread, its rounds took at most their CPU time and all that the whole run slept. A
+ * harness that reports no CPU time is taken to sleep as much in its rounds as in its whole run. */
 static RkRun time_of(const RkReported *reported, const RkSide *side, const RkJobOutcome *outcome)
 {
     static const double min_busy_share = 0.98;
     double busy_share = MIN((double)outcome->cpu_ns / (double)MAX(outcome->idle_machine_ns, 1), 1);
     double cpu_ns = reported->cpu_ns > 0 ? reported->cpu_ns : reported->wall_ns * busy_share;
-    bool only_computes = reported->cpu_ns > 0 && busy_share >= min_busy_share && side->uses &&
-                         !side->uses->has_threads && !side->uses->has_children;
-    double wall_ns = only_computes ? MIN(cpu_ns, reported->wall_ns) : reported->wall_ns;
+    double asleep_ns =
+        busy_share >= min_busy_share ? 0 : (double)(outcome->idle_machine_ns - outcome->cpu_ns);
+    bool is_one_task = side->uses && !side->uses->has_threads && !side->uses->has_children;
+    double wall_ns = reported->wall_ns;
+    if (is_one_task && reported->cpu_ns > 0)
+        wall_ns = MIN(wall_ns, cpu_ns + asleep_ns / (double)MAX(reported->rounds, 1));
     return (RkRun){.wall_ns = MAX(llround(wall_ns * RK_ROUND_FACTOR), 1),
                    .cpu_ns = llround(cpu_ns * RK_ROUND_FACTOR)};
 }

@@ -49,8 +49,12 @@ void rk_reasons_describe(GString *text, const RkFinding *finding, bool has_named
     bool is_by_count = count && reasons->list->kind == RK_REASON_INSTRUCTIONS;
     if (count == 1 && is_by_count && has_named_count && !reasons->is_unexplained)
         return;
+    /* Without an estimate, a change in CPU time has no reason, and waiting may be the lesser part.
+     */
+    bool is_partial = reasons->lacks_estimate && count == 1 && reasons->list->share < 0.5;
+    const char *lead = is_partial ? ": partly " : ": ";
     for (unsigned i = 0; i < count; i++)
-        describe_reason(g_string_append(text, i ? " and " : ": "), finding, &reasons->list[i]);
+        describe_reason(g_string_append(text, i ? " and " : lead), finding, &reasons->list[i]);
     if (reasons->is_unexplained)
         g_string_append_printf(text, "%s estimated cycles do not explain %s", count ? ", and" : ":",
                                count ? "the rest" : "it");

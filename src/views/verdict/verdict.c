@@ -96,7 +96,7 @@ static void print_unchanged(const RkOutput *output, const RkVerdictGroup *groups
         }
         const RkFinding *clock = total_in(group, rk_label_metric_name("wall_ns"));
         rk_text_table_add(table,
-                          clock && clock->verdict == RK_SAME ? rk_label_sensitivity(clock) : NULL);
+                          clock && clock->verdict != RK_MOVED ? rk_label_sensitivity(clock) : NULL);
     }
     rk_text_table_print(table);
 }
@@ -201,6 +201,21 @@ static void suggest_diff(const RkOutput *output, const RkVerdictGroup *first)
     fprintf(output->stream, "\nEvery line: %s\n", safe);
 }
 
+/* Where no count decides, the time of most benchmarks is unsure although nothing hints at a change.
+ * Unless that fails the gate, the table says enough of those. */
+static bool is_uneventful(const RkGate *gate, const RkVerdictGroup *group)
+{
+    bool is_quiet = group->verdict == RK_UNSURE && !gate->options.is_strict;
+    for (guint i = 0; is_quiet && i < group->count; i++) {
+        const RkFinding *finding = group->findings[i];
+        is_quiet = finding->verdict != RK_UNSURE ||
+                   (finding->has_estimate && finding->cannot_count &&
+                    finding->measure == RK_MEASURE_TIME && !finding->has_outliers &&
+                    !rk_finding_is_past_threshold(finding));
+    }
+    return is_quiet || group->verdict == RK_SAME;
+}
+
 static void print_human_readable(const RkOutput *output, const RkGate *gate)
 {
     g_autoptr(GArray) array = rk_verdict_groups(gate);
@@ -215,11 +230,15 @@ static void print_human_readable(const RkOutput *output, const RkGate *gate)
     if (gate->warnings->len)
         rk_output_blank_line(output);
     const char *last_output = NULL;
-    guint i = 0;
-    for (; i < array->len && groups[i].verdict != RK_SAME; i++)
-        print_group(output, &groups[i], &last_output, !i);
-    if (i < array->len)
-        print_unchanged(output, &groups[i], array->len - i);
+    g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(RkVerdictGroup));
+    for (guint i = 0; i < array->len; i++) {
+        if (is_uneventful(gate, &groups[i]))
+            g_array_append_val(rest, groups[i]);
+        else
+            print_group(output, &groups[i], &last_output, i == rest->len);
+    }
+    if (rest->len)
+        print_unchanged(output, (const RkVerdictGroup *)rest->data, rest->len);
     g_autoptr(GPtrArray) advice = rk_verdict_list_advice(gate);
     rk_notes_print(output, advice);
     if (output->format == RK_FORMAT_MARKDOWN)

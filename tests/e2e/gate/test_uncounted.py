@@ -18,6 +18,8 @@ from repositories import (
 
 NOTE = "instructions are not counted on this processor"
 OTHER = "aarch64" if PROCESSOR == "x86_64" else "x86_64"
+# A shorter run would be sampled several times.
+SHORT, LONG = "210000", "700000"
 SLEEPER = "int main(void) { usleep(@); }\n"
 
 
@@ -30,9 +32,13 @@ def rewrite_origins(folder, **keys):
 @without_translator
 class Measures(VerdictCase):
     def test_time_and_memory_are_the_defaults_and_one_note_says_so(self):
-        self.put({"reckon.ini": f"build = {self.build}\n[a]\ncommand = ./p\n[b]\ncommand = ./p\n"})
-        self.commit({"p.c": PRELUDE + SLEEPER.replace("@", "1")})
-        self.put({"p.c": PRELUDE + SLEEPER.replace("@", "200000")})
+        self.put(
+            {
+                "reckon.ini": f"build = {self.build}\n[a]\ncommand = ./p\n[b]\ncommand = true\nmeasures = time\nruns = 2\n"
+            }
+        )
+        self.commit({"p.c": PRELUDE + SLEEPER.replace("@", SHORT)})
+        self.put({"p.c": PRELUDE + SLEEPER.replace("@", LONG)})
         result = self.reckon("check", "HEAD")
         self.assertEqual((result.returncode, (result.stdout + result.stderr).count(NOTE)), (1, 1))
         self.assertRegex(result.stdout, rf"^a: \d+% more time, from p.c:{FIRST_LINE}: waiting\n")
@@ -43,14 +49,14 @@ class Measures(VerdictCase):
     def test_a_suite_that_names_counts_is_judged_by_time(self):
         keys = "measures = cycles\nruns = 1\nlimit.count = 5\nthreshold.D1mr = 2%\n"
         self.put({"reckon.ini": keys + "count_options = --cache\n"})
-        report = self.change(1, SLEEPER, "1", "200000")
+        report = self.change(1, SLEEPER, SHORT, LONG)
         self.assertEqual([row["metric"] for row in report["rows"]], ["wall_ns"])
         self.assertIn(f"Ir has a limit, which is not checked on {PROCESSOR}", report["notes"])
         self.assertIn(f"D1mr has a threshold, which is not checked on {PROCESSOR}", report["notes"])
         self.change(2, SLEEPER, "1", "2", "--threshold", "time=off")
 
     def test_saved_results_have_lines(self):
-        for name, length in ("old", "1"), ("new", "200000"):
+        for name, length in ("old", SHORT), ("new", LONG):
             self.commit({"p.c": PRELUDE + SLEEPER.replace("@", length), ".gitignore": "p\n???/\n"})
             words = ["-o", name, "--measure", "count", "--build", self.build, "--", "./p"]
             self.assertEqual(self.reckon("bench", *words).stderr.count(NOTE), 1)
@@ -65,11 +71,23 @@ class Measures(VerdictCase):
         self.assertIn(("p.c", FIRST_LINE + 1), blamed(report))
 
     def test_a_history_finds_a_step_in_time(self):
-        lengths = [1, 2, 300000, 300001]
-        commits = [self.commit({"p.c": PRELUDE + SLEEPER.replace("@", str(n))}) for n in lengths]
-        words = ["--threshold", "time=500%", "--build", self.build, "--", "./p"]
-        report = json.loads(self.reckon("history", "--quick", "--format", "json", *words).stdout)
-        (step,) = report["steps"]
+        lengths = [SHORT, f"{SHORT} + 1", LONG, f"{LONG} + 1"]
+        commits = [self.commit({"p.c": PRELUDE + SLEEPER.replace("@", n)}) for n in lengths]
+        words = [
+            "--threshold",
+            "time=100%",
+            "--measure",
+            "count",
+            "--build",
+            self.build,
+            "--",
+            "./p",
+        ]
+        result = self.reckon("history", "--quick", "--format", "json", *words)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        report = json.loads(result.stdout)
+        self.assertEqual(len(report["steps"]), 1, report)
+        step = report["steps"][0]
         self.assertEqual((step["commit"], step["metric"]), (commits[2], "wall_ns"))
         self.assertEqual((step["checked"], step["lines"][0]["line"]), (True, FIRST_LINE))
         self.assertEqual(sum(NOTE in note for note in report["notes"]), 1)
