@@ -86,6 +86,8 @@ static GStrv environment_of_checkout(const RkWorkspace *workspace, bool is_for_b
         g_autofree char *path =
             g_strjoin(":", workspace->wrappers, g_environ_getenv(environment, "PATH"), NULL);
         environment = g_environ_setenv(environment, "PATH", path, TRUE);
+        /* ccache can be set not to tell compilers apart, and would give these objects to others. */
+        environment = g_environ_setenv(environment, "CCACHE_DISABLE", "1", TRUE);
     }
     /* The build gets its own TMPDIR, so that it leaves nothing elsewhere if it is killed, and can
      * run what it puts there even if /tmp is mounted noexec. */
