@@ -16,6 +16,7 @@ from repositories import (
     BUILD,
     EXACT,
     GATED,
+    ONCE,
     SLOWER,
     SPARE_LINE,
     RepositoryCase,
@@ -29,6 +30,7 @@ from versions import commented, edited, line_in
 RENAME = ("steady_work", "constant_work")
 NOP_BYTES = 4 if PROCESSOR == "aarch64" else 1
 COUNT = ("--measure", "count")
+HEAP = ("--measure", "heap", "--runs", "1")
 
 
 class Blame(RepositoryCase):
@@ -60,7 +62,7 @@ class Blame(RepositoryCase):
 
     def test_comments_and_a_rename_alone_pass(self):
         self.put(self.with_comments(edited(GATED, RENAME)))
-        report = self.check(0, "--measure", f"{EXACT},heap,size")
+        report = self.check(0, "--measure", f"{EXACT},heap,size", "--runs", "2")
         self.assertEqual({row["verdict"] for row in report["rows"]}, {"same"})
         exact = [row for row in report["rows"] if row["metric"] != "resident_bytes"]
         self.assertEqual({row["new"] - row["old"] for row in exact}, {0})
@@ -68,7 +70,7 @@ class Blame(RepositoryCase):
 
     def test_an_edited_call_is_named_beside_the_line_that_it_costs(self):
         files = self.edit(("hold(1000000)", "hold(3000000)"))
-        (line,) = total(self.check(1, "--measure", "heap"), "peak_bytes")["lines"]
+        (line,) = total(self.check(1, *HEAP), "peak_bytes")["lines"]
         call = line_in(files, "gated.c", "hold(3000000)")
         self.assertEqual((line["edited"], line["edited_call"]["line"]), (False, call))
         text = self.reckon("gate", ".git/reckon/old", ".git/reckon/new").stdout
@@ -102,7 +104,7 @@ class Blame(RepositoryCase):
 
     def test_a_sleep_shows_only_in_time(self):
         files = self.edit((SPARE_LINE, "usleep(100000);"))
-        self.check(0, "--measure", EXACT)
+        self.check(0, *ONCE)
         report = self.check(1, "--measure", "time")
         self.assertIn(("gated.c", line_in(files, "gated.c", "usleep(100000)")), blamed(report))
 
@@ -136,13 +138,13 @@ class Blame(RepositoryCase):
 
     def test_growth_beside_a_larger_process(self):
         files = self.edit(("hold(1000000)", "hold(1500000)"))
-        report = self.check(1, "--measure", "heap", arguments=["family"])
+        report = self.check(1, *HEAP, arguments=["family"])
         self.assertEqual(total(report, "peak_bytes")["verdict"], "same")
         self.assertEqual(blamed(report), {("gated.c", line_in(files, "gated.c", "malloc(size)"))})
 
     def test_an_unseen_allocator_never_passes_as_nothing(self):
         self.edit(("64 << 20", "96 << 20"))
-        report = self.check(1, "--measure", "heap", arguments=["arena"])
+        report = self.check(1, *HEAP, arguments=["arena"])
         heap = total(report, "peak_bytes")
         self.assertAlmostEqual(heap["new"] - heap["old"], 32 << 20, delta=1 << 16)
         self.assertIn("all the pages", report["notes"])

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from harness import PROCESSOR, RECKON, judges_speed, new_folder, run
+from harness import PROCESSOR, RECKON, SLOWDOWN, new_folder, run
 from repositories import (
     FIRST_LINE,
     ONCE,
@@ -32,11 +32,8 @@ def rewrite_origins(folder, **keys):
 @without_translator
 class Measures(VerdictCase):
     def test_time_and_memory_are_the_defaults_and_one_note_says_so(self):
-        self.put(
-            {
-                "reckon.ini": f"build = {self.build}\n[a]\ncommand = ./p\n[b]\ncommand = true\nmeasures = time\nruns = 2\n"
-            }
-        )
+        sections = "[a]\ncommand = ./p\n[b]\ncommand = true\nmeasures = time\nruns = 2\n"
+        self.put({"reckon.ini": f"build = {self.build}\n{sections}"})
         self.commit({"p.c": PRELUDE + SLEEPER.replace("@", SHORT)})
         self.put({"p.c": PRELUDE + SLEEPER.replace("@", LONG)})
         result = self.reckon("check", "HEAD")
@@ -101,12 +98,12 @@ int main(void) {{ work(); {more} }}
 """
 
 
-def placed(gap=128, rounds=50_000_000, more=""):
+def placed(gap=128, percent=100, more=""):
+    rounds = percent * (500_000 if SLOWDOWN == 1 else 250_000)
     return {"p.c": PRELUDE + PLACED.format(gap=gap, rounds=rounds, more=more)}
 
 
 @without_translator
-@judges_speed
 class Placement(LoopCase):
     def setUp(self):
         super().setUp()
@@ -123,7 +120,7 @@ class Placement(LoopCase):
         self.assertEqual((row["verdict"], row["reasons"][0]["kind"]), ("moved", "placement"))
         self.verdict(0, "gate", ".git/reckon/old", ".git/reckon/new")
         # The kept builds are still the plain ones, or the ratio would be 1.12.
-        row = self.clock(1, placed(gap=160, rounds=56_000_000))
+        row = self.clock(1, placed(gap=160, percent=112))
         self.assertAlmostEqual(row["new"] / row["old"], 1.12 * 4 / 3, delta=0.15)
         self.assertIn(("p.c", FIRST_LINE + 2), blamed(self.report))
 

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 
-from harness import HAS_TRANSLATOR, judges_speed, must, needs_translator, new_folder
+from harness import HAS_TRANSLATOR, SLOWDOWN, judges_speed, must, needs_translator, new_folder
 from repositories import (
     FIRST_LINE,
     PRELUDE,
@@ -15,6 +15,9 @@ from repositories import (
     rows_with,
     total,
 )
+
+# About a twentieth of a second, or a tenth in an emulator.
+ROUNDS = 100_000_000 if SLOWDOWN == 1 else 25_000_000
 
 
 class Speed(VerdictCase):
@@ -71,7 +74,7 @@ int main(void) {
 
     def test_the_lines_share_out_the_time_of_the_timed_runs(self):
         """The sampled run seems to come from a machine that is five times faster."""
-        self.change(1, "int main(void) { SPIN(@) }\n", "100000000", "300000000", *SPEED)
+        self.change(1, "int main(void) { SPIN(@) }\n", f"{ROUNDS}", f"{3 * ROUNDS}", *SPEED)
         path = self.folder / ".git/reckon/new/p/result.json"
         result = json.loads(path.read_text())
         times = result["measures"]["time"]
@@ -98,7 +101,7 @@ int main(void) { long by = step;
         def digests(gap, operation, flags):
             program = f"""#include <assert.h>
 __asm__(".text; .skip {gap}");{chr(10) * gap}
-long table[9]; volatile long rounds = {1000 if HAS_TRANSLATOR else 20000000};
+long table[9]; volatile long rounds = {1000 if HAS_TRANSLATOR else ROUNDS // 10};
 __attribute__((noipa)) void work(void) {{
     for (long i = 0; i < rounds; i++) {{ assert(i >= 0); table[i & 7] {operation} i; }} }}
 int main(void) {{ work(); }}
@@ -149,7 +152,7 @@ int main(void) {{ work(); }}
 
 
 class Memory(VerdictCase):
-    heap = ("--measure", "heap")
+    heap = ("--measure", "heap", "--runs", "1")
 
     def assert_grows(self, report, size, line):
         row = total(report, "resident_bytes")
@@ -179,8 +182,9 @@ int main(void) {
     size_t size = (8 << 20) + (size_t)getpid() * 2654435761 % (4 << 20) + (@);
     char *area = malloc(size); KEEP(area); memset(area, 1, TOUCHED); KEEP(area); }
 """
-        self.change(0, program.replace("TOUCHED", "1"), "0", "5 << 20", *self.heap)
-        self.change(1, program.replace("TOUCHED", "size"), "0", "9 << 20", *self.heap)
+        repeated = ("--measure", "heap")
+        self.change(0, program.replace("TOUCHED", "1"), "0", "5 << 20", *repeated)
+        self.change(1, program.replace("TOUCHED", "size"), "0", "9 << 20", *repeated)
 
     def test_reserved_addresses_are_no_memory(self):
         program = """int main(void) {
