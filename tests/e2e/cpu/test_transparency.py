@@ -29,6 +29,11 @@ def state_of(pid):
     return status_of(pid)["State"][0]
 
 
+def hottest_function(path):
+    """On a busy machine, the row of lost samples can come before it."""
+    return next(row["function"] for row in Profile(path).functions if row["function"][0] != "[")
+
+
 class Transparency(Case):
     @both_engines
     def test_waits_and_a_large_fork(self, engine):
@@ -41,7 +46,7 @@ class Transparency(Case):
         result = run(RECKON, "cpu", *engine, "-o", self.output, loop, "threaded")
         # Unprotected, dozens fail. On a loaded machine ptrace can lose one race in thousands.
         self.assertLessEqual(result.returncode, 2 if engine[1] == "ptrace" else 0)
-        self.assertEqual(Profile(self.output).functions[0]["function"], "main")
+        self.assertEqual(hottest_function(self.output), "main")
 
     def test_only_its_own_signals_cut_its_calls_short(self):
         for words in ([], ["alternate"]):
@@ -129,11 +134,11 @@ class Transparency(Case):
         for _ in range(20):
             for number, state in ((signal.SIGSTOP, "T"), (signal.SIGCONT, "R")):
                 os.kill(pid, number)
-                deadline = time.monotonic() + 30
+                deadline = time.monotonic() + 30 * SLOWDOWN
                 while state_of(pid) != state:
                     self.assertLess(time.monotonic(), deadline)
                 time.sleep(0.003)
                 self.assertEqual(state_of(pid) == "T", state == "T")
         os.kill(pid, signal.SIGKILL)
         self.assertEqual(recorder.wait(), 137)
-        self.assertEqual(Profile(self.output).functions[0]["function"], "work")
+        self.assertEqual(hottest_function(self.output), "work")

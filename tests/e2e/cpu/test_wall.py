@@ -92,7 +92,8 @@ class Wall(Case):
         if not has_perf():
             self.skipTest("this machine refuses perf_event_open")
         launcher = [program("refuse.c"), "ptrace", errno.EPERM]
-        profile = self.record(["--wall"], program("leaf_sleeper.c"), launcher=launcher)
+        built = program("leaf_sleeper.c", "-fno-omit-frame-pointer")
+        profile = self.record(["--wall"], built, launcher=launcher)
         self.assertEqual(profile.heaviest_stack()[-4:], ("main", "outer", "wrapper", "leaf"))
 
     @both_engines
