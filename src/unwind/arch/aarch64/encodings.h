@@ -114,49 +114,73 @@ static inline RkA64Instruction rk_a64_decode_arithmetic(uint32_t word)
     return (RkA64Instruction){.clobbers = only_compares ? 0 : 1U << result};
 }
 
-/* Only transfers of whole general registers fill in `first` and `second`. */
-static inline RkA64Instruction rk_a64_decode_transfer(uint32_t word)
+/* Only whole general registers get into `first` and `second`. */
+static inline void rk_a64_add_operand(RkA64Instruction *transfer, uint8_t *operand, uint32_t number,
+                                      bool is_whole)
+{
+    if (number != RK_SP && is_whole)
+        *operand = (uint8_t)number;
+    else if (number != RK_SP && transfer->kind == RK_A64_LOAD)
+        transfer->clobbers |= 1U << number;
+}
+
+/* With no operands yet. `mode` says when the base is changed. */
+static inline RkA64Instruction rk_a64_transfer(uint32_t word, bool is_load, int32_t offset,
+                                               unsigned mode)
 {
     enum {
         AFTER = 1,
         BEFORE = 3
-    }; /* When the base is changed. */
+    };
+    return (RkA64Instruction){.kind = is_load ? RK_A64_LOAD : RK_A64_STORE,
+                              .first = RK_A64_NO_REGISTER,
+                              .second = RK_A64_NO_REGISTER,
+                              .base = (uint8_t)rk_a64_bits(word, 5, 5),
+                              .offset = mode == AFTER ? 0 : offset,
+                              .step = mode == AFTER || mode == BEFORE ? offset : 0};
+}
+
+static inline RkA64Instruction rk_a64_decode_pair(uint32_t word)
+{
     unsigned size = word >> 30;
     bool is_vector = word >> 26 & 1;
-    bool is_pair = (word & 0x3a000000) == 0x28000000;
-    unsigned operation = rk_a64_bits(word, 22, is_pair ? 1 : 2);
-    bool is_whole = is_pair ? size == 2 : size == 3;
-    unsigned mode = 0;
-    int32_t offset = 0;
-    RkA64Instruction result = {.kind = operation ? RK_A64_LOAD : RK_A64_STORE,
-                               .first = RK_A64_NO_REGISTER,
-                               .second = RK_A64_NO_REGISTER,
-                               .base = (uint8_t)rk_a64_bits(word, 5, 5)};
-    if (is_pair) {
-        int32_t scale = is_vector ? 4 << size : size == 2 ? 8 : size && !operation ? 16 : 4;
-        offset = scale * rk_a64_signed_bits(word, 15, 7);
-        mode = rk_a64_bits(word, 23, 2);
-    } else if ((word & 0x3b000000) == 0x39000000) {
-        offset = (int32_t)rk_a64_bits(word, 10, 12) << size;
+    bool is_load = word >> 22 & 1;
+    int32_t scale = is_vector ? 4 << size : 4 << size / 2;
+    if (!is_vector && size == 1 && !is_load) /* stgp */
+        scale = 16;
+    RkA64Instruction result = rk_a64_transfer(
+        word, is_load, scale * rk_a64_signed_bits(word, 15, 7), rk_a64_bits(word, 23, 2));
+    if (!is_vector) {
+        rk_a64_add_operand(&result, &result.first, rk_a64_bits(word, 0, 5), size == 2);
+        rk_a64_add_operand(&result, &result.second, rk_a64_bits(word, 10, 5), size == 2);
+    }
+    return result;
+}
+
+static inline RkA64Instruction rk_a64_decode_transfer(uint32_t word)
+{
+    if ((word & 0x3a000000) == 0x28000000)
+        return rk_a64_decode_pair(word);
+    unsigned size = word >> 30;
+    unsigned operation = rk_a64_bits(word, 22, 2);
+    bool has_index = (word & 0x3b200c00) == 0x38200800;
+    RkA64Instruction result;
+    if ((word & 0x3b000000) == 0x39000000) {
+        result = rk_a64_transfer(word, operation, (int32_t)rk_a64_bits(word, 10, 12) << size, 0);
     } else if ((word & 0x3b200000) == 0x38000000) {
-        offset = rk_a64_signed_bits(word, 12, 9);
-        mode = rk_a64_bits(word, 10, 2);
-    } else if ((word & 0x3b200c00) == 0x38200800) { /* With an index. */
-        is_whole = false;
+        result = rk_a64_transfer(word, operation, rk_a64_signed_bits(word, 12, 9),
+                                 rk_a64_bits(word, 10, 2));
+    } else if (has_index) {
+        result = rk_a64_transfer(word, operation, 0, 0);
     } else { /* Structures of vectors and memory tags can move their base too. */
         bool moves_base = (word & 0xbe800000) == 0x0c800000 || (word & 0xff200400) == 0xd9200400;
-        return (RkA64Instruction){.clobbers = moves_base ? 1U << result.base : 0};
+        return (RkA64Instruction){.clobbers = moves_base ? 1U << rk_a64_bits(word, 5, 5) : 0};
     }
-    result.offset = mode == AFTER ? 0 : offset;
-    result.step = mode == AFTER || mode == BEFORE ? offset : 0;
-    bool is_prefetch = !is_pair && size == 3 && operation == 2;
-    for (unsigned i = 0; i <= is_pair && !is_vector && !is_prefetch; i++) {
-        uint8_t number = (uint8_t)rk_a64_bits(word, 10 * i, 5);
-        if (number != RK_SP && is_whole)
-            *(i ? &result.second : &result.first) = number;
-        else if (number != RK_SP && operation)
-            result.clobbers |= 1U << number;
-    }
+    bool is_vector = word >> 26 & 1;
+    bool is_prefetch = size == 3 && operation == 2;
+    if (!is_vector && !is_prefetch)
+        rk_a64_add_operand(&result, &result.first, rk_a64_bits(word, 0, 5),
+                           size == 3 && !has_index);
     return result;
 }
 
