@@ -115,8 +115,11 @@ bool rk_arch_get_registers(pid_t tid, RkThreadRegisters *registers)
     struct user_regs_struct *general = &registers->general;
     size_t size = exchange(PTRACE_GETREGSET, tid, NT_PRSTATUS, general, sizeof *general);
     registers->is_64_bit = size == sizeof *general;
-    if (!registers->is_64_bit)
+    if (!registers->is_64_bit) {
+        /* A 32-bit program has registers of half the size. The 16th is its program counter. */
+        *general = (struct user_regs_struct){.pc = general->regs[7] >> 32};
         return size != 0;
+    }
     int number = -1;
     exchange(PTRACE_GETREGSET, tid, NT_ARM_SYSTEM_CALL, &number, sizeof number);
     registers->number = number;
