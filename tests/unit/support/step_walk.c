@@ -142,6 +142,8 @@ int main(int argc, char **argv)
             push(&stepper, (RkCodeLocation){0}, false);
             resume(stepper.pid, PTRACE_SINGLESTEP, number);
             next = walk(&stepper);
+        } else if (is_same(last, stepper.locations[0])) {
+            continue; /* Some kernels report the end of a system call twice. */
         } else if (done.is_call) {
             push(&stepper, (RkCodeLocation){last.module, last.address + done.size - 1}, false);
         } else if (!done.falls_through && !done.target && !done.jumps_indirectly) {
