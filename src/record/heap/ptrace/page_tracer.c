@@ -16,6 +16,7 @@
 enum {
     SYSCALL_STOP = SIGTRAP | 0x80,
     EPOLL_TIMEOUT_ARGUMENT = 3,
+    EVENTS_PER_TURN = 2,
 };
 
 typedef struct {
@@ -190,12 +191,14 @@ static void handle_stop(RkPageTracer *tracer, Task *task, int status)
     resume(task, event || signal_number == SYSCALL_STOP ? 0 : signal_number);
 }
 
-/* Returns false when the child has ended. */
-static bool handle_next_event(RkPageTracer *tracer)
+/* Handles an event of task `only` if it has one, or for 0 waits for one of any task. Returns false
+ * when the child has ended. */
+static bool handle_event(RkPageTracer *tracer, pid_t only)
 {
     siginfo_t event = {0};
-    if (waitid(P_ALL, 0, &event, WEXITED | WNOWAIT | __WALL | __WNOTHREAD) != 0)
-        return errno == EINTR;
+    int options = WEXITED | WNOWAIT | __WALL | __WNOTHREAD | (only ? WNOHANG : 0);
+    if (waitid(only ? P_PID : P_ALL, (id_t)only, &event, options) != 0 || !event.si_pid)
+        return only || errno == EINTR;
     pid_t tid = event.si_pid;
     if (event.si_code == CLD_TRAPPED) {
         /* Without WEXITED, so that a child that is killed just now is not reaped. */
@@ -209,6 +212,20 @@ static bool handle_next_event(RkPageTracer *tracer)
     return tid != tracer->child;
 }
 
+/* The kernel always reports the first task on its list that has an event. On one processor, a busy
+ * task can have its next one by then, and keep the others stopped for ever. So each gets a turn. */
+static bool handle_round(RkPageTracer *tracer)
+{
+    for (guint left = EVENTS_PER_TURN * (g_hash_table_size(tracer->tasks) + 1); left; left--)
+        if (!handle_event(tracer, 0))
+            return false;
+    g_autoptr(GList) tids = g_hash_table_get_keys(tracer->tasks);
+    for (const GList *item = tids; item; item = item->next)
+        if (!handle_event(tracer, GPOINTER_TO_INT(item->data)))
+            return false;
+    return true;
+}
+
 /* The kernel detaches from any remaining tasks when this thread ends. */
 static void *trace(void *data)
 {
@@ -217,7 +234,7 @@ static void *trace(void *data)
     RkPageTracer *tracer = data;
     int code = ptrace(PTRACE_SEIZE, tracer->child, NULL, options) == 0 ? 0 : errno;
     g_async_queue_push(tracer->outcome, GINT_TO_POINTER(code + 1));
-    while (!code && handle_next_event(tracer))
+    while (!code && handle_round(tracer))
         continue;
     eventfd_write(tracer->done_fd, 1);
     return NULL;
