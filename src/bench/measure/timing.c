@@ -3,11 +3,15 @@
 #include "analysis/gate/compare/placement.h"
 #include "base/units.h"
 #include "bench/measure/series.h"
+#include "bench/system/processor.h"
 
 #include <math.h>
 
 /* The numbers of runs of each side after which an interim test is made. */
-static const unsigned runs_at_test[] = {4, 6, 9, 13, 19, 28, 42, 64};
+static const unsigned runs_at_test[] = {4, 6, 9, 13, 19, 28, 42, 64, 128, 256, 512, 1024};
+/* The last few are for a short benchmark on a processor where no count decides in the clock's
+ * place. */
+static const unsigned uncounted_tests = 4;
 static const unsigned max_runs_alone = 10;
 /* The accepted chance of stopping too early. That can miss a change, but raises no false alarm. */
 static const double risk_of_stopping = 0.05;
@@ -95,10 +99,11 @@ void rk_timing_take(RkSuiteRun *run)
         return;
     }
     RkVerdict of_count = verdict_of_count(run);
+    unsigned tests = G_N_ELEMENTS(runs_at_test) - (rk_processor_can_count() ? uncounted_tests : 0);
     for (RkSideId id = RK_OLD; id <= RK_NEW; id++)
-        rk_series_of(run, id)->interim_tests = G_N_ELEMENTS(runs_at_test);
+        rk_series_of(run, id)->interim_tests = tests;
     rk_series_extend(run, runs_at_test[0]);
-    for (size_t test = 1; test < G_N_ELEMENTS(runs_at_test); test++) {
+    for (size_t test = 1; test < tests; test++) {
         Certainty certainty = judge_runs(run, of_count);
         int64_t end_ns = start_ns + (certainty == LIKELY_CHANGED ? longest_budget_ns : budget_ns);
         unsigned count = rk_series_of(run, RK_NEW)->runs->len;
