@@ -14,10 +14,12 @@ enum {
     SLICES = 50,
 };
 
-static const double max_share_left = 0.75;
+/* Of the plain run's CPU time: in the first trial, and in the later ones. */
+static const double first_share_left = 0.8;
+static const double later_share_left = 0.6;
 /* The start of a process varies by this much. */
 static const int64_t min_fall_ns = 3 * RK_NS_PER_MS;
-static const double max_load = 4;
+static const double max_load = 8;
 
 /* Returns the CPU time, or -1. A run that fails shows nothing: it may have a timeout, which has now
  * fired. */
@@ -30,15 +32,15 @@ static int64_t run_slowed(RkSuiteRun *run, RkSide *side, const RkJobOutcome *pla
                  .slowdown = factor * CLAMP(load, 1, max_load),
                  .slice_ns = CLAMP(plain->wall_ns / SLICES, RK_NS_PER_MS / 2, 20 * RK_NS_PER_MS)};
     job.time_limit_s = job.slowdown;
-    G_GNUC_UNUSED g_autoptr(RkFastCpuClock) clock = side->uses ? rk_fast_cpu_clock_new(&job, factor) : NULL;
+    G_GNUC_UNUSED g_autoptr(RkFastCpuClock) clock =
+        side->uses ? rk_fast_cpu_clock_new(&job, factor) : NULL;
     g_auto(RkJobOutcome) outcome = {0};
     return rk_run_command(run, side, job, &outcome) && !outcome.failure ? outcome.cpu_ns : -1;
 }
 
 static void test_side(RkSuiteRun *run, RkSide *side)
 {
-    int64_t lowest_plain_ns = INT64_MAX;
-    int64_t highest_slowed_ns = 0;
+    double mean_share = 0;
     rk_suite_run_show(run, side, "%s: slowed down", run->benchmark->name);
     for (unsigned trial = 0; trial < TRIALS; trial++) {
         g_auto(RkJobOutcome) plain = {0};
@@ -46,17 +48,17 @@ static void test_side(RkSuiteRun *run, RkSide *side)
             plain.failure || plain.cpu_ns < min_fall_ns)
             return;
         int64_t slowed_ns = run_slowed(run, side, &plain, trial ? LATER_SLOWDOWN : FIRST_SLOWDOWN);
-        lowest_plain_ns = MIN(lowest_plain_ns, plain.cpu_ns);
-        highest_slowed_ns = MAX(highest_slowed_ns, slowed_ns);
-        if (slowed_ns < 0 || (double)highest_slowed_ns > max_share_left * (double)lowest_plain_ns ||
-            lowest_plain_ns - highest_slowed_ns < min_fall_ns)
+        double share = (double)slowed_ns / (double)plain.cpu_ns;
+        if (slowed_ns < 0 || share > (trial ? later_share_left : first_share_left) ||
+            plain.cpu_ns - slowed_ns < min_fall_ns)
             return;
+        mean_share += share / TRIALS;
     }
     rk_result_fail(side->result, NULL,
                    "its amount of work depends on the clock: slowed down, it used %.0f%% less CPU "
                    "time. Give it a fixed number of rounds or, if it has a harness, keep its "
                    "symbols and name that in the key `runner`",
-                   rk_percent(lowest_plain_ns - highest_slowed_ns, lowest_plain_ns));
+                   100 * (1 - mean_share));
 }
 
 static bool has_time_changed(const RkSuiteRun *run)

@@ -79,7 +79,7 @@ class ClockLoops(RepositoryCase):
         report = self.verdict(2, "check", "HEAD")
         self.assertEqual([row["benchmark"] for row in report["rows"]], modes)
         for row in report["rows"]:
-            self.assertIn("its amount of work depends on the clock", row["cause"])
+            self.assertIn("its amount of work depends on the clock", row["cause"] or "", row)
 
     @needs_translator
     def test_time_alone_gives_no_verdict(self):
