@@ -11,7 +11,7 @@ from harness import (
     must,
     new_folder,
 )
-from repositories import EXACT, WORK, LoopCase, git, looping, total
+from repositories import EXACT, WORK, LoopCase, builds_much, git, looping, total
 
 SUM = """#include "a.h"
 #include "made.h"
@@ -86,6 +86,7 @@ class Incremental(KeptCase):
         self.assert_added_rounds(self.compare(1, "./p", build=build), 1000000)
         self.assertEqual(self.compiled(), ["p.c"])
 
+    @builds_much
     def test_cmake_with_make_and_ninja(self):
         project = (
             "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_executable(p p.c a.c b.c)\n"
@@ -98,6 +99,7 @@ class Incremental(KeptCase):
                     f"{configure} -G {generator} && cmake --build build", "build/p"
                 )
 
+    @builds_much
     def test_cargo_keeps_its_dependencies(self):
         main = "fn main() {{ drop((0..{}).map(part::same).collect::<Vec<_>>()); }}\n"
         package = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
@@ -138,6 +140,7 @@ class Incremental(KeptCase):
 
 
 class NeverStale(KeptCase):
+    @builds_much
     def test_random_changes_under_a_careless_makefile(self):
         """After each, the figure must be that of the sum of all the numbers in play."""
         chance = random.Random(1)

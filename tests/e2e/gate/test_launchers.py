@@ -9,6 +9,7 @@ from repositories import (
     WORK,
     RepositoryCase,
     blamed,
+    builds_much,
     git,
     looping,
     rows_with,
@@ -62,6 +63,7 @@ def regressed(report):
 
 
 class Launchers(RepositoryCase):
+    @builds_much
     def test_cargo_test_shows_the_whole_change(self):
         package = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
         workspace = '[workspace]\nmembers = ["part"]\n[profile.release]\nstrip = true\n'
@@ -101,6 +103,7 @@ class Launchers(RepositoryCase):
         self.assertAlmostEqual(row["new"] / row["old"], 1.5, delta=0.03 if HAS_TRANSLATOR else 0.1)
         self.assertIn(("p.go", 4), blamed(report))
 
+    @builds_much
     def test_a_launcher_is_built_with_its_folder_and_environment(self):
         suite = (
             "build = cd / # It ends in a comment.\n[tests]\ncommand = go test -run=Spins$\n"

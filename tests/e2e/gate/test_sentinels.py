@@ -5,10 +5,10 @@ import random
 import shlex
 import shutil
 
-from harness import new_folder
+from harness import SLOWDOWN, new_folder
 from repositories import EXACT, ONCE, RepositoryCase, git
 
-SEEDS = range(12)
+SEEDS = range(12 if SLOWDOWN == 1 else 4)
 FOLDERS = ["src", "src/deep", "data", "ignored", "ignored/deep"]
 
 

@@ -1,9 +1,10 @@
 """The gate on a processor that has no translator, and results that come from another processor."""
 
 import json
+import re
 import shutil
 
-from harness import PROCESSOR, RECKON, SLOWDOWN, new_folder, run
+from harness import PROCESSOR, RECKON, SLOWDOWN, must, new_folder, run
 from repositories import (
     FIRST_LINE,
     ONCE,
@@ -107,6 +108,8 @@ def placed(gap=128, percent=100, more=""):
 class Placement(LoopCase):
     def setUp(self):
         super().setUp()
+        self.cache = new_folder()
+        self.environment["XDG_CACHE_HOME"] = str(self.cache)
         self.commit(placed())
 
     def clock(self, status, files, compiler="cc", revision="HEAD"):
@@ -119,9 +122,10 @@ class Placement(LoopCase):
         row = self.clock(0, placed(gap=160))
         self.assertEqual((row["verdict"], row["reasons"][0]["kind"]), ("moved", "placement"))
         self.verdict(0, "gate", ".git/reckon/old", ".git/reckon/new")
-        # The kept builds are still the plain ones, or the ratio would be 1.12.
-        row = self.clock(1, placed(gap=160, percent=112))
-        self.assertAlmostEqual(row["new"] / row["old"], 1.12 * 4 / 3, delta=0.15)
+        # The kept build is still the plain one.
+        (kept,) = self.cache.glob("reckon/builds/*/new/files/**/p")
+        self.assertEqual(int(re.search(r"(\w+) T work", must("nm", kept))[1], 16) % 128, 32)
+        self.clock(1, placed(gap=160, percent=115))
         self.assertIn(("p.c", FIRST_LINE + 2), blamed(self.report))
 
     def test_without_another_layout_there_is_no_verdict_unless_a_caller_has_changed(self):

@@ -2,7 +2,7 @@
 
 from harness import HAS_TRANSLATOR, needs_translator
 from harness_suites import DEARER, FAR_DEARER, SuiteCase, names_with, sources, totals
-from repositories import without_translator
+from repositories import builds_much, without_translator
 
 FILES = {"go.mod": "module example.invalid/work\n\ngo 1.18\n"} | sources("work_test.go")
 MEASURED = {"BenchmarkMeasured/size-1", "BenchmarkMeasured/other"}
@@ -27,6 +27,7 @@ class Go(SuiteCase):
         self.assert_blames(allocated, files, "work_test.go", "make(")
         self.assertEqual(set(totals(report, "wall_ns")), set(counts))
 
+    @builds_much
     def test_the_users_filter_holds(self):
         self.change(FILES, *(DEARER if HAS_TRANSLATOR else FAR_DEARER))
         command = ["--measure", "count", "--", "go", "test"]

@@ -22,7 +22,7 @@ from harness_suites import (
     sources,
     totals,
 )
-from repositories import EXACT, WORK, without_translator
+from repositories import EXACT, WORK, builds_much, without_translator
 from versions import edited
 
 FILES = sources("google.cpp", "rounds.h")
@@ -80,6 +80,7 @@ class GoogleBenchmark(SuiteCase):
         self.assertGreater(peaks["BM_Allocate"]["new"], 500000)
         self.assert_blames(peaks["BM_Allocate"], files, "rounds.h", "malloc(")
 
+    @builds_much
     def test_a_sleep_shows_in_the_time_of_one_round(self):
         sleep = ("SPIN(2000);", "SPIN(2000);\n    usleep(20000);")
         self.change(FILES, sleep, ("<cstdlib>", "<cstdlib>\n#include <unistd.h>"))
@@ -117,6 +118,7 @@ class GoogleBenchmark(SuiteCase):
             self.assertEqual(row["verdict"], "unsure")
             self.assertIn("different numbers of rounds", row["cause"])
 
+    @builds_much
     def test_new_and_missing_benchmarks_are_said(self):
         self.change(FILES, ("->Arg(2)", "->Arg(3)"))
         report = self.check(2, arguments=["--benchmark_filter=Measured"], measures=f"{EXACT},heap")

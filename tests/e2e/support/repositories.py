@@ -5,7 +5,7 @@ import os
 import unittest
 from pathlib import Path
 
-from harness import HAS_TRANSLATOR, PROCESSOR, RECKON, must, new_folder, run, source_path
+from harness import HAS_TRANSLATOR, PROCESSOR, RECKON, SLOWDOWN, must, new_folder, run, source_path
 from versions import VersionCase, edited
 
 GATED = {"gated.c": source_path("gated.c").read_text()}
@@ -25,6 +25,8 @@ ONCE = ("--measure", EXACT, "--runs", "1")
 WORSE = SLOWER if HAS_TRANSLATOR else BIGGER
 
 without_translator = unittest.skipIf(HAS_TRANSLATOR, "this processor counts instead")
+# For tests whose subject is the same on any processor.
+builds_much = unittest.skipIf(SLOWDOWN > 1, "this machine is emulated, and would build for long")
 
 os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
 for variable in must("git", "rev-parse", "--local-env-vars").split():
