@@ -58,8 +58,7 @@ static RkDisassembled walk(Stepper *stepper)
     uint64_t pc = registers.values[RK_DWARF_PC];
     uint8_t code[16] = {0};
     RkDisassembled next;
-    g_assert_cmpint(pread(stepper->memory_fd, code, sizeof code, (off_t)pc), >,
-                    0);
+    g_assert_cmpint(pread(stepper->memory_fd, code, sizeof code, (off_t)pc), >, 0);
     g_assert_true(rk_arch_disassemble(rk_cursor(code, sizeof code), pc, &next));
     return next;
 }
