@@ -23,6 +23,7 @@
  *                               is if a frame pointer points at the next slot
  *   RK_ABI_FRAME_POINTER_SLOT   where a frame pointer points: at the caller's saved frame pointer
  *   RK_ABI_RED_ZONE_SIZE        the bytes below the stack pointer that a function may use
+ *   RK_FRAME_POINTER_BELOW_SP   how far below the stack pointer Go's frame pointer points
  *   RkFrameSlot                 an unsigned type that holds the slots of nearly all frames
  *   rk_arch_code_address()      a return address without its pointer authentication code */
 #pragma once

@@ -31,9 +31,10 @@ typedef struct {
     uint8_t base_register;
     RkFrameSlot return_slot;
     RkFrameSlot slots[RK_CALLEE_SAVED_COUNT];
-    bool is_function_start;
-    bool is_function_end;
-    uint8_t go_switch; /* RkGoSwitch */
+    bool is_function_start : 1;
+    bool is_function_end : 1;
+    bool is_from_code : 1; /* The function has no tables. */
+    uint8_t go_switch;     /* RkGoSwitch */
 } RkRule;
 
 /** The same as `rule->return_slot`, but a constant where every compact rule has the same. */

@@ -152,6 +152,7 @@ static const Cached *learn(RkRules *rules, const RkCodeMap *map, RkCodeLocation 
             rk_rule_reduce(&row, source == RK_ROW_OF_SIGNAL || (has_row && fde.is_signal_frame));
     else if (rules->entry_point && address - rules->entry_point < RK_ENTRY_CODE_SIZE)
         cached.rule.kind = RK_RULE_OUTERMOST;
+    cached.rule.is_from_code = !has_row && source == RK_ROW_FROM_CODE;
     cached.rule.is_function_start = has_row && address == fde.start;
     cached.rule.is_function_end = has_row && address + 1 == fde.end;
     if (has_row && cached.rule.kind == RK_RULE_COMPACT)

@@ -122,9 +122,10 @@ static bool follow_frame_pointer(RkWalker *walker)
 {
     uint64_t frame_pointer = walker->registers.values[RK_DWARF_FP];
     bool had_missed = walker->memory->missed;
-    bool is_followed = frame_pointer % 8 == 0 &&
-                       frame_pointer >= walker->registers.values[RK_DWARF_SP] &&
-                       rk_rule_apply(&rk_rule_frame_pointer, &walker->registers, walker->memory);
+    bool is_followed =
+        frame_pointer % 8 == 0 &&
+        frame_pointer + RK_FRAME_POINTER_BELOW_SP >= walker->registers.values[RK_DWARF_SP] &&
+        rk_rule_apply(&rk_rule_frame_pointer, &walker->registers, walker->memory);
     /* A read out of range suggests a deep stack only if the previous frame pointer was valid. */
     if (!walker->used_frame_pointer)
         walker->memory->missed = had_missed;
@@ -145,8 +146,10 @@ static bool step(RkWalker *walker)
     else
         is_done = rk_rule_apply_row(walker->row, registers, walker->memory);
     walker->is_interrupted = walker->rule.kind == RK_RULE_SIGNAL;
-    walker->used_frame_pointer = walker->rule.kind == RK_RULE_NONE;
-    walker->has_rough_sp = RK_LINK_REGISTER_MASK && walker->used_frame_pointer;
+    const RkRule *rule = &walker->rule;
+    walker->has_rough_sp = RK_LINK_REGISTER_MASK && rule->kind == RK_RULE_NONE;
+    walker->used_frame_pointer = rule->kind == RK_RULE_NONE ||
+                                 (rule->is_from_code && rule->slots[0] == rule->return_slot + 1);
     return is_done && (registers->values[RK_DWARF_PC] != pc ||
                        registers->values[RK_DWARF_SP] != stack_pointer);
 }

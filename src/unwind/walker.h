@@ -9,7 +9,7 @@ typedef struct {
     RkCallStack *stack;
     RkRegisters registers;
     bool is_interrupted;     /* The program counter is not a return address. */
-    bool used_frame_pointer; /* The last step had no rule. */
+    bool used_frame_pointer; /* The last step had no tables, and left a frame that saves it. */
     bool has_rough_sp;       /* The last step gave only a lower bound of the stack pointer. */
     /* The module's rules, and the rule and row, of the frame that was reached last. */
     RkRules *rules;

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import Case, Profile, both_engines, go_program, not_sanitized
+from harness import Case, Profile, both_engines, go_program, must, not_sanitized, source_path
 
 
 @not_sanitized
@@ -43,6 +43,12 @@ class SystemStack(Case):
                 stacks = self.stacks_through(function, engine, scene)
                 right = sum(cost for stack, cost in stacks.items() if caller in stack)
                 self.assertGreater(right, 0.8 * sum(stacks.values()))
+
+    def test_a_goroutine_ends_at_its_root_without_debug_information(self):
+        built = self.folder / "bare"
+        must("go", "build", "-ldflags=-w", "-o", built, source_path("busy.go"))
+        stack = self.record([], built).heaviest_stack()
+        self.assertRegex(";".join(stack), r"^runtime.goexit.*;main.main;main.work;main.spin$")
 
     @both_engines
     def test_the_scheduler_has_stacks_of_its_own(self, engine):

@@ -131,7 +131,7 @@ class Placement(LoopCase):
     def test_without_another_layout_there_is_no_verdict_unless_a_caller_has_changed(self):
         unwrapped = shutil.which("cc")
         self.assertEqual(self.clock(2, placed(gap=160), unwrapped)["verdict"], "unsure")
-        self.assertIn("the same and has only moved", self.report["notes"])
+        self.assertIn("code that has moved, and is the same", self.report["notes"])
         self.clock(1, placed(gap=256, more="rounds /= 3; work();"), unwrapped)
 
 

@@ -182,9 +182,12 @@ void rk_overrule_doubtful_time(RkGate *gate, RkFinding *finding)
     rk_gate_advise(
         gate, finding->benchmark,
         finding->is_unjudged
-            ? "no verdict, because its time grew in code that is the same and has only moved. "
-              "That is placement, or else the code ran more often. `reckon check` can tell "
-              "for C, C++ and Rust, if the build finds its compiler through PATH"
+            ? "no verdict, because its time grew in code that has moved, and is the same but "
+              "perhaps for "
+              "constants. That is placement, or else the code ran more often. Another layout would "
+              "tell; "
+              "`reckon check` tries one for C, C++ and Rust, if the build finds its compiler "
+              "through PATH"
             : "its time fell in code that is the same and has only moved, so that may be "
               "placement");
 }

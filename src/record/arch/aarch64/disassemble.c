@@ -7,13 +7,26 @@
 #include <glib.h>
 #include <stdlib.h>
 
+/* Those of branch protection, which every hardened function has and Capstone 4 only numbers. */
+static const char *name_of_hint(uint32_t word)
+{
+    static const char *const names[] = {
+        [7] = "xpaclri",  [25] = "paciasp", [27] = "pacibsp", [29] = "autiasp",
+        [31] = "autibsp", [34] = "bti c",   [36] = "bti j",   [38] = "bti jc"};
+    uint32_t number = (word - RK_A64_NOP) / 32;
+    return word % 32 == 31 && number < G_N_ELEMENTS(names) ? names[number] : NULL;
+}
+
 /* Capstone knows only the extensions that are older than itself. */
 static void write_text(uint32_t word, uint64_t address, char *text, size_t capacity)
 {
     static _Thread_local csh capstone;
     cs_insn *decoded;
-    if ((capstone || cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &capstone) == CS_ERR_OK) &&
-        cs_disasm(capstone, (const uint8_t *)&word, sizeof word, address, 1, &decoded)) {
+    if (name_of_hint(word)) {
+        g_strlcpy(text, name_of_hint(word), capacity);
+    } else if ((capstone ||
+                cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &capstone) == CS_ERR_OK) &&
+               cs_disasm(capstone, (const uint8_t *)&word, sizeof word, address, 1, &decoded)) {
         g_snprintf(text, capacity, "%s %s", decoded->mnemonic, decoded->op_str);
         g_strchomp(text);
         cs_free(decoded, 1);

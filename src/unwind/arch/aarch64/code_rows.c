@@ -19,7 +19,6 @@ enum {
     MOST_STEPS = 1024,
     REMEMBERED_DISTANCE = 2048,
     MOST_FORKS = 32,
-    LOWEST_SLOT = -8, /* From the stack pointer. Go keeps the frame pointer there. */
     FOLLOWED_COUNT = RK_X30 - RK_X19 + 1,
 };
 
@@ -147,7 +146,7 @@ static bool row_at_start(const Path *path, RkCfiRow *row)
     for (unsigned i = 0; i < FOLLOWED_COUNT; i++) {
         Place origin = path->registers[i].origin;
         if (origin.base == path->sp.base && origin.offset < path->sp.offset &&
-            (origin.base != RK_SP || origin.offset >= LOWEST_SLOT))
+            (origin.base != RK_SP || origin.offset >= -RK_FRAME_POINTER_BELOW_SP))
             row->registers[RK_X19 + i] = saved_at((int64_t)origin.offset - path->sp.offset);
         else if (origin.base != UNTOUCHED)
             row->registers[RK_X19 + i].kind = RK_SAVED_NOWHERE;
@@ -298,30 +297,57 @@ static bool contradicts(const RkCfiRow *found, const RkCfiRow *described)
            found->base.number == RK_SP && found->base_offset != described->base_offset;
 }
 
+/* glibc's tables for lazy binding leave out what the PLT has pushed, and so have the return address
+ * above the frame. */
+static bool take_in_return_address(RkCfiRow *row)
+{
+    const RkSaved *link = &row->registers[RK_X30];
+    if (link->kind != RK_SAVED_AT_OFFSET || link->number != 8 ||
+        row->base.kind != RK_SAVED_IN_REGISTER)
+        return false;
+    row->base_offset += RK_ABI_STACK_ALIGNMENT;
+    for (RkSaved *saved = row->registers; saved < row->registers + RK_REGISTER_COUNT; saved++)
+        if (saved->kind == RK_SAVED_AT_OFFSET)
+            saved->number = (int32_t)((int64_t)saved->number - RK_ABI_STACK_ALIGNMENT);
+    return true;
+}
+
+/* `address` is that of an instruction, which has begun if it `is_in_call`. */
+static bool find_row(Code *code, uint64_t address, bool is_in_call, const RkFde *fde,
+                     const RkCfiRow *described, RkCfiRow *found)
+{
+    if (!fde)
+        return search_from(code, address, true, found) &&
+               (!is_in_call || found->registers[RK_X30].kind == RK_SAVED_AT_OFFSET);
+    if (has_no_frame(described))
+        return row_in_prologue(code, fde->start, address, found);
+    return !is_in_call && described->registers[RK_X30].kind != RK_SAVED_NOWHERE &&
+           search_from(code, address, false, found) && contradicts(found, described);
+}
+
 RkRowSource rk_arch_row_from_code(const RkCodeMap *map, RkCodeLocation location, const RkFde *fde,
                                   RkCfiRow *row)
 {
     Code code = {.map = map, .block.module = location.module};
-    /* An address inside an instruction is that of a call, which has begun. */
+    /* A caller's address lies inside its call. */
     bool is_in_call = location.address % RK_A64_SIZE;
-    uint64_t next = (location.address + RK_A64_SIZE - 1) / RK_A64_SIZE * RK_A64_SIZE;
-    bool is_trusted = fde && !fde->is_signal_frame;
-    if (is_trusted && (is_in_call || row->registers[RK_X30].kind == RK_SAVED_NOWHERE))
-        return RK_ROW_UNCHANGED;
-    if (is_signal_return(&code, next) || is_signal_return(&code, next - RK_A64_SIZE)) {
+    uint64_t address = location.address / RK_A64_SIZE * RK_A64_SIZE;
+    uint64_t next = is_in_call ? address + RK_A64_SIZE : address;
+    if ((!fde || fde->is_signal_frame || !is_in_call) &&
+        (is_signal_return(&code, next) || is_signal_return(&code, next - RK_A64_SIZE))) {
         *row = row_of_signal_frame();
         return RK_ROW_OF_SIGNAL;
     }
+    bool is_changed = fde && !fde->is_signal_frame && take_in_return_address(row);
     RkCfiRow found;
-    bool is_found;
-    if (!fde)
-        is_found = search_from(&code, is_in_call ? next - RK_A64_SIZE : next, true, &found) &&
-                   (!is_in_call || found.registers[RK_X30].kind == RK_SAVED_AT_OFFSET);
-    else if (has_no_frame(row))
-        is_found = row_in_prologue(&code, fde->start, next, &found);
-    else
-        is_found = search_from(&code, next, false, &found) && contradicts(&found, row);
-    if (is_found)
+    /* At the landing pad of lazy binding, the tables do not show the return address yet. */
+    if (fde && location.address == fde->start && rk_cfi_row(fde, address + RK_A64_SIZE, &found) &&
+        take_in_return_address(&found)) {
         *row = found;
-    return is_found ? RK_ROW_FROM_CODE : RK_ROW_UNCHANGED;
+        return RK_ROW_FROM_CODE;
+    }
+    if (!find_row(&code, address, is_in_call, fde, row, &found))
+        return is_changed ? RK_ROW_FROM_CODE : RK_ROW_UNCHANGED;
+    *row = found;
+    return RK_ROW_FROM_CODE;
 }

@@ -38,6 +38,7 @@ enum {
     RK_ABI_CODE_ALIGNMENT = 4,
     RK_ABI_STACK_ALIGNMENT = 16,
     RK_ABI_RED_ZONE_SIZE = 0,
+    RK_FRAME_POINTER_BELOW_SP = 8,
 };
 
 /* gcc saves registers below the local variables, so they can be far from the frame base. */

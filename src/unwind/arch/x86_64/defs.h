@@ -46,6 +46,7 @@ enum {
     RK_ABI_CODE_ALIGNMENT = 1,
     RK_ABI_STACK_ALIGNMENT = 16,
     RK_ABI_RED_ZONE_SIZE = 128,
+    RK_FRAME_POINTER_BELOW_SP = 0,
 };
 
 typedef uint8_t RkFrameSlot;
