@@ -78,7 +78,8 @@ class Debuginfod(Case):
         self.assertGreater(self.count().percent("sixty"), 0)
 
         self.server.behaviour = Handler.trickle
-        self.assertIn("too slow", self.count(command=["true"]).notes)
+        another = ["sh", "-c", "while [ $((i += 1)) -lt 10000 ]; do :; done"]
+        self.assertIn("too slow", self.count(command=another).notes)
         self.assertGreater(self.count().percent("sixty"), 0)
 
     def test_a_silent_server_is_asked_once(self):
