@@ -48,7 +48,7 @@ class SystemStack(Case):
         built = self.folder / "bare"
         must("go", "build", "-ldflags=-w", "-o", built, source_path("busy.go"))
         stack = self.record([], built).heaviest_stack()
-        self.assertRegex(";".join(stack), r"^runtime.goexit.*;main.main;main.work;main.spin$")
+        self.assertRegex(";".join(stack), r"^runtime.goexit.*;main.main.func1;main.work;main.spin$")
 
     @both_engines
     def test_the_scheduler_has_stacks_of_its_own(self, engine):

@@ -1,4 +1,4 @@
-// Spins in a function that has a frame, two calls below main.
+// Spins in a function that has a frame, in a goroutine of its own.
 package main
 
 var sink int
@@ -19,7 +19,12 @@ func work() {
 }
 
 func main() {
-	for i := 0; i < 200; i++ {
-		work()
-	}
+	done := make(chan bool)
+	go func() {
+		for i := 0; i < 200; i++ {
+			work()
+		}
+		done <- true
+	}()
+	<-done
 }
