@@ -31,7 +31,8 @@ bool rk_arch_set_registers(pid_t tid, const RkThreadRegisters *registers);
 /** False for a thread of a 32-bit program, whose system calls have other numbers. */
 bool rk_arch_is_64_bit(const RkThreadRegisters *registers);
 
-/** In a system call, the address after its instruction, even if the call is about to be restarted. */
+/** In a system call, the address after its instruction, even if the call is about to be restarted.
+ */
 uint64_t rk_arch_pc(const RkThreadRegisters *registers);
 uint64_t rk_arch_sp(const RkThreadRegisters *registers);
 

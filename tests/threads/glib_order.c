@@ -71,7 +71,8 @@ gboolean g_thread_pool_push(GThreadPool *pool, void *data, GError **error)
 }
 
 /* The pool's last thread frees it, under a lock of GLib's own. */
-__attribute__((no_sanitize("thread"))) void g_thread_pool_free(GThreadPool *pool, gboolean immediate, gboolean wait_)
+__attribute__((no_sanitize("thread"))) void g_thread_pool_free(GThreadPool *pool,
+                                                               gboolean immediate, gboolean wait_)
 {
     void *job = pool->user_data;
     REAL(g_thread_pool_free)(pool, immediate, wait_);

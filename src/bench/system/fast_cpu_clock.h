@@ -7,8 +7,8 @@
 
 typedef struct RkFastCpuClock RkFastCpuClock;
 
-/** Makes `job` a traced one, whose clocks and interval timers of CPU time run `factor` times as fast. The result must
- * outlive its run. */
+/** Makes `job` a traced one, whose clocks and interval timers of CPU time run `factor` times as
+ * fast. The result must outlive its run. */
 RkFastCpuClock *rk_fast_cpu_clock_new(RkJob *job, unsigned factor);
 void rk_fast_cpu_clock_free(RkFastCpuClock *clock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RkFastCpuClock, rk_fast_cpu_clock_free)

@@ -14,9 +14,9 @@
 #define LOOP "1: dec %0\njnz 1b"
 #endif
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
-#define SPIN(rounds)                                        \
-    do {                                                    \
-        long left = (rounds);                               \
+#define SPIN(rounds)                                  \
+    do {                                              \
+        long left = (rounds);                         \
         __asm__ volatile(LOOP : "+r"(left) : : "cc"); \
     } while (0)
 

@@ -17,9 +17,9 @@
 #endif
 
 /* Two instructions for each round. */
-#define SPIN(rounds)                                                   \
-    do {                                                               \
-        long left = (rounds);                                          \
+#define SPIN(rounds)                                  \
+    do {                                              \
+        long left = (rounds);                         \
         __asm__ volatile(LOOP : "+r"(left) : : "cc"); \
     } while (0)
 

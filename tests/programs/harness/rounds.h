@@ -10,9 +10,9 @@
 #endif
 
 /* Two instructions for each round, on the line that uses it. */
-#define SPIN(rounds)                                                   \
-    do {                                                               \
-        long left = (rounds);                                          \
+#define SPIN(rounds)                                  \
+    do {                                              \
+        long left = (rounds);                         \
         __asm__ volatile(LOOP : "+r"(left) : : "cc"); \
     } while (false)
 

@@ -29,9 +29,9 @@ static inline pid_t raw_fork(void)
 }
 
 /* Defines a function in assembly. */
-#define FUNCTION(name, body)                                                          \
-    __asm__(".balign 4; .globl " #name "; .type " #name ", %function\n" #name ": .cfi_startproc\n" body \
-            "\n.cfi_endproc; .size " #name ", . - " #name)
+#define FUNCTION(name, body)                                                  \
+    __asm__(".balign 4; .globl " #name "; .type " #name ", %function\n" #name \
+            ": .cfi_startproc\n" body "\n.cfi_endproc; .size " #name ", . - " #name)
 
 typedef struct {
     const char *name;
