@@ -226,8 +226,11 @@ static void protect_woken_siblings(const RkTrackedThread *thread)
         if (sibling == thread || !sibling->stop.stays_attached)
             continue;
         checks++;
-        if (rk_proc_state(sibling->tid, &sibling->state_fd, &state) && state.state == 'R')
-            interrupt(sibling);
+        if (!rk_proc_state(sibling->tid, &sibling->state_fd, &state) || state.state != 'R')
+            continue;
+        /* It may stop in its next wait, whose timeout must not count from the start of the last. */
+        sibling->poll.is_running = true;
+        interrupt(sibling);
     }
 }
 
