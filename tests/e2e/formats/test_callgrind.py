@@ -77,10 +77,15 @@ class Opening(ImportCase):
         must("valgrind", "--tool=callgrind", *options, subject)
         total, costs = annotated(path)
         profile = Profile(path)
-        own = {row["function"]: row["self"]["Ir"] for row in profile.rows("-n", "0")}
+        rows = profile.rows("-n", "0")
         self.assertEqual(profile.totals["Ir"], total)
+        self.assertGreater(costs["main"], 0)
         for function in ("main", "malloc", "do_lookup_x"):
-            self.assertEqual(own.get(function), costs.get(function))
+            # On aarch64, Callgrind takes some jumps for recursion, and numbers its levels.
+            self.assertEqual(
+                sum(row["self"]["Ir"] for row in rows if row["function"] == function),
+                sum(cost for name, cost in costs.items() if name.split("'")[0] == function),
+            )
 
     def test_files_as_people_save_them(self):
         clean = must(RECKON, "tree", "--format", "json", self.write(SAMPLE))

@@ -246,6 +246,7 @@ static void explain_missed_calls(RkProfile *profile, const RkHeapRun *run)
         rk_profile_mark_incomplete(profile, "damaged");
         rk_profile_add_note(profile, "incomplete: the program wrote over reckon's counters, as a "
                                      "stray pointer does; the figures cannot be trusted");
+        return; /* That includes those of what was missed. */
     }
     if (run->missed_for_memory || run->lost_processes) {
         rk_profile_mark_incomplete(profile, "out of memory");
