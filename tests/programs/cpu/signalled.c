@@ -38,7 +38,7 @@ static void wait_for_signals(void)
     int epoll = epoll_create1(0);
     for (int round = 1; clock_ms(CLOCK_THREAD_CPUTIME_ID) < RUN_MS && round < 3000; round++) {
         arm_timer(1 + round % 7 * 50, 0);
-        SPIN(round % 5 * 2000);
+        SPIN(round % 5 * 2000L);
         CHECK(epoll_pwait(epoll, &(struct epoll_event){0}, 1, 30000, &open) == -1 &&
               errno == EINTR);
         CHECK(handled == round);

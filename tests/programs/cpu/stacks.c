@@ -82,7 +82,7 @@ static int sleeping_comparison(const void *a, const void *b)
 NOINLINE static void sleeping(void)
 {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-    signal(SIGUSR1, sleeping_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = sleeping_handler}, NULL);
     qsort((int[]){2, 1}, 2, sizeof(int), sleeping_comparison);
     STAY();
 }
