@@ -44,7 +44,8 @@ static void threads(void)
     static pthread_t all[CROWD];
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 1 << 16);
+    /* The least that aarch64 allows. Stacks of the default size could get huge pages. */
+    CHECK(pthread_attr_setstacksize(&attributes, 1 << 17) == 0);
     pthread_barrier_init(&all_there, NULL, CROWD);
     for (int i = 0; i < CROWD; i++)
         CHECK(pthread_create(&all[i], &attributes, member, &all_there) == 0);
