@@ -15,7 +15,7 @@ bool rk_link_provide_stack_pointer(RkWalker *walker)
     uint64_t fp = walker->registers.values[RK_DWARF_FP];
     uint64_t above_sp = (uint64_t)rule->base_offset - UINT64_C(8) * rule->return_slot;
     uint64_t by_fp = fp + 8 - above_sp;
-    if (rule->slots[0] == rule->return_slot + 1 && by_fp - *sp <= LARGEST_FRAME &&
+    if (rk_rule_has_frame_record(rule) && by_fp - *sp <= LARGEST_FRAME &&
         rk_walker_is_return_address(walker, by_fp + above_sp)) {
         *sp = by_fp;
         return true;

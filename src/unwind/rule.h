@@ -43,6 +43,12 @@ static inline RkFrameSlot rk_rule_return_slot(const RkRule *rule)
     return RK_LINK_REGISTER_MASK ? rule->return_slot : RK_ABI_RETURN_ADDRESS_SLOT;
 }
 
+/** Whether the frame has the saved frame pointer just below the return address. */
+static inline bool rk_rule_has_frame_record(const RkRule *rule)
+{
+    return rule->slots[0] == rk_rule_return_slot(rule) + 1;
+}
+
 /** For a function that has set up its frame pointer. With a link register, the frame may go on
  * above the saved frame pointer, and the stack pointer that this gives is only a lower bound. */
 extern const RkRule rk_rule_frame_pointer;

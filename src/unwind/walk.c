@@ -148,8 +148,8 @@ static bool step(RkWalker *walker)
     walker->is_interrupted = walker->rule.kind == RK_RULE_SIGNAL;
     const RkRule *rule = &walker->rule;
     walker->has_rough_sp = RK_LINK_REGISTER_MASK && rule->kind == RK_RULE_NONE;
-    walker->used_frame_pointer = rule->kind == RK_RULE_NONE ||
-                                 (rule->is_from_code && rule->slots[0] == rule->return_slot + 1);
+    walker->used_frame_pointer =
+        rule->kind == RK_RULE_NONE || (rule->is_from_code && rk_rule_has_frame_record(rule));
     return is_done && (registers->values[RK_DWARF_PC] != pc ||
                        registers->values[RK_DWARF_SP] != stack_pointer);
 }

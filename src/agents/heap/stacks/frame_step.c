@@ -38,7 +38,7 @@ bool rk_frame_rule_avoid_sp(RkRule *rule)
 {
     if (!rk_frame_has_fixed_size(rule))
         return rule->kind != RK_RULE_SIGNAL;
-    if (rule->slots[0] != rk_rule_return_slot(rule) + 1)
+    if (!rk_rule_has_frame_record(rule))
         return false;
     rule->base_register = RK_DWARF_FP;
     rule->base_offset = 8 * rule->slots[0];

@@ -29,14 +29,9 @@ static uint32_t partial_after(uint32_t partial, uint32_t word)
         ((word & 0xffe0ffe0) == 0xaa0003e0 && partial >> rk_a64_bits(word, 16, 5) & 1);
     if (rk_a64_is_relative_address(word) || reads_thread_pointer || passes_on)
         return partial | result;
-    uint64_t written = instruction.clobbers;
-    if (instruction.kind == RK_A64_ADD || instruction.kind == RK_A64_LOAD)
-        written |= UINT64_C(1) << instruction.first;
-    if (instruction.kind == RK_A64_LOAD)
-        written |= UINT64_C(1) << instruction.second;
     if (rk_a64_is_call(instruction.kind))
-        written = ~(uint32_t)RK_CALLEE_SAVED_MASK;
-    return partial & ~(uint32_t)written;
+        return partial & RK_CALLEE_SAVED_MASK;
+    return partial & ~rk_a64_results(&instruction);
 }
 
 static bool add_to(uint32_t *set, uint32_t more)

@@ -37,6 +37,17 @@ typedef struct {
     uint32_t clobbers; /* Registers that get a value of which nothing is known, one bit each. */
 } RkA64Instruction;
 
+/** The registers that it gives a result, one bit each. A base that it only steps is not one. */
+static inline uint32_t rk_a64_results(const RkA64Instruction *instruction)
+{
+    uint64_t results = instruction->clobbers;
+    if (instruction->kind == RK_A64_ADD || instruction->kind == RK_A64_LOAD)
+        results |= UINT64_C(1) << instruction->first;
+    if (instruction->kind == RK_A64_LOAD)
+        results |= UINT64_C(1) << instruction->second;
+    return (uint32_t)results;
+}
+
 static inline uint32_t rk_a64_bits(uint32_t word, unsigned lowest, unsigned count)
 {
     return word >> lowest & ((1U << count) - 1);

@@ -49,9 +49,7 @@ static uint64_t find_assignment(uint64_t at, unsigned number)
         RkA64Instruction before = instruction_at(at);
         if (before.kind >= RK_A64_BRANCH)
             break;
-        if ((before.clobbers >> number & 1) ||
-            (before.kind == RK_A64_ADD && before.first == number) ||
-            (before.kind == RK_A64_LOAD && (before.first == number || before.second == number)))
+        if (rk_a64_results(&before) >> number & 1)
             return at;
     }
     return 0;
